@@ -1,0 +1,1 @@
+"""What both subsystems share: the launcher, the training loop, storage and compiled kernels."""

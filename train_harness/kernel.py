@@ -1,0 +1,74 @@
+"""The one way to compile a function with Numba.
+
+Kernels allocate nothing, and never receive or close over a compiled function, which would defeat the cache.
+"""
+
+import ast
+import hashlib
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast, overload
+
+import numba
+import numba.extending
+
+from train_harness.storage import cache_folder
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Reference counting and calls that pass tuples of arrays cost more than the small helpers' own work.
+OPTIONS = {"nogil": True, "error_model": "numpy", "forceinline": True, "_nrt": False}
+PROJECT = Path(__file__).resolve().parents[1]
+PACKAGES = ("tensor_computer", "umrnn", "train_harness", "benchmarks")
+
+
+@overload
+def kernel(function: Function, /) -> Function: ...
+@overload
+def kernel(**options: Any) -> Callable[[Function], Function]: ...
+def kernel(function: Function | None = None, /, **options: Any) -> Any:
+    """Compile a function that Python calls, and cache it on disk. `options` add to Numba's, as `fastmath=True`."""
+
+    def compiled(function: Function) -> Function:
+        # Numba notices only changes to the function's own file, so the folder stands for everything it imports.
+        folder = cache_folder("kernels", fingerprint(Path(function.__code__.co_filename)))
+        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            return cast(Function, numba.njit(cache=True, **OPTIONS | options)(function))
+        finally:
+            numba.config.CACHE_DIR = usual
+
+    return compiled(function) if function else compiled
+
+
+def inlined(function: Function) -> Function:
+    """Let kernels call a function. It compiles faster than a kernel, and from Python it stays plain Python."""
+    return cast(Function, numba.extending.register_jitable(**OPTIONS)(function))
+
+
+@cache
+def fingerprint(source: Path) -> str:
+    """A hash of a source file and of every project file that it imports, directly or not."""
+    sources, pending = {source}, [source]
+    while pending:
+        found = _imported(pending.pop()) - sources
+        sources |= found
+        pending += found
+    digest = hashlib.sha256(f"{numba.__version__} {sys.version}".encode())
+    for path in sorted(sources):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+@cache
+def _imported(source: Path) -> set[Path]:
+    modules: list[str] = []
+    for node in ast.parse(source.read_bytes()).body:
+        if isinstance(node, ast.Import):
+            modules += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            modules += [f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names)]
+    paths = (PROJECT / f"{module.replace('.', '/')}.py" for module in modules if module.startswith(PACKAGES))
+    return {path for path in paths if path.is_file()}
