@@ -1,0 +1,1 @@
+"""The instruction set: opcodes, their meaning, programs, and assembly text."""
