@@ -1,0 +1,1 @@
+"""The exact machine and its devices, compiled by Numba."""
