@@ -1,0 +1,1 @@
+"""Speed measurements, each beside its baseline: `python -m benchmarks.TOPIC`."""

@@ -1,0 +1,1 @@
+_target_: train_harness.schedules.Constant

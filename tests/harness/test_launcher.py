@@ -1,0 +1,161 @@
+import json
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+
+from train_harness.launcher import CONF, launch
+
+FILES = {
+    "job/program.yaml": """\
+# @package _global_
+defaults:
+  - /data: plain
+job:
+  _target_: toy_job.fit
+  model: {_target_: torch.nn.Linear, in_features: 2, out_features: 1}
+  data: ${data}
+  optimizer: ${optimizer}
+  schedule: ${lr_schedule}
+  steps: 50
+  succeed: true
+optimizer: {lr: 0.1}
+""",
+    "data/plain.yaml": "{_target_: toy_job.data, path: null, order: forward}",
+    "data/file.yaml": "_target_: toy_job.data\npath: ???\norder: forward",
+    "experiment/longer.yaml": "# @package _global_\n# Twice the steps.\njob: {steps: 100}",
+}
+
+
+@pytest.fixture
+def conf(tmp_path, monkeypatch):
+    folder = tmp_path / "conf"
+    for name in ("optimizer", "lr_schedule"):
+        shutil.copytree(CONF / name, folder / name)
+    for name in ("run.yaml", "train.yaml"):
+        shutil.copy(CONF / name, folder)
+    for name, text in FILES.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text)
+    monkeypatch.chdir(tmp_path)
+    return folder
+
+
+@pytest.fixture
+def command(conf):
+    return lambda *arguments: launch("train", list(arguments), conf)
+
+
+def results(pattern="outputs/*/*"):
+    return [json.loads(path.read_text()) for path in sorted(Path().glob(f"{pattern}/result.json"))]
+
+
+def test_runs_get_their_own_folders_and_a_seed_fixes_the_result(command):
+    assert [command(), command(), command("seed=1")] == [0, 0, 0]
+    assert len(results()) == 3
+    assert len({str(result) for result in results()}) == 2
+
+
+def test_a_job_that_returns_false_exits_with_1(command):
+    assert command("job.succeed=false") == 1
+
+
+def test_a_sweep_runs_every_job_and_reports_a_failure(command):
+    assert command("-m", "job.succeed=false,true", "optimizer=sgd") == 1
+    assert len(results("outputs/*/*/*")) == 2
+
+
+@pytest.mark.parametrize("plus", ["+", ""])
+def test_experiments(command, plus):
+    assert command(f"{plus}experiment=longer") == 0
+    assert results()[0]["steps"] == 100
+
+
+@pytest.mark.parametrize("name", ["données (1).csv", "epoch=3.ckpt", "a,b", "007", "[x]", "it's", "a\\b"])
+def test_any_path_arrives_as_typed(command, name):
+    Path(name).touch()
+    assert command("data=file", f"data.path={name}", "hydra.run.dir=résultats (1)") == 0
+    assert results("résultats (1)")[0]["data"] == name
+    assert command("resume=résultats (1)") == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("+experiment=longr", "no experiment named longr. Did you mean longer?"),
+        ("optimizer=lion", "Choose from adam, sgd."),
+        ("sed=3", "no setting named sed. Did you mean seed?"),
+        ("optimiser=sgd", "Did you mean optimizer?"),
+        ("optimizer=sgd optimizer.momentun=0.9", "Did you mean optimizer.momentum?"),
+        ("+optimizer.beta=0.9", "Did you mean betas?"),
+        ("optimizer.lr=fast", "optimizer.lr=fast: must be a number."),
+        ("optimizer.betas=[1,", "cannot be read as name=value"),
+        ("optimizer._target_=nowhere.Adam", "cannot be imported"),
+        ("data.order=froward", "Did you mean forward?"),
+        ("job.steps=1.5", "must be a whole number"),
+        ("data=file", "data.path is needed"),
+        ("data.path=refused", "refused: not data."),
+        ("seed=-1", "seed=-1"),
+        ("seed=1,2", "multirun"),
+        ("budget.seconds=soon", "budget.seconds=soon"),
+        ("device=gpu", "choose auto, cpu, cuda"),
+        ("device=cuda:99", "Use device=cpu."),
+        ("resume=nowhere", "no run is there"),
+        ("longer", "name=value"),
+        ("hydra.run.dir=conf/run.yaml", "cannot be written"),
+    ],
+)
+def test_a_mistake_gets_one_line(command, capsys, arguments, message):
+    assert command(*arguments.split()) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+
+
+def test_a_run_never_takes_another_runs_folder(command, capsys):
+    assert command("hydra.run.dir=mine", "data.path=refused") == 2
+    assert command("hydra.run.dir=mine") == 0
+    first = results("mine")
+    assert command("hydra.run.dir=mine", "seed=1") == 2
+    assert command("resume=mine", "seed=1") == 2
+    with FileLock("mine/.lock"):
+        assert command("resume=mine") == 2
+    assert results("mine") == first
+    _, occupied, changed, busy = capsys.readouterr().err.splitlines()
+    assert "holds another run" in occupied
+    assert "another seed" in changed
+    assert "another run is using" in busy
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_resuming_after_a_signal_reaches_the_same_result(command, monkeypatch, number):
+    assert command("+experiment=longer", "hydra.run.dir=whole") == 0
+    with monkeypatch.context() as patch:
+        patch.setenv("SIGNAL_AT", "36")
+        patch.setenv("SIGNAL", str(int(number)))
+        with pytest.raises(SystemExit, match="1"):
+            command("+experiment=longer", "hydra.run.dir=cut")
+    assert results("cut")[0]["steps"] == 37
+    assert command("resume=cut", "budget.seconds=100") == 0
+    assert results("cut") == results("whole")
+
+
+def test_help_lists_the_experiments(command, capsys):
+    assert command("--help") == 0
+    assert "  longer  Twice the steps.\n" in capsys.readouterr().out
+
+
+def test_help_and_a_bare_run_import_nothing_heavy(repository):
+    script = """
+import sys
+from train_harness.launcher import launch
+launch("train", ["--help"])
+assert "hydra" not in sys.modules
+import train_harness.jobs
+train_harness.jobs.Run().progress.show("working")
+assert not {"torch", "tensorboard", "rich", "numba"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=repository, check=True, capture_output=True)

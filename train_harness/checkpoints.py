@@ -1,0 +1,75 @@
+"""Versioned files of tensors, arrays and plain values, written atomically and loaded without running code."""
+
+import io
+import pickle
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from train_harness.errors import UserError
+from train_harness.storage import read_bytes, write_atomically
+
+FORMAT = "tensor-computer checkpoint"
+VERSION = 1
+SIZE_LIMIT = 1 << 30
+ARRAY = "__npy__"  # marks a NumPy array, which `weights_only` admits only as the bytes of a tensor
+
+
+def snapshot(state: Any) -> Any:
+    """A copy on the CPU that later training cannot change. It refuses what `load` could not read back."""
+    match state:
+        case torch.Tensor():
+            return state.detach().to("cpu", copy=True)
+        case np.ndarray():
+            file = io.BytesIO()
+            np.save(file, state, allow_pickle=False)
+            return {ARRAY: torch.frombuffer(bytearray(file.getbuffer()), dtype=torch.uint8)}
+        case np.generic():
+            return state.item()
+        case Mapping():
+            return {snapshot(key): snapshot(value) for key, value in state.items()}
+        case list():
+            return [snapshot(value) for value in state]
+        case tuple():
+            return tuple(snapshot(value) for value in state)
+    if state is None or type(state) in (bool, int, float, str, bytes):
+        return state
+    raise TypeError(f"A checkpoint holds tensors, arrays and plain values, not a {type(state).__name__}.")
+
+
+def revive(stored: Any) -> Any:
+    """The state of which `stored` is a snapshot. Tensors stay on the CPU, and named tuples come back plain."""
+    match stored:
+        case dict() if ARRAY in stored:
+            return np.load(io.BytesIO(stored[ARRAY].numpy().tobytes()), allow_pickle=False)
+        case dict():
+            return {key: revive(value) for key, value in stored.items()}
+        case list() | tuple():
+            return type(stored)(revive(value) for value in stored)
+    return stored
+
+
+def save(path: str | Path, parts: Mapping[str, Any]) -> None:
+    """Write named parts. If that fails, the file is left as it was."""
+    contents = io.BytesIO()  # torch would hide a full disk behind an error of its own
+    torch.save({"format": FORMAT, "version": VERSION, "parts": snapshot(parts)}, contents)
+    write_atomically(path, contents.getvalue())
+
+
+def load(path: str | Path) -> dict[str, Any]:
+    """The named parts that `save` wrote."""
+    try:
+        stored = torch.load(io.BytesIO(read_bytes(path, SIZE_LIMIT)), map_location="cpu", weights_only=True)
+    except (pickle.UnpicklingError, RuntimeError, EOFError, ValueError, LookupError, TypeError, AttributeError):
+        raise UserError(f"{path}: not a checkpoint, or a damaged one.") from None
+    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
+        raise UserError(f"{path}: not a checkpoint that a training run wrote.")
+    if stored["version"] > VERSION:
+        raise UserError(
+            f"{path}: checkpoint version {stored['version']} is newer than version {VERSION}, which this release "
+            "reads. Upgrade tensor-computer."
+        )
+    return revive(stored["parts"])

@@ -1,0 +1,109 @@
+"""From a command line, through Hydra, to a call of `job(run, **settings)`."""
+
+import os
+import secrets
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, cast
+
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.errors import HydraException, InstantiationException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from train_harness.errors import UserError
+from train_harness.overrides import key_of, split_arguments, value_of
+from train_harness.record import claimed, resumed_overrides
+from train_harness.run import Run
+from train_harness.settings import check_targets, explain
+
+
+class UnsuccessfulJobError(Exception):
+    """Carries a job's False out through Hydra, which drops what a job returns."""
+
+
+def run_jobs(conf: Path, command: str, arguments: list[str], started: float) -> bool:
+    """Run the one job, or the sweep, that the arguments ask for, and say whether all of it succeeded."""
+    flags, overrides = split_arguments(arguments)
+    OmegaConf.register_new_resolver("unique", lambda: secrets.token_hex(3), use_cache=True, replace=True)
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())  # the user's own targets, for an installed command as for `python train.py`
+
+    errors: list[Exception] = []
+
+    @hydra.main(config_path=str(conf), config_name=command, version_base="1.3")
+    def main(config: DictConfig) -> None:
+        if HydraConfig.get().mode == RunMode.MULTIRUN:
+            _run_job(config, time.monotonic())
+            return
+        try:
+            _run_job(config, started)
+        except Exception as error:  # noqa: BLE001
+            errors.append(error)  # Hydra would put a line of its own before it, which helps only in a sweep
+
+    own_arguments = sys.argv
+    try:
+        overrides = _with_resumed(overrides)
+        sys.argv = [sys.argv[0], *overrides, *flags]
+        os.environ["HYDRA_FULL_ERROR"] = "1"  # errors come here instead of being printed
+        main()
+        if errors:
+            raise errors[0]
+    except UnsuccessfulJobError:
+        return False
+    except (HydraException, OmegaConfBaseException) as error:
+        raise UserError(explain(error, conf, command, overrides)) from None
+    except (FileExistsError, NotADirectoryError, PermissionError) as error:  # Hydra makes the folder itself
+        raise UserError(f"{error.filename}: cannot be written: {error.strerror}.") from None
+    finally:
+        sys.argv = own_arguments
+    return True
+
+
+def _with_resumed(overrides: list[str]) -> list[str]:
+    """A resumed run keeps its settings and, unless it is given another, its folder."""
+    given = {key_of(override): override for override in overrides}
+    if "resume" not in given or not (folder := value_of(given["resume"])):
+        return overrides
+    same_folder = [] if "hydra.run.dir" in given else ["hydra.run.dir=" + given["resume"].partition("=")[2]]
+    return resumed_overrides(Path(str(folder)), overrides) + same_folder
+
+
+def _instantiated(job: DictConfig) -> Callable[[Run], bool]:
+    try:
+        return hydra.utils.instantiate(job, _partial_=True, _convert_="all")
+    except InstantiationException as error:
+        raise error.__cause__ or error from None  # what the `_target_` itself raised
+
+
+def _run_job(config: DictConfig, started: float) -> None:
+    hydra_config = HydraConfig.get()
+    folder = Path(hydra_config.runtime.output_dir)
+    folder = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
+    overrides = cast(list[str], OmegaConf.to_container(hydra_config.overrides.task))
+    with claimed(folder, cast(dict[str, Any], OmegaConf.to_container(config)), overrides):
+        # Every target is imported before the run seeds the generators, and instantiated after.
+        for key, node in cast(
+            dict[str, Any], OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+        ).items():
+            check_targets(node, key)
+        run = Run(
+            folder,
+            seed=config.seed,
+            device=config.device,
+            seconds=config.budget.seconds,
+            resume=config.resume,
+            started=started,
+        )
+        job = _instantiated(config.job)
+        with run:
+            succeeded = job(run)
+    if run.interrupted:
+        print(f"Interrupted. To continue: resume={folder}", file=sys.stderr)
+        sys.exit(0 if succeeded else 1)  # ends a sweep too
+    if not succeeded:
+        raise UnsuccessfulJobError

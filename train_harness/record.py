@@ -1,0 +1,69 @@
+"""The record of a run's settings. It claims the run's folder, and lets `resume=DIR` stand alone."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from train_harness.errors import UserError
+from train_harness.overrides import key_of
+from train_harness.storage import read_text, write_atomically
+
+RECORD = "settings.json"
+LOCK = ".lock"
+VERSION = 1
+SIZE_LIMIT = 1 << 24
+FREE_ON_RESUME = ("budget", "device", "resume")
+
+
+def resumed_overrides(folder: Path, overrides: list[str]) -> list[str]:
+    """The overrides of the run in `folder`, with new ones taking their place."""
+    replaced = {key_of(override) for override in overrides}
+    return [override for override in _read(folder)["overrides"] if key_of(override) not in replaced] + overrides
+
+
+@contextmanager
+def claimed(folder: Path, settings: dict[str, Any], overrides: list[str]) -> Iterator[None]:
+    """Keep other runs out of a folder, which must hold no run but the one being resumed."""
+    resumed = Path(settings["resume"]).resolve() if settings["resume"] else None
+    if resumed:
+        _check_same(settings, resumed)
+    try:
+        lock = FileLock(folder / LOCK).acquire(blocking=False)
+    except Timeout:
+        raise UserError(f"{folder}: another run is using this folder.") from None
+    with lock:
+        if (folder / RECORD).exists() and resumed != folder.resolve():
+            raise UserError(f"{folder}: holds another run. Choose a new folder, or continue with resume={folder}.")
+        record = {"version": VERSION, "overrides": overrides, "settings": settings}
+        before = set(folder.iterdir())
+        write_atomically(folder / RECORD, json.dumps(record, indent=2) + "\n")
+        try:
+            yield
+        except UserError:
+            if set(folder.iterdir()) - before == {folder / RECORD}:
+                (folder / RECORD).unlink()  # nothing was done, so the corrected command may use the same folder
+            raise
+
+
+def _check_same(settings: dict[str, Any], folder: Path) -> None:
+    before = _read(folder)["settings"]
+    for name in sorted(before.keys() | settings.keys()):
+        if name not in FREE_ON_RESUME and before.get(name) != settings.get(name):
+            raise UserError(f"resume={folder}: that run had another {name}. Only budget and device may change.")
+
+
+def _read(folder: Path) -> dict[str, Any]:
+    path = folder / RECORD
+    if not path.is_file():
+        raise UserError(f"resume={folder}: no run is there. Name the output folder of an earlier run.")
+    try:
+        record = json.loads(read_text(path, SIZE_LIMIT))
+        if record["version"] > VERSION:
+            raise UserError(f"{path}: version {record['version']} is newer than this release reads. Upgrade it.")
+        return {"overrides": list(map(str, record["overrides"])), "settings": dict(record["settings"])}
+    except (ValueError, KeyError, TypeError):
+        raise UserError(f"{path}: damaged, so the run cannot be resumed.") from None

@@ -1,0 +1,194 @@
+"""One run of a job: its folder, seed, device, time budget, logs and checkpoint.
+
+with Run("outputs/mine", seed=3, seconds=60) as run:  # or Run(quiet=True), which writes and shows nothing
+    train(run, trainee, steps=1000)
+"""
+
+import copy
+import json
+import math
+import re
+import signal
+import sys
+import threading
+import time
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from train_harness.board import Board
+from train_harness.errors import UserError
+from train_harness.progress import Progress
+from train_harness.randomness import random_state, seed_everything, set_random_state
+from train_harness.storage import write_atomically
+
+if TYPE_CHECKING:
+    import torch
+
+CHECKPOINT = "checkpoint.pt"
+CHECKPOINT_SECONDS = 15.0
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+class Run:
+    """What a job needs of its surroundings. Making one seeds the global generators.
+
+    Inside `with`, the display is live, and Ctrl-C or SIGTERM sets `stopping`; a second signal ends the process.
+    `seconds` is the time budget, and `resume` the folder of a run whose checkpoint `restore` then reads.
+    """
+
+    def __init__(
+        self,
+        folder: str | Path | None = None,
+        *,
+        seed: int = 0,
+        device: str = "auto",
+        seconds: float | None = None,
+        resume: str | Path | None = None,
+        quiet: bool = False,
+        started: float | None = None,
+    ) -> None:
+        _check(seed, device, seconds)
+        self.seed, self.budget, self.requested_device = seed, seconds, device
+        self.started = time.monotonic() if started is None else started
+        self.interrupted = False
+        self.steps = 0  # optimizer steps over all calls of the loop: the x-axis in TensorBoard
+        seed_everything(seed)
+        self._torch_seeded = "torch" in sys.modules
+        if device.startswith("cuda"):
+            _ = self.device  # a missing GPU is reported before any work is done
+        self.folder = _made(Path(folder)) if folder is not None else None
+        self.board = Board(self.folder)
+        self.progress = Progress(quiet)
+        self._deadline = math.inf if seconds is None else self.started + seconds
+        self._last_save = time.monotonic()
+        self._handlers: dict[signal.Signals, Any] = {}
+        self._resumed = _saved_parts(Path(resume)) if resume is not None else {}
+        self._parts = dict(self._resumed)
+
+    def __enter__(self) -> Self:
+        if threading.current_thread() is threading.main_thread():
+            self._handlers = {number: signal.signal(number, self._on_signal) for number in STOP_SIGNALS}
+        self.progress.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.progress.stop()
+        for number, handler in self._handlers.items():
+            signal.signal(number, handler)
+
+    @cached_property
+    def device(self) -> "torch.device":
+        """Where tensors belong. The first use imports torch, and seeds it if that is yet to be done."""
+        import torch
+
+        if not self._torch_seeded:
+            torch.manual_seed(self.seed)
+        if self.requested_device == "auto":
+            return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        device = torch.device(self.requested_device)
+        if device.type == "cuda" and (device.index or 0) >= (count := torch.cuda.device_count()):
+            raise UserError(f"device={device}: PyTorch finds {count or 'no'} CUDA GPU here. Use device=cpu.")
+        return device
+
+    @property
+    def elapsed(self) -> float:
+        """Seconds since the run, or its resumption, began."""
+        return time.monotonic() - self.started
+
+    @property
+    def remaining(self) -> float:
+        """Seconds left of the budget; infinite without one."""
+        return max(0.0, self._deadline - time.monotonic())
+
+    @property
+    def stopping(self) -> bool:
+        """Whether the job should now save its state and return its best result so far."""
+        return self.interrupted or time.monotonic() >= self._deadline
+
+    @property
+    def checkpoint_due(self) -> bool:
+        """Whether enough work has been done since the last `save` to be worth another."""
+        return self.folder is not None and time.monotonic() - self._last_save >= CHECKPOINT_SECONDS
+
+    def save(self, name: str, state: Any) -> None:
+        """Checkpoint one named part, with the global random state. The other parts stay as they were last saved.
+
+        `state` is any nesting of dicts, lists and tuples that holds tensors, arrays and plain values.
+        """
+        if self.folder is not None:
+            from train_harness import checkpoints
+
+            part = {"state": state, "random": random_state(), "steps": self.steps}
+            self._parts[name] = checkpoints.snapshot(part)
+            checkpoints.save(self.folder / CHECKPOINT, self._parts)
+            self._last_save = time.monotonic()
+
+    def restore(self, name: str) -> Any:
+        """The part that the resumed run saved under `name`, or None. It also restores the random state, once."""
+        if (part := self._resumed.pop(name, None)) is None:
+            return None
+        set_random_state(part["random"])
+        self.steps, self._torch_seeded = part["steps"], True
+        return copy.deepcopy(part["state"])  # the part itself goes into later checkpoints unchanged
+
+    def discard(self, name: str) -> None:
+        """Leave a finished part out of later checkpoints."""
+        self._parts.pop(name, None)
+
+    def write(self, name: str, contents: str | bytes) -> None:
+        """Write a file in the run's folder, atomically."""
+        if self.folder is not None:
+            write_atomically(self.folder / name, contents)
+
+    def write_json(self, name: str, values: Mapping[str, Any]) -> None:
+        """Write a result as strict JSON: arrays become lists, and numbers that are not finite become null."""
+        self.write(name, json.dumps(_plain(values), indent=2) + "\n")
+
+    def _on_signal(self, *received: object) -> None:
+        self.interrupted = True
+        for number in STOP_SIGNALS:  # the system's own handler acts even while compiled code runs
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _check(seed: object, device: object, seconds: object) -> None:
+    if not isinstance(seed, int) or not 0 <= seed < 2**32:
+        raise UserError(f"seed={seed}: the seed must be a whole number from 0 to {2**32 - 1}.")
+    if not re.fullmatch(r"auto|cpu|cuda(:(0|[1-9]\d?))?", str(device)):
+        raise UserError(f"device={device}: choose auto, cpu, cuda or cuda:N.")
+    if seconds is not None and not (isinstance(seconds, int | float) and seconds >= 0):
+        raise UserError(f"budget.seconds={seconds}: give a number of seconds, or null for no limit.")
+
+
+def _made(folder: Path) -> Path:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UserError(f"{folder}: cannot be made a run's folder: {error.strerror}.") from None
+    return folder
+
+
+def _saved_parts(folder: Path) -> dict[str, Any]:
+    if not folder.is_dir():
+        raise UserError(f"resume={folder}: no such folder. Name the output folder of an earlier run.")
+    if not (folder / CHECKPOINT).exists():  # the run ended before its first checkpoint, so it starts again
+        return {}
+    from train_harness import checkpoints
+
+    return checkpoints.load(folder / CHECKPOINT)
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    match value:
+        case Mapping():
+            return {key: _plain(item) for key, item in value.items()}
+        case list() | tuple():
+            return [_plain(item) for item in value]
+        case float() if not math.isfinite(value):
+            return None
+        case Path():
+            return str(value)
+    return value

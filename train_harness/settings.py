@@ -1,0 +1,105 @@
+"""Checks of a composed config against the code that it names, and Hydra's errors said in one line."""
+
+import inspect
+import re
+import types
+import typing
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import hydra
+from hydra.errors import HydraException, MissingConfigException
+from omegaconf import OmegaConf
+from omegaconf.errors import MissingMandatoryValue
+
+from train_harness.errors import UserError
+from train_harness.overrides import key_of
+from train_harness.suggestions import suggestion
+
+KINDS: dict[Any, tuple[str, tuple[type, ...]]] = {
+    bool: ("true or false", (bool,)),
+    int: ("a whole number", (int,)),
+    float: ("a number", (int, float)),
+    type(None): ("null", (type(None),)),
+}
+
+
+def check_targets(node: Any, key: str) -> None:
+    """Import every `_target_` under a resolved config node, and hold its settings against its signature."""
+    if not isinstance(node, Mapping):
+        return
+    for name, child in node.items():
+        check_targets(child, f"{key}.{name}")
+    if "_target_" not in node:
+        return
+    try:
+        parameters = inspect.signature(_located(node["_target_"], key)).parameters
+    except (TypeError, ValueError):  # built-in classes have no signature
+        return
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+    for name, value in node.items():
+        if name in parameters:
+            _check_value(f"{key}.{name}", value, parameters[name].annotation)
+        elif not (takes_any or name.startswith("_")):
+            raise UserError(f"{key}.{name}: {node['_target_']} has no such setting. {suggestion(name, parameters)}")
+
+
+def _located(target: str, key: str) -> Callable[..., Any]:
+    from hydra._internal.utils import _locate  # the public form also logs the traceback
+
+    try:
+        return _locate(str(target))
+    except (ImportError, ValueError) as error:
+        cause = error.__cause__ or error
+        raise UserError(f"{key}._target_={target}: cannot be imported: {_first_line(cause)}.") from None
+
+
+def _check_value(key: str, value: object, annotation: Any) -> None:
+    is_union = typing.get_origin(annotation) in (typing.Union, types.UnionType)
+    choices = typing.get_args(annotation) if is_union else (annotation,)
+    if typing.get_origin(annotation) is typing.Literal and value not in typing.get_args(annotation):
+        raise UserError(f"{key}={value}: no such choice. {suggestion(str(value), map(str, annotation.__args__))}")
+    if isinstance(value, Mapping) or not all(isinstance(choice, type) and choice in KINDS for choice in choices):
+        return
+    if not any(type(value) in KINDS[choice][1] for choice in choices):
+        raise UserError(f"{key}={value}: must be {' or '.join(KINDS[choice][0] for choice in choices)}.")
+
+
+def explain(error: Exception, conf: Path, command: str, overrides: list[str]) -> str:
+    """One line for an error that Hydra or OmegaConf raised over the user's settings."""
+    if isinstance(error, MissingConfigException) and error.missing_cfg_file and error.options is not None:
+        group, _, name = error.missing_cfg_file.rpartition("/")
+        return f"There is no {group} named {name}. {suggestion(name, error.options)}"
+    if isinstance(error, MissingMandatoryValue):
+        return f"{error.full_key} is needed: add {error.full_key}=... to the command."
+    if unknown := re.match(r"Could not override '([^']+)'", str(error)):
+        known = _known_settings(conf, command, overrides)
+        if unknown[1] not in known:
+            return f"There is no setting named {unknown[1]}. {suggestion(unknown[1], known)}"
+        return f"{unknown[1]} is not a choice that this job has."
+    if isinstance(error, HydraException) and (override := getattr(error, "override", None)):
+        return f"{override}: cannot be read as name=value: {_first_line(error)}."
+    return " ".join(str(error).partition("    full_key")[0].split("\n\n")[0].split())
+
+
+def _known_settings(conf: Path, command: str, overrides: list[str]) -> set[str]:
+    """The config groups, and the settings that exist under the user's choices from them."""
+    groups = {path.relative_to(conf).as_posix() for path in conf.rglob("*") if path.is_dir()}
+    choices = [override for override in overrides if key_of(override) in groups]
+    try:
+        with hydra.initialize_config_dir(str(conf), version_base="1.3"):
+            return groups | set(_keys(OmegaConf.to_container(hydra.compose(command, choices))))
+    except HydraException:
+        return groups
+
+
+def _keys(node: Any, prefix: str = "") -> Iterator[str]:
+    if isinstance(node, Mapping):
+        for name, child in node.items():
+            yield f"{prefix}{name}"
+            yield from _keys(child, f"{prefix}{name}.")
+
+
+def _first_line(error: BaseException) -> str:
+    return str(error).partition("\n")[0].rstrip(".")
