@@ -1,0 +1,1 @@
+"""Loops, branches and array access as instruction templates, their lowering, and pseudocode."""

@@ -1,0 +1,205 @@
+"""The table of statements. Each is defined by the instructions that it lowers to, and by nothing else.
+
+A template names the statement's target `d`, its operands `a`, `b`, `c` and `e`, and three places: `top` (marked in
+the head), `exit` (just past the statement's block) and `finish` (just past the routine's last statement).
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import islice
+
+from tensor_computer.isa.calling import Signature
+from tensor_computer.isa.opcodes import ABSENT, IMMEDIATE, OPERANDS, REGISTER_NAMES, WRITES_D, Instruction, Op
+from tensor_computer.isa.semantics import WORD_BYTES
+
+
+class Blank(IntEnum):
+    """What a template's instruction may hold in place of a register."""
+
+    D = ABSENT + 1
+    A = ABSENT + 2
+    B = ABSENT + 3
+    C = ABSENT + 4
+    E = ABSENT + 5
+    TOP = ABSENT + 6
+    EXIT = ABSENT + 7
+    FINISH = ABSENT + 8
+
+
+class Family(IntEnum):
+    """A group of statements. IF, FOR and WHILE open a block, END closes one, and ELSE does both."""
+
+    EMPTY = 0
+    END = 1
+    ELSE = 2
+    IF = 3
+    FOR = 4
+    WHILE = 5
+    COMPUTE = 6
+    LOAD = 7
+    STORE = 8
+    CALL = 9
+    RETURN = 10
+
+
+OPERAND_BLANKS = (Blank.A, Blank.B, Blank.C, Blank.E)
+OPERAND_NAMES = "abce"
+
+
+@dataclass(frozen=True)
+class Form:
+    """A kind of statement. `tail` is emitted where its block ends."""
+
+    name: str
+    family: Family
+    text: str  # pseudocode; {A0} and {A1} stand for the array arguments
+    head: tuple[Instruction, ...] = ()
+    tail: tuple[Instruction, ...] = ()
+    top: int = 0
+    needs: Op | None = None  # the operation that must be allowed for it to be used
+    stores: bool = False
+
+    @property
+    def operands(self) -> int:
+        """How many operands it has."""
+        return sum(f"{{{name}}}" in self.text for name in OPERAND_NAMES)
+
+    @property
+    def has_target(self) -> bool:
+        """Whether it uses `d`. A store reads it; every other statement writes it."""
+        return "{d}" in self.text
+
+    @property
+    def writes_target(self) -> bool:
+        """Whether it assigns to `d`."""
+        return any(line.d == Blank.D and line.op in WRITES_D for line in self.head)
+
+
+def template(text: str) -> tuple[Instruction, ...]:
+    """Instructions with blanks, from assembly whose lines are separated by `|`."""
+    lines = []
+    for line in filter(None, text.replace("top:", "").split("|")):
+        mnemonic, *operands = line.replace(",", " ").split()
+        fields = {"imm": 0}
+        for field, operand in zip(OPERANDS[Op[mnemonic]], operands, strict=False):
+            fields[field] = {**REGISTER_NAMES, **Blank.__members__}.get(operand.upper(), IMMEDIATE)
+            if fields[field] == IMMEDIATE:
+                fields["imm"] = int(operand)
+        lines.append(Instruction(Op[mnemonic], **fields))
+    return tuple(lines)
+
+
+def _loop(name: str, family: Family, text: str, head: str, tail: str, needs: Op | None) -> Form:
+    return Form(name, family, text, template(head), template(tail), head.split("top:")[0].count("|"), needs)
+
+
+EXPRESSIONS = {
+    Op.ADD: "{a} + {b}",
+    Op.SUB: "{a} - {b}",
+    Op.MUL: "{a} * {b}",
+    Op.DIV: "{a} / {b}",
+    Op.AND: "{a} & {b}",
+    Op.OR: "{a} | {b}",
+    Op.XOR: "{a} ^ {b}",
+    Op.NOT: "~{a}",
+    Op.SHL: "{a} << {b}",
+    Op.SHR: "{a} >>> {b}",
+    Op.SRA: "{a} >> {b}",
+    Op.MOV: "{a}",
+    Op.DIVU: "divu({a}, {b})",
+    Op.REM: "{a} % {b}",
+    Op.REMU: "remu({a}, {b})",
+    Op.MULH: "mulh({a}, {b})",
+    Op.MULHU: "mulhu({a}, {b})",
+    Op.SLT: "{a} < {b}",
+    Op.SLTU: "ltu({a}, {b})",
+}
+
+# name: pseudocode, the test that leaves the block, the operation needed
+CONDITIONS = {
+    "equal": ("{a} == {b}", "CMP a, b | JNE exit", None),
+    "unequal": ("{a} != {b}", "CMP a, b | JEQ exit", None),
+    "less": ("{a} < {b}", "CMP a, b | JGE exit", None),
+    "at_most": ("{a} <= {b}", "CMP a, b | JGT exit", None),
+    "any_bit": ("{a} & {b}", "AND R12, a, b | JEQ exit", Op.AND),
+    "no_bit": ("not {a} & {b}", "AND R12, a, b | JNE exit", Op.AND),
+}
+
+# name: pseudocode, head, tail, the operation needed
+COUNTED_LOOPS = {
+    "for_up": (
+        "for {d} in range({a}, {b}):",
+        "MOV d, a | top: CMP d, b | JGE exit",
+        "ADD d, d, 1 | JMP top",
+        Op.ADD,
+    ),
+    "for_down": (
+        "for {d} in reversed(range({a}, {b})):",
+        "MOV d, b | top: CMP d, a | JLE exit | SUB d, d, 1",
+        "JMP top",
+        Op.SUB,
+    ),
+}
+
+
+def plain_forms() -> Iterator[Form]:
+    """The statements that any routine may use. The first two are `empty` and `end`."""
+    yield Form("empty", Family.EMPTY, "")
+    yield Form("end", Family.END, "")
+    yield Form("else", Family.ELSE, "else:", template("JMP exit"))
+    for op, text in EXPRESSIONS.items():
+        yield Form(op.name, Family.COMPUTE, "{d} = " + text, template(f"{op.name} d, a, b"), needs=op)
+    for name, (text, test, needs) in CONDITIONS.items():
+        yield Form(f"if_{name}", Family.IF, f"if {text}:", template(test), needs=needs)
+        yield _loop(f"while_{name}", Family.WHILE, f"while {text}:", f"top: {test}", "JMP top", needs)
+    for name, loop in COUNTED_LOOPS.items():
+        yield _loop(name, Family.FOR, *loop)
+
+
+def return_form(result: int) -> Form:
+    """Leaving early. `result` is the register of the variable that the routine returns."""
+    return Form("return", Family.RETURN, "return {a}", template(f"MOV R{result}, a | JMP finish"))
+
+
+def array_forms(array: int, base: int) -> Iterator[Form]:
+    """Reading and writing an element, or its neighbour. `base` is the register that holds the array's address."""
+    for suffix, index, offset in (("", "{a}", 0), ("_next", "{a} + 1", 1), ("_previous", "{a} - 1", -1)):
+        place = f"ADD R12, R{base}, R12 | {{0}} d, R12, {offset * WORD_BYTES}" if offset else f"{{0}} d, R{base}, R12"
+        load, store = (template("SHL R12, a, 2 | " + place.format(op.name)) for op in (Op.RAM_LOAD, Op.RAM_STORE))
+        element = f"{{A{array}}}[{index}]"
+        yield Form(f"load{array}{suffix}", Family.LOAD, "{d} = " + element, load)
+        yield Form(f"store{array}{suffix}", Family.STORE, element + " = {d}", store, stores=True)
+
+
+def call_forms(name: str, signature: Signature, entry: int, bases: Sequence[int], stores: bool) -> Iterator[Form]:
+    """Calling the routine at `entry` on each of the caller's arrays, whole or sliced.
+
+    `bases` are the registers of the caller's arrays; each array's length is in the register after its address.
+    """
+    if len(signature.arrays) > 1:
+        choices: list[tuple[int | None, bool]] = [(None, False)] * (len(signature.arrays) == len(bases))
+    else:
+        choices = [(array, sliced) for array in range(len(bases)) for sliced in (False, True)]
+    for array, sliced in choices if signature.arrays else [(None, False)]:
+        operands, registers, arrays = iter(OPERAND_NAMES), iter(range(signature.registers)), iter(range(len(bases)))
+        lines, shown = [], []
+        for argument in signature.arguments:
+            if not argument.is_array:
+                lines.append(f"MOV R{next(registers)}, {(operand := next(operands))}")
+                shown.append(f"{{{operand}}}")
+                continue
+            which = next(arrays) if array is None else array
+            (address, length), base = islice(registers, 2), bases[which]
+            if sliced:
+                first, last = islice(operands, 2)
+                lines += f"SHL R12, {first}, 2", f"ADD R{address}, R{base}, R12", f"SUB R{length}, {last}, {first}"
+                shown.append(f"{{A{which}}}[{{{first}}}:{{{last}}}]")
+            else:
+                lines += f"MOV R{address}, R{base}", f"MOV R{length}, R{base + 1}"
+                shown.append(f"{{A{which}}}")
+        returns = signature.result is not None
+        head = template("|".join([*lines, f"CALL {entry}", *["MOV d, R0"] * returns]))
+        text = "{d} = " * returns + f"{name}({', '.join(shown)})"
+        label = f"call_{name}" + (f"_{array}" if array else "") + "_slice" * sliced
+        yield Form(label, Family.CALL, text, head, stores=stores)

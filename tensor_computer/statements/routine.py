@@ -1,0 +1,82 @@
+"""A finished row of slots: the program that it lowers to, and the library routine that it can become."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from tensor_computer.isa.disassembler import disassemble
+from tensor_computer.isa.opcodes import IMMEDIATE, Instruction, Op
+from tensor_computer.isa.program import Program
+from tensor_computer.statements.library import Subroutine, framed, link, moved, saved_registers, with_callees
+from tensor_computer.statements.lowering import lower, output_for, templates_of
+from tensor_computer.statements.pseudocode import describe_routine, describe_slots
+from tensor_computer.statements.tidying import Line, tidy
+from tensor_computer.statements.vocabulary import VARIABLE, Row, Vocabulary
+
+
+@dataclass(frozen=True, eq=False)
+class Routine:
+    """Statements under a name. With a `mask`, only those bits of the result are returned."""
+
+    name: str
+    vocabulary: Vocabulary
+    row: Row
+    mask: int | None = None
+
+    @cached_property
+    def program(self) -> Program:
+        """The routine as a whole program, followed by the library routines that it reaches."""
+        return link([self._packaged(as_program=True)])
+
+    @cached_property
+    def subroutine(self) -> Subroutine:
+        """The routine as others call it."""
+        return self._packaged(as_program=False)
+
+    @property
+    def assembly(self) -> str:
+        """The program as text, with each statement beside its first instruction."""
+        routines = with_callees([self._packaged(as_program=True)])
+        labels = self.program.labels
+        comments = {labels[routine.name] + at: text for routine in routines for at, text in routine.comments.items()}
+        return disassemble(self.program, comments)
+
+    @property
+    def pseudocode(self) -> str:
+        """The routine and those that it calls, as structured text."""
+        return "\n\n".join(filter(None, (routine.pseudocode for routine in with_callees([self.subroutine]))))
+
+    def _packaged(self, as_program: bool) -> Subroutine:
+        lines, callees, statements = self._lowered
+        body = [line.instruction for line in lines]
+        code = (*body, Instruction(Op.HALT)) if as_program else framed(body)
+        first = 0 if as_program else len(saved_registers(body))
+        calls, comments, last = {}, {}, None
+        for position, (origin, _) in enumerate(lines, first):
+            if origin in callees:
+                calls[position] = callees[origin]
+            start = max((start for start in statements if start <= origin), default=None)
+            if start is not None and start != last and statements[start]:
+                comments[position], last = statements[start], start
+        pseudocode = describe_routine(self.name, self.vocabulary, self.row, self.mask)
+        return Subroutine(self.name, self.vocabulary.signature, code, calls, comments, pseudocode)
+
+    @cached_property
+    def _lowered(self) -> tuple[list[Line], dict[int, Subroutine], dict[int, str]]:
+        """The tidied body; then, by positions before tidying, the routines called and where each statement starts."""
+        vocabulary, output = self.vocabulary, output_for(self.vocabulary, len(self.row))
+        stop = lower(templates_of(vocabulary), self.row, len(self.row), output)
+        body = [Instruction(Op(op), *fields) for op, *fields in output.code[output.entry : stop].tolist()]
+        signature, first = vocabulary.signature, vocabulary.arguments[0] if vocabulary.arguments else 0
+        prologue = [Instruction(Op.MOV, first + register, register) for register in range(signature.registers)]
+        prologue += [Instruction(Op.MOV, variable - VARIABLE, IMMEDIATE) for variable in vocabulary.locals]
+        result = vocabulary.result - VARIABLE
+        ending = Instruction(Op.AND, 0, result, IMMEDIATE, self.mask) if self.mask else Instruction(Op.MOV, 0, result)
+        shift = len(prologue) - output.entry
+        by_entry = {vocabulary.linked.labels[callee.name]: callee for callee in vocabulary.library}
+        callees = {at: by_entry[line.imm] for at, line in enumerate(body, len(prologue)) if line.op == Op.CALL}
+        code = [*prologue, *moved(body, shift), ending]
+        lines = tidy(
+            code, {at: callee.signature.registers for at, callee in callees.items()}, signature.result is not None
+        )
+        texts = [text.rstrip(":") for text in describe_slots(vocabulary, self.row)]
+        return lines, callees, dict(zip((output.starts + shift).tolist(), [*texts, ""], strict=True))

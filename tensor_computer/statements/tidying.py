@@ -1,0 +1,132 @@
+"""Cleaning up lowered code before anyone reads it: no dead instructions, needless copies or needless saves."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from tensor_computer.isa import semantics
+from tensor_computer.isa.calling import ARGUMENT_REGISTERS, CALLEE_SAVED
+from tensor_computer.isa.opcodes import (
+    ALU,
+    CONDITIONAL_MOVES,
+    IMMEDIATE,
+    JUMPS,
+    LOADS,
+    LR,
+    REGISTERS,
+    STORES,
+    WRITES_D,
+    Instruction,
+    Op,
+)
+
+FLAGS = -1  # tracked like a register
+CALLER_SAVED = (*range(ARGUMENT_REGISTERS), 12, LR, 15)
+
+
+class Line(NamedTuple):
+    """An instruction, with its position before any tidying."""
+
+    origin: int
+    instruction: Instruction
+
+
+def tidy(code: list[Instruction], call_registers: Mapping[int, int], returns: bool) -> list[Line]:
+    """Equivalent code, for any run that does not fault. `code` ends by running off its end, with its result in R0.
+
+    `call_registers` gives, by position, how many argument registers each CALL reads.
+    """
+    body = _Body([Line(*line) for line in enumerate(code)], call_registers, returns)
+    while body.drop_dead() or body.fold_constant() or body.merge_copy():
+        pass
+    for register in CALLEE_SAVED:
+        clashes = body.clashes()
+        free = [other for other in CALLER_SAVED if frozenset((register, other)) not in clashes]
+        if free:
+            body.rename(register, free[0])
+            body.drop_dead()
+    return body.lines
+
+
+class _Body:
+    def __init__(self, lines: list[Line], call_registers: Mapping[int, int], returns: bool) -> None:
+        self.lines, self.call_registers, self.returns = lines, call_registers, returns
+
+    def reads(self, line: Line) -> set[int]:
+        op, d, a, b, _ = line.instruction
+        if op == Op.CALL:
+            return set(range(self.call_registers[line.origin]))
+        conditional = op in (*JUMPS, *CONDITIONAL_MOVES) and op != Op.JMP
+        return {r for r in (a, b, *[d] * (op in STORES), *[FLAGS] * conditional) if r < REGISTERS}
+
+    @staticmethod
+    def writes(line: Line) -> set[int]:
+        op, d, *_ = line.instruction
+        if op == Op.CALL:
+            return {*CALLER_SAVED, FLAGS}
+        return {*[d] * (op in WRITES_D), *[FLAGS] * (op <= Op.SRA or op == Op.CMP)}
+
+    def live_after(self) -> list[set[int]]:
+        """For each line, the registers that may be read after it before they are written."""
+        before: list[set[int]] = [*(set() for _ in self.lines), {0} if self.returns else set()]
+        after: list[set[int]] = [set() for _ in self.lines]
+        changed = True
+        while changed:
+            changed = False
+            for position, line in reversed(list(enumerate(self.lines))):
+                op, target = line.instruction.op, line.instruction.imm
+                following = [position + 1] * (op != Op.JMP) + [target] * (op in JUMPS)
+                after[position] = set().union(*(before[place] for place in following))
+                live = after[position] - self.writes(line) | self.reads(line)
+                changed |= live != before[position]
+                before[position] = live
+        return after
+
+    def clashes(self) -> set[frozenset[int]]:
+        """The pairs of registers that hold different values at the same time."""
+        pairs = set()
+        for line, live in zip(self.lines, self.live_after(), strict=True):
+            copied = {line.instruction.a} if line.instruction.op == Op.MOV else set()
+            pairs |= {frozenset((written, other)) for written in self.writes(line) for other in live - copied}
+        return pairs
+
+    def drop_dead(self) -> bool:
+        """Remove instructions whose results nobody reads, copies to the same place, and jumps to the next line."""
+        dead = set()
+        for position, (line, live) in enumerate(zip(self.lines, self.live_after(), strict=True)):
+            op, d, a, _, imm = line.instruction
+            unread = op in (*ALU, *LOADS) and not self.writes(line) & live
+            if unread or (op == Op.MOV and d == a) or (op in JUMPS and imm == position + 1):
+                dead.add(position)
+        self.rewrite(lambda i: i._replace(imm=i.imm - sum(gone < i.imm for gone in dead)) if i.op in JUMPS else i)
+        self.lines = [line for position, line in enumerate(self.lines) if position not in dead]
+        return bool(dead)
+
+    def fold_constant(self) -> bool:
+        """Work out an operation on two constants, which lowering spreads over two instructions."""
+        targets = {line.instruction.imm for line in self.lines if line.instruction.op in JUMPS}
+        for position, live in list(enumerate(self.live_after()))[1:]:
+            first, (origin, (op, d, a, b, imm)) = self.lines[position - 1].instruction, self.lines[position]
+            constants = first.op == Op.MOV and (first.d, first.a, b) == (a, IMMEDIATE, IMMEDIATE)
+            plain = op in ALU and op in WRITES_D and not (semantics.divides(op) and imm == 0) and FLAGS not in live
+            if constants and plain and position not in targets:
+                value, *_ = semantics.execute(op, first.imm, imm, 0, 0)
+                self.lines[position] = Line(origin, Instruction(Op.MOV, d, IMMEDIATE, imm=value))
+                return True
+        return False
+
+    def merge_copy(self) -> bool:
+        """Give both sides of one copy the same register, where they never differ while both are needed."""
+        clashes = self.clashes()
+        for _, (op, d, a, _, _) in self.lines:
+            if op == Op.MOV and a < REGISTERS and a != d and frozenset((d, a)) not in clashes:
+                for old, new in ((d, a), (a, d)):
+                    if old in CALLEE_SAVED:
+                        self.rename(old, new)
+                        return True
+        return False
+
+    def rename(self, old: int, new: int) -> None:
+        self.rewrite(lambda i: i._replace(**{field: new for field in "dab" if getattr(i, field) == old}))  # type: ignore[arg-type]
+
+    def rewrite(self, change: Callable[[Instruction], Instruction]) -> None:
+        self.lines = [Line(origin, change(instruction)) for origin, instruction in self.lines]
