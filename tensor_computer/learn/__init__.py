@@ -1,0 +1,1 @@
+"""How to learn: gradients, search, extraction, the curriculum and its library."""

@@ -1,0 +1,1 @@
+"""What to learn: signatures, input generators and specifications."""
