@@ -82,7 +82,7 @@ class Machine:
         last = None if steps is None else self.steps + steps
         while True:
             budget = STEPS_PER_CALL if last is None else min(STEPS_PER_CALL, last - self.steps)
-            stop = interpreter.run(self.core, budget)
+            stop = self._execute(budget)
             if stop == Stop.HALT or self.steps == last:
                 return stop == Stop.HALT
             if stop != Stop.BUDGET:
@@ -116,6 +116,9 @@ class Machine:
     def steps(self) -> int:
         """The instructions executed so far."""
         return int(self.status["steps"])
+
+    def _execute(self, budget: int) -> int:
+        return interpreter.run(self.core, budget)
 
     def _fault(self, fault: Fault) -> MachineFaultError:
         has_address = fault in (Fault.BAD_ADDRESS, Fault.UNALIGNED_ADDRESS, Fault.BAD_JUMP)

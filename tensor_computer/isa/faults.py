@@ -16,11 +16,27 @@ class Fault(IntEnum):
     STACK_UNDERFLOW = 5
     BAD_JUMP = 6
     NO_DEVICE = 7
+    PAGE_NOT_PRESENT = 8
+    READ_ONLY_PAGE = 9
+    PRIVILEGED_PAGE = 10
+    DMA_OUT_OF_RANGE = 11
+    BAD_GPU_COMMAND = 12
+    BAD_GPU_SHAPE = 13
+    GPU_BUSY = 14
+    BUFFER_FULL = 15
 
     @property
     def cause(self) -> str:
         """The cause in words."""
-        return self.name.lower().replace("_", " ")
+        return " ".join(word if word in ("DMA", "GPU") else word.lower() for word in self.name.split("_"))
+
+
+class DeviceError(Exception):
+    """A device refused an instruction. The machine that ran it knows the PC, and reports the fault."""
+
+    def __init__(self, fault: Fault, detail: str = "") -> None:
+        super().__init__(fault.cause + detail)
+        self.fault, self.detail = fault, detail
 
 
 class MachineFaultError(UserError):

@@ -1,0 +1,152 @@
+"""The host-file port: open, read and write files in blocks, and fetch the program's arguments."""
+
+import io
+import os
+import struct
+from collections.abc import Sequence
+from itertools import count
+from typing import BinaryIO, NamedTuple, Protocol
+
+from tensor_computer.discrete.bus import Bus, Device
+from tensor_computer.discrete.devices.folders import FileSystem
+from tensor_computer.discrete.devices.rings import Console
+from tensor_computer.isa.devices import FAILED, FILE_MODES, FileCall, Port, peripheral_register
+from tensor_computer.isa.semantics import INT_MAX, MASK, wrap
+
+REQUEST = struct.Struct("<4I")
+STANDARD_MODES = ("rb", "wb", "wb")
+MAX_OPEN_FILES = 256
+MAX_PATH_BYTES = 4096
+
+
+class Blocks(Protocol):
+    """A program's memory. Each method raises DeviceError for a block that is not mapped."""
+
+    def check(self, address: int, size: int) -> None:
+        """Refuse a block that is not mapped."""
+
+    def read(self, address: int, size: int) -> bytes:
+        """A block of memory."""
+
+    def write(self, address: int, contents: bytes) -> None:
+        """Replace a block of memory."""
+
+
+class OpenFile(NamedTuple):
+    """What a handle stands for."""
+
+    stream: BinaryIO
+    mode: str
+
+
+class HostFiles(Device):
+    """Serves requests on `files`. Handles 0, 1 and 2 are the console's streams."""
+
+    def __init__(
+        self, console: Console, files: FileSystem | None = None, arguments: Sequence[str | bytes] = ()
+    ) -> None:
+        self.console, self.files = console, files or FileSystem()
+        self.arguments = [os.fsencode(argument) for argument in arguments]
+        self._open: dict[int, OpenFile] = {}
+        self._result = 0
+
+    def attach(self, bus: Bus) -> None:
+        """Map the port, with no file open."""
+        self.halt()
+        self._result = 0
+        bus.writers[peripheral_register(Port.FILES)] = lambda address: self.call(bus, address & MASK)
+        bus.readers[peripheral_register(Port.FILES)] = lambda: self._result
+
+    def halt(self) -> None:
+        """Close the files that the program left open."""
+        while self._open:
+            self._close(next(iter(self._open)))
+
+    def call(self, memory: Blocks, address: int) -> int:
+        """Serve the request at an address, and give its result."""
+        try:
+            self._result = self._serve(memory, *REQUEST.unpack(memory.read(address, REQUEST.size)))
+        except BrokenPipeError:  # nobody reads the output any more, which ends a process
+            raise
+        except (OSError, ValueError):
+            self._result = FAILED
+        return self._result
+
+    def _serve(self, memory: Blocks, call: int, a: int, b: int, c: int) -> int:
+        match FileCall(call):
+            case FileCall.OPEN:
+                return self._open_file(_path(memory, a, b), c)
+            case FileCall.CLOSE:
+                return self._close(a)
+            case FileCall.READ:
+                return self._read(memory, a, b, c)
+            case FileCall.WRITE:
+                return self._write(a, memory.read(b, c))
+            case FileCall.SEEK:
+                return self._seek(a, wrap(b), c)
+            case FileCall.REMOVE:
+                self.files.remove(_path(memory, a, b))
+                return 0
+            case FileCall.ARGUMENT:
+                if a >= len(self.arguments):
+                    return FAILED
+                memory.write(b, self.arguments[a][:c])
+                return len(self.arguments[a])
+
+    def _file(self, handle: int) -> OpenFile:
+        if handle < len(STANDARD_MODES):
+            return OpenFile(self.console.stream(handle), STANDARD_MODES[handle])
+        if handle not in self._open:
+            raise ValueError(handle)
+        return self._open[handle]
+
+    def _open_file(self, path: str, mode: int) -> int:
+        if mode not in FILE_MODES or len(self._open) == MAX_OPEN_FILES:
+            return FAILED
+        handle = next(handle for handle in count(len(STANDARD_MODES)) if handle not in self._open)
+        self._open[handle] = OpenFile(self.files.open(path, FILE_MODES[mode]), FILE_MODES[mode])
+        return handle
+
+    def _close(self, handle: int) -> int:
+        stream = self._file(handle).stream
+        if self._open.pop(handle, None):
+            stream.close()
+        return 0
+
+    def _read(self, memory: Blocks, handle: int, address: int, size: int) -> int:
+        memory.check(address, size)
+        stream, mode = self._file(handle)
+        if mode in ("wb", "ab"):
+            return FAILED
+        self.console.pause()
+        # A terminal or a pipe gives what it has, where `read` would wait for all of it.
+        contents = stream.read1(size) if handle == 0 and isinstance(stream, io.BufferedReader) else stream.read(size)
+        memory.write(address, contents)
+        return len(contents)
+
+    def _write(self, handle: int, contents: bytes) -> int:
+        stream, mode = self._file(handle)
+        if mode == "rb":
+            return FAILED
+        if "a" in mode:
+            stream.seek(0, os.SEEK_END)
+        self.console.pause()
+        stream.write(contents)
+        stream.flush()
+        return len(contents)
+
+    def _seek(self, handle: int, offset: int, whence: int) -> int:
+        if whence > os.SEEK_END:
+            return FAILED
+        stream = self._file(handle).stream
+        before = stream.tell()
+        position = stream.seek(0, whence) + offset
+        valid = 0 <= position <= INT_MAX
+        stream.seek(position if valid else before)
+        return position if valid else FAILED
+
+
+def _path(memory: Blocks, address: int, size: int) -> str:
+    if size > MAX_PATH_BYTES:
+        raise ValueError(size)
+    return os.fsdecode(memory.read(address, size))

@@ -1,0 +1,101 @@
+"""Where the devices lie and what their registers are. docs/devices.md gives their behaviour."""
+
+from enum import IntEnum
+
+NTM_START = 0x0001_1000
+PAGE_TABLES_START = 0x0400_0000
+GPU_QUEUE_START = 0x1000_0000
+GPU_MEMORY_START = 0x1001_0000
+REGISTERS_START = 0x2000_0000
+PERIPHERALS_START = 0x2000_0100
+SCREEN_START = 0x3000_0000
+DISK_START = 0x8000_0000
+
+CACHE_LINES, CACHE_WAYS, LINE_WORDS = 256, 4, 8
+NTM_ROWS, MAX_NTM_ROWS = 256, 2048
+SECTOR_BYTES, DISK_SECTORS = 4096, 16384
+SCREEN_WIDTH, SCREEN_HEIGHT, SCREEN_CHANNELS = 640, 480, 3
+
+PERIPHERAL_BYTES = 0x100
+RING_SLOTS = 256  # one always stays free, which tells a full ring from an empty one
+EMPTY = -1
+TIMER_PERIOD = 1000
+FAILED = -1
+
+
+class Register(IntEnum):
+    """The addresses of the system's registers."""
+
+    PAGE_TABLE = 0x2000_0000
+    USER_MODE = 0x2000_0004
+    DMA_SOURCE = 0x2000_0010
+    DMA_TARGET = 0x2000_0014
+    DMA_COUNT = 0x2000_0018
+    DMA_WAIT = 0x2000_001C
+    NTM_KEY = 0x2000_0020
+    NTM_MASK = 0x2000_0024
+    NTM_HEAD = 0x2000_0028
+    NTM_SHIFT = 0x2000_002C
+    NTM_DATA = 0x2000_0030
+    NTM_ERASE = 0x2000_0034
+    NTM_ADD = 0x2000_0038
+    DISK_SYNC = 0x2000_0040
+    DISK_SECTORS = 0x2000_0044
+    GPU_SUBMIT = 0x2000_0050
+    GPU_PENDING = 0x2000_0054
+
+
+class Port(IntEnum):
+    """The peripherals. IO_READ and IO_WRITE reach a peripheral's DATA register by its number."""
+
+    KEYBOARD = 0
+    MOUSE = 1
+    TIMER = 2
+    CONSOLE = 3
+    NETWORK = 4
+    FILES = 5
+
+
+class Field(IntEnum):
+    """The offsets of a peripheral's registers."""
+
+    DATA = 0
+    WAITING = 4
+    ROOM = 8
+    TICK = 12
+
+
+class Master(IntEnum):
+    """Who can ask for the bus, from the highest priority down."""
+
+    CPU = 0
+    DMA = 1
+    GPU = 2
+
+
+PRIORITIES = {Master.CPU: 1.0, Master.DMA: 0.8, Master.GPU: 0.6}
+
+
+class FileCall(IntEnum):
+    """What the host-file port does. A request is four words: the call and its three arguments."""
+
+    OPEN = 0
+    CLOSE = 1
+    READ = 2
+    WRITE = 3
+    SEEK = 4
+    REMOVE = 5
+    ARGUMENT = 6
+
+
+FILE_MODES = {0: "rb", 1: "wb", 2: "ab", 4: "r+b", 5: "w+b", 6: "a+b"}
+
+
+def peripheral_register(port: int, field: Field = Field.DATA) -> int:
+    """The address of one of a peripheral's registers."""
+    return PERIPHERALS_START + PERIPHERAL_BYTES * port + field
+
+
+def mouse_event(x: int, y: int, buttons: int = 0) -> int:
+    """The word that stands for the pointer's place and the buttons held."""
+    return x | y << 12 | buttons << 24
