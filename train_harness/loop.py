@@ -86,8 +86,9 @@ def train(
     """
     parameters: list[Tensor] = [parameter for parameter in trainee.module.parameters() if parameter.requires_grad]
     session = _Session(run, trainee, optimizer(parameters), steps, name)
-    rates = [(group, group["lr"]) for group in session.optimizer.param_groups]
-    session.resume()
+    full_rates = [group["lr"] for group in session.optimizer.param_groups]
+    session.resume()  # which may replace the groups
+    rates = list(zip(session.optimizer.param_groups, full_rates, strict=True))
     outcome, loss = session.outcome, None
     while outcome.steps < steps and not (outcome.done or outcome.diverged or run.stopping):
         step = outcome.steps
