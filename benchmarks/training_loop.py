@@ -1,6 +1,7 @@
 """The training loop beside a plain `torch.optim` loop, on models so small that overhead is most of a step."""
 
 import time
+from collections.abc import Callable
 from functools import partial
 
 import torch
@@ -49,7 +50,7 @@ def gradients_alone(trainee: Fit) -> None:
 def main() -> None:
     """Print the time of a step in each loop."""
     torch.set_num_threads(1)
-    loops = {
+    loops: dict[str, Callable[[Fit], object]] = {
         "forward and backward alone": gradients_alone,
         "train_harness.loop.train": lambda trainee: train(Run(quiet=True), trainee, STEPS, clip=CLIP),
         "torch.optim.Adam, fused": partial(plain_loop, fused=True),
