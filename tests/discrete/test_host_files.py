@@ -27,7 +27,7 @@ class Caller:
         self.computer = Computer(SERVER, [0, RAM_START], [console, HostFiles(console, files, arguments)])
 
     def call(self, *words, contents=b""):
-        self.computer.bus.write(RAM_START, struct.pack("<4i", *(*words, 0, 0)[:4]) + contents)
+        self.computer.bus.write(RAM_START, struct.pack("<4i", *(*words, 0, 0, 0)[:4]) + contents)
         self.computer.advance(3)
         return int(self.computer.registers[0])
 
