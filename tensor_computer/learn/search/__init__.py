@@ -1,0 +1,1 @@
+"""Refinement: stochastic local search over rows of statements, compiled and on every core."""

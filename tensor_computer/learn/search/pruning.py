@@ -1,0 +1,121 @@
+"""Dropping the statements that cannot affect a routine's outputs, so that search never runs a program twice over."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tensor_computer.statements.forms import Family
+from tensor_computer.statements.vocabulary import END, FIELDS, FIRST_OPERAND, KIND, TARGET, VARIABLE, Row
+from train_harness.kernel import inlined
+
+# Sets of variables have one bit for each register.
+NOTE = np.dtype([(name, "i8") for name in ("family", "reads", "writes", "partner", "live", "needed")], align=True)
+OPEN = np.dtype([(name, "i8") for name in ("slot", "after", "other", "needed", "writes")], align=True)
+
+
+class Notes(NamedTuple):
+    """Room for `prune` to work in."""
+
+    slots: NDArray[Any]  # a NOTE for each slot
+    blocks: NDArray[Any]  # an OPEN for each enclosing block
+
+
+def notes_for(slots: int) -> Notes:
+    """Room for a row of this many slots, with all of its blocks still to be closed."""
+    return Notes(np.zeros(2 * slots, NOTE), np.zeros(slots + 1, OPEN))
+
+
+@inlined
+def bit(operand: int) -> int:
+    """The set that holds a variable, or the empty set for a constant."""
+    return 1 << (operand & 15) if operand >= VARIABLE else 0
+
+
+@inlined
+def copy_slot(source: Row, old: int, destination: Row, new: int) -> None:
+    """Copy one slot."""
+    for field in range(FIELDS):
+        destination[np.uint64(new), field] = source[np.uint64(old), field]
+
+
+@inlined
+def annotate(forms: NDArray[Any], row: Row, length: int, notes: Notes) -> int:
+    """Note what each slot reads and writes, and which block each `end` closes. Returns the number of notes."""
+    depth = 0
+    for slot in range(length):
+        form, note = forms[np.uint64(row[slot, KIND])], notes.slots[slot]
+        reads, target = 0, bit(row[slot, TARGET])
+        for operand in range(form.operands):
+            reads |= bit(row[slot, FIRST_OPERAND + operand])
+        note.family, note.live, note.needed = form.family, 0, form.stores
+        note.reads = reads | (target if form.family == Family.STORE else 0)
+        note.writes = target if form.writes else 0
+        if form.family == Family.END or form.family == Family.ELSE:
+            opener = notes.blocks[depth - 1].slot if depth else slot
+            if not depth or (form.family == Family.ELSE and notes.slots[opener].family != Family.IF):
+                note.family = Family.EMPTY.value
+                continue
+            note.partner, depth = opener, depth - 1
+        if Family.ELSE <= form.family <= Family.WHILE:
+            notes.blocks[depth].slot, depth = slot, depth + 1
+    for unclosed in range(depth):
+        note = notes.slots[length + unclosed]
+        note.family, note.partner = Family.END.value, notes.blocks[depth - 1 - unclosed].slot
+    return length + depth
+
+
+@inlined
+def trace_liveness(notes: Notes, count: int, returned: int) -> tuple[bool, bool]:
+    """One backward pass that marks needed slots. Says if another is due, and if every loop has a chance of ending."""
+    live, needed, writes, depth, again, sound = returned, 0, 0, 0, False, True
+    for slot in range(count - 1, -1, -1):
+        note = notes.slots[np.uint64(slot)]
+        if note.family >= Family.COMPUTE:
+            if note.needed or note.writes & live or note.family == Family.RETURN:
+                live = note.reads | (0 if note.family == Family.RETURN else live & ~note.writes)
+                note.needed, needed, writes = 1, 1, writes | note.writes
+        elif note.family == Family.END:
+            block = notes.blocks[np.uint64(depth)]
+            block.after, block.other, block.needed, block.writes = live, live, needed, writes
+            live, needed, writes, depth = live | notes.slots[note.partner].live, 0, 0, depth + 1
+        elif note.family == Family.ELSE:
+            block = notes.blocks[np.uint64(depth - 1)]
+            note.needed, block.other, live = needed, live, block.after
+        elif note.family != Family.EMPTY:
+            depth -= 1
+            block = notes.blocks[np.uint64(depth)]
+            note.needed = needed or (note.writes & block.after) != 0
+            live |= block.other | (note.reads | note.writes if note.needed else 0)
+            if note.family != Family.IF:
+                again |= live != note.live
+                note.live = live
+                counted = (writes & (note.reads | note.writes)) | (note.reads & note.writes) == 0
+                sound &= not note.needed or (counted if note.family == Family.FOR else writes & note.reads != 0)
+            live &= ~note.writes | note.reads
+            needed, writes = note.needed | block.needed, writes | block.writes | (note.writes if note.needed else 0)
+    return again, sound
+
+
+@inlined
+def prune(forms: NDArray[Any], row: Row, length: int, returned: int, kept: Row, notes: Notes) -> tuple[int, bool]:
+    """Copy the needed slots to `kept`, closing every block. `returned` is the set of variables read at the end.
+
+    Returns their number, and whether the loops are sound: a `for` leaves its counter and bounds alone, and a `while`
+    changes something that it tests.
+    """
+    count = annotate(forms, row, length, notes)
+    again, sound = True, True
+    while again:
+        again, sound = trace_liveness(notes, count, returned)
+    size = 0
+    for slot in range(count):
+        note = notes.slots[slot]
+        if note.family == Family.END:
+            opener = notes.slots[note.partner]
+            if notes.slots[opener.partner].needed if opener.family == Family.ELSE else opener.needed:
+                kept[size, KIND], size = END, size + 1
+        elif note.needed:
+            copy_slot(row, slot, kept, size)
+            size += 1
+    return size, sound

@@ -1,0 +1,174 @@
+"""One chain of the search: propose, prune, lower, score, and accept or not."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tensor_computer.discrete.lane_machine import LaneMachine
+from tensor_computer.discrete.words import signed
+from tensor_computer.learn.search.grammar import Grammar
+from tensor_computer.learn.search.moves import MOST_ADDED, below, chance, move
+from tensor_computer.learn.search.pruning import Notes, bit, copy_slot, prune
+from tensor_computer.learn.search.scoring import Cases, Rewards, score_block
+from tensor_computer.statements.forms import Family
+from tensor_computer.statements.lowering import Output, Templates, lower
+from tensor_computer.statements.vocabulary import FIRST_OPERAND, KIND, TARGET, VARIABLE, Row
+from train_harness.kernel import inlined, kernel
+
+# Work is counted in vector instructions. Proposing and lowering cost about as much as this many.
+PROPOSAL_WORK, SCORING_WORK = 40, 12
+MOST_MOVES = 5
+MEMO_COST_BITS = 28
+NEVER = 1 << 60
+
+STATE = np.dtype(
+    [
+        ("random", "u8"),
+        ("temperature", "f8"),
+        *((name, "i8") for name in ("statement_cost", "instruction_cost", "step_cost", "cap", "more", "salt")),  # settings
+        *((name, "i8") for name in ("length", "cost", "loss", "key", "variables", "loop_counters")),  # the current row
+        *((name, "i8") for name in ("used", "counters", "focus", "place")),  # the proposal being made
+        *((name, "i8") for name in ("best_length", "best_cost", "best_passed", "best_at", "fit_length", "fit_cost")),
+        *((name, "i8") for name in ("work", "proposals", "candidates", "executed", "steps")),  # totals
+    ],
+    align=True,
+)
+CURRENT, TRIAL, KEPT, BEST, FIT, ROWS = range(6)
+
+
+class Chain(NamedTuple):
+    """Everything that one chain changes. BEST is its row of lowest cost, and FIT its cheapest with no loss."""
+
+    state: NDArray[Any]  # one STATE record
+    rows: NDArray[np.int64]  # (ROWS, slots, FIELDS)
+    partials: NDArray[np.int64]  # (2, blocks): the loss after each block, for the CURRENT row and the TRIAL
+    tally: NDArray[Any]  # one TALLY record
+    memo: NDArray[np.int64]  # recently scored rows: a key in the high bits, a cost in the low
+    notes: Notes
+    output: Output
+    machine: LaneMachine
+
+
+@inlined
+def copy_row(source: Row, destination: Row, length: int) -> None:
+    """Copy the first `length` slots."""
+    for slot in range(length):
+        copy_slot(source, slot, destination, slot)
+
+
+@inlined
+def inspect(grammar: Grammar, row: Row, length: int, salt: int) -> tuple[int, int, bool]:
+    """A pruned row's hash and number of statements, and whether it is well formed and free of idle statements."""
+    key, statements, sensible = np.uint64(salt), 0, True
+    for slot in range(length):
+        form = grammar.forms[np.uint64(row[slot, KIND])]
+        a, b, target = row[slot, FIRST_OPERAND], row[slot, FIRST_OPERAND + 1], row[slot, TARGET]
+        key = (key ^ np.uint64(row[slot, KIND] + (target << 8) * form.has_target)) * np.uint64(0x9E3779B97F4A7C15)
+        for position in range(form.operands):
+            key = (key ^ (key >> np.uint64(29)) ^ np.uint64(row[slot, FIRST_OPERAND + position])) * np.uint64(0xBF58476D1CE4E5B9)
+        key ^= key >> np.uint64(32)
+        statements += form.family != Family.END
+        if form.family == Family.IF or form.family == Family.WHILE:
+            sensible &= a != b and max(a, b) >= VARIABLE
+        elif form.family == Family.COMPUTE:
+            sensible &= max(a, b) >= VARIABLE if form.operands == 2 else True
+        if form.has_target:
+            sensible &= (bit(target) & grammar.writable) != 0 or (form.family == Family.STORE and target >= VARIABLE)
+    return signed(key), statements, sensible
+
+
+@inlined
+def adopt(chain: Chain, grammar: Grammar, row: Row, length: int) -> None:
+    """Make a row the current one, and note which variables it uses."""
+    state = chain.state[0]
+    copy_row(row, chain.rows[CURRENT], length)
+    state.length, state.variables, state.loop_counters = length, grammar.arguments | grammar.returned, 0
+    for slot in range(length):
+        form = grammar.forms[np.uint64(row[slot, KIND])]
+        state.variables |= bit(row[slot, TARGET]) if form.has_target else 0
+        state.loop_counters |= bit(row[slot, TARGET]) if form.family == Family.FOR else 0
+    state.variables = state.variables or grammar.writable & -grammar.writable
+    for block in range(chain.partials.shape[1]):
+        chain.partials[0, block] = chain.partials[1, block]
+
+
+@inlined
+def propose(chain: Chain, grammar: Grammar) -> int:
+    """Make TRIAL a neighbour of CURRENT, and return its length."""
+    state, trial = chain.state[0], chain.rows[TRIAL]
+    state.used, state.counters, state.focus, state.place = state.variables, state.loop_counters, 0, -1
+    length = state.length
+    for _ in range(MOST_MOVES):
+        length = move(state, grammar, trial, length)
+        if 2 * (length + MOST_ADDED) > len(trial) or not chance(state, state.more):
+            break
+    return length
+
+
+@inlined
+def score(chain: Chain, cases: Cases, rewards: Rewards, stop: int, allowance: int) -> int:
+    """Tally the lowered candidate, and return its loss.
+
+    Once that is set to pass the current row's by more than `allowance`, the remaining blocks are taken to cost the same.
+    """
+    state, tally, output = chain.state[0], chain.tally[0], chain.output
+    tally.loss = tally.passed = tally.steps = tally.executed = 0
+    untried = 0
+    for block in range(len(cases.blocks)):
+        score_block(chain.machine, output.code, output.entry, stop, cases, block, rewards, state.cap, tally)
+        chain.partials[1, block] = tally.loss
+        state.work += SCORING_WORK + 2 * (cases.blocks[block].last_cell - cases.blocks[block].first_cell)
+        # A candidate that is behind seldom wins back more than an eighth of what the later blocks cost now.
+        remaining = state.loss - chain.partials[0, block]
+        if tally.loss and tally.loss - chain.partials[0, block] > allowance + (remaining >> 3):
+            untried = remaining
+            break
+    state.candidates += 1
+    state.work += tally.executed
+    state.executed += tally.executed
+    state.steps += tally.steps
+    return tally.loss + untried
+
+
+@kernel
+def walk(chain: Chain, grammar: Grammar, templates: Templates, cases: Cases, rewards: Rewards, work: int, eager: bool) -> None:
+    """Search for this much work; if `eager`, only until a row has no loss. A current row of cost NEVER is scored first."""
+    state, tally, trial, kept = chain.state[0], chain.tally[0], chain.rows[TRIAL], chain.rows[KEPT]
+    last = state.work + work
+    while state.cost == NEVER or (state.work < last and not (eager and state.fit_cost < NEVER)):
+        starting = state.cost == NEVER
+        copy_row(chain.rows[CURRENT], trial, state.length)
+        length = state.length if starting else propose(chain, grammar)
+        state.work, state.proposals = state.work + PROPOSAL_WORK, state.proposals + 1
+        size, sound = prune(grammar.forms, trial, length, grammar.returned, kept, chain.notes)
+        key, statements, sensible = inspect(grammar, kept, size, state.salt)
+        if not starting and (statements > grammar.statements or not (sound and sensible)):
+            continue
+        if not starting and key == state.key and not len(grammar.holes):
+            continue
+        threshold = state.cost - signed(state.temperature * math.log((1 + below(state, 1 << 30)) / (1 << 30)))
+        entry = np.uint64(key & (len(chain.memo) - 1))
+        known = chain.memo[entry] ^ (key >> MEMO_COST_BITS << MEMO_COST_BITS)
+        if not starting and threshold < known < 1 << MEMO_COST_BITS:
+            continue
+        stop = lower(templates, kept, size, chain.output)
+        cost = statements * state.statement_cost + (stop - chain.output.entry) * state.instruction_cost
+        loss = score(chain, cases, rewards, stop, NEVER if starting else threshold - cost - state.loss)
+        cost += loss + (tally.steps * state.step_cost >> 8)
+        chain.memo[entry] = key >> MEMO_COST_BITS << MEMO_COST_BITS | min(cost, (1 << MEMO_COST_BITS) - 1)
+        if not loss and cost < state.fit_cost and statements <= grammar.statements:
+            copy_row(kept, chain.rows[FIT], size)
+            state.fit_length, state.fit_cost = size, cost
+        if cost > threshold:
+            continue
+        if len(grammar.holes):
+            adopt(chain, grammar, trial, length)
+        else:
+            adopt(chain, grammar, kept, size)
+        state.cost, state.loss, state.key = cost, tally.loss, key
+        if cost < state.best_cost:
+            copy_row(chain.rows[CURRENT], chain.rows[BEST], state.length)
+            state.best_length, state.best_cost, state.best_passed = state.length, cost, tally.passed
+            state.best_at = state.work
