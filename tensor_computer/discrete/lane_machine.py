@@ -60,14 +60,8 @@ def access(memory: NDArray[np.int64], address: Any, active: int, value: Any, sto
     found = lanes.load(memory, place)
     active &= lanes.differ(found, UNMAPPED)
     if storing:
-        lanes.store(memory, place, lanes.where(active, value, found))
+        lanes.update(memory, place, active, value)
     return found, active
-
-
-@inlined
-def assign(registers: NDArray[np.int64], register: int, chosen: int, value: Any) -> None:
-    """Write a register in the chosen lanes."""
-    lanes.store(registers, register, lanes.where(chosen, value, lanes.load(registers, register)))
 
 
 @inlined
@@ -81,9 +75,9 @@ def transfer(op: int, d: int, a: Any, b: Any, registers: Any, memory: NDArray[np
     storing = op == Op.PUSH or op == Op.RAM_STORE
     found, done = access(memory, semantics.unsigned(address), active, value, storing)
     if op == Op.PUSH or op == Op.POP:
-        assign(registers, SP, done, address + (WORD_BYTES if storing else 0))
+        lanes.update(registers, SP, done, address + (WORD_BYTES if storing else 0))
     if not storing:
-        assign(registers, d, done, found)
+        lanes.update(registers, d, done, found)
     return done
 
 
@@ -138,12 +132,12 @@ def run_lanes(  # noqa: C901 - one switch on the opcode
             alive &= ~(active if depth == MAX_DEPTH - 1 else lanes.exceed(steps, budget) & active)
             active &= alive
             if active:
-                assign(registers, SP, active, lanes.load(registers, SP) + WORD_BYTES)
+                lanes.update(registers, SP, active, lanes.load(registers, SP) + WORD_BYTES)
                 frames[depth].back, frames[depth].callers, frames[depth].pending = pc, active, pending
                 pc, pending, depth = target, 0, depth + 1
             continue
         elif op == Op.RET:
-            assign(registers, SP, active, lanes.load(registers, SP) - WORD_BYTES)
+            lanes.update(registers, SP, active, lanes.load(registers, SP) - WORD_BYTES)
             active = 0
             continue
         elif op != Op.NOP:
@@ -153,6 +147,6 @@ def run_lanes(  # noqa: C901 - one switch on the opcode
             value, new_exact, new_carry = semantics.execute(op, a, b, exact, carry)
             exact, carry = lanes.where(done, new_exact, exact), lanes.where(done, new_carry, carry)
             if op != Op.CMP:
-                assign(registers, instruction.d, done, value)
+                lanes.update(registers, instruction.d, done, value)
         if done != active:
             faults = lanes.where(active & ~done, faults + 1, faults)

@@ -111,6 +111,15 @@ def store(builder: Any, array: Any, row: Any, value: Any) -> None:
     builder.store(value, _row(builder, array, row), align=8)
 
 
+@_operation(types.none, "array", "integer", "set", "lanes")
+def update(builder: Any, array: Any, row: Any, chosen: Any, value: Any) -> None:
+    """Replace the chosen lanes of a row."""
+    # LLVM would fuse a blend into a masked store, which the next load has to wait for. It cannot see through this.
+    same_row = builder.asm(ir.FunctionType(_I64, [_I64]), "", "=r,0", [row], side_effect=False)
+    old = builder.load(_row(builder, array, same_row), align=8)
+    builder.store(builder.select(chosen, value, old), _row(builder, array, row), align=8)
+
+
 @_operation(Lanes, "array", "lanes", "set")
 def gather(builder: Any, array: Any, rows: Any, chosen: Any) -> Any:
     """Each chosen lane's cell in its own row, and 0 in the others."""

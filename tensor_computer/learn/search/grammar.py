@@ -69,7 +69,10 @@ def grammar_of(
     constants = constants[_table(1 / (2 + np.arange(len(constants))))]
     arguments = [variable for variable in vocabulary.readable if variable not in vocabulary.locals]
     returned = [vocabulary.result] * (vocabulary.signature.result is not None)
-    sets = (sum(1 << v - VARIABLE for v in group) for group in (arguments, vocabulary.lengths, vocabulary.writable, returned))
+    sets = (
+        sum(1 << v - VARIABLE for v in group)
+        for group in (arguments, vocabulary.lengths, vocabulary.writable, returned)
+    )
     places = np.array(holes, np.int64).reshape(-1, 2)
     return Grammar(templates_of(vocabulary).forms, kinds, constants, places, *sets, statements)  # type: ignore[call-arg]
 

@@ -14,7 +14,9 @@ from train_harness.kernel import inlined
 MOST_ADDED = 8  # slots, by one move
 
 # SETS[s] lists the registers in the set s >> 4, then how many there are.
-SETS = np.array([[*([4 + r for r in range(8) if s >> r & 1] + [4] * 8)[:8], s.bit_count()] for s in range(256)], np.uint8)
+SETS = np.array(
+    [[*([4 + r for r in range(8) if s >> r & 1] + [4] * 8)[:8], s.bit_count()] for s in range(256)], np.uint8
+)
 
 
 @inlined

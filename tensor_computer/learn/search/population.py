@@ -96,7 +96,9 @@ class Population:
         """The first of `starts` is where any restart may go back to; the rest are tried once each."""
         self.settings, self.random = settings, random
         self.origin, self.untried = starts[0], list(starts[:0:-1])
-        self.elders: dict[bytes, tuple[int, Row]] = {}  # the best rows of finished chains, with the cases that they pass
+        self.elders: dict[
+            bytes, tuple[int, Row]
+        ] = {}  # the best rows of finished chains, with the cases that they pass
         self.walkers = [new_walker() for _ in range(settings.chains)]
         self.patience = [0] * settings.chains
         self.restarts = 0

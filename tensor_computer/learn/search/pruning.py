@@ -3,6 +3,9 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from tensor_computer.statements.forms import Family
@@ -32,11 +35,19 @@ def bit(operand: int) -> int:
     return 1 << (operand & 15) if operand >= VARIABLE else 0
 
 
-@inlined
-def copy_slot(source: Row, old: int, destination: Row, new: int) -> None:
-    """Copy one slot."""
-    for field in range(FIELDS):
-        destination[np.uint64(new), field] = source[np.uint64(old), field]
+@intrinsic
+def copy_slot(_context: Any, source: Any, old: Any, destination: Any, new: Any) -> Any:
+    """Copy one slot, as a single vector."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        def slot(row: int) -> Any:
+            first = context.make_array(signature.args[row])(context, builder, values[row]).data
+            place = builder.gep(first, [builder.mul(values[row + 1], values[row + 1].type(FIELDS))])
+            return builder.bitcast(place, ir.VectorType(ir.IntType(64), FIELDS).as_pointer())
+
+        builder.store(builder.load(slot(0), align=8), slot(2), align=8)
+
+    return types.none(source, types.int64, destination, types.int64), generate
 
 
 @inlined

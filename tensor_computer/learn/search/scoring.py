@@ -82,7 +82,11 @@ def compile_cases(
                 words.append(argument)
                 continue
             array = next(areas)
-            place = block, slice((FIRST_ARRAY_AREA + array) * rows, (FIRST_ARRAY_AREA + array) * rows + len(argument)), lane
+            place = (
+                block,
+                slice((FIRST_ARRAY_AREA + array) * rows, (FIRST_ARRAY_AREA + array) * rows + len(argument)),
+                lane,
+            )
             words += (FIRST_ARRAY_AREA + array) << AREA_BITS, len(argument)
             memory[place], wanted[place] = argument, case.arrays[array]
             weights[place] = -(-half * shares[array] // cell_total) if cell_total else 0
@@ -122,7 +126,15 @@ def output_loss(got: Any, wanted: Any, rewards: Rewards) -> Any:
 
 @inlined
 def score_block(
-    machine: LaneMachine, code: Any, entry: int, stop: int, cases: Cases, block: int, rewards: Rewards, cap: int, tally: Any
+    machine: LaneMachine,
+    code: Any,
+    entry: int,
+    stop: int,
+    cases: Cases,
+    block: int,
+    rewards: Rewards,
+    cap: int,
+    tally: Any,
 ) -> None:
     """Run one block, and add to the tally. No case gets more than `cap` steps for each unit of its size."""
     table, memory, first_row = cases.table, cases.memory[block], block * TABLE_ROWS
@@ -136,7 +148,9 @@ def score_block(
     steps, faults, finished, executed = run_lanes(machine, code, entry, stop, memory, present, budget)
     late = present & (~finished | lanes.exceed(steps, allowed))
     faults = lanes.where(lanes.exceed(faults, MOST_FAULTS), MOST_FAULTS, faults)
-    loss = (faults * rewards.fault + lanes.where(late, rewards.endless, 0)) * lanes.load(table, first_row + CASE_WEIGHTS)
+    loss = (faults * rewards.fault + lanes.where(late, rewards.endless, 0)) * lanes.load(
+        table, first_row + CASE_WEIGHTS
+    )
     got, wanted = lanes.load(machine.registers, cases.result) & cases.mask, lanes.load(table, first_row + RESULT)
     cost = output_loss(got, wanted, rewards)
     loss += cost * lanes.load(table, first_row + RESULT_WEIGHT)

@@ -27,7 +27,9 @@ STATE = np.dtype(
     [
         ("random", "u8"),
         ("temperature", "f8"),
-        *((name, "i8") for name in ("statement_cost", "instruction_cost", "step_cost", "cap", "more", "salt")),  # settings
+        *(
+            (name, "i8") for name in ("statement_cost", "instruction_cost", "step_cost", "cap", "more", "salt")
+        ),  # settings
         *((name, "i8") for name in ("length", "cost", "loss", "key", "variables", "loop_counters")),  # the current row
         *((name, "i8") for name in ("used", "counters", "focus", "place")),  # the proposal being made
         *((name, "i8") for name in ("best_length", "best_cost", "best_passed", "best_at", "fit_length", "fit_cost")),
@@ -67,7 +69,9 @@ def inspect(grammar: Grammar, row: Row, length: int, salt: int) -> tuple[int, in
         a, b, target = row[slot, FIRST_OPERAND], row[slot, FIRST_OPERAND + 1], row[slot, TARGET]
         key = (key ^ np.uint64(row[slot, KIND] + (target << 8) * form.has_target)) * np.uint64(0x9E3779B97F4A7C15)
         for position in range(form.operands):
-            key = (key ^ (key >> np.uint64(29)) ^ np.uint64(row[slot, FIRST_OPERAND + position])) * np.uint64(0xBF58476D1CE4E5B9)
+            key = (key ^ (key >> np.uint64(29)) ^ np.uint64(row[slot, FIRST_OPERAND + position])) * np.uint64(
+                0xBF58476D1CE4E5B9
+            )
         key ^= key >> np.uint64(32)
         statements += form.family != Family.END
         if form.family == Family.IF or form.family == Family.WHILE:
@@ -133,7 +137,9 @@ def score(chain: Chain, cases: Cases, rewards: Rewards, stop: int, allowance: in
 
 
 @kernel
-def walk(chain: Chain, grammar: Grammar, templates: Templates, cases: Cases, rewards: Rewards, work: int, eager: bool) -> None:
+def walk(
+    chain: Chain, grammar: Grammar, templates: Templates, cases: Cases, rewards: Rewards, work: int, eager: bool
+) -> None:
     """Search for this much work; if `eager`, only until a row has no loss. A current row of cost NEVER is scored first."""
     state, tally, trial, kept = chain.state[0], chain.tally[0], chain.rows[TRIAL], chain.rows[KEPT]
     last = state.work + work
