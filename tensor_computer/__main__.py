@@ -1,0 +1,48 @@
+"""Run, assemble and inspect programs for the tensor computer."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from tensor_computer.isa.faults import MachineFaultError, StepLimitError
+from train_harness.errors import UserError
+
+# Each is a module in `commands`, and only the one that is asked for is imported.
+COMMANDS = {
+    "run": "run a program and print its result",
+    "asm": "assemble a program into the binary format",
+    "disasm": "print a program as assembly",
+}
+PROGRAM_FAILED, USER_ERROR, INTERRUPTED, BROKEN_PIPE = 1, 2, 130, 141
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a subcommand, and give its exit status."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    name = "python -m tensor_computer" if __name__ == "__main__" else "tc-vm"
+    parser = argparse.ArgumentParser(name, description=__doc__)
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    for command, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(command, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if command in arguments[:1]:
+            module = importlib.import_module(f"tensor_computer.commands.{command}")
+            module.configure(subparser)
+    options = parser.parse_args(arguments)
+    try:
+        status = int(module.main(options))
+        sys.stdout.flush()
+    except UserError as error:
+        print(error, file=sys.stderr)
+        return PROGRAM_FAILED if isinstance(error, MachineFaultError | StepLimitError) else USER_ERROR
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python fails again as it exits
+        return BROKEN_PIPE
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
