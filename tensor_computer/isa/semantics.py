@@ -99,8 +99,8 @@ def execute(op: int, a: Word, b: Word, exact: Word, carry: Word) -> tuple[Word, 
         return wrap(a - quotient(unsigned(a), unsigned(b)) * b), exact, carry
     if op == Op.MULH:
         return wrap((a * b) >> 32), exact, carry
-    if op == Op.MULHU:
-        return wrap((unsigned(a) * unsigned(b)) >> 32), exact, carry
+    if op == Op.MULHU:  # the unsigned product can overflow 64 signed bits, which compilers assume never happens
+        return wrap(((a * b) >> 32) + (a & (b >> 63)) + (b & (a >> 63))), exact, carry
     if op == Op.SLT:
         return negative(a - b), exact, carry
     if op == Op.SLTU:
