@@ -2,9 +2,11 @@
 
 from enum import IntEnum
 
+from tensor_computer.isa.memory_map import Region
+
 NTM_START = 0x0001_1000
 PAGE_TABLES_START = 0x0400_0000
-GPU_QUEUE_START = 0x1000_0000
+GPU_QUEUE = Region(0x1000_0000, 0x1_0000)
 GPU_MEMORY_START = 0x1001_0000
 REGISTERS_START = 0x2000_0000
 PERIPHERALS_START = 0x2000_0100
@@ -12,9 +14,10 @@ SCREEN_START = 0x3000_0000
 DISK_START = 0x8000_0000
 
 CACHE_LINES, CACHE_WAYS, LINE_WORDS = 256, 4, 8
-NTM_ROWS, MAX_NTM_ROWS = 256, 2048
+NTM_ROWS, MAX_NTM_ROWS = 256, 2048  # a row is one word, and their number is a power of two
 SECTOR_BYTES, DISK_SECTORS = 4096, 16384
 SCREEN_WIDTH, SCREEN_HEIGHT, SCREEN_CHANNELS = 640, 480, 3
+DMA_CYCLES_PER_WORD = 2  # a read and a write
 
 PERIPHERAL_BYTES = 0x100
 RING_SLOTS = 256  # one always stays free, which tells a full ring from an empty one
@@ -24,25 +27,25 @@ FAILED = -1
 
 
 class Register(IntEnum):
-    """The addresses of the system's registers."""
+    """The addresses of the system's registers, each a whole word that can be read (r), written (w) or both."""
 
-    PAGE_TABLE = 0x2000_0000
-    USER_MODE = 0x2000_0004
-    DMA_SOURCE = 0x2000_0010
-    DMA_TARGET = 0x2000_0014
-    DMA_COUNT = 0x2000_0018
-    DMA_WAIT = 0x2000_001C
-    NTM_KEY = 0x2000_0020
-    NTM_MASK = 0x2000_0024
-    NTM_HEAD = 0x2000_0028
-    NTM_SHIFT = 0x2000_002C
-    NTM_DATA = 0x2000_0030
-    NTM_ERASE = 0x2000_0034
-    NTM_ADD = 0x2000_0038
-    DISK_SYNC = 0x2000_0040
-    DISK_SECTORS = 0x2000_0044
-    GPU_SUBMIT = 0x2000_0050
-    GPU_PENDING = 0x2000_0054
+    PAGE_TABLE = 0x2000_0000  # rw: the first-level table; 0 turns translation off; a write empties the TLB
+    USER_MODE = 0x2000_0004  # rw: unless it is 0, only USER pages can be reached
+    DMA_SOURCE = 0x2000_0010  # rw
+    DMA_TARGET = 0x2000_0014  # rw
+    DMA_COUNT = 0x2000_0018  # w: copies this many words
+    DMA_WAIT = 0x2000_001C  # r: stalls until the DMA is off the bus, and gives 0
+    NTM_KEY = 0x2000_0020  # w: head = the row that differs from the word in the fewest bits of the mask
+    NTM_MASK = 0x2000_0024  # rw: starts with every bit set
+    NTM_HEAD = 0x2000_0028  # rw: head = word mod rows
+    NTM_SHIFT = 0x2000_002C  # w: head = (head + word) mod rows
+    NTM_DATA = 0x2000_0030  # rw: the row at the head
+    NTM_ERASE = 0x2000_0034  # w: row &= ~word
+    NTM_ADD = 0x2000_0038  # w: row |= word
+    DISK_SYNC = 0x2000_0040  # w: commits the sector buffer
+    DISK_SECTORS = 0x2000_0044  # r
+    GPU_SUBMIT = 0x2000_0050  # w: issues this many commands from the start of the queue
+    GPU_PENDING = 0x2000_0054  # r: the commands issued since the last GPU_SYNC
 
 
 class Port(IntEnum):
@@ -59,10 +62,10 @@ class Port(IntEnum):
 class Field(IntEnum):
     """The offsets of a peripheral's registers."""
 
-    DATA = 0
-    WAITING = 4
-    ROOM = 8
-    TICK = 12
+    DATA = 0  # r: the next input word, or EMPTY; w: adds an output word
+    WAITING = 4  # r: the words in the input ring
+    ROOM = 8  # r: the free slots in the output ring
+    TICK = 12  # r: the timer's next tick, or EMPTY; its DATA gives the instructions executed
 
 
 class Master(IntEnum):

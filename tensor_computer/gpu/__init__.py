@@ -1,0 +1,1 @@
+"""The machine's GPU, which torch executes."""
