@@ -1,0 +1,1 @@
+"""A byte-level RNN, the Universal Model that equals it, and the patterns that carry its predictions."""

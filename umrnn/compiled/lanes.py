@@ -1,0 +1,113 @@
+"""A value of 64 floats that lives in vector registers, for kernels.
+
+On a row of 128 numbers, a loop that Numba vectorises spends longer on its checks and remainders than on its work.
+Rows read through `load` are contiguous and padded to a multiple of `LANES`.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+LANES = 64  # so that a comparison gives one 64-bit mask
+_INDEX = ir.IntType(32)
+
+
+class Lanes(types.Type):
+    """The Numba type of `LANES` numbers of one floating-point type."""
+
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"Lanes({dtype})")
+
+
+@register_model(Lanes)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Lanes) -> None:
+        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), LANES))
+
+
+def shuffle(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
+    """Emit a vector of these lanes of `first` followed by `second`."""
+    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INDEX, len(picks)), picks))
+
+
+def pointer(context: Any, builder: Any, kind: Any, array: Any, indices: list[Any], lanes: int) -> Any:
+    """Emit a pointer to the `lanes` numbers that start at array[indices]."""
+    first = cgutils.get_item_pointer(context, builder, kind, context.make_array(kind)(context, builder, array), indices)
+    return builder.bitcast(first, ir.VectorType(context.get_data_type(kind.dtype), lanes).as_pointer())
+
+
+def _operation(result: Callable[..., Any], emit: Callable[..., Any]) -> Any:
+    """An operation on two values, from the type of its result and the code for it."""
+
+    def typed(_: Any, a: Any, b: Any) -> Any:
+        return result(a)(a, b), lambda context, builder, signature, values: emit(builder, *values)
+
+    return intrinsic(typed)
+
+
+def _load(_: Any, row: Any, j: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(pointer(context, builder, row, values[0], [values[1]], LANES), align=1)
+
+    return (Lanes(row.dtype)(row, types.intp), emit) if row.layout == "C" else None
+
+
+def _store(_: Any, row: Any, j: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], pointer(context, builder, row, values[0], [values[1]], LANES), align=1)
+
+    return (types.void(row, types.intp, lanes), emit) if row.layout == "C" else None
+
+
+def _spread(_: Any, number: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        one = builder.insert_element(ir.VectorType(values[0].type, 1)(None), values[0], _INDEX(0))
+        return shuffle(builder, one, one, [0] * LANES)
+
+    return Lanes(number)(number), emit
+
+
+def _choose(_: Any, mask: Any, a: Any, b: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.select(builder.bitcast(values[0], ir.VectorType(ir.IntType(1), LANES)), *values[1:])
+
+    return a(types.uint64, a, b), emit
+
+
+def _size(_: Any, a: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind, name = values[0].type, f"llvm.fabs.v{LANES}f{a.dtype.bitwidth}"
+        return builder.call(cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind]), name), values)
+
+    return a(a), emit
+
+
+def _ones(_: Any, mask: Any) -> Any:
+    return types.int64(types.uint64), lambda context, builder, signature, values: builder.ctpop(values[0])
+
+
+def _dot(builder: Any, a: Any, b: Any) -> Any:
+    terms = builder.fmul(a, b, flags=["contract"])
+    while (half := terms.type.count // 2) > 0:
+        low, high = (shuffle(builder, terms, terms, list(range(first, first + half))) for first in (0, half))
+        terms = builder.fadd(low, high, flags=["contract"])
+    return builder.extract_element(terms, _INDEX(0))
+
+
+load: Any = intrinsic(_load)  # (row, j): row[j : j + LANES]
+store: Any = intrinsic(_store)  # (row, j, lanes)
+spread: Any = intrinsic(_spread)  # (number): the number in every lane
+choose: Any = intrinsic(_choose)  # (mask, a, b): a where the mask is set, else b
+size: Any = intrinsic(_size)  # (a): |a|
+ones: Any = intrinsic(_ones)  # (mask): how many bits are set
+times = _operation(lambda a: a, lambda builder, a, b: builder.fmul(a, b))
+larger = _operation(lambda a: a, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+dot = _operation(lambda a: a.dtype, _dot)
+exceeds = _operation(
+    lambda a: types.uint64, lambda builder, a, b: builder.bitcast(builder.fcmp_ordered(">", a, b), ir.IntType(LANES))
+)
