@@ -1,0 +1,1 @@
+"""Reading and writing texts, models and SN files."""
