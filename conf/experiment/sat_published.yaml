@@ -1,0 +1,10 @@
+# @package _global_
+# The sat-RNN by its published recipe: 4,000 epochs of plain SGD.
+defaults:
+  - override /job: rnn
+  - override /optimizer: sgd
+
+optimizer:
+  lr: 0.01
+recipe:
+  epochs: 4000

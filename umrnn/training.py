@@ -1,0 +1,172 @@
+"""Training by truncated BPTT: one update for each chunk of text, with the state carried from chunk to chunk.
+
+Shapes: T steps, B sequences, H units, V symbols.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from train_harness.errors import UserError
+from train_harness.loop import Evaluation, Outcome, Trainee, train
+from train_harness.optimizers import SGD, Adam, OptimizerFactory
+from train_harness.run import Run
+from train_harness.schedules import Cosine, Schedule
+from umrnn.bptt import is_compiled
+from umrnn.compiled import chunk
+from umrnn.compiled.matrices import Array
+from umrnn.model import Predictor, SatRNN, Tokens
+from umrnn.um import UniversalModel
+
+MAX_EPOCHS = 2000
+USUAL_SECONDS = 60
+WORK_PER_SECOND = 8e9  # weights times symbols: under half of a core's pace, so that a schedule ends within its budget
+EVALUATED_SYMBOLS = 2**15
+MAX_CHUNK_NUMBERS = 2**28
+
+Observer = Callable[[int, Predictor], None]
+"""Called at each evaluation with the steps taken and the live model."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to train. The text is cut into `batch` streams, and each update reads `truncation` symbols of every stream.
+
+    Without `epochs`, there are as many as suit the run's budget, up to 2,000. That is reckoned from the work and not
+    from the clock, so a seed fixes the result.
+    """
+
+    epochs: float | None = None
+    truncation: int = 50
+    batch: int = 1
+    clip: float | None = 5.0
+    optimizer: OptimizerFactory = partial(Adam, lr=3e-3)  # noqa: RUF009
+    schedule: Schedule = Cosine(final=0.01)  # noqa: RUF009
+
+    def __post_init__(self) -> None:
+        for name in ("epochs", "truncation", "batch", "clip"):
+            if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
+                raise UserError(f"recipe.{name}={value}: must be a number above zero.")
+
+
+DEFAULT = Recipe()
+PUBLISHED = Recipe(epochs=4000, optimizer=partial(SGD, lr=0.01))
+
+
+def fit(run: Run, model: Predictor, text: Tokens, recipe: Recipe = DEFAULT, observe: Observer | None = None) -> Outcome:
+    """Train an RNN or a UM in place, and leave it where it scored best on the (start of the) training text."""
+    trainee = TextTrainee(model, text, recipe, observe)
+    affordable = WORK_PER_SECOND * (run.budget or USUAL_SECONDS) / (len(trainee.flat) * trainee.streams.size)
+    steps = math.ceil((recipe.epochs or min(MAX_EPOCHS, affordable)) * trainee.chunks)
+    every = min(trainee.chunks, math.ceil(4 * EVALUATED_SYMBOLS / (recipe.truncation * recipe.batch)))
+    try:
+        return train(
+            run,
+            trainee,
+            steps,
+            optimizer=recipe.optimizer,
+            schedule=recipe.schedule,
+            clip=recipe.clip,
+            evaluate_every=every,
+        )
+    finally:
+        for parameter in model.parameters():
+            parameter.data, parameter.grad = parameter.data.clone(memory_format=torch.contiguous_format), None
+
+
+class TextTrainee(Trainee):
+    """A model reading a text. Its parameters become views of one tensor, which the optimiser moves in one pass."""
+
+    def __init__(self, model: Predictor, text: Tokens, recipe: Recipe, observe: Observer | None = None) -> None:
+        self.model, self.observe = model, observe
+        tokens = model.checked(text)
+        if len(tokens) <= recipe.batch:
+            raise UserError(f"recipe.batch={recipe.batch}: the text has only {len(tokens) - 1:,} symbols to predict.")
+        length = (len(tokens) - 1) // recipe.batch
+        self.streams = np.lib.stride_tricks.sliding_window_view(tokens, length + 1)[::length][: recipe.batch].T
+        self.truncation = min(recipe.truncation, length)
+        self.chunks = math.ceil(length / self.truncation)
+        if self.truncation * recipe.batch * (model.hidden + len(model.vocabulary)) > MAX_CHUNK_NUMBERS:
+            raise UserError("One update would need gigabytes of memory. Lower recipe.batch or recipe.truncation.")
+        self.sample = model.tokens(tokens[:EVALUATED_SYMBOLS])
+        self.flat, self.gradient = _flatten(model)
+        self.state = self.gradient.new_zeros(recipe.batch, model.hidden)
+        self.arrays = None
+        if type(model) is SatRNN and is_compiled(model.wh, recipe.batch):
+            self.arrays = _kernel_arrays(model, self.truncation, recipe.batch)
+            self.state = torch.from_numpy(self.arrays[-1].states[0])
+        super().__init__(nn.ParameterList([self.flat]))
+
+    def _next_chunk(self, step: int) -> Array:
+        """The tokens (T + 1, B) of this step. Each epoch starts from a zero state."""
+        start = step % self.chunks * self.truncation
+        if start == 0:
+            self.state.zero_()
+        return np.array(self.streams[start : start + self.truncation + 1], np.int64, order="C")
+
+    def loss(self, step: int) -> Tensor:
+        """The cross-entropy in nats, summed over time and averaged over streams."""
+        tokens = torch.from_numpy(self._next_chunk(step)).to(self.state.device, non_blocking=True)
+        logits, last = self.model(tokens[:-1], self.state)
+        self.state = last.detach().clone()
+        return functional.cross_entropy(logits.flatten(0, 1), tokens[1:].flatten(), reduction="sum") / len(last)
+
+    def backward(self, step: int) -> Tensor:
+        """Fill the gradient: in one kernel where there is one, else through autograd."""
+        self.flat.grad = self.gradient
+        if self.arrays:
+            return torch.scalar_tensor(chunk.gradients(self._next_chunk(step), *self.arrays))
+        self.gradient.zero_()
+        return super().backward(step)
+
+    def after_step(self, step: int) -> None:
+        """Keep a UM's strengths non-negative."""
+        if isinstance(self.model, UniversalModel):
+            self.model.cancel()
+
+    def evaluate(self, steps_taken: int) -> Evaluation:
+        """Score the start of the text with the weights held still."""
+        if self.observe:
+            self.observe(steps_taken, self.model)
+        bpc = self.model.bpc(self.sample)
+        return Evaluation({"train/bpc": bpc}, score=bpc)
+
+    def state_dict(self) -> dict[str, Any]:
+        """The carried state."""
+        return {"state": self.state}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Continue from a `state_dict`."""
+        self.state.copy_(state["state"])
+
+
+def _flatten(model: Predictor) -> tuple[nn.Parameter, Tensor]:
+    """One tensor of which all parameters become views, and likewise for their gradients."""
+    parameters = dict(model.named_parameters())
+    sizes = [parameter.numel() for parameter in parameters.values()]
+    flat = next(model.parameters()).new_empty(sum(sizes))
+    gradient = torch.zeros_like(flat)
+    for (name, parameter), *pieces in zip(parameters.items(), flat.split(sizes), gradient.split(sizes), strict=True):
+        shape = parameter.shape
+        # Steps read whole columns of wx, so it is stored by column.
+        weights, slopes = (piece.view(shape[::-1]).T if name == "wx" else piece.view(shape) for piece in pieces)
+        parameter.data = weights.copy_(parameter.data)
+        parameter.grad = slopes
+    return nn.Parameter(flat), gradient
+
+
+def _kernel_arrays(model: SatRNN, steps: int, batch: int) -> tuple[chunk.Weights, chunk.Weights, chunk.Scratch]:
+    def arrays(wx: Any, *others: Any) -> chunk.Weights:
+        return chunk.Weights._make(tensor.detach().numpy() for tensor in (wx.T, *others))
+
+    sweep = (steps + 1, batch, model.hidden)
+    shapes = sweep, sweep, (steps * batch, len(model.vocabulary)), model.wh.shape, model.wx.shape
+    scratch = chunk.Scratch._make(model.wh.new_zeros(shape).numpy() for shape in shapes)
+    return arrays(*model.parameters()), arrays(*(parameter.grad for parameter in model.parameters())), scratch
