@@ -1,0 +1,139 @@
+"""The job behind `python analyze.py model=sat`."""
+
+import math
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from train_harness.run import Run
+from train_harness.storage import replacing
+from umrnn import plots, protocol_a
+from umrnn.equivalence import agreement
+from umrnn.files import sn
+from umrnn.files.text import Text
+from umrnn.model import BLOCK
+from umrnn.source import Source
+from umrnn.study import Analysis, Study, Table, Trace
+from umrnn.training import Recipe
+from umrnn.um import UniversalModel
+
+SUMMARY_VERSION = 1
+PAGE = "Sparsity"
+
+
+def analyze(
+    run: Run,
+    model: Source,
+    data: Text,
+    recipe: Recipe,
+    trace: Trace,
+    sn_format: sn.Format,
+    analyses: Mapping[str, Analysis],
+) -> bool:
+    """Score the model and its UM, run Protocol A and then `analyses`, and write the SN files, summary and viewer."""
+    rnn, notes = model.initial(run.device)
+    tokens = rnn.checked(data.tokens(rnn.vocabulary))
+    protocol_a.check_length(len(tokens), len(trace.thresholds))
+    origin = str(model.checkpoint)
+    if model.checkpoint is None:
+        rnn, origin = model.trained(run, rnn, data, recipe)
+    summary: dict[str, Any] = {"version": SUMMARY_VERSION, "model": origin, "data": str(data), "bpc": rnn.bpc(tokens)}
+    notes = summary["notes"] = [*_worse_than_uniform(summary["bpc"], len(rnn.vocabulary)), *notes]
+    run.progress.say("\n".join([*notes, f"Model: {rnn.hidden} units, {origin}", f"Text:  {data}", ""]))
+
+    protocol_a.sweep(rnn, tokens[:2], trace.thresholds, trace.depth)  # loads the kernels, which is not timed
+    started = time.perf_counter()
+    sparsity = protocol_a.sweep(rnn, tokens, trace.thresholds, trace.depth)
+    summary["seconds"] = {"attribution": time.perf_counter() - started}
+
+    study = Study(run, rnn, data, tokens, model, recipe, trace, sparsity, summary)
+    _report_um(study, sn_format)
+    _report_sparsity(study)
+    try:
+        for analysis in analyses.values():
+            analysis(study)
+    finally:  # what is done is kept, even if a later analysis refuses its settings
+        summary["seconds"]["total"] = run.elapsed
+        run.write_json("summary.json", summary)
+    return True
+
+
+def _worse_than_uniform(bpc: float, symbols: int) -> list[str]:
+    if bpc <= math.log2(symbols):
+        return []
+    return [
+        (
+            f"Warning: {bpc:.2f} bpc is worse than a uniform guess ({math.log2(symbols):.2f}). Either the model has only "
+            "memorised other text, or it is misread: check model.layout, the order of model.vocab, and that it uses tanh."
+        )
+    ]
+
+
+def _report_um(study: Study, sn_format: sn.Format) -> None:
+    """The UM beside the RNN, and the SN files."""
+    rnn, run, tokens = study.model, study.run, study.tokens
+    um, written = UniversalModel.from_rnn(rnn), sn.rounded(rnn, sn_format.decimals)
+    if not sn_format.recurrent:
+        written.recurrent.data.zero_()
+    if run.folder:
+        sn.write(written, run.folder, sn_format.recurrent)
+    step_error, parts_at = agreement(rnn, um, tokens)
+    scores = {"bpc": study.summary["bpc"], "um_bpc": um.bpc(tokens), "sn_bpc": written.to(rnn.wh).bpc(tokens)}
+    counts = rnn.pattern_counts()
+    study.summary |= {**scores, "um_step_error": step_error, "um_parts_at": parts_at, "patterns": counts}
+    run.board.scalars({f"analysis/{name}": value for name, value in scores.items()}, 0)
+    lines = [
+        f"RNN:      {scores['bpc']:.4f} bpc over {len(tokens) - 1:,} predictions",
+        f"UM:       {scores['um_bpc']:.4f} bpc; from the same state, every step agrees to {step_error:.0e}",
+        f"SN files: {scores['sn_bpc']:.4f} bpc, from the patterns as they are written",
+        (
+            f"Patterns: {sum(counts.values()):,} significant = {counts['x']:,} input + {counts['h']:,} recurrent + "
+            f"{counts['y']:,} output + {counts['bias']:,} biases"
+        ),
+    ]
+    if parts_at is not None:
+        lines.append(
+            f"The two free runs part at position {parts_at:,}: the RNN is chaotic here, and magnifies rounding."
+        )
+    run.progress.say("\n".join(lines))
+    study.show(PAGE, *lines)
+
+
+def _report_sparsity(study: Study) -> None:
+    """Protocol A's table, its counts at each position, and its plots."""
+    sparsity, scoring, run = study.sparsity, study.trace.scoring, study.run
+    for key, significant in (("active", False), ("active_significant", True)):
+        study.summary[key] = {name: sparsity.table(name, significant) for name in protocol_a.SCORINGS}
+    if run.folder:
+        _write_counts(run.folder / "sparsity.csv", sparsity.active(scoring), sparsity.thresholds)
+    rows = [
+        [every["tau"], round(every["mean"], 1), every["median"], every["max"], round(significant["mean"], 1)]
+        for every, significant in zip(sparsity.table(scoring), sparsity.table(scoring, True), strict=True)
+    ]
+    caption = f"Active patterns per prediction ({scoring} scoring, {study.trace.depth} offsets)"
+    table = Table(caption, ["threshold", "mean", "median", "max", "mean of the significant"], rows)
+    run.progress.say(f"\n{table}")
+    figures = {
+        "active_by_threshold": (plots.by_threshold(sparsity, scoring), "Active patterns by threshold"),
+        "active_by_position": (plots.by_position(sparsity, scoring), "Active patterns by position"),
+        "active_by_offset": (plots.by_offset(sparsity), "Active patterns by offset (exact scoring)"),
+        "gradient_by_offset": (plots.gradient_norms(sparsity), "Gradient norm by offset"),
+        "saturation": (plots.saturation(sparsity), f"Saturation: {sparsity.saturation[-1]:.1%} of |h| exceed 0.99"),
+    }
+    study.show(PAGE, table, *(study.plot(name, *drawn) for name, drawn in figures.items()))
+
+
+def _write_counts(path: Path, active: NDArray[np.int32], thresholds: tuple[float, ...]) -> None:
+    with replacing(path) as file:
+        file.write(b"t,tau,n_x,n_h,n_y,n\n")
+        for start in range(0, len(active), BLOCK):
+            lines = (
+                f"{t},{tau},{x},{h},{y},{x + h + y}\n"
+                for t, counts in enumerate(active[start : start + BLOCK].tolist(), start)
+                for tau, (x, h, y) in zip(thresholds, counts, strict=True)
+            )
+            file.write("".join(lines).encode())

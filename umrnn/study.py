@@ -1,0 +1,103 @@
+"""What an analysis is given, and the ways in which it reports: the summary, the terminal, plots and the viewer."""
+
+import io
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from numpy.typing import NDArray
+
+from train_harness.run import Run
+from umrnn import protocol_a
+from umrnn.files.text import Text
+from umrnn.model import SatRNN
+from umrnn.source import Source
+from umrnn.training import Recipe
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Protocol A's settings."""
+
+    thresholds: Sequence[float] = protocol_a.THRESHOLDS
+    depth: int = protocol_a.DEPTH
+    scoring: Literal["exact", "notes"] = "exact"
+
+    def __post_init__(self) -> None:
+        protocol_a.ascending(self.thresholds)
+        protocol_a.check_depth(self.depth)
+
+
+class Events(NamedTuple):
+    """A table's cell that links to events, numbered from 0 as in `sn.event_names`."""
+
+    numbers: Sequence[int]
+
+
+class Position(NamedTuple):
+    """A table's cell that links to the prediction made at position `t`."""
+
+    t: int
+
+
+class Table(NamedTuple):
+    """Rows of text, numbers and links."""
+
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | float | Events | Position]]
+
+    def __str__(self) -> str:
+        """The table for a terminal: text flush left, and numbers flush right."""
+        cells = [self.header, *([f"{c:,.6g}" if isinstance(c, int | float) else str(c) for c in r] for r in self.rows)]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        pads = [str.ljust if self.rows and isinstance(self.rows[0][n], str) else str.rjust for n in range(len(widths))]
+        lines = ("  ".join(pad(*sized) for pad, *sized in zip(pads, row, widths, strict=True)) for row in cells)
+        return "\n  ".join([self.caption, *map(str.rstrip, lines)])
+
+
+class Plot(NamedTuple):
+    """A drawn figure."""
+
+    caption: str
+    png: bytes
+
+
+Block = str | Table | Plot
+"""A part of one of the viewer's pages. A string is a paragraph, shown as it is."""
+
+
+@dataclass
+class Study:
+    """A model on a text, with Protocol A's result. What is added to `summary` is written to `summary.json`."""
+
+    run: Run
+    model: SatRNN
+    text: Text
+    tokens: NDArray[Any]
+    source: Source
+    recipe: Recipe
+    trace: Trace
+    sparsity: protocol_a.Sparsity
+    summary: dict[str, Any]
+    pages: dict[str, list[Block]] = field(default_factory=dict)
+
+    def plot(self, name: str, figure: "Figure", caption: str) -> Plot:
+        """Write a figure as `plots/<name>.png` and to TensorBoard. The result can go on a page."""
+        png = io.BytesIO()
+        figure.savefig(png, format="png")
+        if self.run.folder:
+            (self.run.folder / "plots").mkdir(exist_ok=True)
+        self.run.write(f"plots/{name}.png", png.getvalue())
+        self.run.board.image(f"plots/{name}", png.getvalue(), 0)
+        return Plot(caption, png.getvalue())
+
+    def show(self, page: str, *blocks: Block) -> None:
+        """Add to the viewer's page of this name."""
+        self.pages.setdefault(page, []).extend(blocks)
+
+
+Analysis = Callable[[Study], None]
