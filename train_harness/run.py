@@ -112,6 +112,10 @@ class Run:
         """Whether enough work has been done since the last `save` to be worth another."""
         return self.folder is not None and time.monotonic() - self._last_save >= CHECKPOINT_SECONDS
 
+    def extend(self, seconds: float) -> None:
+        """Move the end of the budget later."""
+        self._deadline += seconds
+
     def save(self, name: str, state: Any) -> None:
         """Checkpoint one named part, with the global random state. The other parts stay as they were last saved.
 

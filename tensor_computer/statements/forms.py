@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 from itertools import islice
 
-from tensor_computer.isa.calling import Signature
 from tensor_computer.isa.opcodes import ABSENT, IMMEDIATE, OPERANDS, REGISTER_NAMES, WRITES_D, Instruction, Op
 from tensor_computer.isa.semantics import WORD_BYTES
+from tensor_computer.statements.library import Subroutine
 
 
 class Blank(IntEnum):
@@ -59,6 +59,7 @@ class Form:
     top: int = 0
     needs: Op | None = None  # the operation that must be allowed for it to be used
     stores: bool = False
+    callee: Subroutine | None = None
 
     @property
     def operands(self) -> int:
@@ -172,15 +173,16 @@ def array_forms(array: int, base: int) -> Iterator[Form]:
         yield Form(f"store{array}{suffix}", Family.STORE, element + " = {d}", store, stores=True)
 
 
-def call_forms(name: str, signature: Signature, entry: int, bases: Sequence[int], stores: bool) -> Iterator[Form]:
+def call_forms(callee: Subroutine, entry: int, bases: Sequence[int]) -> Iterator[Form]:
     """Calling the routine at `entry` on each of the caller's arrays, whole or sliced.
 
     `bases` are the registers of the caller's arrays; each array's length is in the register after its address.
     """
+    name, signature = callee.name, callee.signature
     if len(signature.arrays) > 1:
         choices: list[tuple[int | None, bool]] = [(None, False)] * (len(signature.arrays) == len(bases))
     else:
-        choices = [(array, sliced) for array in range(len(bases)) for sliced in (False, True)]
+        choices = [(array, sliced) for array in range(len(bases)) for sliced in sorted({False, callee.heeds_lengths})]
     for array, sliced in choices if signature.arrays else [(None, False)]:
         operands, registers, arrays = iter(OPERAND_NAMES), iter(range(signature.registers)), iter(range(len(bases)))
         lines, shown = [], []
@@ -202,4 +204,4 @@ def call_forms(name: str, signature: Signature, entry: int, bases: Sequence[int]
         head = template("|".join([*lines, f"CALL {entry}", *["MOV d, R0"] * returns]))
         text = "{d} = " * returns + f"{name}({', '.join(shown)})"
         label = f"call_{name}" + (f"_{array}" if array else "") + "_slice" * sliced
-        yield Form(label, Family.CALL, text, head, stores=stores)
+        yield Form(label, Family.CALL, text, head, stores=callee.stores, callee=callee)

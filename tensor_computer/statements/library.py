@@ -19,6 +19,7 @@ class Subroutine:
     calls: Mapping[int, "Subroutine"] = field(default_factory=dict)  # by the position of each CALL to another routine
     comments: Mapping[int, str] = field(default_factory=dict)
     pseudocode: str = ""
+    heeds_lengths: bool = True  # one that does not would reach outside a slice, so it is given whole arrays only
 
     @property
     def stores(self) -> bool:

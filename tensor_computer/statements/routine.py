@@ -10,7 +10,7 @@ from tensor_computer.statements.library import Subroutine, framed, link, moved, 
 from tensor_computer.statements.lowering import lower, output_for, templates_of
 from tensor_computer.statements.pseudocode import describe_routine, describe_slots
 from tensor_computer.statements.tidying import Line, tidy
-from tensor_computer.statements.vocabulary import VARIABLE, Row, Vocabulary
+from tensor_computer.statements.vocabulary import END, FIRST_OPERAND, KIND, VARIABLE, Row, Vocabulary
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +31,16 @@ class Routine:
     def subroutine(self) -> Subroutine:
         """The routine as others call it."""
         return self._packaged(as_program=False)
+
+    @property
+    def instructions(self) -> int:
+        """The length of its own code, without the library or a final HALT or RET."""
+        return len(self._lowered[0])
+
+    @property
+    def statements(self) -> int:
+        """How many statements it has, not counting those that only close a block."""
+        return int((self.row[:, KIND] > END).sum())
 
     @property
     def assembly(self) -> str:
@@ -58,7 +68,15 @@ class Routine:
             if start is not None and start != last and statements[start]:
                 comments[position], last = statements[start], start
         pseudocode = describe_routine(self.name, self.vocabulary, self.row, self.mask)
-        return Subroutine(self.name, self.vocabulary.signature, code, calls, comments, pseudocode)
+        return Subroutine(self.name, self.vocabulary.signature, code, calls, comments, pseudocode, self._heeds_lengths)
+
+    @property
+    def _heeds_lengths(self) -> bool:
+        slots = [(self.vocabulary.forms[slot[KIND]], slot[FIRST_OPERAND:]) for slot in self.row.tolist()]
+        return any(
+            {*operands[: form.operands]} & {*self.vocabulary.lengths} or (form.callee and form.callee.heeds_lengths)
+            for form, operands in slots
+        )
 
     @cached_property
     def _lowered(self) -> tuple[list[Line], dict[int, Subroutine], dict[int, str]]:

@@ -35,6 +35,7 @@ Row: TypeAlias = NDArray[np.int64]
 KIND, TARGET, FIRST_OPERAND, FIELDS = 0, 1, 2, 6
 EMPTY, END = 0, 1  # kinds
 VARIABLE = 1 << 32
+NO_ROW: Row = np.zeros((0, FIELDS), np.int64)
 
 PAPER_OPERATIONS = tuple(op for op in EXPRESSIONS if op <= Op.NOP)
 ALL_OPERATIONS = tuple(EXPRESSIONS)
@@ -118,9 +119,7 @@ class Vocabulary:
         for array, base in enumerate(self.bases):
             forms += array_forms(array, base)
         for callee in self.library:
-            forms += call_forms(
-                callee.name, callee.signature, self.linked.labels[callee.name], self.bases, callee.stores
-            )
+            forms += call_forms(callee, self.linked.labels[callee.name], self.bases)
         return tuple(
             form
             for form in forms

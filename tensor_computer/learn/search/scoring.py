@@ -49,6 +49,9 @@ class Rewards(NamedTuple):
     endless: int = 16  # for running out of steps
 
 
+WRONG_CASE = CASE_WEIGHT * Rewards().miss  # the unit of temperatures
+
+
 class Cases(NamedTuple):
     """Training cases in blocks of one to a lane. A chain has its own, since a run writes to `memory`."""
 

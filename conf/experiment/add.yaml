@@ -1,0 +1,6 @@
+# @package _global_
+# Learn a + b.
+defaults:
+  - override /task: builtin
+task:
+  name: add

@@ -1,0 +1,7 @@
+# @package _global_
+# Learn one pass of a bubble sort.
+defaults:
+  - override /task: builtin
+task:
+  name: bubble_pass
+curriculum: [swap, order]

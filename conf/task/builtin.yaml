@@ -1,0 +1,2 @@
+_target_: tensor_computer.tasks.catalogue.named
+name: ???

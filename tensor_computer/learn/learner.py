@@ -1,0 +1,62 @@
+"""A curriculum of tasks, learned in order. Each stage may call the routine of the stage before it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from tensor_computer.learn.alternatives import alternatives
+from tensor_computer.learn.limits import Limits
+from tensor_computer.learn.problem import Problem
+from tensor_computer.learn.result import Learned
+from tensor_computer.learn.search.population import Search
+from tensor_computer.learn.stage import Record, Stage
+from tensor_computer.statements.library import Subroutine
+from tensor_computer.tasks.task import Task
+from train_harness.compiling import timing_compilation
+from train_harness.errors import UserError
+from train_harness.run import Run
+
+if TYPE_CHECKING:
+    from tensor_computer.learn.gradient.descent import Gradients
+
+# Each use of randomness has its own stream, so that the held-out cases owe nothing to the rest.
+KNOWN_CASES, HELD_OUT_CASES, PROBES = 1 << 20, 2 << 20, 3 << 20
+
+
+@dataclass(frozen=True)
+class Learner:
+    """How to learn. With `gradients` or `search` None, those phases are left out."""
+
+    gradients: "Gradients | None" = None
+    search: Search | None = field(default_factory=Search)
+    limits: Limits = field(default_factory=Limits)
+    optimize: Literal["length", "steps"] = "length"
+
+    def __post_init__(self) -> None:
+        if self.gradients is None and self.search is None:
+            raise UserError("Gradients and search are both switched off, so nothing could be learned.")
+
+    def learn(self, run: Run, task: Task, curriculum: Sequence[Task] = ()) -> Learned:
+        """Learn the curriculum's tasks and then `task`. A stage that is left unsolved ends the run."""
+        records: list[Record] = []
+        library: list[Subroutine] = []
+        with timing_compilation(run) as compilation:
+            for number, current in enumerate([*curriculum, task]):
+                random = np.random.default_rng([run.seed, number, KNOWN_CASES])
+                problem = Problem(current, self.limits, library, self.optimize, random)
+                stage = Stage(run, number, problem, self.gradients, self.search)
+                stage.learn()
+                records.append(stage.record)
+                if not problem.solved or current is task:
+                    break
+                run.write(f"{current.name}.asm", problem.best.assembly)
+                run.progress.say(f"Learned {current.name} by {stage.record.found_by} in {stage.record.seconds:.1f} s.")
+                library = [problem.best.subroutine]
+            probes = np.random.default_rng([run.seed, number, PROBES])
+            others = alternatives(problem, probes) if problem.solved and current.examples else []
+            held_out = current.held_out(np.random.default_rng([run.seed, number, HELD_OUT_CASES]))
+            learned = Learned.of(task, problem, held_out, records, others)
+        learned.seconds, learned.compile_seconds = run.elapsed, compilation.seconds
+        return learned

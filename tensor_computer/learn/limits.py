@@ -1,0 +1,59 @@
+"""What the user allows a learned routine to be made of."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tensor_computer.isa.calling import CALLEE_SAVED, as_word
+from tensor_computer.isa.opcodes import Op
+from tensor_computer.statements.forms import Family
+from tensor_computer.statements.library import Subroutine
+from tensor_computer.statements.vocabulary import ALL_OPERATIONS, SMALL_CONSTANTS, Vocabulary
+from tensor_computer.tasks.task import Task
+from train_harness.errors import UserError
+from train_harness.suggestions import suggestion
+
+MOST_STATEMENTS = 256
+OPERATIONS = {op.name: op for op in ALL_OPERATIONS}
+CONTROL = {"IF": (Family.IF, Family.ELSE), "FOR": (Family.FOR,), "WHILE": (Family.WHILE,), "RETURN": (Family.RETURN,)}
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Every phase keeps to these, for a solution and for the best of an unsolved run alike."""
+
+    operations: Sequence[str] | None = None  # by their mnemonics; None leaves the choice to the task
+    without: Sequence[str] = ()  # operations, or any of if, for, while and return
+    constants: Sequence[int] = ()  # worth trying, besides those that the task suggests
+    registers: int = len(CALLEE_SAVED)  # for arguments and variables
+    statements: int = 24
+    instructions: int | None = None  # in the whole program, library routines included
+
+    def __post_init__(self) -> None:
+        _chosen("operations", self.operations or (), [*OPERATIONS])
+        _chosen("without", self.without, [*OPERATIONS, *CONTROL])
+        if not 1 <= self.statements <= MOST_STATEMENTS:
+            raise UserError(f"statements={self.statements}: allow from 1 to {MOST_STATEMENTS} statements.")
+        if self.instructions is not None and self.instructions < 2:
+            raise UserError(f"instructions={self.instructions}: the shortest program has two, with its HALT.")
+        if not isinstance(self.constants, list | tuple):
+            raise UserError(f"constants={self.constants}: give a list, such as [10,255].")
+
+    def vocabulary(self, task: Task, library: Sequence[Subroutine], writes_arrays: bool) -> Vocabulary:
+        """The statements on offer for a task."""
+        banned = _chosen("without", self.without, [*OPERATIONS, *CONTROL])
+        offered = [op.name for op in task.operations] if self.operations is None else self.operations
+        names = _chosen("operations", offered, [*OPERATIONS])
+        operations: list[Op] = [OPERATIONS[name] for name in names if name not in banned]
+        families = [family for family in Family if not any(family in CONTROL.get(name, ()) for name in banned)]
+        constants = dict.fromkeys((*SMALL_CONSTANTS, *map(as_word, self.constants), *task.constants))
+        return Vocabulary(
+            task.signature, operations, tuple(constants), self.registers, tuple(library), families, writes_arrays
+        )
+
+
+def _chosen(setting: str, names: Sequence[str], known: list[str]) -> list[str]:
+    chosen = [str(name).upper() for name in (names if isinstance(names, list | tuple) else [names])]
+    for name in chosen:
+        if name not in known:
+            raise UserError(f"{setting}: there is no operation named {name}. {suggestion(name, known)}")
+    return chosen

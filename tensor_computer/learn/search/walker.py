@@ -1,0 +1,72 @@
+"""One chain of the search, from Python."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tensor_computer.discrete.lane_machine import lane_machine
+from tensor_computer.learn.search import walk
+from tensor_computer.learn.search.grammar import STYLES, grammar_of
+from tensor_computer.learn.search.moves import MOST_ADDED
+from tensor_computer.learn.search.pruning import notes_for
+from tensor_computer.learn.search.scoring import TALLY, Cases, Rewards, own_copy
+from tensor_computer.learn.search.walk import BEST, CURRENT, FIT, NEVER, ROWS, STATE, Chain
+from tensor_computer.statements.lowering import output_for, templates_of
+from tensor_computer.statements.vocabulary import FIELDS, Row, Vocabulary
+
+MEMO_ENTRIES = 1 << 15
+CHANGING = ("state", "rows", "partials", "memo")  # the rest of a chain is room to work in
+
+
+class Walker:
+    """One chain, with the settings that it runs under."""
+
+    def __init__(self, vocabulary: Vocabulary, statements: int, cases: Cases, holes: Sequence[tuple[int, int]] = ()):
+        slots = 4 * (statements + MOST_ADDED)
+        self.templates, self.rewards = templates_of(vocabulary), Rewards()
+        self.grammars = [grammar_of(vocabulary, style, statements, holes) for style in STYLES]
+        self.style = len(STYLES) - 1
+        output, rows = output_for(vocabulary, slots), np.zeros((ROWS, slots, FIELDS), np.int64)
+        records = np.zeros(1, STATE), rows, np.zeros((2, 0), np.int64), np.zeros(1, TALLY)
+        memo = np.zeros(MEMO_ENTRIES, np.int64)
+        self.chain = Chain(*records, memo, notes_for(slots), output, lane_machine(len(output.code)))
+        self.state = self.chain.state[0]
+        self.use(cases)
+
+    def use(self, cases: Cases) -> None:
+        """Go on from the current row, on other cases."""
+        self.cases = own_copy(cases)
+        self.chain = self.chain._replace(partials=np.zeros((2, len(cases.blocks)), np.int64))
+        self.begin(self.row(CURRENT))
+
+    def begin(self, row: Row) -> None:
+        """Forget all scores, and stand on this row."""
+        self.chain.rows[CURRENT, : len(row)] = row
+        self.state["length"] = len(row)
+        self.state["cost"] = self.state["best_cost"] = self.state["fit_cost"] = NEVER
+        self.state["salt"] += 1 << 40
+
+    def advance(self, work: int, eager: bool = True) -> None:
+        """Search for this much work; if `eager`, only until a row fits every case."""
+        walk.walk(self.chain, self.grammars[self.style], self.templates, self.cases, self.rewards, work, eager)
+
+    def row(self, which: int) -> Row:
+        """A copy of the CURRENT, BEST or FIT row."""
+        length = self.state[{CURRENT: "length", BEST: "best_length", FIT: "fit_length"}[which]]
+        return np.array(self.chain.rows[which, :length])
+
+    @property
+    def fits(self) -> bool:
+        """Whether it has found a row that passes every case."""
+        return bool(self.state["fit_cost"] < NEVER)
+
+    def state_dict(self) -> dict[str, Any]:
+        """Everything that changes, for a checkpoint."""
+        return {"style": self.style, "rewards": self.rewards, **{name: getattr(self.chain, name) for name in CHANGING}}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Go on from a checkpoint that was made on the same cases."""
+        self.style, self.rewards = state["style"], Rewards(*state["rewards"])
+        for name in CHANGING:
+            getattr(self.chain, name)[:] = state[name]

@@ -1,0 +1,85 @@
+"""The fifth phase: the shortest or fastest routine near a solution, with no statement that it can do without."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+from numpy.random import Generator
+
+from tensor_computer.learn.problem import Problem
+from tensor_computer.learn.refinement import cases_of, in_parallel
+from tensor_computer.learn.search.scoring import WRONG_CASE
+from tensor_computer.learn.search.walk import FIT
+from tensor_computer.learn.search.walker import Walker
+from tensor_computer.statements.forms import Family
+from tensor_computer.statements.pseudocode import nested
+from tensor_computer.statements.routine import Routine
+from tensor_computer.statements.vocabulary import KIND
+
+# What an instruction costs each chain, in wrong cases. The dearer it is, the more readily a chain crosses wrong programs.
+INSTRUCTION_COSTS = (0.05, 0.1, 0.25, 0.5)
+WORK_PER_STATEMENT = 600_000  # for each chain, in each round
+IDLE_ROUNDS = 2
+
+
+def shrink(problem: Problem, random: Generator, stopping: Callable[[], bool]) -> int:
+    """Search around the best solution until it stops improving. Returns the number of candidates run."""
+    cases, idle = cases_of(problem), 0
+    walkers = [Walker(problem.vocabulary, problem.statements, cases) for _ in INSTRUCTION_COSTS]
+    while idle < IDLE_ROUNDS and not stopping():
+        (cost, routine), known = problem.solutions[0], len(problem.counterexamples)
+        _aim(walkers, problem, routine, random)
+        in_parallel([partial(walker.advance, WORK_PER_STATEMENT * routine.statements, False) for walker in walkers])
+        for found in (problem.routine(walker.row(FIT)) for walker in walkers if walker.fits):
+            if problem.cost(found) < cost:
+                problem.submit(found)
+        if len(problem.counterexamples) > known:
+            cases = cases_of(problem)
+            for walker in walkers:
+                walker.use(cases)
+        elif problem.solutions[0].cost[:3] == cost[:3]:
+            idle += 1
+    return sum(int(walker.state["candidates"]) for walker in walkers)
+
+
+def _aim(walkers: list[Walker], problem: Problem, routine: Routine, random: Generator) -> None:
+    steps = problem.sample.steps(routine.program)
+    per_size = max(count // (case.size + 2) for count, case in zip(steps, problem.sample.cases, strict=True))
+    total = np.mean(steps) * len(problem.cases)
+    for walker, share in zip(walkers, INSTRUCTION_COSTS, strict=True):
+        state, unit = walker.state, share * WRONG_CASE
+        # For speed, all of the steps together cost what all of the instructions do for length. Each breaks the other's ties.
+        for_steps = problem.objective == "steps"
+        state["instruction_cost"], state["statement_cost"] = unit / 16 if for_steps else unit, unit / 4
+        state["step_cost"] = 256 * unit * (routine.instructions if for_steps else 0.25) / total
+        state["temperature"], state["cap"], state["more"] = 0.7 * unit, 16 + 3 * per_size, 55
+        state["random"] = random.integers(2**63)
+        walker.begin(routine.row)
+
+
+def delete_dead_code(problem: Problem) -> None:
+    """Try the best solution without each of its parts, until it needs them all."""
+    best = None
+    while best is not problem.solutions[0].routine:
+        best = problem.solutions[0].routine
+        any(problem.submit(smaller) for smaller in _reductions(problem, best))
+
+
+def _reductions(problem: Problem, routine: Routine) -> Iterator[Routine]:
+    """The routine without its mask, a statement, a whole block, or just a block's opening and end."""
+    masked, row = routine.mask is not None, routine.row
+    depths = [depth for _, depth in nested(problem.vocabulary, row)]
+    families = [problem.vocabulary.forms[kind].family for kind in row[:, KIND]]
+    if masked:
+        yield problem.routine(row, masked=False)
+    if None in depths:
+        yield problem.routine(row[[depth is not None for depth in depths]], masked)
+    for slot, family in enumerate(families):
+        gone = [[slot]] * (family >= Family.COMPUTE)
+        if Family.ELSE <= family <= Family.WHILE:
+            later = range(slot + 1, len(row))
+            end = next((k for k in later if depths[k] == depths[slot] and families[k] == Family.END), len(row))
+            whole = [*range(slot, end)]
+            gone = [whole] if family == Family.ELSE else [[*whole, end], [slot, end]]
+        for slots in gone:
+            yield problem.routine(row[~np.isin(np.arange(len(row)), slots)], masked)

@@ -1,0 +1,198 @@
+"""One task through the five phases: three of gradient descent, refinement by search, and extraction."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tensor_computer.learn.problem import Problem
+from tensor_computer.learn.refinement import Refinement
+from tensor_computer.learn.search.population import Search
+from tensor_computer.learn.shrinking import delete_dead_code, shrink
+from tensor_computer.statements.vocabulary import NO_ROW, Row
+from train_harness.run import Run
+
+if TYPE_CHECKING:
+    from tensor_computer.learn.gradient.descent import Gradients
+
+ROUNDS_PER_REPORT = 8
+MOST_LINGERING_ROUNDS = 12
+
+
+@dataclass
+class Record:
+    """What a stage has done, as `result.json` tells it."""
+
+    task: str
+    solved: bool = False
+    found_by: str | None = None
+    seconds: float = 0.0
+    candidates: int = 0
+    best_accuracy: float = 0.0
+    proof: dict[str, Any] | None = None
+    phases: list[dict[str, Any]] = field(default_factory=list)
+
+
+class Stage:
+    """Phases are scheduled by work done, never by seconds, so a seed fixes the outcome unless the run is stopped."""
+
+    def __init__(
+        self,
+        run: Run,
+        number: int,
+        problem: Problem,
+        gradients: "Gradients | None",
+        search: Search | None,
+        start: Row | None = None,
+        holes: Sequence[tuple[int, int]] = (),
+    ) -> None:
+        self.run, self.number, self.problem, self.gradients, self.search = run, number, problem, gradients, search
+        self.start, self.holes = start, holes
+        self.record = Record(problem.task.name)
+        self._part = f"stage {number}"
+        self._refinement: Refinement | None = None
+        self._starts: list[Row] | None = None  # what the gradient phases left, once they are over
+        self._rounds = 0  # of extraction, and of descents: each draws from a generator of its own
+        self._shown = None
+
+    def learn(self) -> None:
+        """Work until the problem is solved or the run must stop. A resumed run goes on from its checkpoint."""
+        self._restore()
+        self.run.board.scalars({"curriculum/stage": self.number}, self.run.steps)
+        while not self.record.solved and not self.run.stopping:
+            if self._starts is None or self.search is None:
+                self._descend()
+            if self.search is not None:
+                self._refine(self.search)
+            if not self.run.stopping:
+                self._save()
+            if self.problem.solutions:
+                self._extract()
+        self.record.best_accuracy = self.problem.accuracy
+        self._show_best()
+
+    def _descend(self) -> None:
+        problem, self._rounds = self.problem, self._rounds + 1
+        problem.consider([self.start] * (self.start is not None))
+        if problem.solutions or self.gradients is None or self.holes:
+            self._starts = []
+            self._note_finder("start")
+            return
+
+        def judge(rows: Sequence[Row]) -> tuple[float, bool]:
+            self.record.candidates += len(rows)
+            problem.consider(rows)
+            return problem.accuracy, problem.solved
+
+        seed = int(self._random().integers(2**31))
+        descent = self.gradients.descend(
+            self.run, self.record.task, problem.vocabulary, problem.training, mask=problem.mask, seed=seed, judge=judge,
+            start=self.start,
+        )  # fmt: skip
+        self._starts = [row for row in descent.rows if problem.routine(row).statements <= problem.statements]
+        self.record.phases += descent.phases
+        self.record.seconds += sum(phase["seconds"] for phase in descent.phases)
+        self._note_finder("gradient")
+
+    def _refine(self, search: Search) -> None:
+        problem, known = self.problem, len(self.problem.solutions)
+        if problem.solved or self.run.stopping:
+            return
+        with self._phase("refinement") as phase:
+            refinement = self._searching(search)
+            refinement.catch_up()
+            while len(problem.solutions) == known and not self.run.stopping:
+                self._round(refinement, phase)
+                if self.run.checkpoint_due or self.run.stopping:
+                    self._save()
+            self._note_finder("search")
+            # A table's first solution may not be its simplest, so search goes on for as long again, within a limit.
+            for _ in range(min(refinement.rounds + 1, MOST_LINGERING_ROUNDS) if problem.task.examples else 0):
+                if not self.run.stopping:
+                    self._round(refinement, phase)
+            problem.consider(refinement.population.leaders() if not problem.solutions else [])
+
+    def _searching(self, search: Search) -> Refinement:
+        if self._refinement is None:
+            starts = [NO_ROW if self.start is None else self.start, *(self._starts or [])]
+            self._refinement = Refinement(self.problem, search, starts, self.holes, self._random())
+        return self._refinement
+
+    def _round(self, refinement: Refinement, phase: dict[str, Any]) -> None:
+        started, before = time.perf_counter(), refinement.candidates
+        refinement.advance()
+        count = refinement.candidates - before
+        phase["candidates"] += count
+        self.record.candidates += count
+        if refinement.rounds % ROUNDS_PER_REPORT == 0 and not self.problem.solutions:
+            self.problem.consider(refinement.population.leaders())
+            self._note_finder("search")
+            self._show_best()
+        figures = {
+            **refinement.population.figures(),
+            "search/accuracy": self.problem.accuracy,
+            "search/candidates_per_second": count / (time.perf_counter() - started),
+        }
+        self.run.steps += 1
+        self.run.board.scalars({**figures, "curriculum/stage": self.number}, self.run.steps)
+        self.run.progress.show(f"{self.record.task}: search", figures=figures)
+
+    def _extract(self) -> None:
+        problem, self._rounds = self.problem, self._rounds + 1
+        self.run.progress.show(f"{self.record.task}: shrinking")
+        with self._phase("extraction") as phase:
+            if self.search is not None and not self.holes:
+                count = shrink(problem, self._random(), lambda: self.run.stopping)
+                phase["candidates"] += count
+                self.record.candidates += count
+            delete_dead_code(problem)
+            self.record.solved = problem.solved
+        if self.record.solved and not self.run.stopping:
+            self._save()
+
+    def _note_finder(self, name: str) -> None:
+        if self.problem.solutions and self.record.found_by is None:
+            self.record.found_by = name
+
+    @contextmanager
+    def _phase(self, name: str) -> Iterator[dict[str, Any]]:
+        """The record of a phase, which may be entered again."""
+        phase = next((phase for phase in self.record.phases if phase["phase"] == name), None)
+        if phase is None:
+            self.record.phases.append(phase := {"phase": name, "candidates": 0, "seconds": 0.0})
+        started = time.perf_counter()
+        yield phase
+        spent = time.perf_counter() - started
+        phase["seconds"] += spent
+        phase["best_accuracy"] = self.problem.accuracy
+        self.record.seconds += spent
+
+    def _random(self) -> np.random.Generator:
+        return np.random.default_rng([self.run.seed, self.number, self._rounds])
+
+    def _show_best(self) -> None:
+        if (best := self.problem.best) is not self._shown:
+            self._shown = best
+            self.run.board.text("program/best", f"{best.pseudocode}\n\n{best.assembly}", self.run.steps)
+
+    def _save(self) -> None:
+        searching = self._refinement is not None and not self.record.solved
+        state = {
+            "record": asdict(self.record),
+            "problem": self.problem.state_dict(),
+            "starts": self._starts,
+            "rounds": self._rounds,
+            "refinement": self._refinement.state_dict() if self._refinement and searching else None,
+        }
+        self.run.save(self._part, state)
+
+    def _restore(self) -> None:
+        if (state := self.run.restore(self._part)) is None:
+            return
+        self.record, self._starts, self._rounds = Record(**state["record"]), state["starts"], state["rounds"]
+        self.problem.load_state_dict(state["problem"])
+        if self.search is not None and state["refinement"] is not None:
+            self._searching(self.search).load_state_dict(state["refinement"])
