@@ -17,6 +17,14 @@ protocol_a:  # part of every analysis
   thresholds: [1.0e-4, 1.0e-3, 1.0e-2, 0.1, 1.0]
   depth: 50  # offsets traced back from each prediction
   scoring: exact  # or notes: the one that sparsity.csv, the plots and the printed table show
+  positions: null  # trace only the first so many
+
+explain:
+  _target_: umrnn.position_report.Request
+  position: null  # print the patterns and chains behind the prediction made here
+  patterns: 10
+  chains: 5
+  ablate: null  # further neurons and patterns to remove there, as in [h3,e:h3,h3:h7,h7:0x20]
 
 sn:
   _target_: umrnn.files.sn.Format
@@ -29,5 +37,6 @@ job:
   data: ${data}
   recipe: ${recipe}
   trace: ${protocol_a}
+  explain: ${explain}
   sn_format: ${sn}
   analyses: ${analysis}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from train_harness.run import Run
 from train_harness.storage import replacing
-from umrnn import plots, protocol_a
+from umrnn import plots, position_report, protocol_a
 from umrnn.equivalence import agreement
 from umrnn.files import sn
 from umrnn.files.text import Text
@@ -31,13 +31,16 @@ def analyze(
     data: Text,
     recipe: Recipe,
     trace: Trace,
+    explain: position_report.Request,
     sn_format: sn.Format,
     analyses: Mapping[str, Analysis],
 ) -> bool:
     """Score the model and its UM, run Protocol A and then `analyses`, and write the SN files, summary and viewer."""
     rnn, notes = model.initial(run.device)
     tokens = rnn.checked(data.tokens(rnn.vocabulary))
-    protocol_a.check_length(len(tokens), len(trace.thresholds))
+    traced = tokens[: trace.positions and trace.positions + 1]
+    protocol_a.check_length(len(traced), len(trace.thresholds))
+    explain.parts(rnn, len(tokens))  # refused now rather than after training
     origin = str(model.checkpoint)
     if model.checkpoint is None:
         rnn, origin = model.trained(run, rnn, data, recipe)
@@ -47,12 +50,13 @@ def analyze(
 
     protocol_a.sweep(rnn, tokens[:2], trace.thresholds, trace.depth)  # loads the kernels, which is not timed
     started = time.perf_counter()
-    sparsity = protocol_a.sweep(rnn, tokens, trace.thresholds, trace.depth)
+    sparsity = protocol_a.sweep(rnn, traced, trace.thresholds, trace.depth)
     summary["seconds"] = {"attribution": time.perf_counter() - started}
 
     study = Study(run, rnn, data, tokens, model, recipe, trace, sparsity, summary)
     _report_um(study, sn_format)
     _report_sparsity(study)
+    position_report.report(study, explain)
     try:
         for analysis in analyses.values():
             analysis(study)
@@ -63,14 +67,11 @@ def analyze(
 
 
 def _worse_than_uniform(bpc: float, symbols: int) -> list[str]:
-    if bpc <= math.log2(symbols):
-        return []
-    return [
-        (
-            f"Warning: {bpc:.2f} bpc is worse than a uniform guess ({math.log2(symbols):.2f}). Either the model has only "
-            "memorised other text, or it is misread: check model.layout, the order of model.vocab, and that it uses tanh."
-        )
-    ]
+    warning = (
+        f"Warning: {bpc:.2f} bpc is worse than a uniform guess ({math.log2(symbols):.2f}). Either the model has only "
+        "memorised other text, or it is misread: check model.layout, the order of model.vocab, and that it uses tanh."
+    )
+    return [] if bpc <= math.log2(symbols) else [warning]
 
 
 def _report_um(study: Study, sn_format: sn.Format) -> None:
@@ -81,7 +82,7 @@ def _report_um(study: Study, sn_format: sn.Format) -> None:
         written.recurrent.data.zero_()
     if run.folder:
         sn.write(written, run.folder, sn_format.recurrent)
-    step_error, parts_at = agreement(rnn, um, tokens)
+    step_error, parts_at = agreement(rnn, um, study.traced)
     scores = {"bpc": study.summary["bpc"], "um_bpc": um.bpc(tokens), "sn_bpc": written.to(rnn.wh).bpc(tokens)}
     counts = rnn.pattern_counts()
     study.summary |= {**scores, "um_step_error": step_error, "um_parts_at": parts_at, "patterns": counts}
@@ -114,7 +115,8 @@ def _report_sparsity(study: Study) -> None:
         [every["tau"], round(every["mean"], 1), every["median"], every["max"], round(significant["mean"], 1)]
         for every, significant in zip(sparsity.table(scoring), sparsity.table(scoring, True), strict=True)
     ]
-    caption = f"Active patterns per prediction ({scoring} scoring, {study.trace.depth} offsets)"
+    part = f", the first {len(sparsity.counts):,} positions" if len(study.traced) < len(study.tokens) else ""
+    caption = f"Active patterns per prediction ({scoring} scoring, {study.trace.depth} offsets{part})"
     table = Table(caption, ["threshold", "mean", "median", "max", "mean of the significant"], rows)
     run.progress.say(f"\n{table}")
     figures = {

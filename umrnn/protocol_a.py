@@ -13,7 +13,7 @@ and it is active where that exceeds a threshold. Shapes: P positions, D offsets,
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -30,7 +30,8 @@ from umrnn.model import SIGNIFICANT, SatRNN, Tokens
 
 THRESHOLDS = (1e-4, 1e-3, 1e-2, 0.1, 1.0)
 DEPTH = 50
-SCORINGS = ("exact", "notes")
+Scoring = Literal["exact", "notes"]
+SCORINGS: tuple[Scoring, ...] = ("exact", "notes")
 KINDS = ("x", "h", "y")
 SCOPES = 2
 MAX_DEPTH = 1000

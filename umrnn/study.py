@@ -3,10 +3,11 @@
 import io
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from train_harness.errors import UserError
 from train_harness.run import Run
 from umrnn import protocol_a
 from umrnn.files.text import Text
@@ -24,11 +25,14 @@ class Trace:
 
     thresholds: Sequence[float] = protocol_a.THRESHOLDS
     depth: int = protocol_a.DEPTH
-    scoring: Literal["exact", "notes"] = "exact"
+    scoring: protocol_a.Scoring = "exact"
+    positions: int | None = None  # trace only the first so many
 
     def __post_init__(self) -> None:
         protocol_a.ascending(self.thresholds)
         protocol_a.check_depth(self.depth)
+        if self.positions is not None and self.positions < 1:
+            raise UserError(f"protocol_a.positions={self.positions}: must be at least 1, or null for all.")
 
 
 class Events(NamedTuple):
@@ -84,6 +88,11 @@ class Study:
     sparsity: protocol_a.Sparsity
     summary: dict[str, Any]
     pages: dict[str, list[Block]] = field(default_factory=dict)
+
+    @property
+    def traced(self) -> NDArray[Any]:
+        """The start of the text that Protocol A covers: all of it, unless `trace.positions` is set."""
+        return self.tokens[: len(self.sparsity.counts) + 1]
 
     def plot(self, name: str, figure: "Figure", caption: str) -> Plot:
         """Write a figure as `plots/<name>.png` and to TensorBoard. The result can go on a page."""

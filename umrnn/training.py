@@ -32,7 +32,7 @@ EVALUATED_SYMBOLS = 2**15
 MAX_CHUNK_NUMBERS = 2**28
 
 Observer = Callable[[int, Predictor], None]
-"""Called at each evaluation with the steps taken and the live model."""
+"""Called after each update with the steps taken and the live model."""
 
 
 @dataclass(frozen=True)
@@ -127,14 +127,14 @@ class TextTrainee(Trainee):
         return super().backward(step)
 
     def after_step(self, step: int) -> None:
-        """Keep a UM's strengths non-negative."""
+        """Keep a UM's strengths non-negative, and show the observer."""
         if isinstance(self.model, UniversalModel):
             self.model.cancel()
+        if self.observe:
+            self.observe(step + 1, self.model)
 
     def evaluate(self, steps_taken: int) -> Evaluation:
         """Score the start of the text with the weights held still."""
-        if self.observe:
-            self.observe(steps_taken, self.model)
         bpc = self.model.bpc(self.sample)
         return Evaluation({"train/bpc": bpc}, score=bpc)
 

@@ -7,7 +7,7 @@ Events are numbered as they are listed: the inputs, then h1+, h1-, h2+ and so on
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -102,34 +102,32 @@ def rounded(rnn: SatRNN, decimals: int | None = 0) -> UniversalModel:
 
 def write(um: UniversalModel, folder: str | Path, recurrent: bool = True) -> None:
     """Write `events.sn` and `patterns.sn`, with the UM's numbers as they are."""
-    names, listed = event_names(um.vocabulary, um.hidden), patterns(um, recurrent)
-    if (listed.strengths < 0).any() or (supports(um) < 0).any():
+    mirrors = "A pattern from hk+ to hj± implies its mirror, from hk- to hj∓."
+    comment = mirrors if recurrent else "Recurrent patterns are left out."
+    write_statements(event_names(um.vocabulary, um.hidden), supports(um), patterns(um, recurrent), folder, comment)
+
+
+def write_statements(
+    names: Sequence[str], resting: NDArray[Any], listed: Patterns, folder: str | Path, comment: str
+) -> None:
+    """Write the two files for any events, their resting supports, and patterns between them."""
+    if (listed.strengths < 0).any() or (resting < 0).any():
         raise ValueError("A strength or support is negative: call the model's cancel() after training it.")
-    mirrors = (
-        "A pattern from hk+ to hj± implies its mirror, from hk- to hj∓."
-        if recurrent
-        else "Recurrent patterns are left out."
-    )
-    files = {
-        EVENTS: (
-            "Each event, and its resting support.",
-            (f'"{n}" {_number(s)}.' for n, s in zip(names, supports(um), strict=True)),
-        ),
-        PATTERNS: (
-            f"Source, destination, strength. {mirrors}",
-            (f'"{names[a]}" "{names[b]}" {_number(s)}.' for a, b, s in zip(*listed, strict=True)),
-        ),
-    }
-    for name, (comment, lines) in files.items():
+    events = (f'"{name}" {_number(support)}.' for name, support in zip(names, resting, strict=True))
+    triples = (f'"{names[a]}" "{names[b]}" {_number(strength)}.' for a, b, strength in zip(*listed, strict=True))
+    for name, heading, lines in (
+        (EVENTS, "Each event, and its resting support.", events),
+        (PATTERNS, f"Source, destination, strength. {comment}", triples),
+    ):
         with replacing(Path(folder, name)) as file:
-            file.write(f"# SN version {VERSION}\n# {comment}\n".encode())
+            file.write(f"# SN version {VERSION}\n# {heading}\n".encode())
             file.writelines(f"{line}\n".encode() for line in lines)
 
 
 def read(folder: str | Path) -> UniversalModel:
     """The UM, in float64, that a folder's `events.sn` and `patterns.sn` describe."""
     declared = {}
-    for where, (name,), support in _statements(Path(folder), EVENTS):
+    for where, (name,), support in statements(Path(folder), EVENTS):
         if name in declared:
             raise UserError(f'{where}: "{name}" is declared twice.')
         declared[name] = where, support
@@ -155,7 +153,7 @@ def read(folder: str | Path) -> UniversalModel:
 def _read_patterns(um: UniversalModel, numbers: dict[str, int], folder: Path) -> None:
     inputs, between, outputs = (strengths.detach().numpy() for strengths in (um.input, um.recurrent, um.output))
     first_hidden, first_output = len(um.vocabulary), len(um.vocabulary) + 2 * um.hidden
-    for where, names, strength in _statements(folder, PATTERNS):
+    for where, names, strength in statements(folder, PATTERNS):
         for name in names:
             if name not in numbers:
                 raise UserError(f'{where}: "{name}" is not declared in {EVENTS}.')
@@ -176,7 +174,7 @@ def _read_patterns(um: UniversalModel, numbers: dict[str, int], folder: Path) ->
         table[index] = strength
 
 
-def _statements(folder: Path, name: str) -> Iterator[tuple[str, list[str], float]]:
+def statements(folder: Path, name: str) -> Iterator[tuple[str, list[str], float]]:
     """Where each statement stands, its events, and its number."""
     path, (statement, example) = folder / name, _STATEMENTS[name]
     for number, line in enumerate(map(str.strip, read_text(path, MAX_BYTES).splitlines()), 1):
