@@ -1,0 +1,1 @@
+"""Proofs, on Z3, that two programs do the same thing."""

@@ -1,0 +1,198 @@
+"""Prove that two programs give the same result, arrays and faults, or find an input on which they differ."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+from itertools import product
+from typing import Any, NamedTuple
+
+from tensor_computer.isa.calling import ARGUMENT_REGISTERS, Argument, Signature, Value
+from tensor_computer.isa.comparisons import Comparison
+from tensor_computer.isa.faults import Fault
+from tensor_computer.isa.program import Program
+from tensor_computer.verify.ordering import Ordering
+from tensor_computer.verify.preconditions import assumption
+from tensor_computer.verify.replay import Behaviour, observe, trials
+from tensor_computer.verify.solving import Condition, Prover, UndecidedError, all_of, any_of, negation, value_in
+from tensor_computer.verify.symbolic import MAX_STEPS_WITHOUT_BRANCH, TOO_LONG, Arguments, Outcome, explore
+from train_harness.errors import UserError
+
+DEFAULT_SECONDS = 60.0
+DEFAULT_ARRAY_BOUND = 5
+DEFAULT_LOOP_BOUND = 33  # a loop over the bits of a word fits
+MAX_ARRAY_BOUND = 256
+TRIAL_STEPS, REPLAY_STEPS = 20_000, 20_000_000
+UNEQUAL = Comparison("!=", unsigned=False)
+FOUR_WORDS = Signature(tuple(Argument(f"R{number}") for number in range(ARGUMENT_REGISTERS)))
+
+
+class Verdict(Enum):
+    """The answers. BOUNDED says nothing about longer arrays or longer loops."""
+
+    PROVED = "proved"
+    BOUNDED = "proved up to the bound"
+    REFUTED = "refuted"
+    UNKNOWN = "unknown"
+
+
+class Counterexample(NamedTuple):
+    """Arguments, and what each program did with them on the exact machine."""
+
+    arguments: list[Value]
+    first: Behaviour
+    second: Behaviour
+
+
+class Proof(NamedTuple):
+    """A verdict, a sentence on what it covers or why there is none, and the counterexample if it is REFUTED."""
+
+    verdict: Verdict
+    detail: str
+    signature: Signature
+    counterexample: Counterexample | None = None
+
+    @property
+    def holds(self) -> bool:
+        """Whether the programs were proved equal, if only up to the bound."""
+        return self.verdict in (Verdict.PROVED, Verdict.BOUNDED)
+
+
+def verify(
+    first: Program,
+    second: Program,
+    signature: Signature | None = None,
+    *,
+    preconditions: Sequence[str] = (),
+    array_bound: int = DEFAULT_ARRAY_BOUND,
+    loop_bound: int = DEFAULT_LOOP_BOUND,
+    seconds: float = DEFAULT_SECONDS,
+    work: int | None = None,
+) -> Proof:
+    """Compare two programs on every input that meets the preconditions.
+
+    The signature defaults to the one that the programs declare, else to a word in each of R0 to R3. Arrays have up to
+    `array_bound` elements, and a loop whose end depends on the input is followed for `loop_bound` rounds. `work` limits
+    Z3's steps: with it, and time to spare, the same call always gives the same answer.
+    """
+    if not 0 <= array_bound <= MAX_ARRAY_BOUND or loop_bound < 0 or not seconds > 0:
+        raise UserError(f"The array bound is 0 to {MAX_ARRAY_BOUND}, the loop bound 0 or more, and the time above 0.")
+    signature = _common_signature(signature, first.signature, second.signature)
+    attempt = _Attempt((first, second), signature, preconditions, loop_bound, Prover(seconds, work))
+    try:
+        return attempt.prove(array_bound)
+    except UndecidedError as error:
+        reached = f"; arrays of up to {attempt.finished} elements showed no difference" * (attempt.finished > 0)
+        return Proof(Verdict.UNKNOWN, f"{error}{reached}", signature)
+
+
+def _common_signature(*signatures: Signature | None) -> Signature:
+    chosen, *others = [signature for signature in signatures if signature is not None] or [FOUR_WORDS]
+    for other in others:
+        if [is_array for _, is_array in other.arguments] != [is_array for _, is_array in chosen.arguments]:
+            raise UserError(f"The arguments differ: {chosen} and {other}.")
+        if signatures[0] is None and chosen.result is None:
+            chosen = chosen._replace(result=other.result)
+    return chosen
+
+
+@dataclass
+class _Attempt:
+    programs: tuple[Program, Program]
+    signature: Signature
+    preconditions: Sequence[str]
+    loop_bound: int
+    prover: Prover
+    finished: int = 0  # arrays of this length and shorter are done
+    compared: bool = False  # on some input, both programs were followed to their end
+    past_bound: bool = False
+
+    def prove(self, array_bound: int) -> Proof:
+        found = self.test(array_bound)
+        for lengths in sorted(product(range(array_bound + 1), repeat=len(self.signature.arrays)), key=_longest):
+            self.finished = _longest(lengths) - 1
+            found = found or self.solve(lengths)
+        if found:
+            return Proof(Verdict.REFUTED, "the programs differ", self.signature, found)
+        limits = [f"arrays of up to {array_bound} elements"] * bool(self.signature.arrays)
+        limits += [f"loops of up to {self.loop_bound} rounds"] * self.past_bound
+        if not self.compared:
+            reason = "no input that was allowed ends within the bounds"
+            reason = reason if self.past_bound else "no input meets the preconditions"
+            return Proof(Verdict.UNKNOWN, reason + f" ({' and '.join(limits)})" * bool(limits), self.signature)
+        scope = "all inputs" + f" with {' and '.join(limits)}" * bool(limits)
+        scope += f" where {' and '.join(f'({text})' for text in self.preconditions)}" * bool(self.preconditions)
+        return Proof(Verdict.BOUNDED if limits else Verdict.PROVED, f"equal on {scope}", self.signature)
+
+    def test(self, array_bound: int) -> Counterexample | None:
+        for arguments in trials(self.signature, array_bound):
+            self.prover.check_time()
+            found = self.replay(arguments, TRIAL_STEPS)
+            if found and self.assumed(arguments):
+                return found
+        return None
+
+    def solve(self, lengths: Sequence[int]) -> Counterexample | None:
+        """Settle every input whose arrays have these lengths."""
+        prover, arguments = self.prover, self.unknown_arguments(lengths)
+        assumed = self.assumed(arguments)
+        if assumed is False:
+            return None
+
+        def example(*conditions: Condition) -> list[Value] | None:
+            wanted = all_of((assumed, *conditions))
+            model = None if wanted is False else prover.example(wanted)
+            return None if model is None else [_concrete(model, argument) for argument in arguments]
+
+        order = Ordering([word for each in arguments for word in (each if isinstance(each, list) else [each])], prover)
+        one, other = (explore(program, arguments, assumed, self.loop_bound, order) for program in self.programs)
+        both_end = all_of((one.ending >= 0, other.ending >= 0))
+        differing = example(both_end, self.differ(one, other, order))
+        if differing is not None:
+            found = self.replay(differing, REPLAY_STEPS)
+            if found is None:
+                raise UndecidedError(f"the exact machine did not confirm a difference at {differing}")
+            return found
+        self.compared = self.compared or example(both_end) is not None
+        too_long = example(any_of((one.ending == TOO_LONG, other.ending == TOO_LONG)))
+        if too_long is not None:
+            found = self.replay(too_long, REPLAY_STEPS)
+            if found is None:
+                raise UndecidedError(f"a run on {too_long} takes more than {MAX_STEPS_WITHOUT_BRANCH:,} steps")
+            return found
+        cut_short = negation(both_end)
+        if cut_short is False or not prover.may_hold(all_of((assumed, cut_short))):
+            return None
+        self.past_bound = True
+        lopsided = any_of(all_of((a.ending < 0, b.ending >= 0)) for a, b in ((one, other), (other, one)))
+        beyond = example(lopsided) if prover.may_hold(all_of((assumed, lopsided))) else None
+        return None if beyond is None else self.replay(beyond, REPLAY_STEPS)
+
+    def differ(self, one: Outcome, other: Outcome, order: Ordering) -> Condition:
+        pairs = [*zip(one.elements, other.elements, strict=True)]
+        pairs += [(one.result, other.result)] * (self.signature.result is not None)
+        values = all_of((one.ending == Fault.NONE.value, any_of(order.compare(UNEQUAL, *pair) for pair in pairs)))
+        return any_of((one.ending != other.ending, values))
+
+    def unknown_arguments(self, lengths: Sequence[int]) -> Arguments:
+        remaining, word = iter(lengths), self.prover.unknown_word
+        return [
+            [word(f"{number}[{i}]") for i in range(next(remaining))] if is_array else word(f"{number}")
+            for number, (_, is_array) in enumerate(self.signature.arguments)
+        ]
+
+    def assumed(self, arguments: Arguments) -> Condition:
+        return assumption(self.preconditions, self.signature, arguments, self.prover)
+
+    def replay(self, arguments: list[Value], steps: int) -> Counterexample | None:
+        first, second = (observe(program, arguments, self.signature, steps) for program in self.programs)
+        if first is None or second is None or first == second:
+            return None
+        return Counterexample(arguments, first, second)
+
+
+def _longest(lengths: Sequence[int]) -> int:
+    return max(lengths, default=0)
+
+
+def _concrete(model: Any, argument: Any) -> Value:
+    return [value_in(model, word) for word in argument] if isinstance(argument, list) else value_in(model, argument)

@@ -1,0 +1,76 @@
+"""What programs really do on an input. Nothing is reported as a counterexample unless the exact machine agrees."""
+
+import random
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from tensor_computer.discrete.machine import Machine
+from tensor_computer.isa.calling import Signature, Value
+from tensor_computer.isa.faults import Fault, MachineFaultError, StepLimitError
+from tensor_computer.isa.program import Program
+from tensor_computer.isa.semantics import INT_MAX, INT_MIN
+
+LONGEST_CYCLE = 2000
+TRIALS = 48
+EDGES = (0, 1, -1, 2, INT_MAX, INT_MIN)
+
+
+class Behaviour(NamedTuple):
+    """A run's result and arrays, or its fault, or the fact that it never halts."""
+
+    result: int | None = None
+    arrays: Sequence[list[int]] = ()
+    fault: Fault = Fault.NONE
+    endless: bool = False
+
+    def __str__(self) -> str:
+        if self.fault or self.endless:
+            return "never halts" if self.endless else f"faults: {self.fault.cause}"
+        parts = [f"returns {self.result}"] * (self.result is not None) + [f"leaves {array}" for array in self.arrays]
+        return " and ".join(parts) or "halts"
+
+
+def observe(program: Program, arguments: Sequence[Value], signature: Signature, steps: int) -> Behaviour | None:
+    """What a program does, or None if that is not plain after so many steps, or it needs a device."""
+    machine = Machine(program, arguments)
+    try:
+        result, arrays, _ = machine.run(steps)
+    except MachineFaultError as error:
+        return None if error.fault == Fault.NO_DEVICE else Behaviour(fault=error.fault)
+    except StepLimitError:
+        return Behaviour(endless=True) if _is_in_a_cycle(machine) else None
+    return Behaviour(None if signature.result is None else result, arrays)
+
+
+def trials(signature: Signature, longest_array: int) -> Iterator[list[Value]]:
+    """A few seeded inputs, the simplest first. Most wrong programs fail on one, with no need for the solver."""
+    generator = random.Random(0)
+
+    def word(bits: int) -> int:
+        return generator.choice(EDGES) if generator.random() < 0.2 else generator.getrandbits(bits) - 2 ** (bits - 1)
+
+    for trial in range(TRIALS):
+        bits, longest = min(32, 3 + trial), min(longest_array, 1 + trial // 4)
+        yield [
+            [word(bits) for _ in range(generator.randint(0, longest))] if is_array else word(bits)
+            for _, is_array in signature.arguments
+        ]
+
+
+def _is_in_a_cycle(machine: Machine) -> bool:
+    def processor() -> Any:
+        return machine.pc, machine.registers.tobytes(), machine.flags
+
+    def memory() -> list[bytes]:
+        return [machine.core.bytes[region.start : region.end].tobytes() for region in machine.layout.regions]
+
+    pc, before, contents = machine.pc, processor(), memory()
+    try:
+        for _ in range(LONGEST_CYCLE):
+            if machine.advance():
+                return False
+            if machine.pc == pc and processor() == before:
+                return memory() == contents
+    except MachineFaultError:
+        pass
+    return False
