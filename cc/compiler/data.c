@@ -1,0 +1,132 @@
+/* Builds the bytes of static objects, and at the end of the unit prints them, with what the linker must know. */
+
+enum { WORDS_PER_LINE = 8 };
+
+static Buffer complaint;
+
+/* A literal that a static initializer may copy, as in `struct S s = (struct S){1, 2};`, or a constant's own value. */
+static Symbol *copied_object(Node *value) {
+    while (value->kind == N_CAST && (value->type->kind == TY_RECORD || is_idle_conversion(value->left->type, value->type)))
+        value = value->left;
+    if (value->kind != N_VARIABLE || value->symbol->kind != S_STATIC) return NULL;
+    Symbol *symbol = value->symbol;
+    return symbol->is_literal || (symbol->bytes && symbol->type->qualifiers == CONST) ? symbol : NULL;
+}
+
+int is_static_value(Node *value) {
+    return value->kind == N_NUMBER || (value->kind == N_ADDRESS && value->symbol->kind == S_STATIC);
+}
+
+void reserve_bytes(Symbol *symbol, int length) {
+    symbol->length = round_up(length, WORD);
+    symbol->bytes = allocate(symbol->length);
+}
+
+static void set_address(Symbol *symbol, int offset, Symbol *target, char *at) {
+    if (offset % WORD) fail(at, "an unaligned pointer cannot be initialized with an address");
+    if (!symbol->addresses) symbol->addresses = allocate(symbol->length / WORD * sizeof(Symbol *));
+    symbol->addresses[offset / WORD] = target;
+}
+
+void clear_bytes(Symbol *symbol, int offset, int size) {
+    for (int i = offset; i < offset + size; i++) {
+        symbol->bytes[i] = 0;
+        if (symbol->addresses) symbol->addresses[i / WORD] = NULL;
+    }
+}
+
+static void store_bits(unsigned char *bytes, Type *field, Wide *value) {
+    for (int i = 0; i < field->bit_width; i++) {
+        int bit = (i < WORD_BITS ? value->low : value->high) >> i % WORD_BITS & 1, position = field->bit_offset + i;
+        bytes[position / 8] = (bytes[position / 8] & ~(1 << position % 8)) | bit << position % 8;
+    }
+}
+
+static void store_copy(Symbol *symbol, int offset, int size, Node *value) {
+    Symbol *source = copied_object(value);
+    if (!source || (is_scalar(value->type) && size != size_of(source->type)))
+        fail(value->at, "a static object's initializer must be constant");
+    for (int i = 0; i < size && i < source->length; i++) {
+        symbol->bytes[offset + i] = source->bytes[i];
+        if (i % WORD == 0 && source->addresses && source->addresses[i / WORD])
+            set_address(symbol, offset + i, source->addresses[i / WORD], value->at);
+    }
+}
+
+void store_constant(Symbol *symbol, int offset, Type *type, Node *value) {
+    int size = size_of(type);
+    if (type->bit_width) {
+        if (value->kind != N_NUMBER) fail(value->at, "a static object's initializer must be constant");
+        store_bits(symbol->bytes + offset, type, &value->value);
+        return;
+    }
+    clear_bytes(symbol, offset, size);
+    if (!is_static_value(value)) {
+        store_copy(symbol, offset, size, value);
+        return;
+    }
+    for (int i = 0; i < size; i++) symbol->bytes[offset + i] = (i < WORD ? value->value.low : value->value.high) >> i % WORD * 8;
+    if (value->kind == N_ADDRESS) set_address(symbol, offset, value->symbol, value->at);
+}
+
+/* Prints the bytes as text if they are all plain ASCII up to trailing zeros. Returns how many it printed. */
+static int print_text(Symbol *symbol) {
+    int length = symbol->length;
+    if (symbol->type->kind != TY_ARRAY || symbol->type->base->kind != TY_CHAR) return 0;
+    while (length && !symbol->bytes[length - 1]) length--;
+    for (int i = 0; i < length; i++)
+        if (symbol->bytes[i] > '~' || (symbol->bytes[i] < ' ' && symbol->bytes[i] != '\n')) return 0;
+    if (!length) return 0;
+    print("    .ascii \"");
+    for (int i = 0; i < length; i++) {
+        int c = symbol->bytes[i];
+        print(c == '\n' ? "\\n" : c == '"' || c == '\\' ? "\\%c" : "%c", c);
+    }
+    print("\"\n");
+    return length;
+}
+
+static int print_words(Symbol *symbol) {
+    int count = symbol->length / WORD;
+    for (int i = 0; i < count; i++) {
+        unsigned char *bytes = symbol->bytes + i * WORD;
+        Operand word;
+        word.kind = O_CONSTANT;
+        word.value = bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (unsigned)bytes[3] << 24;
+        word.symbol = symbol->addresses ? symbol->addresses[i] : NULL;
+        print_operand(i % WORDS_PER_LINE ? ", " : "    .word ", &word);
+        if (i % WORDS_PER_LINE == WORDS_PER_LINE - 1 || i == count - 1) print("\n");
+    }
+    return symbol->length;
+}
+
+static void emit_object(Symbol *symbol) {
+    Type *type = symbol->type;
+    if (type->kind == TY_ARRAY && !is_complete(type)) type = array_of(type->base, 1, symbol->at);
+    if (!is_complete(type)) fail(symbol->at, "an object cannot have the type '%T'", type);
+    int size = size_of(type) > symbol->length ? size_of(type) : symbol->length;
+    print(";@ object %L\n.data\n.align %d\n%L:\n", symbol, WORD, symbol);
+    int printed = print_text(symbol);
+    if (!printed) printed = print_words(symbol);
+    if (printed < size || !size) print("    .zero %d\n", size ? size - printed : 1);
+}
+
+/* Gives the linker a diagnostic, as comments, to show if it must. */
+static void print_complaint(char *heading, Symbol *symbol, char *at, char *format) {
+    append(&complaint, format, symbol->name);
+    print(";@ %s %L\n", heading, symbol);
+    append_diagnostic(&output, at, "; ", "error", take_name(&complaint)->text);
+}
+
+void emit_data(void) {
+    for (int i = 0; i < static_symbols.count; i++) {
+        Symbol *symbol = static_symbols.items[i];
+        if (!symbol->type) continue; /* a jump table, already printed */
+        int is_function = symbol->type->kind == TY_FUNCTION, is_defined = symbol->is_defined || symbol->is_tentative;
+        if (is_defined && !is_function) emit_object(symbol);
+        if (!is_defined && symbol->first_use) print_complaint("missing", symbol, symbol->first_use, "undefined reference to '%N'");
+        if (!is_defined || symbol->is_internal) continue;
+        if (is_function && !symbol->is_not_only_inline) print(";@ inline %L\n", symbol);
+        else print_complaint("repeated", symbol, symbol->at, "'%N' is defined in more than one file");
+    }
+}
