@@ -109,6 +109,7 @@ class SatRNN(Predictor):
         self.bh = nn.Parameter(torch.zeros(hidden))
         self.wy = uniform(symbols, hidden)
         self.by = nn.Parameter(torch.zeros(symbols))
+        self.history: dict[int, dict[str, Tensor]] = {}  # its weights by training step, if they were kept
 
     @classmethod
     def of(cls, wx: Tensor, wh: Tensor, bh: Tensor, wy: Tensor, by: Tensor, vocabulary: Vocabulary = BYTES) -> Self:

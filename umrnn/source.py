@@ -12,7 +12,7 @@ from train_harness.kernel import fingerprint
 from train_harness.loop import Outcome
 from train_harness.run import Run
 from train_harness.storage import cache_folder
-from umrnn import training
+from umrnn import history, training
 from umrnn.files import models
 from umrnn.files.models import Layout, Loaded
 from umrnn.files.text import Text
@@ -49,10 +49,14 @@ class Source:
     def train(self, run: Run, model: SatRNN, tokens: Any, recipe: Recipe) -> tuple[SatRNN, Outcome]:
         """`model` after training in this source's form."""
         learner = UniversalModel.from_rnn(model) if self.form == "um" else model
-        outcome = training.fit(run, learner, tokens, recipe)
+        copies = history.History()
+        keeps_history = self.checkpoint is None and model.hidden <= history.MAX_UNITS
+        outcome = training.fit(run, learner, tokens, recipe, copies if keeps_history else None)
         if outcome.diverged and outcome.score is None:
             raise UserError("Training diverged at once. Lower optimizer.lr or recipe.clip.")
-        return learner.to_rnn() if isinstance(learner, UniversalModel) else model, outcome
+        rnn = learner.to_rnn() if isinstance(learner, UniversalModel) else model
+        rnn.history = copies.ending_with(outcome.steps, rnn)
+        return rnn, outcome
 
     def trained(self, run: Run, initial: SatRNN, text: Text, recipe: Recipe) -> tuple[SatRNN, str]:
         """`initial` after training, and where that came from: an earlier run with all the same settings, or this."""

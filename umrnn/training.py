@@ -16,13 +16,14 @@ from torch.nn import functional
 
 from train_harness.errors import UserError
 from train_harness.loop import Evaluation, Outcome, Trainee, train
-from train_harness.optimizers import SGD, Adam, OptimizerFactory
+from train_harness.optimizers import SGD, Adam, Optimizer, OptimizerFactory
 from train_harness.run import Run
 from train_harness.schedules import Cosine, Schedule
 from umrnn.bptt import is_compiled
 from umrnn.compiled import chunk
 from umrnn.compiled.matrices import Array
 from umrnn.model import Predictor, SatRNN, Tokens
+from umrnn.soap import Soap
 from umrnn.um import UniversalModel
 
 MAX_EPOCHS = 2000
@@ -66,12 +67,17 @@ def fit(run: Run, model: Predictor, text: Tokens, recipe: Recipe = DEFAULT, obse
     affordable = WORK_PER_SECOND * (run.budget or USUAL_SECONDS) / (len(trainee.flat) * trainee.streams.size)
     steps = math.ceil((recipe.epochs or min(MAX_EPOCHS, affordable)) * trainee.chunks)
     every = min(trainee.chunks, math.ceil(4 * EVALUATED_SYMBOLS / (recipe.truncation * recipe.batch)))
+
+    def optimizer(flat: list[Tensor]) -> Optimizer:
+        needs_matrices = getattr(recipe.optimizer, "func", recipe.optimizer) is Soap
+        return recipe.optimizer(list(model.parameters()) if needs_matrices else flat)
+
     try:
         return train(
             run,
             trainee,
             steps,
-            optimizer=recipe.optimizer,
+            optimizer=optimizer,
             schedule=recipe.schedule,
             clip=recipe.clip,
             evaluate_every=every,

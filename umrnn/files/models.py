@@ -37,9 +37,9 @@ class Loaded(NamedTuple):
 
 
 def save(model: SatRNN, path: str | Path) -> None:
-    """Write a model with its vocabulary, in a versioned file."""
+    """Write a model with its vocabulary and its history, in a versioned file."""
     symbols = [list(symbol) for symbol in model.vocabulary.symbols]
-    checkpoints.save(path, {PART: {"weights": model.state_dict(), "symbols": symbols}})
+    checkpoints.save(path, {PART: {"weights": model.state_dict(), "symbols": symbols, "history": model.history}})
 
 
 def load(path: str | Path, layout: Layout = "sat", vocab: str | Path | Sequence[str | int] | None = None) -> Loaded:
@@ -130,4 +130,6 @@ def _from_ours(path: Path) -> SatRNN:
     part = checkpoints.load(path).get(PART)
     if part is None:
         raise UserError(f"{path}: holds a run's state for resuming, not a finished RNN. Name the run's {MODEL_FILE}.")
-    return SatRNN.of(**part["weights"], vocabulary=Vocabulary(tuple(map(bytes, part["symbols"]))))
+    model = SatRNN.of(**part["weights"], vocabulary=Vocabulary(tuple(map(bytes, part["symbols"]))))
+    model.history = part.get("history", {})
+    return model
