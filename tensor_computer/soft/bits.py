@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache, reduce
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
@@ -17,7 +18,7 @@ from tensor_computer.isa.semantics import WORD_BYTES
 from train_harness.errors import UserError
 
 WORD_BITS = 32
-NEGLIGIBLE = 1e-9  # keeps a division finite, and is lost when added to 1 in float32
+RARE = 2.0**-16  # no weight below this is divided by: it would magnify rounding errors
 
 
 def check_width(width: int) -> None:
@@ -75,7 +76,7 @@ def widened(word: Tensor, width: int, *, signed: bool = False) -> Tensor:
 
 def joined(*parts: Tensor) -> Tensor:
     """The parts end to end in the last dimension, with their batches broadcast."""
-    batch = torch.broadcast_tensors(*(part[..., :1] for part in parts))[0].shape[:-1]
+    batch = np.broadcast_shapes(*(part.shape[:-1] for part in parts))
     return torch.cat([part.expand(*batch, part.shape[-1]) for part in parts], -1)
 
 
@@ -102,3 +103,8 @@ def write(table: Tensor, select: Tensor, value: Tensor) -> Tensor:
 def mix(usual: Tensor, others: Iterable[tuple[Tensor, Tensor]]) -> Tensor:
     """Values by their weights, which are of events that exclude each other; `usual` gets the weight left over."""
     return total([usual, *(weight * (value - usual) for weight, value in others if value is not usual)])
+
+
+def share(part: Tensor, whole: Tensor) -> Tensor:
+    """The weight of an event, given a wider one. It fades to 0 where the wider one is all but impossible."""
+    return part / whole.clamp(min=RARE)

@@ -20,7 +20,7 @@ from tensor_computer.isa.memory_map import Layout
 from tensor_computer.isa.opcodes import REGISTERS, SP, Op
 from tensor_computer.isa.program import Program
 from tensor_computer.soft.alu import FLAGS, Weights
-from tensor_computer.soft.bits import NEGLIGIBLE, WORD_BITS, check_width, constant, from_bits, read
+from tensor_computer.soft.bits import WORD_BITS, check_width, constant, from_bits, read, share
 from tensor_computer.soft.bus import Bus, Storage
 from tensor_computer.soft.code import Code, Selectors, encode
 from tensor_computer.soft.gates import Gates, Product
@@ -102,7 +102,7 @@ class SoftMachine(nn.Module):
     def _step(self, code: Code, table: Tensor, state: State) -> State:
         layout, registers, flags, pc, storage, steps, faults = state
         running = pc[..., :-1].sum(-1, keepdim=True)
-        current = pc[..., :-1] / (running + NEGLIGIBLE)  # where the PC is, given that it has not halted
+        current = share(pc[..., :-1], running)  # where the PC is, given that it has not halted
         op, d, a, b, imm, following = read(current, table).split([*(f.shape[-1] for f in code[1:]), self.width], -1)
         a, b = (read(source[..., :REGISTERS], registers) + source[..., REGISTERS:] * imm for source in (a, b))
         places = constant(range(pc.shape[-1]), self.like)

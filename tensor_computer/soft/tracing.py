@@ -1,0 +1,220 @@
+"""Tracing soft code into a circuit: a list of operations on single numbers.
+
+Soft words are so small that torch spends its time on dispatch. A circuit has none, and in it constants are folded,
+equal operations are shared and unread ones are dropped: a shift by a fixed amount costs nothing.
+"""
+
+from collections.abc import Callable, Sequence
+from enum import IntEnum
+from functools import reduce
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from train_harness.errors import UserError
+
+ZERO, ONE, MINUS_ONE = range(3)  # the first wires of every circuit
+
+
+class Kind(IntEnum):
+    """What an operation makes of its wires a, b and c."""
+
+    MULTIPLY_ADD = 0
+    MAXIMUM = 1
+    QUOTIENT = 2
+
+
+class Circuit(NamedTuple):
+    """Wires are numbered: first the constants, then the inputs, then one for each operation."""
+
+    constants: NDArray[np.float32]
+    operations: NDArray[np.uint32]  # (operations, 4): kind, a, b, c
+    outputs: NDArray[np.uint32]
+
+
+def trace(function: Callable[..., Tensor], *sizes: int) -> Circuit:
+    """The circuit of a function from vectors of these sizes to one vector. It must not branch on their values."""
+    builder = _Builder()
+    inputs = [[builder.wire(None) for _ in range(size)] for size in sizes]
+    outputs = builder.wires_of(function(*(_Wires(builder, np.array(wires, object)) for wires in inputs))).tolist()
+    read = set(outputs)
+    for wire in reversed(range(len(builder.sources))):
+        if wire in read and (source := builder.sources[wire]):
+            read.update(source[1:])
+    computed = [wire for wire in sorted(read) if builder.sources[wire]]
+    order = [*builder.values, *(wire for wires in inputs for wire in wires), *computed]
+    numbers = np.zeros(len(builder.sources), np.uint32)
+    numbers[order] = range(len(order))
+    operations = np.array([builder.sources[wire] for wire in computed], np.uint32).reshape(-1, 4)
+    operations[:, 1:] = numbers[operations[:, 1:]]
+    return Circuit(np.array([*builder.values.values()], np.float32), operations, numbers[outputs])
+
+
+class _Builder:
+    """Arithmetic on wires, which adds an operation only where none that exists will do."""
+
+    def __init__(self) -> None:
+        self.sources: list[tuple[int, int, int, int] | None] = []
+        self.values: dict[int, float] = {}  # of the constant wires
+        self.known: dict[Any, int] = {}
+        for value in (0.0, 1.0, -1.0):
+            self.constant(value)
+
+    def wire(self, source: tuple[int, int, int, int] | None) -> int:
+        self.sources.append(source)
+        return len(self.sources) - 1
+
+    def constant(self, value: float) -> int:
+        if value not in self.known:
+            self.known[value] = self.wire(None)
+            self.values[self.known[value]] = value
+        return self.known[value]
+
+    def operation(self, *source: Any) -> int:
+        if source not in self.known:
+            self.known[source] = self.wire(source)
+        return self.known[source]
+
+    def wires_of(self, value: Any) -> NDArray[Any]:
+        if isinstance(value, _Wires):
+            return value.wires
+        return np.asarray(np.frompyfunc(self.constant, 1, 1)(np.asarray(value, float)), object)
+
+    def multiply_add(self, a: int, b: int, c: int = ZERO) -> int:
+        a, b, values = min(a, b), max(a, b), self.values
+        if a == ZERO:
+            return c
+        if a in values and b in values:
+            if c in values:
+                return self.constant(values[a] * values[b] + values[c])
+            a, b = ONE, self.constant(values[a] * values[b])
+        if a == ONE:
+            if c == ZERO:
+                return b
+            for product, other in ((b, c), (c, b)):
+                if (source := self.sources[product]) and source[0] == Kind.MULTIPLY_ADD and source[3] == ZERO:
+                    return self.multiply_add(source[1], source[2], other)
+        elif a == MINUS_ONE:
+            if b == c:
+                return ZERO
+            if (source := self.sources[b]) and (source[1], source[3]) == (MINUS_ONE, c) and not source[0]:
+                return source[2]  # c − (c − x)
+        return self.operation(0, a, b, c)
+
+    def add(self, a: int, b: int) -> int:
+        return self.multiply_add(ONE, a, b)
+
+    def mul(self, a: int, b: int) -> int:
+        return self.multiply_add(a, b)
+
+    def sub(self, a: int, b: int) -> int:
+        return self.multiply_add(MINUS_ONE, b, a)
+
+    def div(self, a: int, b: int) -> int:
+        return a if a == ZERO or b == ONE else self.operation(Kind.QUOTIENT, a, b, ZERO)
+
+    def lerp(self, start: int, end: int, weight: int) -> int:
+        return end if weight == ONE else self.multiply_add(weight, self.sub(end, start), start)
+
+    def maximum(self, a: int, b: int) -> int:
+        if a in self.values and b in self.values:
+            return max(a, b, key=self.values.__getitem__)
+        return self.operation(Kind.MAXIMUM, a, b, ZERO)
+
+    def minimum(self, a: int, b: int) -> int:
+        return self.sub(ZERO, self.maximum(self.sub(ZERO, a), self.sub(ZERO, b)))
+
+
+ELEMENTWISE = ("add", "mul", "sub", "div", "lerp", "maximum", "minimum")
+
+
+def _operator(name: str, *, reflected: bool = False) -> Callable[..., "_Wires"]:
+    return lambda self, other: self.each(name, other, self) if reflected else self.each(name, self, other)
+
+
+class _Wires:
+    """Stands in for a tensor while tracing."""
+
+    dtype, device = torch.float32, torch.device("cpu")
+    __add__ = __radd__ = _operator("add")
+    __mul__ = __rmul__ = _operator("mul")
+    __sub__, __rsub__ = _operator("sub"), _operator("sub", reflected=True)
+    __truediv__, __rtruediv__ = _operator("div"), _operator("div", reflected=True)
+
+    def __init__(self, builder: _Builder, wires: Any) -> None:
+        self.builder, self.wires = builder, np.asarray(wires, object)
+        self.shape = self.wires.shape
+
+    @classmethod
+    def __torch_function__(cls, function: Any, _types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        name = function.__name__.strip("_")
+        tensors = args[0] if name in ("cat", "stack") else args
+        self = next(tensor for tensor in tensors if isinstance(tensor, _Wires))
+        if name in ELEMENTWISE:
+            return self.each(name, *args)
+        if name == "matmul":
+            return _Wires.__matmul__(*(self.like(self.builder.wires_of(tensor)) for tensor in args))
+        if name == "broadcast_tensors":
+            return [*map(self.like, np.broadcast_arrays(*map(self.builder.wires_of, args)))]
+        if name in ("cat", "stack"):
+            join = np.concatenate if name == "cat" else np.stack
+            return self.like(join([*map(self.builder.wires_of, tensors)], *args[1:]))
+        if name == "pad":
+            before, after = (np.full((*self.shape[:-1], size), ZERO, object) for size in args[1])
+            return self.like(np.concatenate([before, self.wires, after], -1))
+        raise _untraceable(name)
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(name) if name.startswith("_") else _untraceable(name)
+
+    def like(self, wires: Any) -> "_Wires":
+        return _Wires(self.builder, wires)
+
+    def each(self, name: str, *tensors: Any) -> "_Wires":
+        apply = np.frompyfunc(getattr(self.builder, name), len(tensors), 1)
+        return self.like(apply(*map(self.builder.wires_of, tensors)))
+
+    def folded(self, name: str, dim: int, keepdim: bool, empty: int) -> "_Wires":
+        apply, rows = np.frompyfunc(getattr(self.builder, name), 2, 1), np.moveaxis(self.wires, dim, 0)
+        wires = np.asarray(reduce(apply, rows, np.full(rows.shape[1:], empty, object)), object)
+        return self.like(np.expand_dims(wires, dim) if keepdim else wires)
+
+    def __getitem__(self, index: Any) -> "_Wires":
+        return self.like(self.wires[index])
+
+    def __neg__(self) -> "_Wires":
+        return self.each("sub", 0, self)
+
+    def __matmul__(self, other: Any) -> "_Wires":
+        return (self[..., None] * other[..., None, :, :]).sum(-2)
+
+    @property
+    def mT(self) -> "_Wires":
+        return self.like(self.wires.mT)
+
+    def sum(self, dim: int, keepdim: bool = False) -> "_Wires":
+        return self.folded("add", dim, keepdim, ZERO)
+
+    def prod(self, dim: int, keepdim: bool = False) -> "_Wires":
+        return self.folded("mul", dim, keepdim, ONE)
+
+    def clamp(self, min: float | None = None, max: float | None = None) -> "_Wires":  # noqa: A002 - torch's names
+        raised = self if min is None else self.each("maximum", self, min)
+        return raised if max is None else self.each("minimum", raised, max)
+
+    def expand(self, *shape: int) -> "_Wires":
+        return self.like(np.broadcast_to(self.wires, shape))
+
+    def reshape(self, *shape: int) -> "_Wires":
+        return self.like(self.wires.reshape(shape))
+
+    def split(self, sizes: Sequence[int], dim: int) -> list["_Wires"]:
+        return [*map(self.like, np.split(self.wires, [*accumulate(sizes)][:-1], dim))]
+
+
+def _untraceable(name: str) -> UserError:
+    return UserError(f"A circuit has no `{name}`. Use +, -, *, /, lerp, minimum, maximum and clamp, or compiled=false.")
