@@ -50,13 +50,12 @@
 char *unit_name = "0";
 
 int main(int count, char **arguments) {
-    char *path = NULL;
     int only_preprocess = 0;
     start_memory();
     start_lexer();
     start_types();
     start_preprocessor();
-    for (int i = 1; i < count; i++) {
+    for (int i = 1; i < count - 1; i++) {
         char *value = arguments[i] + 2;
         switch (arguments[i][0] == '-' ? arguments[i][1] : 0) {
         case 'D': predefine(value); break;
@@ -64,11 +63,11 @@ int main(int count, char **arguments) {
         case 'I': push(&include_folders, value); break;
         case 'N': unit_name = value; break;
         case 'E': only_preprocess = 1; break;
-        default: path = arguments[i];
+        default: fail(NULL, "unknown option %s", arguments[i]);
         }
     }
-    if (!path) fail(NULL, "no input file");
-    Token *tokens = preprocess(path);
+    if (count < 2) fail(NULL, "no input file");
+    Token *tokens = preprocess(arguments[count - 1]);
     if (only_preprocess) print_tokens(tokens);
     else translation_unit(tokens);
     flush(&output, STDOUT_FILENO);

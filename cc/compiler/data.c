@@ -86,18 +86,31 @@ static int print_text(Symbol *symbol) {
     return length;
 }
 
+/* Fills in the word at an offset, and says whether it is zero. */
+static int read_word(Symbol *symbol, int offset, Operand *word) {
+    unsigned char *bytes = symbol->bytes + offset;
+    word->kind = O_CONSTANT;
+    word->value = bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (unsigned)bytes[3] << 24;
+    word->symbol = symbol->addresses ? symbol->addresses[offset / WORD] : NULL;
+    return !word->value && !word->symbol;
+}
+
+/* Prints the words up to the trailing zeros, and returns how many bytes that was. */
 static int print_words(Symbol *symbol) {
-    int count = symbol->length / WORD;
-    for (int i = 0; i < count; i++) {
-        unsigned char *bytes = symbol->bytes + i * WORD;
-        Operand word;
-        word.kind = O_CONSTANT;
-        word.value = bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (unsigned)bytes[3] << 24;
-        word.symbol = symbol->addresses ? symbol->addresses[i] : NULL;
-        print_operand(i % WORDS_PER_LINE ? ", " : "    .word ", &word);
-        if (i % WORDS_PER_LINE == WORDS_PER_LINE - 1 || i == count - 1) print("\n");
+    Operand word;
+    for (int offset = 0;;) {
+        int start = offset;
+        while (offset < symbol->length && read_word(symbol, offset, &word)) offset += WORD;
+        if (offset == symbol->length) return start;
+        if (offset - start >= WORDS_PER_LINE * WORD) print("    .zero %d\n", offset - start);
+        else offset = start;
+        for (int i = 0; i < WORDS_PER_LINE && offset < symbol->length; i++) {
+            read_word(symbol, offset, &word);
+            print_operand(i ? ", " : "    .word ", &word);
+            offset += WORD;
+        }
+        print("\n");
     }
-    return symbol->length;
 }
 
 static void emit_object(Symbol *symbol) {
@@ -105,10 +118,11 @@ static void emit_object(Symbol *symbol) {
     if (type->kind == TY_ARRAY && !is_complete(type)) type = array_of(type->base, 1, symbol->at);
     if (!is_complete(type)) fail(symbol->at, "an object cannot have the type '%T'", type);
     int size = size_of(type) > symbol->length ? size_of(type) : symbol->length;
-    print(";@ object %L\n.data\n.align %d\n%L:\n", symbol, WORD, symbol);
+    if (!size) size = 1; /* so that no two objects share an address */
+    start_object(symbol, size);
     int printed = print_text(symbol);
     if (!printed) printed = print_words(symbol);
-    if (printed < size || !size) print("    .zero %d\n", size ? size - printed : 1);
+    if (printed < size) print("    .zero %d\n", size - printed);
 }
 
 /* Gives the linker a diagnostic, as comments, to show if it must. */

@@ -99,10 +99,24 @@ static void print_operation(Instruction *instruction) {
     }
 }
 
+static void start_object(Symbol *symbol, int size) {
+    print(";@ object %L %d\n.data\n.align %d\n%L:\n", symbol, size, WORD, symbol);
+}
+
+static void start_function(Symbol *symbol, Type *type) {
+    print(";@ function %L %T", symbol, type->base);
+    for (int i = 0; i < type->parameters.count; i++) {
+        Symbol *each = type->parameters.items[i];
+        print("; %T %s", each->type, each->name ? each->name->text : "_");
+    }
+    print("\n.text\n%L:\n", symbol);
+}
+
 static void print_table(Instruction *instruction) {
-    print(".data\n.align %d\n%L:\n", WORD, instruction->table);
+    int size = 0;
+    for (Link *link = instruction->links; link; link = link->next) size += WORD;
+    start_object(instruction->table, size);
     for (Link *link = instruction->links; link; link = link->next) print_target("    .word ", link->instruction, "\n");
-    print(".text\n");
 }
 
 static void print_prologue(void) {
@@ -125,11 +139,10 @@ static void print_epilogue(void) {
 }
 
 void emit_function(int used_registers) {
-    Symbol *symbol = function->symbol;
     Instruction *exit = new_label(), *final_return = last;
     while (final_return && final_return->op != OP_RETURN) final_return = final_return->previous;
     saved_registers = used_registers & CALLEE_SAVED;
-    print(";@ function %L %d\n.text\n%L:\n", symbol, entry->count, symbol);
+    start_function(function->symbol, function->type);
     print_prologue();
     int repeats_epilogue = saved_bytes / WORD + (frame_size > 0) <= MAX_REPEATED_EPILOGUE;
     for (Instruction *each = entry->next; each; each = each->next) {
@@ -137,7 +150,6 @@ void emit_function(int used_registers) {
             print_target("", each, ":\n");
         } else if (each->op != OP_RETURN) {
             print_operation(each);
-            if (each->op == OP_TABLE) print_table(each);
         } else if (repeats_epilogue || each == final_return) {
             if (exit->count) print_target("", exit, ":\n");
             print_epilogue();
@@ -145,4 +157,6 @@ void emit_function(int used_registers) {
             print_target("    JMP ", exit, "\n");
         }
     }
+    for (Instruction *each = entry; each; each = each->next)
+        if (each->op == OP_TABLE) print_table(each);
 }

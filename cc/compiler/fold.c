@@ -104,7 +104,7 @@ static Node *fold_binary(Node *node) {
 static Node *fold_logical(Node *node) {
     int decides = node->kind == N_LOGICAL_OR;
     if (node->left->kind != N_NUMBER) return node;
-    if (!is_zero(node->left) == decides) return become_truth(node, decides);
+    if (is_zero(node->left) != decides) return become_truth(node, decides);
     return node->right->kind == N_NUMBER ? become_truth(node, !is_zero(node->right)) : node;
 }
 

@@ -154,7 +154,6 @@ void lower_function(void) {
         place_at(argument_address(i), int_type, &place);
         store(&place, machine_registers[i]);
     }
-    entry->count = named_words;
     lower_statement(function->body);
     return_value(!strcmp(function->symbol->name->text, "main") ? constant(0) : NULL, int_type);
 }

@@ -1,0 +1,91 @@
+"""Compile C for the tensor computer, with a compiler that runs on it."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from cc.linker import DEFAULT_C_STACK
+from tensor_computer.commands import attachments
+from tensor_computer.commands.options import count, refuse_to_overwrite
+from train_harness.errors import UserError
+from train_harness.storage import read_bytes, write_atomically
+
+STANDARD_STREAM = "-"
+
+
+def parser() -> argparse.ArgumentParser:
+    """The options."""
+    name = "python -m cc" if __name__ == "__main__" else "tc-cc"
+    usage = "%(prog)s [options] FILE.c... [--run [-- ARGUMENT...]]"
+    result = argparse.ArgumentParser(name, usage, __doc__, allow_abbrev=False)
+    add = result.add_argument
+    add("sources", nargs="+", metavar="FILE.c", help="the program's files; - is standard input")
+    add(
+        "-o", dest="output", metavar="OUT", help="the file to write (default: FILE.bin; for -S and -E, standard output)"
+    )
+    mode = result.add_mutually_exclusive_group().add_argument
+    mode("-S", dest="assembly", action="store_true", help="write assembly")
+    mode("-E", dest="preprocess", action="store_true", help="only preprocess")
+    mode("--run", action="store_true", help="run the program, passing on its input, output and exit status")
+    add("-I", dest="folders", action="append", default=[], metavar="FOLDER", help="look for headers here")
+    add("-D", dest="defines", action="append", default=[], metavar="NAME[=VALUE]", help="define a macro")
+    add("-U", dest="undefines", action="append", default=[], metavar="NAME", help="undefine a macro")
+    add("--stack", type=count, default=DEFAULT_C_STACK, metavar="BYTES", help="the stack's size (default: %(default)s)")
+    add("--max-steps", type=count, metavar="N", help="with --run, fail after N instructions (default: no limit)")
+    attachments.configure(result)
+    return result
+
+
+def build(options: argparse.Namespace, arguments: Sequence[str]) -> int:
+    """Do what the options ask, and give the exit status."""
+    from cc import api
+    from cc.running import run
+    from tensor_computer.isa.files import encode
+
+    if arguments and not options.run:
+        raise UserError("cc: error: what follows -- is for the program, so it needs --run")
+    sources = [
+        api.Text("<stdin>", read_bytes("/dev/stdin", api.MAX_SOURCE_BYTES)) if name == STANDARD_STREAM else Path(name)
+        for name in options.sources
+    ]
+    settings = api.Options(options.folders, options.defines, options.undefines, options.stack)
+    first = Path("a" if options.sources[0] == STANDARD_STREAM else options.sources[0])
+    output = options.output or (STANDARD_STREAM if options.assembly or options.preprocess else f"{first.stem}.bin")
+    refuse_to_overwrite(output, *options.sources * (output != STANDARD_STREAM))
+    if Path(output).suffix in (".c", ".h") and Path(output).exists():
+        raise UserError(f"{output}: is C source, and would be overwritten. Choose another name.")
+    if options.preprocess:
+        _write(output, api.preprocess(*sources, options=settings))
+    elif options.assembly:
+        _write(output, api.to_assembly(*sources, options=settings).encode())
+    else:
+        program = api.compile_program(*sources, options=settings)
+        if options.output or not options.run:
+            _write(output, encode(program))
+        if options.run:
+            return run(program, [first.stem, *arguments], options)
+    return 0
+
+
+def _write(path: str, contents: bytes) -> None:
+    if path == STANDARD_STREAM:
+        sys.stdout.buffer.write(contents)
+    else:
+        write_atomically(path, contents)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and give its exit status."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    split = words.index("--") if "--" in words else len(words)
+    options = parser().parse_intermixed_args(words[:split])
+    try:
+        return build(options, words[split + 1 :])
+    except UserError as error:
+        print(error, file=sys.stderr)
+        return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,2 @@
+/* Where POSIX declares strcasecmp and strncasecmp. */
+#include <string.h>

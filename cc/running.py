@@ -1,0 +1,51 @@
+"""Runs a compiled program as a shell runs a command."""
+
+import errno
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+from typing import BinaryIO
+
+from tensor_computer.commands import attachments
+from tensor_computer.discrete.devices.files import HostFiles
+from tensor_computer.discrete.devices.folders import MemoryFiles
+from tensor_computer.isa.faults import MachineFaultError
+from tensor_computer.isa.program import Program
+
+FAULTED = 139  # what a shell shows for SIGSEGV
+
+
+class Scratchpad(MemoryFiles):
+    """An empty folder in memory, for a program that was given none on the host."""
+
+    def open(self, path: str, mode: str) -> BinaryIO:
+        """Open a file that lies directly in the folder."""
+        if PurePosixPath(path).name != path.removeprefix("./") or path in ("", ".."):
+            raise OSError(errno.ENOENT, os.strerror(errno.ENOENT))
+        return super().open(path.removeprefix("./"), mode)
+
+
+def run(program: Program, arguments: Sequence[str], options: Namespace) -> int:
+    """Run a program with the devices that the options attach, and give its exit status."""
+    scratchpad = Scratchpad()
+    options.program = arguments[0]
+    try:
+        with attachments.computer(program, [], options) as computer:
+            port = next(device for device in computer.devices if isinstance(device, HostFiles))
+            port.arguments = [os.fsencode(argument) for argument in arguments]
+            port.files = port.files if options.files else scratchpad
+            status = computer.run(options.max_steps).result & 0xFF
+    except MachineFaultError as error:
+        print(f"{_function_at(program, error.pc)}: {error}", file=sys.stderr)
+        return FAULTED
+    if scratchpad.contents:
+        names = ", ".join(map(repr, scratchpad.contents))
+        print(f"cc: note: {names} existed only in memory; --files FOLDER keeps what is written", file=sys.stderr)
+    return status
+
+
+def _function_at(program: Program, pc: int) -> str:
+    starts = [(position, label) for label, position in program.labels.items() if label[0] == "_" and position <= pc]
+    return max(starts, default=(0, "_main"))[1][1:].split(".")[0]
