@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Mapping
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from umrnn.source import Source
 from umrnn.study import Analysis, Study, Table, Trace
 from umrnn.training import Recipe
 from umrnn.um import UniversalModel
+from umrnn.viewer import page
 
 SUMMARY_VERSION = 1
 PAGE = "Sparsity"
@@ -54,15 +56,21 @@ def analyze(
     summary["seconds"] = {"attribution": time.perf_counter() - started}
 
     study = Study(run, rnn, data, tokens, model, recipe, trace, sparsity, summary)
-    _report_um(study, sn_format)
+    written = sn_format.applied(rnn)
+    if run.folder:
+        sn.write(written, run.folder, sn_format.recurrent)
+    _report_um(study, written)
     _report_sparsity(study)
     position_report.report(study, explain)
     try:
         for analysis in analyses.values():
             analysis(study)
     finally:  # what is done is kept, even if a later analysis refuses its settings
+        run.write(page.FILE, page.render(study, written))
         summary["seconds"]["total"] = run.elapsed
         run.write_json("summary.json", summary)
+    if run.folder:
+        run.progress.say(f"\nOpen {run.folder / page.FILE}. The SN files, counts, plots and summary are beside it.")
     return True
 
 
@@ -74,16 +82,12 @@ def _worse_than_uniform(bpc: float, symbols: int) -> list[str]:
     return [] if bpc <= math.log2(symbols) else [warning]
 
 
-def _report_um(study: Study, sn_format: sn.Format) -> None:
-    """The UM beside the RNN, and the SN files."""
+def _report_um(study: Study, written: UniversalModel) -> None:
+    """The exact UM, and the one in the SN files, beside the RNN."""
     rnn, run, tokens = study.model, study.run, study.tokens
-    um, written = UniversalModel.from_rnn(rnn), sn.rounded(rnn, sn_format.decimals)
-    if not sn_format.recurrent:
-        written.recurrent.data.zero_()
-    if run.folder:
-        sn.write(written, run.folder, sn_format.recurrent)
+    um = UniversalModel.from_rnn(rnn)
     step_error, parts_at = agreement(rnn, um, study.traced)
-    scores = {"bpc": study.summary["bpc"], "um_bpc": um.bpc(tokens), "sn_bpc": written.to(rnn.wh).bpc(tokens)}
+    scores = {"bpc": study.summary["bpc"], "um_bpc": um.bpc(tokens), "sn_bpc": deepcopy(written).to(rnn.wh).bpc(tokens)}
     counts = rnn.pattern_counts()
     study.summary |= {**scores, "um_step_error": step_error, "um_parts_at": parts_at, "patterns": counts}
     run.board.scalars({f"analysis/{name}": value for name, value in scores.items()}, 0)
@@ -101,7 +105,7 @@ def _report_um(study: Study, sn_format: sn.Format) -> None:
             f"The two free runs part at position {parts_at:,}: the RNN is chaotic here, and magnifies rounding."
         )
     run.progress.say("\n".join(lines))
-    study.show(PAGE, *lines)
+    study.show(PAGE, ". ".join(" ".join(line.split()).rstrip(".") for line in lines) + ".")
 
 
 def _report_sparsity(study: Study) -> None:

@@ -1,6 +1,7 @@
 """Protocol A's figures, and the style that all figures share."""
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
@@ -8,7 +9,7 @@ from matplotlib.ticker import FuncFormatter, NullLocator
 from umrnn.protocol_a import SCORINGS, Sparsity
 
 COLOURS = ("#2563eb", "#ea580c", "#059669", "#9333ea", "#64748b", "#db2777", "#ca8a04")
-MAX_POINTS = 512  # of a curve along the text
+MAX_POINTS = 128  # of a curve along the text
 PLAIN = FuncFormatter(lambda value, _: f"{value:,g}")  # typeset powers of ten take longer than the rest of a figure
 
 
@@ -47,6 +48,7 @@ def by_position(sparsity: Sparsity, scoring: str) -> Figure:
     starts = np.arange(0, len(totals), width)
     means = np.add.reduceat(totals, starts) / np.diff(starts, append=len(totals))[:, None]
     figure, chart = axes("position" + f" (means of {width:,})" * (width > 1), "active patterns", yscale="symlog")
+    chart.set_prop_cycle(color=_shades(sparsity))
     for tau, curve in zip(sparsity.thresholds, means.T, strict=True):
         chart.fill_between(np.append(starts, len(totals)), np.append(curve, 0), step="post", lw=0, label=f"τ = {tau:g}")
     chart.set_ylim(0, 8 * means.max() + 1)
@@ -57,6 +59,7 @@ def by_position(sparsity: Sparsity, scoring: str) -> Figure:
 def by_offset(sparsity: Sparsity) -> Figure:
     """The active patterns of a prediction, by the offset at which each has its largest attribution."""
     figure, chart = axes("offset d", "active patterns that peak there", yscale="symlog")
+    chart.set_prop_cycle(color=_shades(sparsity))
     for tau, curve in zip(sparsity.thresholds, sparsity.by_offset[..., 0].T, strict=True):
         chart.plot(curve, ".-", label=f"τ = {tau:g}")
     chart.set_ylim(0, 4 * sparsity.by_offset.max() + 1)
@@ -78,3 +81,8 @@ def saturation(sparsity: Sparsity) -> Figure:
     figure, chart = axes("|h|", "share of all states (%)")
     chart.stairs(100 * sparsity.saturation, np.linspace(0, 1, len(sparsity.saturation) + 1), fill=True)
     return figure
+
+
+def _shades(sparsity: Sparsity) -> list[list[float]]:
+    """A colour for each threshold, darker as it rises."""
+    return colormaps["YlGnBu"](np.linspace(0.25, 1, len(sparsity.thresholds))).tolist()

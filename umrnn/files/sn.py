@@ -55,6 +55,13 @@ class Format:
         if self.decimals is not None and not 0 <= self.decimals <= MAX_DECIMALS:
             raise UserError(f"sn.decimals={self.decimals}: must be from 0 to {MAX_DECIMALS}, or null for no rounding.")
 
+    def applied(self, rnn: SatRNN) -> UniversalModel:
+        """The RNN's UM as files of this format hold it."""
+        um = rounded(rnn, self.decimals)
+        if not self.recurrent:
+            um.recurrent.data.zero_()
+        return um
+
 
 def event_names(vocabulary: Vocabulary, hidden: int) -> list[str]:
     """Every event's name, in order."""

@@ -1,0 +1,1 @@
+"""`sn-view.html`: one file that shows an analysis, offline."""
