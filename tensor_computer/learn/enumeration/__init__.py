@@ -1,0 +1,1 @@
+"""Exact formulas: enumerate small expressions, and solve for constants, branches and loops around them."""
