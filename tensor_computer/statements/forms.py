@@ -57,7 +57,7 @@ class Form:
     head: tuple[Instruction, ...] = ()
     tail: tuple[Instruction, ...] = ()
     top: int = 0
-    needs: Op | None = None  # the operation that must be allowed for it to be used
+    needs: tuple[Op, ...] = ()  # the operations that must be allowed for it to be used
     stores: bool = False
     callee: Subroutine | None = None
 
@@ -91,7 +91,7 @@ def template(text: str) -> tuple[Instruction, ...]:
     return tuple(lines)
 
 
-def _loop(name: str, family: Family, text: str, head: str, tail: str, needs: Op | None) -> Form:
+def _loop(name: str, family: Family, text: str, head: str, tail: str, needs: tuple[Op, ...]) -> Form:
     return Form(name, family, text, template(head), template(tail), head.split("top:")[0].count("|"), needs)
 
 
@@ -117,29 +117,48 @@ EXPRESSIONS = {
     Op.SLTU: "ltu({a}, {b})",
 }
 
-# name: pseudocode, the test that leaves the block, the operation needed
-CONDITIONS = {
-    "equal": ("{a} == {b}", "CMP a, b | JNE exit", None),
-    "unequal": ("{a} != {b}", "CMP a, b | JEQ exit", None),
-    "less": ("{a} < {b}", "CMP a, b | JGE exit", None),
-    "at_most": ("{a} <= {b}", "CMP a, b | JGT exit", None),
-    "any_bit": ("{a} & {b}", "AND R12, a, b | JEQ exit", Op.AND),
-    "no_bit": ("not {a} & {b}", "AND R12, a, b | JNE exit", Op.AND),
+# name: pseudocode, instructions. What programming languages have as one operation, and the machine as several.
+COMPOUNDS = {
+    "max": ("max({a}, {b})", "CMP a, b | CMOV_N d, b, a"),
+    "min": ("min({a}, {b})", "CMP a, b | CMOV_N d, a, b"),
+    "abs": ("abs({a})", "SUB R12, 0, a | CMOV_N d, a, R12"),
+    "equal": ("{a} == {b}", "XOR R12, a, b | SLTU d, R12, 1"),
+    # Python's % and //, which round down where REM and DIV round toward zero
+    "mod": ("mod({a}, {b})", "REM R12, a, b | MULH LR, R12, b | SRA LR, LR, 31 | AND LR, LR, b | ADD d, R12, LR"),
+    "floor": ("{a} // {b}", "REM R12, a, b | MULH R12, R12, b | SRA R12, R12, 31 | DIV LR, a, b | ADD d, LR, R12"),
 }
 
-# name: pseudocode, head, tail, the operation needed
+# name: pseudocode, the test that leaves the block, the operations needed
+CONDITIONS = {
+    "equal": ("{a} == {b}", "CMP a, b | JNE exit", ()),
+    "unequal": ("{a} != {b}", "CMP a, b | JEQ exit", ()),
+    "less": ("{a} < {b}", "CMP a, b | JGE exit", ()),
+    "at_most": ("{a} <= {b}", "CMP a, b | JGT exit", ()),
+    "any_bit": ("{a} & {b}", "AND R12, a, b | JEQ exit", (Op.AND,)),
+    "no_bit": ("not {a} & {b}", "AND R12, a, b | JNE exit", (Op.AND,)),
+    "remainder": ("{a} % {b}", "REM R12, a, b | CMP R12, 0 | JEQ exit", (Op.REM,)),
+    "multiple": ("not {a} % {b}", "REM R12, a, b | CMP R12, 0 | JNE exit", (Op.REM,)),
+}
+
+# name: pseudocode, head, tail, the operations needed
 COUNTED_LOOPS = {
     "for_up": (
         "for {d} in range({a}, {b}):",
         "MOV d, a | top: CMP d, b | JGE exit",
         "ADD d, d, 1 | JMP top",
-        Op.ADD,
+        (Op.ADD,),
+    ),
+    "for_through": (
+        "for {d} in range({a}, {b} + 1):",
+        "MOV d, a | top: CMP d, b | JGT exit",
+        "ADD d, d, 1 | JMP top",
+        (Op.ADD,),
     ),
     "for_down": (
         "for {d} in reversed(range({a}, {b})):",
         "MOV d, b | top: CMP d, a | JLE exit | SUB d, d, 1",
         "JMP top",
-        Op.SUB,
+        (Op.SUB,),
     ),
 }
 
@@ -150,7 +169,11 @@ def plain_forms() -> Iterator[Form]:
     yield Form("end", Family.END, "")
     yield Form("else", Family.ELSE, "else:", template("JMP exit"))
     for op, text in EXPRESSIONS.items():
-        yield Form(op.name, Family.COMPUTE, "{d} = " + text, template(f"{op.name} d, a, b"), needs=op)
+        yield Form(op.name, Family.COMPUTE, "{d} = " + text, template(f"{op.name} d, a, b"), needs=(op,))
+    for name, (text, lines) in COMPOUNDS.items():
+        head = template(lines)
+        needs = tuple(dict.fromkeys(line.op for line in head if line.op != Op.CMP))
+        yield Form(name, Family.COMPUTE, "{d} = " + text, head, needs=needs)
     for name, (text, test, needs) in CONDITIONS.items():
         yield Form(f"if_{name}", Family.IF, f"if {text}:", template(test), needs=needs)
         yield _loop(f"while_{name}", Family.WHILE, f"while {text}:", f"top: {test}", "JMP top", needs)

@@ -38,7 +38,7 @@ VARIABLE = 1 << 32
 NO_ROW: Row = np.zeros((0, FIELDS), np.int64)
 
 PAPER_OPERATIONS = tuple(op for op in EXPRESSIONS if op <= Op.NOP)
-ALL_OPERATIONS = tuple(EXPRESSIONS)
+ALL_OPERATIONS = (*EXPRESSIONS, Op.CMOV_N)  # the last brings max, min and abs as statements
 SMALL_CONSTANTS = (0, 1, -1, 2)
 
 
@@ -124,7 +124,7 @@ class Vocabulary:
             form
             for form in forms
             if form.family in (Family.EMPTY, Family.END, *self.families)
-            and form.needs in (None, Op.MOV, *self.operations)
+            and {*form.needs} <= {Op.MOV, *self.operations}
             and (self.writes_arrays or not form.stores)
         )
 

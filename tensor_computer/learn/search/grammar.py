@@ -78,13 +78,13 @@ def grammar_of(
 
 
 def _weight(form: Form, style: Mapping[Op, float]) -> float:
-    if form.family == Family.COMPUTE and form.needs is not None:
-        return style.get(form.needs, RARE)
+    if form.family == Family.COMPUTE and len(form.needs) == 1:
+        return style.get(form.needs[0], RARE)
     if form.family in (Family.LOAD, Family.STORE, Family.CALL):
         return 1 / len(form.head) ** 3  # a plain element or a whole array is the usual thing
-    if form.needs == Op.AND:
+    if form.needs == (Op.AND,):
         return max(0.2, style.get(Op.AND, RARE) / 3)
-    return 0.4 if form.needs == Op.SUB else 1.0
+    return 0.4 if form.needs == (Op.SUB,) else 1.0
 
 
 def _table(weights: NDArray[Any]) -> NDArray[np.int64]:
