@@ -1,0 +1,1 @@
+"""Reading a user's examples: tables, JSON Lines and Python rows."""
