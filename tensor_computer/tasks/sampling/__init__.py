@@ -1,0 +1,1 @@
+"""Drawing cases from a user's Python function, without reading its source."""
