@@ -4,7 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from tensor_computer.commands import attachments
+from tensor_computer.commands import attachments, examples
 from tensor_computer.commands.options import add_program, count, json_list
 from tensor_computer.isa.files import load_program
 from tensor_computer.isa.program import Program
@@ -17,11 +17,14 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the outcome as one JSON object")
     parser.add_argument("--max-steps", type=count, metavar="N", help="fail after N instructions (default: no limit)")
     attachments.configure(parser)
+    examples.configure(parser)
 
 
 def main(options: Namespace) -> int:
     """Run the program and print what it leaves."""
     program, arguments = load_program(options.program), json_list(options.args, "--args")
+    if options.examples is not None:
+        return examples.check_examples(program, options)
     outcome = _interpret(program, arguments, options)
     print(json.dumps(outcome) if options.json else _describe(program, outcome))
     return 0
