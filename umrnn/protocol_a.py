@@ -10,7 +10,7 @@ the largest, over offsets, of
 and it is active where that exceeds a threshold. Shapes: P positions, D offsets, H units, V symbols, Q thresholds.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -19,13 +19,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn import functional
 
 from train_harness.errors import UserError
 from umrnn.bptt import array, is_compiled, transposed
 from umrnn.compiled import attribution
 from umrnn.compiled.attribution import EXACT, GROUP, NOTES, H, X, Y
-from umrnn.compiled.lanes import LANES
+from umrnn.compiled.lanes import LANES, RUN
+from umrnn.compiled.matrices import Array
 from umrnn.model import SIGNIFICANT, SatRNN, Tokens
 
 THRESHOLDS = (1e-4, 1e-3, 1e-2, 0.1, 1.0)
@@ -68,20 +68,24 @@ class Window(NamedTuple):
     """P positions from `start`, and the D steps before them. Steps before the text have closed gates."""
 
     start: int
-    states: Tensor  # (P, H)
-    gates: Tensor  # (D + P, H)
-    tokens: Tensor  # (D + P + 1,)
+    depth: int
+    states: Array  # (D + P, H)
+    tokens: Array  # (D + P + 1,)
+
+    @property
+    def positions(self) -> int:
+        """P."""
+        return len(self.states) - self.depth
 
     def split(self, size: int) -> Iterator["Window"]:
         """The same positions, at most `size` at a time."""
-        depth = len(self.gates) - len(self.states)
-        for i in range(0, len(self.states), size):
-            end = i + size + depth
-            yield Window(self.start + i, self.states[i : i + size], self.gates[i:end], self.tokens[i : end + 1])
+        for i in range(0, self.positions, size):
+            end = i + size + self.depth
+            yield Window(self.start + i, self.depth, self.states[i:end], self.tokens[i : end + 1])
 
 
-Tallied = tuple[Tensor, Tensor, Tensor]
-"""A window's counts (P, scoring, kind, Q, scope), its counts by offset (D + 1, Q, scope), and its norms (P, D + 1)."""
+Tallied = tuple[Array, Array, Array]
+"""A window's counts (P, scoring, kind, Q, scope), its counts by offset (D + 1, Q, scope), and |g|² (P, D + 1)."""
 
 
 def scoring_index(scoring: str) -> int:
@@ -112,31 +116,37 @@ def sweep(model: SatRNN, text: Tokens, thresholds: Sequence[float] = THRESHOLDS,
     check_depth(depth)
     levels, tokens = ascending(thresholds), model.tokens(text)
     check_length(len(tokens), len(levels))
-    taus = model.wh.new_tensor(levels)
-    count = _compiled_sweep if is_compiled(model.wh) else _torch_sweep
-    positions = len(tokens) - 1
+    taus, positions = model.wh.new_tensor(levels), len(tokens) - 1
+    count = (_compiled_counter if is_compiled(model.wh) else _torch_counter)(model, taus)
     counts = np.empty((positions, len(SCORINGS), len(KINDS), len(taus), SCOPES), np.int32)
     by_offset, norms = np.zeros((depth + 1, len(taus), SCOPES)), np.zeros((2, depth + 1))
-    saturation, gates = np.zeros(SATURATION_BINS), model.wh.new_zeros(depth, model.hidden)
-    padded, tiny = torch.cat([tokens.new_zeros(depth), tokens]), torch.finfo(taus.dtype).tiny
-    for start, states in model.blocks(tokens):
-        stop = start + len(states)
-        gates = torch.cat([gates[len(gates) - depth :], 1 - states.square()])
-        parts = count(model, Window(start, states, gates, padded[start : stop + depth + 1]), taus)
-        found, offsets, sizes = zip(*parts, strict=True)
-        counts[start:stop] = array(torch.cat(found))
-        by_offset += array(sum(offsets[1:], offsets[0]))
-        size = np.tril(array(torch.cat(sizes)).clip(tiny), start).astype(float)
-        if not np.isfinite(size).all():
-            raise UserError(f"Gradients overflow within {depth} steps. Lower depth, or use model.dtype=float64.")
-        norms += size.sum(0), np.log(size, out=np.zeros_like(size), where=size > 0).sum(0)
-        bins = states.abs().mul_(SATURATION_BINS).clamp_(max=SATURATION_BINS - 1).to(torch.uint8)
-        saturation += array(bins.flatten().bincount(minlength=SATURATION_BINS))
+    saturation, states = np.zeros(SATURATION_BINS, np.int64), array(model.wh.new_ones(depth, model.hidden))
+    padded = np.concatenate([np.zeros(depth, np.int64), array(tokens)])
+    for start, block in model.blocks(tokens):
+        stop, states = start + len(block), np.concatenate([states[len(states) - depth :], array(block)])
+        found, offsets, squares = zip(
+            *count(Window(start, depth, states, padded[start : stop + depth + 1])), strict=True
+        )
+        np.concatenate(found, out=counts[start:stop])
+        by_offset += sum(offsets)
+        norms += _summed_norms(np.concatenate(squares), start)
+        attribution.add_to_histogram(saturation, states[depth:])
     counts[:, NOTES, H:] = counts[:, EXACT, H:]
     reached = min(depth + 1, positions)
     mean, mean_log = norms[:, :reached] / (positions - np.arange(reached))
     means = np.stack([mean, np.exp(mean_log)])
     return Sparsity(levels, counts, by_offset[:reached] / positions, means, saturation / saturation.sum())
+
+
+def _summed_norms(squares: Array, start: int) -> Array:
+    """The sums over positions of |g(t, d)| and of its logarithm, (2, D + 1), where d stays within the text."""
+    sizes = np.sqrt(squares.clip(np.finfo(squares.dtype).tiny))
+    terms = np.stack([sizes, np.log(sizes)])
+    terms[:, : squares.shape[1]] = np.tril(terms[:, : squares.shape[1]], start)
+    sums: Array = terms.sum(1)
+    if not np.isfinite(sums).all():
+        raise UserError("The gradients overflow. Lower protocol_a.depth, or use model.dtype=float64.")
+    return sums
 
 
 def ascending(thresholds: Any) -> tuple[float, ...]:
@@ -150,48 +160,65 @@ def ascending(thresholds: Any) -> tuple[float, ...]:
     return tuple(values.tolist())
 
 
-def _compiled_sweep(model: SatRNN, window: Window, taus: Tensor) -> list[Tallied]:
-    """One share of the positions for each of torch's threads."""
-    symbols, depth, padding = len(model.vocabulary), len(window.gates) - len(window.states), -model.hidden % LANES
-    wx, wh, wy, gates = (functional.pad(rows, (0, padding)) for rows in (model.wx.T, model.wh, model.wy, window.gates))
-    sizes, width = [array(weights.abs()) for weights in (wx, wh, wy)], model.hidden + padding
-    masks = (np.packbits(size >= SIGNIFICANT, axis=1, bitorder="little").view(np.uint64) for size in sizes)
-    weights = array(functional.pad(wh, (0, 0, 0, padding))), array(wy), transposed(model.wy), array(model.by)
-    patterns = attribution.Patterns._make([*weights, sizes[X], sizes[H], sizes[H].max(1), *masks, array(taus)])
-    shapes = [
-        (GROUP, symbols),
-        (depth + 1, GROUP, width),
-        (GROUP, width),
-        (len(SCORINGS), symbols, width),
-        *[width] * 3,
-    ]
+def _compiled_counter(model: SatRNN, taus: Tensor) -> Callable[[Window], list[Tallied]]:
+    """Gives each of torch's threads a share of the positions. NumPy prepares them, as torch's pool would spin on."""
+    symbols, hidden, width = len(model.vocabulary), model.hidden, model.hidden + -model.hidden % LANES
+
+    def padded(rows: int, values: Array, columns: int = width) -> Array:
+        matrix = taus.new_empty(rows, columns).numpy()  # torch aligns it to cache lines
+        matrix[len(values) :], matrix[:, values.shape[1] :] = 0, 0
+        matrix[: len(values), : values.shape[1]] = values
+        return matrix
+
+    wh, wy = padded(width, array(model.wh)), padded(symbols, array(model.wy))
+    x_sizes, h_sizes = padded(symbols, np.abs(transposed(model.wx))), padded(hidden, np.sort(np.abs(wh))[:hidden, ::-1])
+    masks = (np.packbits(s >= SIGNIFICANT, axis=1, bitorder="little").view(np.uint64) for s in (x_sizes, np.abs(wy)))
+    weights = wh, wy, transposed(model.wy), array(model.by)
+    heads = padded(hidden, h_sizes[:, ::RUN], RUN * -(-width // RUN**2))
+    ordered = h_sizes, heads, np.count_nonzero(h_sizes >= SIGNIFICANT, axis=1)
+    patterns = attribution.Patterns._make([*weights, x_sizes, *masks, *ordered, array(taus)])
 
     def count(part: Window) -> Tallied:
-        scratch = attribution.Scratch._make([*(taus.new_zeros(s).numpy() for s in shapes), np.full(symbols, -1)])
-        counts = torch.zeros(len(part.states), len(SCORINGS), len(KINDS), len(taus), SCOPES, dtype=torch.int32)
-        by_offset = torch.zeros(len(SCORINGS), depth + 1, len(taus), SCOPES, dtype=torch.int32)
-        norms = taus.new_zeros(len(part.states), depth + 1)
-        totals = attribution.Totals._make(
-            [*(t.numpy().view(np.int64)[..., 0] for t in (counts, by_offset)), norms.numpy()]
+        offsets, gates = part.depth + 1, padded(len(part.states), part.states)
+        np.subtract(1, np.square(gates, out=gates), out=gates)
+        scratch = attribution.Scratch(
+            errors=taus.new_empty(GROUP, symbols).numpy(),
+            g=taus.new_empty(offsets, GROUP, width).numpy(),
+            gated=taus.new_empty(GROUP, width).numpy(),
+            x_peaks=taus.new_zeros(symbols, len(SCORINGS), LANES).numpy(),
+            h_peaks=taus.new_empty(width).numpy(),
+            h_offsets=taus.new_empty(width).numpy(),
+            rises=np.empty(offsets, np.uint64),
+            active=np.empty((symbols, len(taus)), np.uint64),
+            symbols=np.empty(offsets + 1, np.uint32),
+            seen=np.full(symbols, -1),
+            rows=np.empty(hidden, np.uint32),
         )
-        attribution.sweep(
-            part.start, array(part.states), array(part.gates), array(part.tokens), patterns, totals, scratch
-        )
-        return counts, by_offset[EXACT], norms
+        counts = np.zeros((part.positions, len(SCORINGS), len(KINDS), len(taus), SCOPES), np.int32)
+        by_offset, norms = np.zeros((offsets, len(taus), SCOPES), np.int32), np.zeros((len(counts), offsets), wh.dtype)
+        totals = attribution.Totals(counts.view(np.int64)[..., 0], by_offset.view(np.int64)[..., 0], norms)
+        tokens = part.tokens.view(np.uint64)  # unsigned indices need no check for wrapping around
+        attribution.sweep(part.start, part.states[part.depth :], gates, tokens, patterns, totals, scratch)
+        return counts, by_offset, norms
 
-    window = window._replace(gates=gates)
-    parts = list(window.split(GROUP * -(-len(window.states) // (GROUP * torch.get_num_threads()))))
-    with ThreadPoolExecutor() as pool:
-        others = pool.map(count, parts[1:])
-        return [count(parts[0]), *others]
+    def count_in_threads(window: Window) -> list[Tallied]:
+        first, *others = window.split(GROUP * -(-window.positions // (GROUP * torch.get_num_threads())))
+        with ThreadPoolExecutor(len(others) or 1) as pool:
+            later = pool.map(count, others)
+            return [count(first), *later]
+
+    return count_in_threads
 
 
-def _torch_sweep(model: SatRNN, window: Window, taus: Tensor) -> list[Tallied]:
+def _torch_counter(model: SatRNN, taus: Tensor) -> Callable[[Window], list[Tallied]]:
     """For other devices, and for models too large for the kernel."""
-    depth = len(window.gates) - len(window.states)
-    size = max(1, TORCH_ELEMENTS // (model.hidden * max(depth + 1, len(model.vocabulary))))
     ordered = model.wh.abs().sort(1).values
-    return [_torch_counts(model, part, taus, ordered) for part in window.split(size)]
+
+    def count(window: Window) -> list[Tallied]:
+        size = max(1, TORCH_ELEMENTS // (model.hidden * max(window.depth + 1, len(model.vocabulary))))
+        return [_torch_counts(model, part, taus, ordered) for part in window.split(size)]
+
+    return count
 
 
 def trace(model: SatRNN, gradients: Tensor, gates: Tensor) -> Tensor:
@@ -203,12 +230,13 @@ def trace(model: SatRNN, gradients: Tensor, gates: Tensor) -> Tensor:
 
 
 def _torch_counts(model: SatRNN, window: Window, taus: Tensor, ordered: Tensor) -> Tallied:
-    positions, depth = len(window.states), len(window.gates) - len(window.states)
+    positions, depth = window.positions, window.depth
+    states, tokens = (torch.from_numpy(values).to(taus.device) for values in (window.states, window.tokens))
     offsets, places = torch.arange(depth + 1, device=taus.device), torch.arange(positions, device=taus.device)[:, None]
     steps, room = places + depth - offsets, (window.start + places).clamp(max=depth)
-    gates, read = window.gates[steps], window.tokens[steps]  # (P, D + 1, H) and (P, D + 1)
-    targets = window.tokens[depth + 1 :]
-    g = trace(model, model.output_gradient(window.states, targets), gates).abs_().mul_((offsets <= room)[..., None])
+    gates, read = (1 - states.square())[steps], tokens[steps]  # (P, D + 1, H) and (P, D + 1)
+    targets = tokens[depth + 1 :]
+    g = trace(model, model.output_gradient(states[depth:], targets), gates).abs_().mul_((offsets <= room)[..., None])
     gated, x_sizes = g * gates, model.wx.T[read].abs()
 
     def above(scores: Tensor, sizes: Tensor) -> Tensor:
@@ -236,4 +264,4 @@ def _torch_counts(model: SatRNN, window: Window, taus: Tensor, ordered: Tensor) 
     counts = output.new_zeros(positions, len(SCORINGS), len(KINDS), len(taus), SCOPES)
     counts[:, EXACT, X], counts[:, NOTES, X] = exact.sum(1), notes.sum(1)
     counts[:, EXACT, H], counts[:, EXACT, Y] = recurrent.sum(0), output
-    return counts, by_offset, g.norm(dim=-1)
+    return array(counts), array(by_offset), array(g.square().sum(-1))

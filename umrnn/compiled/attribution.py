@@ -4,12 +4,28 @@ Shapes: P positions, D offsets behind each, H units, W = H padded to whole lanes
 A tally holds two counts: of all patterns in its low 32 bits, and of the significant ones in its high 32 bits.
 """
 
-import math
 from typing import NamedTuple
+
+from numpy import int32, uintp
 
 from train_harness.kernel import inlined, kernel
 from umrnn.compiled.elementary import softmax_error
-from umrnn.compiled.lanes import LANES, choose, dot, exceeds, larger, load, ones, size, spread, store, times
+from umrnn.compiled.lanes import (
+    LANES,
+    RUN,
+    choose,
+    count_above,
+    exceeds,
+    larger,
+    load,
+    ones,
+    plus,
+    size,
+    spread,
+    store,
+    times,
+    total,
+)
 from umrnn.compiled.matrices import Array, product
 
 EXACT, NOTES = range(2)  # scorings
@@ -26,11 +42,11 @@ class Patterns(NamedTuple):
     wy_t: Array  # (H, V)
     by: Array
     x_sizes: Array  # (V, W): |wx.T|
-    h_sizes: Array  # (H, W): |wh|
-    h_largest: Array  # (H,)
-    x_masks: Array
-    h_masks: Array
+    x_masks: Array  # (V, W / LANES)
     y_masks: Array
+    h_sizes: Array  # (H, W): each row of |wh|, descending
+    h_heads: Array  # the first of each `RUN` of them, padded to whole runs
+    h_significant: Array  # (H,): how many of each row are
     thresholds: Array  # (Q,), ascending
 
 
@@ -38,8 +54,8 @@ class Totals(NamedTuple):
     """What a sweep adds to."""
 
     counts: Array  # (P, scoring, kind, Q) tallies; what both scorings share is under EXACT alone
-    by_offset: Array  # (scoring, D + 1, Q) tallies, of which only EXACT is meaningful
-    norms: Array  # (P, D + 1)
+    by_offset: Array  # (D + 1, Q) tallies
+    norms: Array  # (P, D + 1): |g(t, d)|²
 
 
 class Scratch(NamedTuple):
@@ -48,107 +64,134 @@ class Scratch(NamedTuple):
     errors: Array  # (GROUP, V)
     g: Array  # (D + 1, GROUP, W)
     gated: Array  # (GROUP, W)
-    x_peaks: Array  # (scoring, V, W), zero between positions
+    x_peaks: Array  # (V, scoring, LANES), zero between uses
     h_peaks: Array  # (W,)
     h_offsets: Array  # (W,)
-    scores: Array  # (W,)
-    seen: Array  # (V,): the last position that counted each symbol
+    rises: Array  # (D + 1,) masks: where a peak rose at this offset
+    active: Array  # (V, Q) masks: a symbol's active patterns, until the offset of their peak is found
+    symbols: Array  # (D + 2,): those read, once each
+    seen: Array  # (V,): the last position that listed each symbol
+    rows: Array  # (H,)
 
 
 @inlined
-def _count(counts: Array, at_offset: Array, scores: Array, scale: float, masks: Array, thresholds: Array) -> None:
-    """Add the patterns whose score, times `scale`, exceeds each threshold to the tallies `counts` and `at_offset`."""
-    for q in range(len(thresholds)):
-        least, tally = spread(thresholds[q] / scale), 0
-        for n in range(len(masks)):
-            active = exceeds(load(scores, n * LANES), least)
-            tally += ones(active) + (ones(active & masks[n]) << HIGH_HALF)
-        if not tally:
-            break
-        counts[q] += tally
-        at_offset[q] += tally
+def _tally(active: int, significant: int) -> int:
+    return ones(active) + (ones(active & significant) << HIGH_HALF)
 
 
 @inlined
-def _trace(states: Array, gates: Array, targets: Array, patterns: Patterns, scratch: Scratch) -> None:
-    """Fill `scratch.g` for a group of positions. `gates` ends at the last of them."""
-    count = len(states)
+def _trace(
+    start: int, states: Array, gates: Array, targets: Array, patterns: Patterns, norms: Array, scratch: Scratch
+) -> None:
+    """Fill `scratch.g` and `norms` for the group of positions from `start`. `gates` begins D steps earlier."""
+    count, horizon = len(states), len(scratch.g) - 1
     errors, gated = scratch.errors[:count], scratch.gated[:count]
     product(errors, states, patterns.wy_t, False)
     for r in range(count):
         softmax_error(errors[r], patterns.by, targets[r], -1.0)
-    product(scratch.g[0][:count], errors, patterns.wy, False)
-    for d in range(len(scratch.g) - 1):
+    for d in range(min(horizon + 1, start + count)):
+        product(scratch.g[d][:count], gated if d else errors, patterns.wh if d else patterns.wy, False)
         for r in range(count):
+            squares = spread(gates.dtype.type(0))
             for j in range(0, gated.shape[1], LANES):
-                store(gated[r], j, times(load(scratch.g[d, r], j), load(gates[len(gates) - count + r - d], j)))
-        product(scratch.g[d + 1][:count], gated, patterns.wh, False)
+                g = load(scratch.g[d, r], j)
+                squares = plus(squares, times(g, g))
+                store(gated[r], j, times(g, load(gates[horizon + r - d], j)))
+            norms[r, d] = total(squares)
 
 
 @inlined
-def _find_peaks(r: int, depth: int, gates: Array, tokens: Array, norms: Array, scratch: Scratch) -> None:
-    """The largest gradient that meets each input symbol and each neuron. `scratch.g` becomes |gate g|."""
-    real, last = gates.dtype.type, len(tokens) - 1
-    for j in range(0, gates.shape[1], LANES):
-        peaks = offsets = spread(real(0))
-        for d in range(depth + 1):
-            exact, notes = scratch.x_peaks[EXACT, tokens[last - d]], scratch.x_peaks[NOTES, tokens[last - d]]
-            g = size(load(scratch.g[d, r], j))
-            gated = times(g, load(gates[last - d], j))
-            norms[d] += dot(g, g)
-            store(scratch.g[d, r], j, gated)
-            store(exact, j, larger(gated, load(exact, j)))
-            if d > 0:
-                store(notes, j, larger(g, load(notes, j)))
-            if d < depth:
-                offsets, peaks = choose(exceeds(gated, peaks), spread(real(d)), offsets), larger(gated, peaks)
-        store(scratch.h_peaks, j, peaks)
-        store(scratch.h_offsets, j, offsets)
+def _list_symbols(p: int, tokens: Array, scratch: Scratch) -> int:
+    count = 0
+    for token in tokens:
+        scratch.symbols[count] = token
+        count += scratch.seen[token] != p
+        scratch.seen[token] = p
+    return count
+
+
+@inlined
+def _find_peaks(r: int, j: int, gates: Array, tokens: Array, scratch: Scratch) -> None:
+    """For the lanes from neuron j: the largest gradient that meets each input symbol, and each neuron."""
+    real, depth = gates.dtype.type, len(tokens) - 1
+    peaks = offsets = spread(real(0))
     for d in range(depth + 1):
-        norms[d] = math.sqrt(norms[d])
+        exact, notes = scratch.x_peaks[tokens[depth - d], EXACT], scratch.x_peaks[tokens[depth - d], NOTES]
+        g = size(load(scratch.g[d, r], j))
+        gated, before = times(g, load(gates[depth - d], j)), load(exact, 0)
+        scratch.rises[d] = exceeds(gated, before)
+        store(exact, 0, larger(gated, before))
+        if d > 0:
+            store(notes, 0, larger(g, load(notes, 0)))
+        if d < depth:
+            offsets, peaks = choose(exceeds(gated, peaks), spread(real(d)), offsets), larger(gated, peaks)
+    store(scratch.h_peaks, j, peaks)
+    store(scratch.h_offsets, j, offsets)
 
 
 @inlined
-def _count_inputs(
-    p: int, r: int, depth: int, tokens: Array, patterns: Patterns, totals: Totals, scratch: Scratch
-) -> None:
-    """Count each input pattern once, at the offset where it peaks, and clear the peaks for the next position."""
-    scores, counts, by_offset = scratch.scores, totals.counts[p], totals.by_offset
-    zeros, one = spread(scores.dtype.type(0)), scores.dtype.type(1)
-    for d in range(depth + 1):
-        token = tokens[len(tokens) - 1 - d]
-        sizes, masks = patterns.x_sizes[token], patterns.x_masks[token]
-        exact, notes = scratch.x_peaks[EXACT, token], scratch.x_peaks[NOTES, token]
-        if scratch.seen[token] != p:
-            scratch.seen[token] = p
-            for j in range(0, len(scores), LANES):
-                store(scores, j, times(load(sizes, j), load(notes, j)))
-                store(notes, j, zeros)
-            _count(counts[NOTES, X], by_offset[NOTES, d], scores, one, masks, patterns.thresholds)
-        for j in range(0, len(scores), LANES):
-            peaks = load(exact, j)
-            later = exceeds(peaks, load(scratch.g[d, r], j))
-            store(scores, j, choose(later, zeros, times(load(sizes, j), peaks)))
-            store(exact, j, choose(later, peaks, zeros))
-        _count(counts[EXACT, X], by_offset[EXACT, d], scores, one, masks, patterns.thresholds)
+def _count_inputs(j: int, symbols: Array, patterns: Patterns, counts: Array, scratch: Scratch) -> None:
+    """Count the active patterns from these symbols to the lanes from neuron j, and clear their peaks."""
+    for symbol in symbols:
+        sizes, significant = load(patterns.x_sizes[symbol], j), patterns.x_masks[symbol, j // LANES]
+        exact, notes = scratch.x_peaks[symbol, EXACT], scratch.x_peaks[symbol, NOTES]
+        exact_scores, notes_scores = times(sizes, load(exact, 0)), times(sizes, load(notes, 0))
+        store(exact, 0, spread(exact.dtype.type(0)))
+        store(notes, 0, spread(exact.dtype.type(0)))
+        for q in range(len(patterns.thresholds)):
+            threshold = spread(patterns.thresholds[q])
+            active = scratch.active[symbol, q] = exceeds(exact_scores, threshold)
+            noted = exceeds(notes_scores, threshold)
+            if not active | noted:
+                break
+            counts[EXACT, X, q] += _tally(active, significant)
+            counts[NOTES, X, q] += _tally(noted, significant)
 
 
 @inlined
-def _count_recurrent(p: int, patterns: Patterns, totals: Totals, scratch: Scratch) -> None:
-    """The maximum over offsets factors: |wh[k, j]| times the peak of neuron k's gated gradient."""
-    for k in range(len(patterns.h_sizes)):
-        peak = scratch.h_peaks[k]
-        if peak * patterns.h_largest[k] > patterns.thresholds[0]:
-            counts, at_offset = totals.counts[p, EXACT, H], totals.by_offset[EXACT, int(scratch.h_offsets[k]) + 1]
-            _count(counts, at_offset, patterns.h_sizes[k], peak, patterns.h_masks[k], patterns.thresholds)
+def _place_inputs(j: int, tokens: Array, patterns: Patterns, by_offset: Array, scratch: Scratch) -> None:
+    """Count each active input pattern at the last offset where its peak rose."""
+    for i in range(len(tokens)):
+        d, active = len(tokens) - 1 - i, scratch.active[tokens[i]]
+        rises, significant = scratch.rises[d], patterns.x_masks[tokens[i], j // LANES]
+        for q in range(len(active)):
+            if not active[q]:
+                break
+            by_offset[d, q] += _tally(active[q] & rises, significant)
+            active[q] &= ~rises
 
 
 @inlined
-def _count_outputs(p: int, r: int, target: int, patterns: Patterns, totals: Totals, scratch: Scratch) -> None:
-    for j in range(0, len(scratch.scores), LANES):
-        store(scratch.scores, j, size(load(scratch.g[0, r], j)))
-    counts, at_offset, one = totals.counts[p, EXACT, Y], totals.by_offset[EXACT, 0], scratch.scores.dtype.type(1)
-    _count(counts, at_offset, scratch.scores, one, patterns.y_masks[target], patterns.thresholds)
+def _count_outputs(j: int, g: Array, significant: int, thresholds: Array, counts: Array, by_offset: Array) -> None:
+    for q in range(len(thresholds)):
+        tally = _tally(exceeds(size(load(g, j)), spread(thresholds[q])), significant)
+        counts[EXACT, Y, q] += tally
+        by_offset[0, q] += tally
+
+
+@inlined
+def _count_recurrent(patterns: Patterns, counts: Array, by_offset: Array, scratch: Scratch) -> None:
+    """The maximum over offsets factors: |wh[k, j]| times neuron k's peak. So each sorted row is searched, not read."""
+    rows, peaks = scratch.rows, scratch.h_peaks
+    for k in range(len(rows)):
+        rows[k] = k
+    listed = uintp(len(rows))
+    for q in range(len(patterns.thresholds)):
+        threshold, before, listed, summed = patterns.thresholds[q], listed, uintp(0), 0
+        for n in range(before):  # keep the rows with any active pattern, without a branch
+            k = rows[listed] = rows[n]
+            listed += uintp(patterns.h_heads[k, 0] * peaks[k] > threshold)
+        for n in range(listed):
+            k, runs = rows[n], 0
+            least = threshold / peaks[k]
+            for j in range(0, patterns.h_heads.shape[1], RUN):
+                runs += count_above(patterns.h_heads[k], j, least)
+            passed = max(runs - 1, 0) * RUN
+            found = passed + count_above(patterns.h_sizes[k], passed, least)
+            tally = found + (min(found, patterns.h_significant[k]) << HIGH_HALF)
+            summed += tally
+            by_offset[uintp(scratch.h_offsets[k] + 1), q] += tally
+        counts[EXACT, H, q] = summed
 
 
 @kernel
@@ -157,12 +200,25 @@ def sweep(
 ) -> None:
     """Count at the P positions of `states`, from `start`. `gates` and `tokens` begin D steps earlier."""
     horizon = len(scratch.g) - 1
-    for first in range(0, len(states), GROUP):
-        stop = min(first + GROUP, len(states))
-        _trace(states[first:stop], gates[: horizon + stop], tokens[horizon + first + 1 :], patterns, scratch)
-        for p in range(first, stop):
-            r, end, depth = p - first, horizon + p + 1, min(horizon, start + p)
-            _count_outputs(p, r, tokens[end], patterns, totals, scratch)
-            _find_peaks(r, depth, gates[:end], tokens[:end], totals.norms[p], scratch)
-            _count_inputs(p, r, depth, tokens[:end], patterns, totals, scratch)
-            _count_recurrent(p, patterns, totals, scratch)
+    for p in range(len(states)):
+        r, end, counts = p % GROUP, horizon + p + 1, totals.counts[p]
+        if r == 0:
+            _trace(start + p, states[p : p + GROUP], gates[p:], tokens[end:], patterns, totals.norms[p:], scratch)
+        first = max(p, horizon - start)
+        read = tokens[first:end]
+        symbols = scratch.symbols[: _list_symbols(p, read, scratch)]
+        for j in range(0, gates.shape[1], LANES):
+            significant = patterns.y_masks[tokens[end], j // LANES]
+            _count_outputs(j, scratch.g[0, r], significant, patterns.thresholds, counts, totals.by_offset)
+            _find_peaks(r, j, gates[first:end], read, scratch)
+            _count_inputs(j, symbols, patterns, counts, scratch)
+            _place_inputs(j, read, patterns, totals.by_offset, scratch)
+        _count_recurrent(patterns, counts, totals.by_offset, scratch)
+
+
+@kernel
+def add_to_histogram(bins: Array, states: Array) -> None:
+    """Count each |h| in one of equal bins from 0 to 1."""
+    scale, last = states.dtype.type(len(bins)), uintp(len(bins) - 1)
+    for h in states.flat:
+        bins[min(uintp(int32(abs(h) * scale)), last)] += 1

@@ -13,6 +13,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 LANES = 64  # so that a comparison gives one 64-bit mask
+RUN = 16  # the numbers that `count_above` compares at once
 _INDEX = ir.IntType(32)
 
 
@@ -64,12 +65,13 @@ def _store(_: Any, row: Any, j: Any, lanes: Any) -> Any:
     return (types.void(row, types.intp, lanes), emit) if row.layout == "C" else None
 
 
-def _spread(_: Any, number: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        one = builder.insert_element(ir.VectorType(values[0].type, 1)(None), values[0], _INDEX(0))
-        return shuffle(builder, one, one, [0] * LANES)
+def _repeated(builder: Any, number: Any, lanes: int) -> Any:
+    one = builder.insert_element(ir.VectorType(number.type, 1)(None), number, _INDEX(0))
+    return shuffle(builder, one, one, [0] * lanes)
 
-    return Lanes(number)(number), emit
+
+def _spread(_: Any, number: Any) -> Any:
+    return Lanes(number)(number), lambda context, builder, signature, values: _repeated(builder, values[0], LANES)
 
 
 def _choose(_: Any, mask: Any, a: Any, b: Any) -> Any:
@@ -91,12 +93,23 @@ def _ones(_: Any, mask: Any) -> Any:
     return types.int64(types.uint64), lambda context, builder, signature, values: builder.ctpop(values[0])
 
 
-def _dot(builder: Any, a: Any, b: Any) -> Any:
-    terms = builder.fmul(a, b, flags=["contract"])
-    while (half := terms.type.count // 2) > 0:
-        low, high = (shuffle(builder, terms, terms, list(range(first, first + half))) for first in (0, half))
-        terms = builder.fadd(low, high, flags=["contract"])
-    return builder.extract_element(terms, _INDEX(0))
+def _count_above(_: Any, row: Any, j: Any, least: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        run = builder.load(pointer(context, builder, row, values[0], [values[1]], RUN), align=1)
+        above = builder.bitcast(builder.fcmp_ordered(">", run, _repeated(builder, values[2], RUN)), ir.IntType(RUN))
+        return builder.ctpop(builder.zext(above, ir.IntType(64)))
+
+    return (types.int64(row, types.intp, row.dtype), emit) if row.layout == "C" else None
+
+
+def _total(_: Any, a: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        terms = values[0]
+        while (half := terms.type.count // 2) > 0:
+            terms = builder.fadd(*(shuffle(builder, terms, terms, list(range(n, n + half))) for n in (0, half)))
+        return builder.extract_element(terms, _INDEX(0))
+
+    return a.dtype(a), emit
 
 
 load: Any = intrinsic(_load)  # (row, j): row[j : j + LANES]
@@ -105,9 +118,11 @@ spread: Any = intrinsic(_spread)  # (number): the number in every lane
 choose: Any = intrinsic(_choose)  # (mask, a, b): a where the mask is set, else b
 size: Any = intrinsic(_size)  # (a): |a|
 ones: Any = intrinsic(_ones)  # (mask): how many bits are set
+count_above: Any = intrinsic(_count_above)  # (row, j, least): how many of row[j : j + RUN] exceed it
+total: Any = intrinsic(_total)  # (a): the sum of the lanes
+plus = _operation(lambda a: a, lambda builder, a, b: builder.fadd(a, b))
 times = _operation(lambda a: a, lambda builder, a, b: builder.fmul(a, b))
 larger = _operation(lambda a: a, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
-dot = _operation(lambda a: a.dtype, _dot)
 exceeds = _operation(
     lambda a: types.uint64, lambda builder, a, b: builder.bitcast(builder.fcmp_ordered(">", a, b), ir.IntType(LANES))
 )
