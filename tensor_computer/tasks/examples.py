@@ -11,7 +11,8 @@ from typing import Any, Self
 import numpy as np
 
 from tensor_computer.isa.calling import Signature
-from tensor_computer.tasks.known import KnownTask, check_fits, key_of, label
+from tensor_computer.statements.naming import label
+from tensor_computer.tasks.known import KnownTask, check_fits, key_of
 from tensor_computer.tasks.readers.examples import Examples, Layout, Names
 from tensor_computer.tasks.readers.files import read_examples
 from tensor_computer.tasks.readers.records import examples_from_rows

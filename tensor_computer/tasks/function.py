@@ -11,7 +11,8 @@ from random import Random
 from typing import Any
 
 from tensor_computer.isa.semantics import wrap
-from tensor_computer.tasks.known import KnownTask, check_fits, key_of, label
+from tensor_computer.statements.naming import label
+from tensor_computer.tasks.known import KnownTask, check_fits, key_of
 from tensor_computer.tasks.sampling.calls import Caller, Ending
 from tensor_computer.tasks.sampling.domain import describe_domain, first_spans, generated
 from tensor_computer.tasks.sampling.sampler import Sampler

@@ -8,8 +8,6 @@ import numpy as np
 from numpy.random import Generator
 
 from tensor_computer.isa.calling import ARGUMENT_REGISTERS, Signature, Value
-from tensor_computer.isa.opcodes import REGISTER_NAMES
-from tensor_computer.statements.pseudocode import identifier
 from tensor_computer.tasks.constants import result_mask, suggested_constants
 from tensor_computer.tasks.task import Case, Task
 from train_harness.errors import UserError
@@ -77,12 +75,6 @@ def check_fits(signature: Signature, source: str, advice: str = "") -> None:
     if signature.registers > ARGUMENT_REGISTERS:
         needs = f"{signature} needs {signature.registers} argument registers"
         raise UserError(f"{source}: {needs}, and there are four; an array takes two.{advice}")
-
-
-def label(name: str) -> str:
-    """A user's name for a task, as one that its routine can have in pseudocode and in assembly."""
-    word = identifier(name.encode("ascii", "replace").decode())
-    return f"{word}_" if word.upper() in REGISTER_NAMES else word
 
 
 def key_of(arguments: Sequence[Value]) -> Hashable:

@@ -1,0 +1,1 @@
+"""From pseudocode back to statements."""

@@ -1,0 +1,138 @@
+"""Reading a user's pseudocode as a row. `?` leaves an operand, an operator or a whole statement to the search.
+
+def checksum(data):
+    for byte in data:
+        total = (total ? byte) & ?
+        ?
+    return total
+"""
+
+import ast
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from tensor_computer.statements.forms import Family
+from tensor_computer.statements.parsing.allocation import allocate
+from tensor_computer.statements.parsing.flattening import TEMPORARY, Flattener, Statement
+from tensor_computer.statements.parsing.source import HOLE, Source, read_source
+from tensor_computer.statements.pseudocode import fixed_names
+from tensor_computer.statements.vocabulary import EMPTY, FIELDS, KIND, TARGET, VARIABLE, Row, Vocabulary
+from train_harness.suggestions import suggestion
+
+
+class Sketch(NamedTuple):
+    """A row, and the slots and fields in it that are left open. A hole at KIND keeps to its statement's family."""
+
+    row: Row
+    holes: tuple[tuple[int, int], ...]  # every field of a slot, where the whole statement is open; it starts EMPTY
+
+
+def read_sketch(path_or_text: str | Path, vocabulary: Vocabulary, mask: int | None = None) -> Sketch:
+    """The main routine of a file, or of a string of several lines. A `mask` on what it returns is left out."""
+    source = read_source(path_or_text)
+    return sketch_of(source, source.main, vocabulary, mask)
+
+
+def sketch_of(
+    source: Source, routine: ast.FunctionDef | None, vocabulary: Vocabulary, mask: int | None = None
+) -> Sketch:
+    """One routine. Its parameters go by position; without a `def`, by the signature's names."""
+    if routine is None:
+        parameters = [fixed_names(vocabulary)[VARIABLE + register] for register in vocabulary.arguments]
+    elif len(parameters := parameters_of(source, routine)) != len(vocabulary.arguments):
+        source.fail(routine, f"{routine.name} takes {len(parameters)} arguments, and the task {vocabulary.signature}.")
+    fixed = {name: VARIABLE + register for name, register in zip(parameters, vocabulary.arguments, strict=True)}
+    fixed |= {f"len({name})": variable + 1 for name, variable in fixed.items() if variable + 1 in vocabulary.lengths}
+    flattener = Flattener(source, vocabulary, parameters)
+    body = (routine or source).body
+    body = body[: next((at + 1 for at, node in enumerate(body) if isinstance(node, ast.Return)), None)]
+    result = _flatten(flattener, body, fixed, mask)
+    statements = flattener.statements
+    _check_names(source, vocabulary, statements, fixed, result, body[-1])
+    variables = allocate(source, vocabulary, statements, fixed, result)
+    slots, holes = list[list[int]](), list[tuple[int, int]]()
+    for statement in _without_first_zeros(vocabulary, statements, variables):
+        fields = [statement.target, *statement.operands]
+        holes += [(len(slots), KIND)] * statement.any_kind
+        holes += [(len(slots), at) for at, value in enumerate(fields, TARGET) if value == HOLE]
+        values = [
+            value if isinstance(value, int) else variables.get(str(value), vocabulary.writable[0]) for value in fields
+        ]
+        slots.append([statement.kind, *values, *[vocabulary.writable[0]] * FIELDS][:FIELDS])
+    return Sketch(np.array(slots, np.int64).reshape(-1, FIELDS), tuple(holes))
+
+
+def parameters_of(source: Source, routine: ast.FunctionDef) -> list[str]:
+    """The names of a routine's parameters."""
+    declared = routine.args
+    names = [parameter.arg for parameter in (*declared.posonlyargs, *declared.args)]
+    if declared.vararg or declared.kwarg or declared.kwonlyargs or declared.defaults or len(set(names)) < len(names):
+        source.fail(routine, "parameters must be plain, distinct names, with no defaults.")
+    return names
+
+
+def _flatten(flattener: Flattener, body: list[ast.stmt], fixed: dict[str, int], mask: int | None) -> str | None:
+    """Add the body. Its last `return` needs no statement: this gives the variable that it leaves the result in."""
+    vocabulary, last = flattener.vocabulary, body[-1]
+    for node in (node for statement in body for node in ast.walk(statement) if isinstance(node, ast.Return)):
+        match node.value:
+            case ast.BinOp(value, ast.BitAnd(), ast.Constant(bits)) if bits == mask:
+                node.value = value
+    if vocabulary.signature.result is None:
+        flattener.block(body[:-1] if isinstance(last, ast.Return) and last.value is None else body)
+        return None
+    if not _returns(body):
+        flattener.source.fail(last, f"the routine must end by returning a value, as {vocabulary.signature} does.")
+    if not isinstance(last, ast.Return) or last.value is None:
+        flattener.block(body)
+        return None
+    flattener.block(body[:-1])
+    if isinstance(last.value, ast.Name) and last.value.id != HOLE:
+        if fixed.get(last.value.id) == vocabulary.result:
+            return None
+        if last.value.id not in fixed and vocabulary.locals:
+            return last.value.id
+    flattener.assign(TEMPORARY, last.value, last)
+    return TEMPORARY
+
+
+def _returns(body: list[ast.stmt]) -> bool:
+    match body[-1:]:
+        case [ast.If(_, first, second)]:
+            return _returns(first) and _returns(second)
+        case [ast.Return(ast.expr()) | ast.While(ast.Constant(1))]:
+            return True
+    return False
+
+
+def _check_names(
+    source: Source,
+    vocabulary: Vocabulary,
+    statements: list[Statement],
+    fixed: dict[str, int],
+    result: str | None,
+    last: ast.stmt,
+) -> None:
+    known = {*fixed, *(str(s.target) for s in statements if vocabulary.forms[s.kind].writes_target)}
+    if HOLE in known or any(statement.kind == EMPTY for statement in statements):
+        return  # a hole may assign to anything
+    for statement in (*statements, Statement(last, EMPTY, result)):
+        for name in (statement.target, *statement.operands):
+            if isinstance(name, str) and name not in (*known, HOLE):
+                close = suggestion(name, (other for other in known if other.isidentifier()))
+                source.fail(statement.node, f"nothing is ever assigned to {name}. {close}")
+
+
+def _without_first_zeros(
+    vocabulary: Vocabulary, statements: list[Statement], variables: dict[str, int]
+) -> Iterator[Statement]:
+    """The statements, less those that open the routine by setting to 0 what starts at 0."""
+    untouched = set(vocabulary.locals)
+    for statement in statements:
+        form, variable = vocabulary.forms[statement.kind], variables.get(str(statement.target))
+        if not (form.name == "MOV" and statement.operands == [0] and variable in untouched):
+            untouched = untouched - {variable} if form.family >= Family.COMPUTE and statement.target != HOLE else set()
+            yield statement

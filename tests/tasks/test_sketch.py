@@ -1,0 +1,219 @@
+"""Pseudocode read back as statements, judged by Python itself and by the rows that it was printed from."""
+
+from random import Random
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tensor_computer.discrete.machine import run
+from tensor_computer.isa.calling import Argument, Signature
+from tensor_computer.isa.opcodes import Op
+from tensor_computer.statements.forms import Family
+from tensor_computer.statements.loading import load_callees, load_library, load_routines
+from tensor_computer.statements.routine import Routine
+from tensor_computer.statements.sketch import read_sketch
+from tensor_computer.statements.vocabulary import (
+    ALL_OPERATIONS,
+    END,
+    FIELDS,
+    FIRST_OPERAND,
+    KIND,
+    PAPER_OPERATIONS,
+    TARGET,
+    Vocabulary,
+)
+from train_harness.errors import UserError
+
+WORDS = Signature((Argument("a"), Argument("b")))
+ARRAY = Signature((Argument("v", True), Argument("k")))
+
+
+def outcome(program, arguments):
+    try:
+        return run(program, *arguments, max_steps=3000)[:2]
+    except UserError:
+        return None
+
+
+def inputs(signature, low=0):
+    random = Random(0)
+    for _ in range(25):
+        array = [random.randint(low, 9) for _ in range(random.randint(1, 5))]
+        yield [array if is_array else random.randint(low, 30) for _, is_array in signature.arguments]
+
+
+def assert_agrees_with_python(text, vocabulary, python=None):
+    program, scope = Routine("f", vocabulary, read_sketch(text + "\n", vocabulary).row).program, {}
+    exec(python or text, scope)
+    for arguments in inputs(vocabulary.signature):
+        got = outcome(program, arguments)
+        assert got == (scope["f"](*arguments), [value for value in arguments if isinstance(value, list)])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return ((a * b + 3) * a - (b << 2) ^ ~a) * -b + 2 * 3 + a ** 2",
+        "while b: a, b = b, a % b\n return a",
+        "n = 0\n while a // 3 > n * 2 and not a == b: n += 1\n return n",
+        "if 3 < a <= b or a > 25: return a or b\n elif not b: return -1\n else: return a and b",
+        "return max(a, b, 7) - min(a, 9) + abs(a - b) + (a >= b) + (a if a != b else 0)",
+        "x = y = 1\n for i in range(a, b, 3): x += i\n for i in range(a, 0, -2): y += i\n return x * y",
+        "x: int = 0\n for i in range(a, b, -1): x = 2 * x % 99 + i\n for j in range(a + 1): x += j\n return x",
+        "'''Why?'''\n while True:\n  a += 7  # ?\n  if a > b: return a",
+        "c = a + 1; d = c * b; e = d - c; g = e * e; h = g + d; i = h ^ e; j = i + 1; m = j * 2\n return m",
+    ],
+)
+def test_programs_on_words(body):
+    assert_agrees_with_python(f"def f(a, b):\n {body}", Vocabulary(WORDS, ALL_OPERATIONS))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "s = 0\n for x in v: s = s * 3 + x\n for x in reversed(v): s ^= x + s\n return s + v[-1]",
+        "for i, x in enumerate(v):\n  if x == k: return i\n return -1",
+        "for i in range(1, len(v)):\n  while i > 0 and v[i - 1] > v[i]:\n"
+        "   v[i], v[i - 1] = v[i - 1], v[i]\n   k += 1\n return k",
+        "for i in range(len(v)): v[i] += max(k, 5) * abs(i - 2)\n v[0] = 7\n return len(v) == 2",
+    ],
+)
+@pytest.mark.parametrize("operations", [ALL_OPERATIONS, PAPER_OPERATIONS])
+def test_programs_on_arrays(body, operations):
+    assert_agrees_with_python(f"def f(v, k):\n {body}", Vocabulary(ARRAY, operations))
+
+
+@settings(max_examples=150)
+@given(st.randoms(use_true_random=False), st.sampled_from([WORDS, ARRAY]), st.sampled_from([None, 0xFF]))
+def test_what_is_printed_reads_back(random, signature, mask):
+    random, vocabulary = Random(random.getrandbits(32)), Vocabulary(signature, ALL_OPERATIONS)
+    operands = [*vocabulary.readable[:5] * 2, 0, 1, 3, 2**31 - 1]
+    kinds = [*range(len(vocabulary.forms)), *[END] * 15, *[vocabulary.kinds["else"]] * 5]
+    slots = [
+        [random.choice(kinds), random.choice(vocabulary.writable[:4]), *random.choices(operands, k=4)] for _ in range(9)
+    ]
+    printed = Routine("f", vocabulary, np.array(slots), mask)
+    read = Routine("f", vocabulary, read_sketch(printed.pseudocode, vocabulary, mask).row, mask)
+    for arguments in inputs(signature, -9):
+        wanted = outcome(printed.program, arguments)
+        assert wanted is None or outcome(read.program, arguments) == wanted, printed.pseudocode
+
+
+def test_plain_statements_keep_their_text():
+    text = "def f(v, k):\n    result = 0\n    for i in range(0, len(v)):\n        x = v[i]\n        if k < x:\n"
+    text += "            result = result >>> x\n    return result & 0xff"
+    vocabulary = Vocabulary(ARRAY)
+    assert Routine("f", vocabulary, read_sketch(text, vocabulary, 0xFF).row, 0xFF).pseudocode == text
+
+
+def test_holes():
+    vocabulary = Vocabulary(WORDS)
+    row, holes = read_sketch("x = a ? b\n?\nif x ? 3:\n    x >>>= ?\nreturn x", vocabulary)
+    families = [vocabulary.forms[kind].family for kind in row[:, KIND]]
+    assert families == [Family.COMPUTE, Family.EMPTY, Family.IF, Family.COMPUTE, Family.END]
+    assert holes == ((0, KIND), *((1, field) for field in range(FIELDS)), (2, KIND), (3, FIRST_OPERAND + 1))
+    assert (row[3, KIND], row[3, TARGET]) == (vocabulary.kinds["SHR"], vocabulary.result)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("x = 1\ny = (\n", "line 2: .*never closed"),
+        ("total = a\nreturn totl + 1", "line 2: nothing is ever assigned to totl. Did you mean total"),
+        ("x = a\nreturn x * b", "line 2: this needs MUL"),
+        ("x = 1.5\nreturn x", "line 1: every number must be an integer"),
+        ("while a:\n break\nreturn a", "line 2: the machine has no break"),
+        ("x = a\ny = b", "line 2: the routine must end by returning"),
+        ("x = a[0]\nreturn x", "line 1: the machine has no such expression"),
+        ("x = gcd(a, b)\nreturn x", "line 1: there is no routine gcd"),
+        ("for x in a: pass\nreturn a", "line 1: a for loop runs over"),
+        ("def f(a):\n return a", "line 1: f takes 1 arg"),
+        ("c=d=e=f=g=h=i=a\nreturn c+d+e+f+g+h+i", "line 1: this needs more than the 6 registers"),
+        ("x = a\nreturn " + "-" * 900 + "a", "nested too deeply"),
+    ],
+)
+def test_errors_name_the_line_and_the_cause(text, message):
+    with pytest.raises(UserError, match=message):
+        read_sketch(text, Vocabulary(WORDS, (Op.ADD, Op.SUB)))
+
+
+EXPRESSIONS = st.recursive(
+    st.sampled_from(["v", "k", "x", "?", "1", "-1", "None", "()", "len(v)", "'a'", "..."]),
+    lambda inner: st.builds(
+        str.format,
+        st.sampled_from(
+            ["({}?{})", "{}[{}]", "v[{}:{}]", "max({},{})", "({},{})", "({}<{})", "range({},{})", "({} or {})"]
+        ),
+        inner,
+        inner,
+    ),
+    max_leaves=4,
+)
+LINES = st.sampled_from(["{}={}", "x={}#{}", "{}+={}", "if {}:x={}", "while {}:{}", "for {} in {}:?", "return {};{}"])
+
+
+@settings(max_examples=300)
+@given(st.builds(str.format, LINES, EXPRESSIONS, EXPRESSIONS))
+def test_any_text_is_read_or_refused(line):
+    vocabulary = Vocabulary(ARRAY)
+    try:
+        text = Routine("f", vocabulary, read_sketch(f"x = k\n{line}\nreturn x", vocabulary).row).pseudocode
+    except UserError as error:
+        text = str(error)
+    assert text.startswith(("def f(v, k):", "<text>, line 2"))
+
+
+TOTAL = "def total(v):\n s = 0\n for x in v: s += square(x)\n return s\ndef square(x):\n return x * x\n"
+CALLER = "def f(v, k):\n x = k + 1\n return total(v) + total(v[1:]) * k + x\n"
+
+
+def test_a_sketch_brings_its_own_routines():
+    library = load_callees(TOTAL + CALLER)
+    assert [f"{routine.name}{routine.signature}" for routine in library] == ["total(v[]) -> result"]
+    assert_agrees_with_python(TOTAL + CALLER, Vocabulary(ARRAY, library=tuple(library)))
+
+
+ASSEMBLY = """.array "v"\n.result "s"
+total:  CMP R5, R1      ; R4 and R5 start at 0, and the caller keeps its own values in them
+        JGE done
+        RAM_LOAD R6, R0
+        MUL R6, R6, R6
+        ADD R4, R4, R6
+        ADD R0, R0, 4
+        ADD R5, R5, 1
+        JMP total
+done:   MOV R0, R4
+"""
+
+
+@pytest.mark.parametrize("ending", ["", "HALT", "RET", "learned"])
+def test_assembly_joins_the_library(tmp_path, ending):
+    vocabulary = Vocabulary(Signature(ARRAY.arguments[:1]), library=tuple(load_callees(TOTAL)))
+    learned = Routine("total", vocabulary, read_sketch(TOTAL, vocabulary).row).assembly
+    (tmp_path / "program.asm").write_text(learned if ending == "learned" else ASSEMBLY + ending)
+    library = load_library([tmp_path / "program.asm"])
+    assert_agrees_with_python(CALLER, Vocabulary(ARRAY, library=tuple(library)), TOTAL + CALLER)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.asm", "ADD R0, R0, R1", "needs a signature"),
+        ("a.asm", '.argument "x"\nJMP R0', "cannot hold `JMP R0`"),
+        ("a.asm", '.argument "x"\nPUSH R0\nHALT', "could not return"),
+        ("a.txt", "def g(x):\n return g(x)", "line 1: g calls itself"),
+        ("a.txt", "def g(x):\n return x + ?", "line 1: g has a hole"),
+        ("a.py", "def task(x):\n return x", "another routine named task"),
+    ],
+)
+def test_routines_that_cannot_join(tmp_path, name, text, message):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(UserError, match=f"{name}.*{message}"):
+        load_library([tmp_path / name], taken=["task"])
+
+
+def test_a_routine_calls_earlier_ones():
+    (caller,) = load_routines(CALLER, load_routines(TOTAL))
+    assert caller.signature == ARRAY
