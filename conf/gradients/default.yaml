@@ -1,0 +1,28 @@
+# @package _global_
+# One short round in each stage, before search.
+defaults:
+  - relaxation@gradients.relaxation: gumbel
+  - gates@gradients.gates: product
+  - loss@gradients.loss: cross_entropy
+  - schedule@gradients.schedule: annealing
+  - _self_
+
+optimizer:
+  lr: 0.5
+
+gradients:
+  _target_: tensor_computer.learn.gradient.descent.Gradients
+  optimizer: ${optimizer}
+  lr_schedule: ${lr_schedule}
+  rounds: 1  # each starts from new random rows
+  steps: 150  # in a round
+  work: 5.0e8  # the most circuit operations in a round: a costly vocabulary gets fewer steps
+  restarts: 16  # rows that learn side by side
+  batch: 8  # cases in a step
+  slots: 6
+  temporaries: 2  # variables besides the arguments, the result among them
+  width: 8  # bits in a word; more if too few cases fit
+  elements: 3  # in a case's arrays; more if too few cases are that short
+  spread: 1.0  # of the first logits
+  fault_cost: 0.05  # for each expected fault, and for not finishing
+  compiled: true  # run the machine as a circuit on the host; false runs it as torch operations on the device

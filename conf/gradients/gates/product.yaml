@@ -1,0 +1,1 @@
+_target_: tensor_computer.soft.gates.Product

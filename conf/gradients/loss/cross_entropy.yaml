@@ -1,0 +1,2 @@
+_target_: tensor_computer.learn.gradient.losses.CrossEntropy
+smoothing: 0.01

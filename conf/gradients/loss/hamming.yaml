@@ -1,0 +1,2 @@
+_target_: tensor_computer.learn.gradient.losses.Distance
+power: 1.0

@@ -1,0 +1,2 @@
+_target_: tensor_computer.learn.gradient.relaxations.Gumbel
+noise: 1.0

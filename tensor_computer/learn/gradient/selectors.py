@@ -1,0 +1,53 @@
+"""The parameters: logits for every field of every slot, in many rows that learn independently."""
+
+from collections import Counter
+
+import numpy as np
+import torch
+from torch import Generator, nn
+
+from tensor_computer.soft.rows import LOOPS, Menu
+from tensor_computer.statements.forms import Family
+from tensor_computer.statements.vocabulary import EMPTY, FIELDS, FIRST_OPERAND, KIND, TARGET, VARIABLE, Row, Vocabulary
+
+MOST_CONSTANTS = 8
+START_MARGIN = 6.0  # how far a starting row's choices are ahead, in logits
+
+
+def menu_for(vocabulary: Vocabulary, *, temporaries: int, loops: bool, start: Row | None) -> Menu:
+    """The arguments, the first few locals and constants, and whatever else the starting row uses."""
+    kinds = {kind for kind, form in enumerate(vocabulary.forms) if loops or form.family not in LOOPS}
+    values = {*vocabulary.readable} - {*vocabulary.locals[temporaries:]} | {*vocabulary.constants[:MOST_CONSTANTS]}
+    for slot in [] if start is None else start.tolist():
+        form = vocabulary.forms[slot[KIND]]
+        kinds.add(slot[KIND])
+        values.update([slot[TARGET]] * form.has_target, slot[FIRST_OPERAND : FIRST_OPERAND + form.operands])
+    variables, constants = (sorted(value for value in values if (value >= VARIABLE) == side) for side in (True, False))
+    return Menu(vocabulary, tuple(sorted(kinds)), tuple(variables), tuple(constants))
+
+
+class RowSelectors(nn.Module):
+    """Logits drawn with a standard deviation of `spread`, and lower for the statements of a large family."""
+
+    def __init__(
+        self, menu: Menu, rows: int, slots: int, spread: float, generator: Generator, start: Row | None
+    ) -> None:
+        super().__init__()
+        self.menu, device = menu, generator.device
+        families = Counter[Family](form.family for form in menu.forms)
+        shapes = [(rows, slots, len(choices)) for choices in menu.choices]
+        logits = [spread * torch.randn(shape, generator=generator, device=device) for shape in shapes]
+        logits[KIND] -= 0.5 * torch.tensor([families[form.family] for form in menu.forms], device=device).log()
+        if start is not None:
+            given = torch.full((slots, FIELDS), EMPTY, device=device)
+            given[: len(start)] = torch.as_tensor(start)
+            for field, choices in enumerate(menu.choices):
+                logits[field] += START_MARGIN * (given[:, field, None] == torch.tensor(choices, device=device))
+        self.logits = nn.ParameterList(logits)
+
+    def hardened(self) -> Row:
+        """Each row's likeliest choices, as (rows, slots, FIELDS)."""
+        rows = np.full((*self.logits[KIND].shape[:-1], FIELDS), self.menu.targets[0], np.int64)
+        for field, choices in enumerate(self.menu.choices):
+            rows[..., field] = np.array(choices)[self.logits[field].argmax(-1).cpu().numpy()]
+        return rows
