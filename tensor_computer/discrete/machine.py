@@ -7,17 +7,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tensor_computer.discrete import interpreter
-from tensor_computer.discrete.interpreter import STATUS, Core, Stop, pack
+from tensor_computer.discrete.interpreter import STATUS, WINDOW, Core, Stop, entry_point, pack
 from tensor_computer.isa import semantics
 from tensor_computer.isa.calling import argument_words, as_word, is_array
 from tensor_computer.isa.disassembler import format_instruction
 from tensor_computer.isa.faults import Fault, MachineFaultError, StepLimitError
-from tensor_computer.isa.memory_map import RAM_END, SEGMENT, Region
+from tensor_computer.isa.memory_map import RAM_END, SEGMENT, Layout, Region
 from tensor_computer.isa.opcodes import ABSENT, REGISTERS, SP
 from tensor_computer.isa.program import Program
 from tensor_computer.isa.semantics import CLEAR_EXACT, INT_MIN, MASK, WORD_BYTES
+from train_harness.errors import UserError
 
 STEPS_PER_CALL = 20_000_000  # Python sees Ctrl-C only between calls
+AT_AN_ADDRESS = (
+    Fault.BAD_ADDRESS,
+    Fault.UNALIGNED_ADDRESS,
+    Fault.BAD_JUMP,
+    Fault.PAGE_NOT_PRESENT,
+    Fault.READ_ONLY_PAGE,
+    Fault.PRIVILEGED_PAGE,
+)
 
 
 class Result(NamedTuple):
@@ -40,6 +49,8 @@ class Flags(NamedTuple):
 class Machine:
     """A program loaded with its arguments, ready to run or to step."""
 
+    _window_sizes: Sequence[int] = ()
+
     def __init__(self, program: Program, arguments: Sequence[Any] = ()) -> None:
         self.program = program
         self._code = pack(program.code)
@@ -50,20 +61,12 @@ class Machine:
         self.program.check_arguments(arguments)
         arrays = [argument for argument in arguments if is_array(argument)]
         self.layout = layout = self.program.layout([len(array) for array in arrays])
-        ends = np.zeros(RAM_END // SEGMENT, np.int64)
-        for start, size in layout.regions:
-            ends[start // SEGMENT : (start + size) // SEGMENT + 1] = start + size
-        ram = np.zeros((ends.max() // WORD_BYTES + 1) * WORD_BYTES, np.uint8)
-        registers, status = np.zeros(ABSENT + 1, np.int64), np.zeros(1, STATUS)
-        self.core = Core(self._code, registers, status, ends, ram, ram.view(np.uint16), ram.view(np.int32))
-        self.status = status[0]
-        self.status["exact"], self.status["stack_start"] = CLEAR_EXACT, layout.stack.start
-        self.status["stack_end"] = layout.stack.end
-        ram[layout.data.start : layout.data.end] = np.frombuffer(self.program.data, np.uint8)
+        self.core = load(self._code, self.program.data, layout, self._window_sizes)
+        self.status = self.core.status[0]
         for region, array in zip(layout.arrays, arrays, strict=True):
             self.words(region)[:] = _as_words(array)
         words = argument_words(arguments, layout)
-        registers[: len(words)], registers[SP] = words, layout.stack.start
+        self.core.registers[: len(words)] = words
         self.skipped_faults = 0
 
     def run(self, max_steps: int | None = None) -> Result:
@@ -79,6 +82,8 @@ class Machine:
 
         With `skip_faults`, as while learning, an instruction that faults only moves the PC on and is counted.
         """
+        if steps is not None and steps < 0:
+            raise UserError(f"A number of steps cannot be negative: {steps}.")
         last = None if steps is None else self.steps + steps
         while True:
             budget = STEPS_PER_CALL if last is None else min(STEPS_PER_CALL, last - self.steps)
@@ -87,7 +92,7 @@ class Machine:
                 return stop == Stop.HALT
             if stop != Stop.BUDGET:
                 if not skip_faults:
-                    raise self._fault(Fault.NO_DEVICE if stop == Stop.DEVICE else Fault(self.status["fault"]))
+                    raise self._fault()
                 self.skipped_faults += 1
                 self.status["pc"] += 1
                 self.status["steps"] += 1
@@ -118,12 +123,31 @@ class Machine:
         return int(self.status["steps"])
 
     def _execute(self, budget: int) -> int:
-        return interpreter.run(self.core, budget)
+        return entry_point(interpreter.run, self.core, budget)(self.core, budget)
 
-    def _fault(self, fault: Fault) -> MachineFaultError:
-        has_address = fault in (Fault.BAD_ADDRESS, Fault.UNALIGNED_ADDRESS, Fault.BAD_JUMP)
-        address = f" {int(self.status['address']) & MASK:#x}" if has_address else ""
-        return MachineFaultError(fault, self.pc, f"{address}, in {format_instruction(self.program.code[self.pc])}")
+    def _fault(self) -> MachineFaultError:
+        fault = Fault(self.status["fault"])
+        detail = f"{self._detail(fault)}, in {format_instruction(self.program.code[self.pc])}"
+        return MachineFaultError(fault, self.pc, detail)
+
+    def _detail(self, fault: Fault) -> str:
+        return f" {int(self.status['address']) & MASK:#x}" if fault in AT_AN_ADDRESS else ""
+
+
+def load(code: NDArray[Any], data: bytes, layout: Layout, window_sizes: Sequence[int] = ()) -> Core:
+    """A processor at its first instruction, with its data in place, its arrays zero and its windows closed."""
+    ends = np.zeros(RAM_END // SEGMENT, np.int64)
+    for start, size in layout.regions:
+        ends[start // SEGMENT : (start + size) // SEGMENT + 1] = start + size
+    windows, total = np.zeros(len(window_sizes), WINDOW), (int(ends.max()) // WORD_BYTES + 1) * WORD_BYTES
+    for index, size in enumerate(window_sizes):
+        windows["place"][index], total = total, total + size + -size % WORD_BYTES
+    memory = np.zeros(total, np.uint8)
+    memory[layout.data.start : layout.data.end] = np.frombuffer(data, np.uint8)
+    registers, status = np.zeros(ABSENT + 1, np.int64), np.zeros(1, STATUS)
+    registers[SP] = status["stack_start"] = layout.stack.start
+    status["exact"], status["stack_end"] = CLEAR_EXACT, layout.stack.end
+    return Core(code, registers, status, ends, windows, memory, memory.view(np.uint16), memory.view(np.int32))
 
 
 def run(program: Program, *arguments: Any, max_steps: int | None = None) -> Result:

@@ -16,6 +16,11 @@ SEGMENT_BITS = 16
 SEGMENT = 1 << SEGMENT_BITS
 
 
+def next_start(end: int) -> int:
+    """Where the region after one that ends here starts."""
+    return (end // SEGMENT + 2) * SEGMENT
+
+
 class Region(NamedTuple):
     """Mapped bytes."""
 
@@ -29,7 +34,7 @@ class Region(NamedTuple):
 
     def followed_by(self, size: int) -> "Region":
         """The next region in RAM."""
-        return Region((self.end // SEGMENT + 2) * SEGMENT, size)
+        return Region(next_start(self.end), size)
 
 
 class Layout(NamedTuple):

@@ -1,0 +1,31 @@
+"""The framebuffer."""
+
+from pathlib import Path
+
+from tensor_computer.discrete.bus import Bus, Device
+from tensor_computer.isa.devices import SCREEN_CHANNELS, SCREEN_HEIGHT, SCREEN_START, SCREEN_WIDTH
+from tensor_computer.isa.memory_map import Region
+from train_harness.errors import UserError
+from train_harness.storage import replacing
+
+
+class Screen(Device):
+    """A byte for each channel of each pixel. Once attached, `pixels` is a view of shape (height, width, 3)."""
+
+    def __init__(self, width: int = SCREEN_WIDTH, height: int = SCREEN_HEIGHT) -> None:
+        if min(width, height) < 1 or width * height > SCREEN_WIDTH * SCREEN_HEIGHT:
+            raise UserError(f"A screen has at most {SCREEN_WIDTH} × {SCREEN_HEIGHT} pixels, not {width} × {height}.")
+        self.width, self.height = width, height
+        self.window_bytes = width * height * SCREEN_CHANNELS
+
+    def attach(self, bus: Bus) -> None:
+        """Map the pixels, all black."""
+        window = bus.map_plain(self, Region(SCREEN_START, self.window_bytes))
+        self.pixels = window.bytes.reshape(self.height, self.width, SCREEN_CHANNELS)
+
+    def save(self, path: str | Path) -> None:
+        """Write the picture as a PNG."""
+        from PIL import Image
+
+        with replacing(path) as file:
+            Image.fromarray(self.pixels).save(file, "PNG")
