@@ -55,8 +55,8 @@ def check_examples(program: Program, options: Namespace) -> int:
     if examples.signature.result is not None and signature.result is None:
         raise UserError(f"{cases[0].source}: the rows have results, and the program returns none.")
     budget = DEFAULT_STEPS if options.max_steps is None else options.max_steps
-    batch = Batch([case.arguments for case in cases], [budget] * len(cases))
-    *_, (outcomes, _) = batch.run(program)
+    batch = Batch([case.arguments for case in cases])
+    outcomes = batch.run(program, budget)
     answers, failures, passed = {}, [], 0
     for at, (case, result) in enumerate(zip(cases, outcomes.results.tolist(), strict=True)):
         is_open = at in examples.open_arrays

@@ -1,123 +1,165 @@
-"""One program on many argument lists, in one compiled loop."""
+"""One program on many cases, in one compiled loop and with no devices."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise
+from collections.abc import Callable, Sequence
+from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numba import types
+from numba.extending import overload
+from numpy.typing import ArrayLike, NDArray
 
-from tensor_computer.discrete import interpreter
-from tensor_computer.discrete.interpreter import Core, Stop
-from tensor_computer.discrete.machine import STEPS_PER_CALL, Machine
-from tensor_computer.isa.calling import Value
-from tensor_computer.isa.memory_map import SEGMENT_BITS
+from tensor_computer.discrete.interpreter import Core, Stop, access_fault, locate, loop, pack, retire
+from tensor_computer.discrete.machine import STEPS_PER_CALL, load
+from tensor_computer.isa.calling import Value, argument_words, is_array
+from tensor_computer.isa.memory_map import SEGMENT, SEGMENT_BITS, next_start
+from tensor_computer.isa.opcodes import SP
 from tensor_computer.isa.program import Program
 from tensor_computer.isa.semantics import CLEAR_CARRY, CLEAR_EXACT, WORD_BYTES
-from train_harness.kernel import inlined, kernel
+from train_harness.errors import UserError
+from train_harness.kernel import OPTIONS, inlined, kernel
 
-FIRST_STEPS = 20_000  # a caller that stops at the first failure should not wait for many runs
-
-
-class Inputs(NamedTuple):
-    """The arguments of every run, as the kernel reads them."""
-
-    registers: NDArray[np.int64]  # (runs, registers): words and lengths; addresses are filled in for each program
-    bases: NDArray[np.int64]  # the registers that hold the arrays' addresses
-    words: NDArray[np.int32]  # every run's arrays, end to end
-    offsets: NDArray[np.int64]  # (runs + 1,): where each run's arrays start in `words`
-    budgets: NDArray[np.int64]
+inlined(next_start)
 
 
 class Outcomes(NamedTuple):
-    """What each run left. `words` is laid out as the inputs' are."""
+    """What each case left, wherever it stopped."""
 
-    halted: NDArray[np.bool_]  # False after a fault, a request to a device, or the last step of the budget
     results: NDArray[np.int64]
+    words: NDArray[np.int32]  # the cells of every array, end to end
     steps: NDArray[np.int64]
-    words: NDArray[np.int32]
+    halted: NDArray[np.bool_]  # with no fault, and within its steps
+
+
+class _Cases(NamedTuple):
+    values: NDArray[np.int32]  # (cases, arguments): a word, or an array's length
+    arrays: NDArray[np.bool_]  # (arguments,)
+    offsets: NDArray[np.int64]  # of each case's first cell
+    max_steps: NDArray[np.int64]
+    start: int  # the address of the first array
+    image: NDArray[np.uint8]  # the memory below it, as a run starts
 
 
 class Batch:
-    """Argument lists of one shape, in signed words, each with its step budget. They are packed only once."""
+    """Cases, packed once for any number of programs. Each is a list of arguments whose values are known to be words."""
 
-    def __init__(self, arguments: Sequence[Sequence[Value]], budgets: Sequence[int]) -> None:
-        columns: list[Sequence[int]] = []
-        bases, self._longest = [], list[Any]()
-        for column in zip(*arguments, strict=True):
-            if isinstance(column[0], list):
-                bases.append(len(columns))
-                columns += [0] * len(column), [*map(len, column)]
-            else:
-                columns.append(column)
-            self._longest.append(max(column, key=len) if isinstance(column[0], list) else 0)
-        registers = np.array(columns, np.int64).reshape(len(columns), len(arguments)).T.copy()
-        offsets = np.concatenate([[0], registers[:, [base + 1 for base in bases]].sum(axis=1).cumsum()])
-        words = flattened([value for row in arguments for value in row if isinstance(value, list)] if bases else [])
-        self.inputs = Inputs(registers, np.array(bases, np.int64), words, offsets, np.array(budgets, np.int64))
+    def __init__(self, arguments: Sequence[Sequence[Value]]) -> None:
+        self._example = arguments[0] if len(arguments) else ()
+        kinds = [is_array(value) for value in self._example]
+        self._arrays = np.array(kinds, np.bool_)
+        self._values = np.zeros((len(arguments), len(kinds)), np.int32)
+        arrays: list[Any] = []
+        try:
+            for index, (kind, column) in enumerate(zip(kinds, zip(*arguments, strict=True), strict=True)):
+                self._values[:, index] = np.fromiter(map(len, column) if kind else column, np.int64)
+                arrays += [column] * kind
+        except (TypeError, ValueError):
+            raise UserError("The cases differ in their number of arguments, or in which are arrays.") from None
+        self.offsets = np.append(0, self._values[:, self._arrays].sum(axis=1).cumsum())
+        cells = chain.from_iterable(chain.from_iterable(zip(*arrays, strict=True)))
+        self._words = np.fromiter(cells, np.int64, self.offsets[-1]).astype(np.int32)
 
-    def run(self, program: Program) -> Iterator[tuple[Outcomes, slice]]:
-        """The outcomes, again and again, each time with the runs that have just been added to them."""
-        count, first, steps = len(self.inputs.budgets), 0, FIRST_STEPS
-        if not count:
-            return
-        machine = Machine(program, self._longest)
-        outcomes = Outcomes(
-            np.zeros(count, bool), np.zeros(count, np.int64), np.zeros(count, np.int64), self.inputs.words.copy()
-        )
-        regions = np.array(machine.layout.regions[:3], np.int64)
-        start = machine.core.registers.copy(), machine.core.bytes[: regions.sum(axis=1).max()].copy(), regions
-        while first < count:
-            last = run_some(machine.core, start, self.inputs, outcomes, first, steps)
-            yield outcomes, slice(first, last)
-            first, steps = last, min(4 * steps, STEPS_PER_CALL)
+    def __len__(self) -> int:
+        return len(self._values)
 
-    def arrays(self, outcomes: Outcomes, run: int) -> tuple[list[int], ...]:
-        """The final contents of one run's arrays."""
-        ends = self.inputs.offsets[run] + np.cumsum([0, *self.inputs.registers[run, self.inputs.bases + 1]])
-        return tuple(outcomes.words[first:last].tolist() for first, last in pairwise(ends))
+    def run(self, program: Program, max_steps: ArrayLike, first: int = 0, last: int | None = None) -> Outcomes:
+        """Run the cases `first:last`, each as a fresh Machine would. `max_steps` is one limit, or one per case."""
+        first, last, _ = slice(first, last).indices(len(self))
+        values, offsets = self._values[first:last], self.offsets[first : max(first, last) + 1]
+        results, steps = np.zeros((2, len(values)), np.int64)
+        outcomes = Outcomes(results, self._words[offsets[0] : offsets[-1]].copy(), steps, np.zeros(len(values), bool))
+        if not len(values):
+            return outcomes
+        program.check_arguments(self._example)
+        widest = program.layout(values[:, self._arrays].max(axis=0).tolist())
+        argument_words(self._example, widest)  # refuses more than the registers hold
+        core = load(pack(program.code), program.data, widest)
+        start = program.layout([0]).arrays[0].start if widest.arrays else len(core.bytes)
+        limits = np.maximum(0, np.broadcast_to(max_steps, len(self))[first:last], dtype=np.int64)
+        cases = _Cases(values, self._arrays, offsets - offsets[0], limits, start, core.bytes[:start].copy())
+        written = np.zeros(len(core.bytes) // SEGMENT + 1, np.int64)
+        case, resuming = 0, False
+        while case < len(values):
+            case, resuming = _run(core, written, cases, outcomes, case, resuming)
+        return outcomes
+
+    def arrays(self, outcomes: Outcomes, case: int) -> tuple[list[int], ...]:
+        """The final contents of one case's arrays, from a run that started at the first case."""
+        ends = accumulate(self._values[case, self._arrays].tolist(), initial=self.offsets.item(case))
+        return tuple(outcomes.words[start:end].tolist() for start, end in pairwise(ends))
 
 
-def flattened(arrays: Sequence[Sequence[int]]) -> NDArray[np.int32]:
-    """Arrays of words, end to end."""
-    return np.fromiter(chain.from_iterable(arrays), np.int32, sum(map(len, arrays)))
+# The route is an array: for each segment, the end of what a case has written there. Only that needs restoring.
+@overload(locate, jit_options=OPTIONS, strict=False)
+def _locate(route: Any, core: Any, address: Any, size: Any, writing: Any, on_stack: Any) -> Callable[..., int] | None:
+    def noting(route: NDArray[np.int64], core: Core, address: int, size: int, writing: bool, on_stack: bool) -> int:
+        fault = 0 if on_stack else access_fault(core, address, size)
+        if writing and not fault:
+            segment = np.uint64(address >> SEGMENT_BITS)
+            route[segment] = max(route[segment], address + size)
+        return -fault if fault else address
+
+    return noting if isinstance(route, types.Array) else None
+
+
+@overload(retire, jit_options=OPTIONS, strict=False)
+def _retire(route: Any, core: Any) -> Callable[..., None] | None:
+    return (lambda route, core: None) if isinstance(route, types.Array) else None
 
 
 @inlined
-def copy_span(source: NDArray[Any], start: int, destination: NDArray[Any], place: int, count: int) -> None:
-    """Copy elements between arrays of one type."""
-    for at in range(count):
-        destination[np.uint64(place + at)] = source[np.uint64(start + at)]
+def _begin(core: Core, written: NDArray[np.int64], cases: _Cases, words: NDArray[np.int32], case: int) -> None:
+    for segment in range(len(written)):
+        for address in range(segment * SEGMENT, min(written[segment], cases.start)):
+            core.bytes[np.uint64(address)] = cases.image[np.uint64(address)]
+        written[segment] = 0
+        if segment * SEGMENT >= cases.start:
+            core.ends[segment] = 0
+    status = core.status[0]
+    status.pc, status.steps, status.exact, status.carry = 0, 0, CLEAR_EXACT, CLEAR_CARRY
+    core.registers[:] = 0
+    core.registers[SP] = status.stack_start
+    register, start = 0, cases.start
+    for argument in range(len(cases.arrays)):
+        value = cases.values[case, argument]
+        if cases.arrays[argument]:
+            end = start + WORD_BYTES * value
+            core.ends[start // SEGMENT : end // SEGMENT + 1] = end
+            core.registers[register] = start
+            register, start = register + 1, next_start(end)
+        core.registers[register] = value
+        register += 1
+    _move_arrays(core, cases, words, case, True)
+
+
+@inlined
+def _move_arrays(core: Core, cases: _Cases, words: NDArray[np.int32], case: int, inward: bool) -> None:
+    start, offset = cases.start, cases.offsets[case]
+    for argument in range(len(cases.arrays)):
+        if cases.arrays[argument]:
+            length = cases.values[case, argument]
+            outside, inside = words[offset:], core.words[start // WORD_BYTES :]
+            source, target = (outside, inside) if inward else (inside, outside)
+            for cell in range(length):
+                target[cell] = source[cell]
+            start, offset = next_start(start + WORD_BYTES * length), offset + length
 
 
 @kernel
-def run_some(core: Core, start: Any, inputs: Inputs, outcomes: Outcomes, run: int, steps: int) -> int:
-    """Make the runs from `run` on, until they have taken this many steps. Return the first that is still to make."""
-    registers, ram, regions = start
-    status = core.status[0]
-    while run < len(inputs.budgets) and steps > 0:
-        for region in range(len(regions)):
-            copy_span(ram, regions[region, 0], core.bytes, regions[region, 0], regions[region, 1])
-        copy_span(registers, 0, core.registers, 0, len(registers))
-        copy_span(inputs.registers[run], 0, core.registers, 0, inputs.registers.shape[1])
-        offset = inputs.offsets[run]
-        for base in inputs.bases:
-            address, length = registers[base], inputs.registers[run, base + 1]
-            core.registers[base] = address
-            for segment in range(
-                address >> SEGMENT_BITS, ((address + WORD_BYTES * registers[base + 1]) >> SEGMENT_BITS) + 1
-            ):
-                core.ends[segment] = address + WORD_BYTES * length
-            copy_span(inputs.words, offset, core.words, address // WORD_BYTES, length)
-            offset += length
-        status.pc, status.steps, status.exact, status.carry = 0, 0, CLEAR_EXACT, CLEAR_CARRY
-        outcomes.halted[run] = interpreter.run(core, inputs.budgets[run]) == Stop.HALT.value
-        outcomes.results[run], outcomes.steps[run] = core.registers[0], status.steps
-        offset = inputs.offsets[run]
-        for base in inputs.bases:
-            copy_span(
-                core.words, registers[base] // WORD_BYTES, outcomes.words, offset, inputs.registers[run, base + 1]
-            )
-            offset += inputs.registers[run, base + 1]
-        run, steps = run + 1, steps - status.steps - 1
-    return run
+def _run(
+    core: Core, written: NDArray[np.int64], cases: _Cases, outcomes: Outcomes, first: int, resuming: bool
+) -> tuple[int, bool]:
+    """Run cases from `first` for a while. Gives the next case, and whether it has begun."""
+    status, left = core.status[0], STEPS_PER_CALL
+    for case in range(first, len(cases.values)):
+        if case > first or not resuming:
+            _begin(core, written, cases, outcomes.words, case)
+        before = status.steps
+        stop = loop(core, written, min(left, cases.max_steps[case] - before))
+        if stop == Stop.BUDGET and status.steps < cases.max_steps[case]:
+            return case, True
+        left -= status.steps - before
+        outcomes.results[case], outcomes.steps[case] = core.registers[0], status.steps
+        outcomes.halted[case] = stop == Stop.HALT
+        _move_arrays(core, cases, outcomes.words, case, False)
+    return len(cases.values), False

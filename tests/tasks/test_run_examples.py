@@ -84,9 +84,8 @@ def test_a_batch_agrees_with_single_runs():
     inputs = [
         ([random.randint(-99, 99) for _ in range(random.randrange(6))], random.randint(-1, 5)) for _ in range(999)
     ]
-    batch = Batch(inputs, [100] * len(inputs))
-    *_, (outcomes, last) = batch.run(program)
-    assert last.stop == len(inputs)
+    batch = Batch(inputs)
+    outcomes = batch.run(program, 100)
     for at, arguments in enumerate(inputs):
         try:
             wanted = tuple(run(program, *arguments, max_steps=100))
