@@ -26,7 +26,7 @@ def _apply(command: Command, first: Tensor, *rest: Tensor) -> Tensor:
     if command.network:
         return _invoke(command.network, first)
     if command.op == GpuOp.CONV2D:
-        return functional.conv2d(first, *rest, stride=command.stride, padding=command.padding)
+        return functional.conv2d(first, rest[0], stride=command.stride, padding=command.padding)
     if command.op == GpuOp.POOL:
         pool = functional.avg_pool2d if command.flags == AVERAGE else functional.max_pool2d
         return pool(first, command.window, command.stride)
