@@ -2,20 +2,18 @@
 
 import argparse
 import importlib
-import os
 import sys
 from collections.abc import Sequence
 
-from tensor_computer.isa.faults import MachineFaultError, StepLimitError
-from train_harness.errors import UserError
+from tensor_computer.commands.status import exit_status
 
 # Each is a module in `commands`, and only the one that is asked for is imported.
 COMMANDS = {
     "run": "run a program and print its result",
     "asm": "assemble a program into the binary format",
     "disasm": "print a program as assembly",
+    "debug": "step through a program, with breakpoints, watchpoints, a trace and a profile",
 }
-PROGRAM_FAILED, USER_ERROR, INTERRUPTED, BROKEN_PIPE = 1, 2, 130, 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -30,18 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             module = importlib.import_module(f"tensor_computer.commands.{command}")
             module.configure(subparser)
     options = parser.parse_args(arguments)
-    try:
-        status = int(module.main(options))
-        sys.stdout.flush()
-    except UserError as error:
-        print(error, file=sys.stderr)
-        return PROGRAM_FAILED if isinstance(error, MachineFaultError | StepLimitError) else USER_ERROR
-    except KeyboardInterrupt:
-        return INTERRUPTED
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python fails again as it exits
-        return BROKEN_PIPE
-    return status
+    return exit_status(lambda: module.main(options))
 
 
 if __name__ == "__main__":

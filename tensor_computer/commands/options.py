@@ -16,6 +16,11 @@ def add_program(parser: ArgumentParser) -> None:
     parser.add_argument("program", metavar="PROGRAM", help="assembly text, or a binary program")
 
 
+def add_arguments(parser: ArgumentParser) -> None:
+    """Take the program's arguments, as `options.args`, for `json_list`."""
+    parser.add_argument("--args", metavar="JSON", default="[]", help="arguments, such as '[[3, 1, 2], 5]', or @FILE")
+
+
 def count(text: str) -> int:
     """A whole number that is not negative, such as 1000 or 1_000."""
     if not text.replace("_", "").isdecimal():

@@ -1,11 +1,12 @@
 """`python -m tensor_computer run PROGRAM [--args JSON] [--json]`."""
 
+import io
 import json
-from argparse import ArgumentParser, Namespace
+from argparse import REMAINDER, ArgumentParser, Namespace
 from typing import Any
 
 from tensor_computer.commands import attachments, examples
-from tensor_computer.commands.options import add_program, count, json_list
+from tensor_computer.commands.options import add_arguments, add_program, count, json_list
 from tensor_computer.isa.files import load_program
 from tensor_computer.isa.program import Program
 
@@ -13,9 +14,11 @@ from tensor_computer.isa.program import Program
 def configure(parser: ArgumentParser) -> None:
     """Declare the options."""
     add_program(parser)
-    parser.add_argument("--args", metavar="JSON", default="[]", help="arguments, such as '[[3, 1, 2], 5]', or @FILE")
+    add_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print the outcome as one JSON object")
     parser.add_argument("--max-steps", type=count, metavar="N", help="fail after N instructions (default: no limit)")
+    parser.add_argument("--counters", action="store_true", help="also print what the devices have counted")
+    parser.add_argument("--argv", nargs=REMAINDER, default=[], help="pass the rest of the line to a C program's main")
     attachments.configure(parser)
     examples.configure(parser)
 
@@ -31,14 +34,20 @@ def main(options: Namespace) -> int:
 
 
 def _interpret(program: Program, arguments: list[Any], options: Namespace) -> dict[str, Any]:
-    with attachments.computer(program, arguments, options) as computer:
-        return computer.run(options.max_steps)._asdict()
+    from tensor_computer.discrete.devices.rings import Console
+
+    output = io.BytesIO()  # JSON is all that goes to standard output, so it carries what the program prints
+    console, argv = Console(stdout=output if options.json else None), [options.program, *options.argv]
+    sent: dict[str, list[int]] = {}
+    with attachments.computer(program, arguments, options, argv=argv, console=console, sent=sent) as computer:
+        outcome = computer.run(options.max_steps)._asdict() | sent | (computer.counters if options.counters else {})
+    return outcome | ({"output": output.getvalue().decode(errors="replace")} if output.getvalue() else {})
 
 
 def _describe(program: Program, outcome: dict[str, Any]) -> str:
     """A line for each entry, with the arrays under the names that the program gives them."""
     names = [array.name for array in program.signature.arrays] if program.signature else ["array 1", "array 2"]
-    lines = []
+    lines: list[tuple[str, Any]] = []
     for key, value in outcome.items():
         lines += zip(names, value, strict=False) if key == "arrays" else [(key, value)]
     return "\n".join(f"{name if name.isprintable() else repr(name)}: {value}" for name, value in lines)
