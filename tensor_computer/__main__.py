@@ -13,6 +13,8 @@ COMMANDS = {
     "asm": "assemble a program into the binary format",
     "disasm": "print a program as assembly",
     "debug": "step through a program, with breakpoints, watchpoints, a trace and a profile",
+    "verify": "prove that two programs do the same, or find an input on which they differ",
+    "export": "translate a program to assembly, an object file, C or an executable",
 }
 
 

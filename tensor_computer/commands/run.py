@@ -9,6 +9,7 @@ from tensor_computer.commands import attachments, examples
 from tensor_computer.commands.options import add_arguments, add_program, count, json_list
 from tensor_computer.isa.files import load_program
 from tensor_computer.isa.program import Program
+from train_harness.errors import UserError
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -18,6 +19,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the outcome as one JSON object")
     parser.add_argument("--max-steps", type=count, metavar="N", help="fail after N instructions (default: no limit)")
     parser.add_argument("--counters", action="store_true", help="also print what the devices have counted")
+    parser.add_argument("--native", action="store_true", help="compile to host code first, and count no steps")
     parser.add_argument("--argv", nargs=REMAINDER, default=[], help="pass the rest of the line to a C program's main")
     attachments.configure(parser)
     examples.configure(parser)
@@ -26,6 +28,8 @@ def configure(parser: ArgumentParser) -> None:
 def main(options: Namespace) -> int:
     """Run the program and print what it leaves."""
     program, arguments = load_program(options.program), json_list(options.args, "--args")
+    if options.native and (options.counters or options.max_steps is not None or options.examples is not None):
+        raise UserError("Native code counts no steps, so --native goes without --max-steps, --counters and --examples.")
     if options.examples is not None:
         return examples.check_examples(program, options)
     outcome = _interpret(program, arguments, options)
@@ -40,7 +44,13 @@ def _interpret(program: Program, arguments: list[Any], options: Namespace) -> di
     console, argv = Console(stdout=output if options.json else None), [options.program, *options.argv]
     sent: dict[str, list[int]] = {}
     with attachments.computer(program, arguments, options, argv=argv, console=console, sent=sent) as computer:
+        if options.native:
+            from tensor_computer.native.takeover import run_natively
+
+            run_natively(computer)
         outcome = computer.run(options.max_steps)._asdict() | sent | (computer.counters if options.counters else {})
+    if options.native:
+        del outcome["steps"]
     return outcome | ({"output": output.getvalue().decode(errors="replace")} if output.getvalue() else {})
 
 

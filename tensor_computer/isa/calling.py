@@ -42,6 +42,9 @@ class Signature(NamedTuple):
         return f"({listed})" + (f" -> {self.result}" if self.result is not None else "")
 
 
+FOUR_WORDS = Signature(tuple(Argument(f"R{number}") for number in range(ARGUMENT_REGISTERS)))  # when none is declared
+
+
 def as_word(value: Any) -> int:
     """A user's integer, signed or unsigned, as a signed word."""
     if not isinstance(value, Integral):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from tensor_computer.isa import semantics
 from tensor_computer.isa.opcodes import ALU, CONDITIONAL_MOVES, JUMPS, Op
+from tensor_computer.isa.semantics import Word
 
 COMPARING = (Op.CMP, Op.SUB)
 SETS_FLAGS = frozenset(op for op in ALU if semantics.execute(op, 1, 1, semantics.INT_MIN, 0)[1] != semantics.INT_MIN)
@@ -27,9 +28,13 @@ class Comparison(NamedTuple):
         return bool(TESTS[self.symbol](*(map(semantics.unsigned, (a, b)) if self.unsigned else (a, b))))
 
 
+def acts(op: Op, exact: Word, carry: Word) -> Word:
+    """1 if, under these flags, a jump is taken or a conditional move takes its first source. Else 0."""
+    return semantics.taken(op, exact, carry) if op in JUMPS else semantics.execute(op, 1, 0, exact, carry)[0]
+
+
 def _acts(op: Op, a: int, b: int) -> bool:
-    _, exact, carry = semantics.execute(Op.CMP, a, b, semantics.CLEAR_EXACT, semantics.CLEAR_CARRY)
-    return bool(semantics.taken(op, exact, carry) if op in JUMPS else semantics.execute(op, 1, 0, exact, carry)[0])
+    return bool(acts(op, *semantics.execute(Op.CMP, a, b, semantics.CLEAR_EXACT, semantics.CLEAR_CARRY)[1:]))
 
 
 def _comparison(op: Op) -> Comparison:

@@ -24,6 +24,7 @@ RING_SLOTS = 256  # one always stays free, which tells a full ring from an empty
 EMPTY = -1
 TIMER_PERIOD = 1000
 FAILED = -1
+MAX_OPEN_FILES, MAX_PATH_BYTES = 256, 4096
 
 
 class Register(IntEnum):

@@ -6,10 +6,11 @@ from enum import Enum
 from itertools import product
 from typing import Any, NamedTuple
 
-from tensor_computer.isa.calling import ARGUMENT_REGISTERS, Argument, Signature, Value
+from tensor_computer.isa.calling import FOUR_WORDS, Signature, Value
 from tensor_computer.isa.comparisons import Comparison
 from tensor_computer.isa.faults import Fault
 from tensor_computer.isa.program import Program
+from tensor_computer.verify.limits import DEFAULT_ARRAY_BOUND, DEFAULT_LOOP_BOUND, DEFAULT_SECONDS, MAX_ARRAY_BOUND
 from tensor_computer.verify.ordering import Ordering
 from tensor_computer.verify.preconditions import assumption
 from tensor_computer.verify.replay import Behaviour, observe, trials
@@ -17,13 +18,8 @@ from tensor_computer.verify.solving import Condition, Prover, UndecidedError, al
 from tensor_computer.verify.symbolic import MAX_STEPS_WITHOUT_BRANCH, TOO_LONG, Arguments, Outcome, explore
 from train_harness.errors import UserError
 
-DEFAULT_SECONDS = 60.0
-DEFAULT_ARRAY_BOUND = 5
-DEFAULT_LOOP_BOUND = 33  # a loop over the bits of a word fits
-MAX_ARRAY_BOUND = 256
 TRIAL_STEPS, REPLAY_STEPS = 20_000, 20_000_000
 UNEQUAL = Comparison("!=", unsigned=False)
-FOUR_WORDS = Signature(tuple(Argument(f"R{number}") for number in range(ARGUMENT_REGISTERS)))
 
 
 class Verdict(Enum):
@@ -92,6 +88,8 @@ def _common_signature(*signatures: Signature | None) -> Signature:
             raise UserError(f"The arguments differ: {chosen} and {other}.")
         if signatures[0] is None and chosen.result is None:
             chosen = chosen._replace(result=other.result)
+    if chosen.result is None and not chosen.arrays:  # a proof must not be empty for want of a `.result`
+        return chosen._replace(result=FOUR_WORDS.result)
     return chosen
 
 

@@ -2,13 +2,14 @@
 
 import ast
 import operator
+import re
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
 import z3
 
-from tensor_computer.isa.calling import Signature
+from tensor_computer.isa.calling import ARGUMENT_REGISTERS, Argument, Signature
 from tensor_computer.isa.semantics import MASK
 from tensor_computer.verify.solving import WORD_BITS, Condition, Prover, all_of, any_of, negation, simplified
 from tensor_computer.verify.symbolic import Arguments
@@ -26,6 +27,16 @@ ARITHMETIC = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul,
     ast.BitAnd: operator.and_, ast.BitOr: operator.or_, ast.BitXor: operator.xor,
 }  # fmt: skip
+
+
+def parse_signature(text: str) -> Signature:
+    """The signature that text such as `values[], key -> index` spells. Without `->`, only the arrays are compared."""
+    match = re.fullmatch(r"\(?((?:\w+(?:\[\])?(?:,(?=\w)|(?!\w)))*+)\)?(?:->(\w+))?", "".join(text.split()))
+    listed = re.findall(r"(\w+)(\[\])?", match[1]) if match else []
+    signature = Signature(tuple(Argument(name, bool(mark)) for name, mark in listed), match[2] if match else None)
+    if not match or signature.registers > ARGUMENT_REGISTERS:
+        raise UserError(f"{text!r:.80} is not a signature of at most four registers, such as 'values[], key -> index'.")
+    return signature
 
 
 def assumption(texts: Sequence[str], signature: Signature, arguments: Arguments, prover: Prover) -> Condition:

@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeAlias
 from tensor_computer.isa import semantics
 from tensor_computer.isa.calling import argument_words
 from tensor_computer.isa.comparisons import COMPARING, COMPARISONS, SETS_FLAGS
+from tensor_computer.isa.device_names import device_at
 from tensor_computer.isa.faults import Fault
 from tensor_computer.isa.opcodes import ABSENT, DEVICE_OPS, IMMEDIATE, LOADS, SP, STORES, Instruction, Op
 from tensor_computer.isa.program import Program
@@ -143,8 +144,7 @@ class _Exploration:
         elif op in LOADS or op in STORES:
             self.access(state, op, d, semantics.unsigned(a + b))
         elif op in DEVICE_OPS:
-            if self.prover.example(self.reaching(state)) is not None:
-                raise UserError(f"PC {state.pc}: {op.name} uses a device. Proofs cover programs that use none.")
+            self.refuse(state, "a device")
         elif op == Op.HALT:
             self.end(state, Fault.NONE)
         elif op == Op.NOP:
@@ -157,6 +157,12 @@ class _Exploration:
             if op != Op.CMP:
                 registers[d] = result
             self.proceed(state)
+
+    def refuse(self, state: State, device: str) -> None:
+        """Stop, unless no input comes here."""
+        if self.prover.example(self.reaching(state)) is not None:
+            name = self.program.code[state.pc].op.name
+            raise UserError(f"PC {state.pc}: {name} uses {device}. Proofs cover programs that use no device.")
 
     def branch(self, state: State, taken: Condition, target: Word) -> None:
         if isinstance(taken, bool):
@@ -209,6 +215,8 @@ class _Exploration:
 
     def access(self, state: State, op: Op, d: int, address: Word) -> None:
         size, address = semantics.access_size(op), simplified(address)
+        if isinstance(address, int) and (device := device_at(address)):
+            self.refuse(state, device)
         mapped = any_of(all_of((start <= address, address + size <= start + n)) for start, n in self.layout.regions)
         if self.survives(state, negation(mapped), Fault.BAD_ADDRESS) and self.survives(
             state, address & (size - 1) != 0, Fault.UNALIGNED_ADDRESS

@@ -1,0 +1,1 @@
+"""Translation of programs to host code, with every fault kept."""

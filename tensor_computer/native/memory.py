@@ -1,0 +1,109 @@
+"""The machine's memory in host code.
+
+The stack, scratch and data lie in one block, as far apart as their addresses are. Each array stays where its owner has
+it. All functions pass on the same context: the state, the block, how deep host calls may still go, and the arrays.
+"""
+
+import struct
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeAlias
+
+from tensor_computer.isa.faults import Fault
+from tensor_computer.isa.memory_map import SEGMENT, SEGMENT_BITS
+from tensor_computer.isa.opcodes import ABSENT
+from tensor_computer.isa.program import Program
+from tensor_computer.isa.semantics import WORD_BYTES, Word, unsigned
+from tensor_computer.native.code import Function, Kind, Module, Value, Variable, at, compare, load, table
+from tensor_computer.native.status import failed
+
+STATE, BLOCK, DEPTH = Variable("state", Kind.POINTER), Variable("memory", Kind.POINTER), Variable("depth")
+ADDRESS = Variable("address", Kind.LONG)
+MAX_DEPTH = 4096  # the interpreter takes over from here, so the host's stack cannot overflow
+
+# The state has a word for each value of a selector, and then the flags. Those are held as the operands that set them.
+LEFT, RIGHT, ADDS = range(ABSENT + 1, ABSENT + 4)
+STATE_WORDS = ADDS + 1
+
+Action: TypeAlias = Callable[[Value], object]
+
+
+class Window(NamedTuple):
+    """Mapped bytes, and where the host has them."""
+
+    pointer: Value
+    start: Word
+    size: Word
+
+
+def slot(number: Word) -> Value:
+    """A pointer to one of the state's words."""
+    return at(STATE, WORD_BYTES * number)
+
+
+class Memory:
+    """Writes the checks and the accesses for one program, which takes so many arrays."""
+
+    def __init__(self, program: Program, arrays: int, module: Module) -> None:
+        self.module, self.layout = module, program.layout()
+        self.regions = [region for region in self.layout.regions if region.size]
+        self.origin = min((region.start for region in self.regions), default=0)
+        self.end = max((region.end for region in self.regions), default=0)
+        self.arrays = [
+            Window(Variable(f"array{n}", Kind.POINTER), Variable(f"start{n}"), Variable(f"size{n}"))
+            for n in range(arrays)
+        ]
+        self.context: Sequence[Word] = (STATE, BLOCK, DEPTH, *(each for array in self.arrays for each in array))
+
+    def new_function(self, name: str, *parameters: Variable) -> Function:
+        """A function of the module that takes the context, and then these."""
+        function = Function(name, (*self.context, *parameters))
+        function.unaliased = STATE
+        self.module.functions.append(function)
+        return function
+
+    @property
+    def deeper(self) -> list[Word]:
+        """The context for a callee."""
+        return [DEPTH - 1 if each is DEPTH else each for each in self.context]
+
+    def place(self, address: Word) -> Value:
+        """A pointer to an address that is known to lie in the block."""
+        return at(BLOCK, address - self.origin)
+
+    def access(self, function: Function, address: Word, size: int, pc: Word, act: Action, near: int = 0) -> None:
+        """Act on a pointer to an address, or fault. `near` is an address that is likely to be in the same region."""
+        if isinstance(address, int) and any(address in range(r.start, r.end - size + 1, size) for r in self.regions):
+            act(self.place(address))
+            return
+        address, done = function.assign(ADDRESS, address), function.new_label("done")
+        likely = [each for each in self.regions if len(self.regions) == 1 or each.start <= near < each.end]
+        own = [Window(self.place(start), start, length) for start, length in likely]
+        windows = [*own, *self.arrays] if len(self.regions) > 1 else [*self.arrays, *own]
+
+        def act_if_aligned(pointer: Value) -> None:
+            function.give(failed(Fault.UNALIGNED_ADDRESS, pc, address), when=size - 1 and address & (size - 1))
+            act(pointer)
+
+        for number, window in enumerate(windows):
+            offset, elsewhere = unsigned(address - window.start), function.new_label("elsewhere")
+            is_best = window in own or (len(self.regions) == 1 and number == len(self.arrays) - 1)
+            function.goto(elsewhere, when=compare(offset, ">=", window.size - (size - 1)), rare=is_best)
+            act_if_aligned(at(window.pointer, offset))
+            function.goto(done)
+            function.label(elsewhere)
+        unmapped = compare(address, ">=", self._limit(address, size)) if len(self.regions) > 1 else 1
+        function.give(failed(Fault.BAD_ADDRESS, pc, address), when=unmapped)
+        if len(self.regions) > 1:
+            act_if_aligned(self.place(address))
+        function.label(done)
+
+    def _limit(self, address: Value, size: int) -> Value:
+        """The first address in a segment where an access no longer fits. Those past the table exceed every entry."""
+        segments, name = 1 << (self.end // SEGMENT).bit_length(), f"limits{8 * size}"
+        if name not in self.module.tables:
+            limits = [0] * segments
+            for start, length in self.regions:
+                for segment in range(start // SEGMENT, (start + length) // SEGMENT + 1):
+                    limits[segment] = start + length - (size - 1)
+            self.module.tables[name] = struct.pack(f"<{segments}I", *limits)
+        return unsigned(load(at(table(name), WORD_BYTES * (address >> SEGMENT_BITS & segments - 1))))
