@@ -9,7 +9,12 @@ from tensor_computer.native.code import Kind, Module, Prototype
 from tensor_computer.native.llvm_text import llvm_text
 
 OPTIMIZATION = 2
-C_TYPES: dict[Kind | None, Any] = {Kind.WORD: ctypes.c_int32, Kind.LONG: ctypes.c_int64, Kind.POINTER: ctypes.c_void_p, None: None}
+C_TYPES: dict[Kind | None, Any] = {
+    Kind.WORD: ctypes.c_int32,
+    Kind.LONG: ctypes.c_int64,
+    Kind.POINTER: ctypes.c_void_p,
+    None: None,
+}
 
 llvm.initialize_all_targets()
 llvm.initialize_all_asmprinters()
