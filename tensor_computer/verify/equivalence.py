@@ -63,17 +63,19 @@ def verify(
     loop_bound: int = DEFAULT_LOOP_BOUND,
     seconds: float = DEFAULT_SECONDS,
     work: int | None = None,
+    ignore_first_faults: bool = False,
 ) -> Proof:
     """Compare two programs on every input that meets the preconditions.
 
     The signature defaults to the one that the programs declare, else to a word in each of R0 to R3. Arrays have up to
     `array_bound` elements, and a loop whose end depends on the input is followed for `loop_bound` rounds. `work` limits
-    Z3's steps: with it, and time to spare, the same call always gives the same answer.
+    Z3's steps: with it, and time to spare, the same call always gives the same answer. With
+    `ignore_first_faults`, the first program is a reference whose faults mark the inputs that do not matter.
     """
     if not 0 <= array_bound <= MAX_ARRAY_BOUND or loop_bound < 0 or not seconds > 0:
         raise UserError(f"The array bound is 0 to {MAX_ARRAY_BOUND}, the loop bound 0 or more, and the time above 0.")
     signature = _common_signature(signature, first.signature, second.signature)
-    attempt = _Attempt((first, second), signature, preconditions, loop_bound, Prover(seconds, work))
+    attempt = _Attempt((first, second), signature, preconditions, loop_bound, Prover(seconds, work), ignore_first_faults)
     try:
         return attempt.prove(array_bound)
     except UndecidedError as error:
@@ -100,6 +102,7 @@ class _Attempt:
     preconditions: Sequence[str]
     loop_bound: int
     prover: Prover
+    ignore_first_faults: bool
     finished: int = 0  # arrays of this length and shorter are done
     compared: bool = False  # on some input, both programs were followed to their end
     past_bound: bool = False
@@ -119,6 +122,7 @@ class _Attempt:
             return Proof(Verdict.UNKNOWN, reason + f" ({' and '.join(limits)})" * bool(limits), self.signature)
         scope = "all inputs" + f" with {' and '.join(limits)}" * bool(limits)
         scope += f" where {' and '.join(f'({text})' for text in self.preconditions)}" * bool(self.preconditions)
+        scope += " on which the first program does not fault" * self.ignore_first_faults
         return Proof(Verdict.BOUNDED if limits else Verdict.PROVED, f"equal on {scope}", self.signature)
 
     def test(self, array_bound: int) -> Counterexample | None:
@@ -143,6 +147,8 @@ class _Attempt:
 
         order = Ordering([word for each in arguments for word in (each if isinstance(each, list) else [each])], prover)
         one, other = (explore(program, arguments, assumed, self.loop_bound, order) for program in self.programs)
+        if self.ignore_first_faults:
+            assumed = all_of((assumed, one.ending <= Fault.NONE.value))
         both_end = all_of((one.ending >= 0, other.ending >= 0))
         differing = example(both_end, self.differ(one, other, order))
         if differing is not None:
@@ -158,7 +164,7 @@ class _Attempt:
                 raise UndecidedError(f"a run on {too_long} takes more than {MAX_STEPS_WITHOUT_BRANCH:,} steps")
             return found
         cut_short = negation(both_end)
-        if cut_short is False or not prover.may_hold(all_of((assumed, cut_short))):
+        if all_of((assumed, cut_short)) is False or not prover.may_hold(all_of((assumed, cut_short))):
             return None
         self.past_bound = True
         lopsided = any_of(all_of((a.ending < 0, b.ending >= 0)) for a, b in ((one, other), (other, one)))
@@ -183,7 +189,7 @@ class _Attempt:
 
     def replay(self, arguments: list[Value], steps: int) -> Counterexample | None:
         first, second = (observe(program, arguments, self.signature, steps) for program in self.programs)
-        if first is None or second is None or first == second:
+        if first is None or second is None or first == second or (first.fault and self.ignore_first_faults):
             return None
         return Counterexample(arguments, first, second)
 

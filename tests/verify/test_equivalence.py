@@ -46,10 +46,20 @@ def test_a_difference_at_one_input_is_found():
     assert (found.arguments, found.first.result, found.second.result) == ([0x1234567], 0x1234567, 0)
 
 
+def test_programs_that_declare_no_result_and_no_array_are_compared_on_r0():
+    assert compare('.argument "x"', '.argument "x"\nNOT R0, R0').verdict == Verdict.REFUTED
+
+
 def test_a_fault_is_a_difference_even_in_an_unused_value():
     found = compare("DIV R5, R0, R1", "NOP").counterexample
     assert (found.arguments[1], found.first.fault, found.second.fault) == (0, Fault.DIVISION_BY_ZERO, Fault.NONE)
     assert compare("DIV R5, R0, R1", "NOP", preconditions=["R1 != 0"]).verdict == Verdict.PROVED
+
+
+def test_a_reference_s_faults_can_be_left_out():
+    assert compare("DIV R5, R0, R1", "NOP", ignore_first_faults=True).verdict == Verdict.PROVED
+    assert compare("NOP", "DIV R5, R0, R1", ignore_first_faults=True).verdict == Verdict.REFUTED
+    assert compare("DIV R0, R0, R5", "NOP", ignore_first_faults=True).verdict == Verdict.UNKNOWN
 
 
 def test_different_faults_differ():
@@ -109,6 +119,8 @@ def test_the_work_limit_gives_unknown():
 def test_devices_and_unlike_signatures_are_refused():
     with pytest.raises(UserError, match="IO_WRITE uses a device"):
         compare("IO_WRITE R0, 3", "NOP")
+    with pytest.raises(UserError, match="STORE8 uses the screen"):
+        compare("STORE8 R0, 0x30000000", "STORE8 R1, 0x30000000")
     with pytest.raises(UserError, match="arguments differ"):
         compare(SUM, '.argument "x"')
 
