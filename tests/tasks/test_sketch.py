@@ -75,8 +75,7 @@ def test_programs_on_words(body):
     [
         "s = 0\n for x in v: s = s * 3 + x\n for x in reversed(v): s ^= x + s\n return s + v[-1]",
         "for i, x in enumerate(v):\n  if x == k: return i\n return -1",
-        "for i in range(1, len(v)):\n  while i > 0 and v[i - 1] > v[i]:\n"
-        "   v[i], v[i - 1] = v[i - 1], v[i]\n   k += 1\n return k",
+        "for i in range(len(v)):\n  while i and v[i-1] > v[i]:\n   v[i], v[i-1] = v[i-1], v[i]\n   k += 1\n return k",
         "for i in range(len(v)): v[i] += max(k, 5) * abs(i - 2)\n v[0] = 7\n return len(v) == 2",
     ],
 )

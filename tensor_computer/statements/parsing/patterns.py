@@ -65,7 +65,7 @@ def match(pattern: Any, node: Any, arrays: Mapping[str, str], bindings: Bindings
     if isinstance(pattern, ast.Name) and pattern.id in ("d", *OPERAND_NAMES):
         bindings[pattern.id] = node
         return isinstance(node, ast.expr) and not isinstance(node, ast.Slice)
-    if node.__class__ is not pattern.__class__:
+    if type(node).__name__ != type(pattern).__name__:
         return False
     if isinstance(pattern, ast.Name):
         return bool(pattern.id == arrays.get(node.id, node.id) and (node.id in arrays) == (pattern.id in ("A0", "A1")))
