@@ -109,7 +109,7 @@ def _bounds(outputs: list[int]) -> Iterator[int]:
         yield from (
             (top + 1,) if top < len(outputs) else (_roundest(top + 1, top + 1 + 4 * top // len(outputs)), top + 1)
         )
-    if len(distinct) >= ENOUGH:
+    if len(distinct) >= 3 * ENOUGH:
         ever, always = (unsigned(int(reduce([*distinct]))) for reduce in (np.bitwise_or.reduce, np.bitwise_and.reduce))
         yield from (ever,) if ever & (ever + 1) else ()
         yield always

@@ -4,7 +4,9 @@ ExamplesTask.from_file("scores.csv")
 ExamplesTask.from_rows([(3, 4, 25), (1, 2, 5), (0, 6, 36)], names=["a", "b", "norm"])
 """
 
-from collections.abc import Hashable, Iterable, Sequence
+import gc
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -28,7 +30,11 @@ class ExamplesTask(KnownTask):
     def __init__(self, examples: Examples, name: str, seed: int = 0, steps: int | None = None) -> None:
         first = examples.cases[0].source
         check_fits(examples.signature, first, " Choose fewer with task.arguments=[...].")
-        answered = [case for at, case in enumerate(examples.cases) if _is_answered(examples, at)]
+        answered = [
+            case
+            for at, case in enumerate(examples.cases)
+            if at not in examples.open_arrays and _is_answered(examples, case)
+        ]
         if not answered:
             raise UserError(f"{first}: the result is blank, here and in every other example.")
         cases, notes = _distinct(answered), list(examples.notes)
@@ -59,8 +65,9 @@ class ExamplesTask(KnownTask):
         steps: int | None = None,
     ) -> Self:
         """The examples in a CSV or JSON Lines file. `Layout` describes the settings for columns."""
-        examples = read_examples(path, Layout(arguments, result, after, hex, decimal, arrays, digits, header))
-        return cls(examples, label(Path(path).stem), seed, steps)
+        with _no_collection():
+            examples = read_examples(path, Layout(arguments, result, after, hex, decimal, arrays, digits, header))
+            return cls(examples, label(Path(path).stem), seed, steps)
 
     @classmethod
     def from_rows(
@@ -84,10 +91,19 @@ class ExamplesTask(KnownTask):
         return cls(examples, label(name), seed, steps)
 
 
-def _is_answered(examples: Examples, at: int) -> bool:
-    case = examples.cases[at]
-    if at in examples.open_arrays:
-        return False
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Rows hold no cycles, and looking for some again and again would take as long as reading them."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+def _is_answered(examples: Examples, case: Case) -> bool:
     return case.result is not None or examples.signature.result is None or list(case.arrays) != case.inputs
 
 

@@ -22,6 +22,7 @@ from train_harness.errors import UserError
 
 HELD_OUT_SHARE = 0.25
 TINY = 2  # cases of no larger words and arrays are the base cases, so none is held out
+FEW_CASES = 200  # in a domain this small, the search for boundaries would use up the held-out cases
 REPEATED_CALLS = 8
 
 
@@ -62,14 +63,14 @@ class FunctionTask(KnownTask):
                 sampler.explore(sampler.grow(spans, *open_ended), calls)
             cases = _usable(sampler, name)
             _check_repeatable(caller, cases, name)
+            self.domain, notes = describe_domain(signature, cases, sampler)
             known = {key_of(c.arguments): c for c in cases if _is_tiny(c) or random.random() >= HELD_OUT_SHARE}
-            if known and not drawn:
+            if len(known) > FEW_CASES and not drawn:
                 known |= {key_of(case.arguments): case for case in sampler.boundaries(list(known.values()))}
         if cases[0].result is None:
             signature = signature._replace(result=None)
         learned = [case for case in known.values() if (case.result is None) == (signature.result is None)] or cases
         held = [case for case in cases if key_of(case.arguments) not in known] if known else []
-        self.domain, notes = describe_domain(signature, cases, sampler)
         super().__init__(label(name), signature, [*map(_signed, learned)], [*map(_signed, held)], notes, steps)
 
     def report(self) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from tensor_computer.tasks.task import Case, Task
 from train_harness.errors import UserError
 
 SHORT = range(2, 7)  # array elements in a case that is quick to run and still shows a loop
-STUDIED = 2000  # cases that suggest the constants
+STUDIED = 4096  # about the most cases that training draws from, and that suggest the constants
 
 
 class KnownTask(Task):
@@ -25,11 +25,11 @@ class KnownTask(Task):
         if steps is not None and steps < 1:
             raise UserError(f"task.steps={steps}: allow at least one step.")
         self.name, self.signature, self.steps, self.held = name, signature, steps, held
-        sizes, magnitudes = _measures(known, signature)
+        studied, others = _representatives(known)
+        sizes, magnitudes = _measures(studied, signature)
         order = np.lexsort((magnitudes, sizes))
-        self.known = [known[at] for at in order.tolist()]
-        self._weights = _weights(self.known, sizes[order], magnitudes[order])
-        studied = self.known[:: 1 + len(known) // STUDIED]
+        studied = [studied[at] for at in order.tolist()]
+        self.known, self._weights = studied + others, _weights(studied, sizes[order], magnitudes[order])
         self.result_mask, self.constants = result_mask(known), suggested_constants(studied)
         self.notes = [
             f"The signature is {name}{signature}.",
@@ -42,11 +42,11 @@ class KnownTask(Task):
 
     def training(self, random: Generator, count: int) -> list[Case]:
         """A weighted draw that favours short arrays, small words and rare outcomes."""
-        order = np.argsort(random.exponential(size=len(self.known)) / self._weights)
+        order = np.argsort(random.exponential(size=len(self._weights)) / self._weights)
         return [self.known[at] for at in order[:count].tolist()]
 
     def validation(self, random: Generator) -> list[Case]:
-        """Every case that is not held out, the smallest first."""
+        """Every case that is not held out, small ones first."""
         return self.known
 
     def held_out(self, random: Generator) -> list[Case]:
@@ -57,8 +57,13 @@ class KnownTask(Task):
         """Room for a loop over a word's digits or bits, one up to a moderate argument, and two over the arrays."""
         if self.steps is not None:
             return self.steps
-        largest = max((abs(argument) for argument in case.arguments if isinstance(argument, int)), default=0)
-        return 2**14 + 32 * min(largest, 2**15) + 64 * (case.size + 2) ** 2
+        total = size = 0
+        for argument in case.arguments:
+            if isinstance(argument, int):
+                total += abs(argument)
+            else:
+                size += len(argument)
+        return 2**14 + 32 * min(total, 2**15) + 64 * (size + 2) ** 2
 
     def report(self) -> dict[str, Any]:
         """What was assumed, and how the cases were divided."""
@@ -83,8 +88,21 @@ def key_of(arguments: Sequence[Value]) -> Hashable:
 
 
 def outcome_of(case: Case) -> Hashable:
-    """The result, and whether any array changed."""
-    return (case.result, list(case.arrays) != case.inputs) if case.arrays else case.result
+    """The result; where there is none, whether any array changed."""
+    return (list(case.arrays) != case.inputs,) if case.result is None else case.result
+
+
+def _representatives(cases: list[Case]) -> tuple[list[Case], list[Case]]:
+    """An even sample, with more of any outcome that it would all but miss; then the other cases."""
+    stride = 1 + len(cases) // STUDIED
+    outcomes = [*map(outcome_of, cases)]
+    counts = Counter(outcomes)
+    few = len(counts) <= STUDIED // 64
+    strides = {outcome: min(stride, 1 + count // 64) for outcome, count in counts.items()} if few else {}
+    parts: tuple[list[Case], list[Case]] = [], []
+    for at, (case, outcome) in enumerate(zip(cases, outcomes, strict=True)):
+        parts[at % strides.get(outcome, stride) > 0].append(case)
+    return parts
 
 
 def _measures(cases: list[Case], signature: Signature) -> tuple[Any, Any]:

@@ -22,6 +22,7 @@ def is_power_of_two(n: int) -> bool:
 def test_rare_outcomes_are_sought_out():
     task = FunctionTask(is_power_of_two, calls=1500)
     assert sum(case.result for case in task.known) >= 20
+    assert any(case.result for case in task.held)
     assert sum(case.result for case in task.training(np.random.default_rng(0), 32)) >= 4
     assert all(case.result == is_power_of_two(*case.arguments) for case in cases(task))
     assert not {case.arguments for case in task.known} & {case.arguments for case in task.held}

@@ -23,6 +23,7 @@ NUMBER = r"[-+−]?(?:0x[0-9a-f]+|0b[01]+|\d*\.\d+(?:e[-+]?\d+)?|\d+\.?(?:e[-+]\
 VALUE = _pattern(rf"\[.*\]|{NUMBER}(?:[\s,;:]+{NUMBER})*|[0-9a-f]{{2}}(?:-[0-9a-f]{{2}})+|{'|'.join(TRUTH)}")
 SEVERAL = _pattern(r"[\s,;:]|^[0-9a-f]{2}(?:-[0-9a-f]{2})+$")
 PAIRS = _pattern(r"[0-9a-f]{2}(?:[\s:-]+[0-9a-f]{2})*")
+SPACED_PAIRS = re.compile(r"(?:[0-9a-fA-F]{2} )*+(?:[0-9a-fA-F]{2})?")
 BARE_HEX = _pattern(r"[0-9a-f\s,;:\[\]-]+")
 HEX_LETTER = _pattern(r"[a-df]|(?<!\d)e|e(?![-+]?\d)")  # but not the e of 1e3
 BINARY = _pattern(r"0b[01]{3,}")
@@ -120,6 +121,8 @@ def read_cells(cells: Sequence[str], notation: Notation, setting: Callable[[str]
             pass
     joined = bool(notation.hex) and not any(map(SEVERAL.search, cells))
     values: list[Value | None] = []
+    if notation.array and notation.hex and all(map(SPACED_PAIRS.fullmatch, cells)):
+        return [[*bytes.fromhex(cell)] for cell in cells]
     try:
         for cell in cells:
             if notation.array:

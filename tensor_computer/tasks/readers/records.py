@@ -86,7 +86,7 @@ def _record(row: Any) -> Mapping[str, Any]:
 
 def _case(record: Mapping[str, Any], place: str) -> Case:
     given, result, after = record.get("args"), record.get("result"), record.get("after")
-    if given is None or not is_array(given):
+    if type(given) is not list and (given is None or not is_array(given)):
         raise UserError(f'"args" must list the arguments. {SHAPE}')
     arguments = tuple(map(_value, given))
     arrays: Sequence[Any] = [argument for argument in arguments if type(argument) is list]
@@ -99,7 +99,7 @@ def _case(record: Mapping[str, Any], place: str) -> Case:
 
 
 def _value(value: Any) -> Value:
-    if type(value) is int or not is_array(value):
+    if type(value) is not list and (type(value) is int or not is_array(value)):
         return _word(value)
     values = list(value)
     if {*map(type, values)} == {int} and min(values) >= INT_MIN and max(values) <= INT_MAX:
