@@ -133,7 +133,7 @@ class RowMachine(nn.Module):
         entering, returning = ((here * weights).sum(-1, keepdim=True) for weights in (entering, returning))
 
         # A loop first sets its counter, or runs its tail if it has come round. Its test then reads the new values.
-        forms, preparing, testing = self.menu.forms, [], []
+        forms, preparing, testing = self.menu.forms, list[tuple[Tensor, Sequence[Instruction]]](), []
         looping = (kinds * self.roles[:, ROLES.index(LOOPS)]).sum(-1, keepdim=True)
         for form, chosen in zip(forms, kinds.split([1] * len(forms), -1), strict=True):
             weight = entering * chosen

@@ -53,7 +53,9 @@ class _Compiled(torch.autograd.Function):
     def forward(context: Any, state: Tensor, inputs: Tensor, circuit: Circuit, repeats: int) -> Tensor:
         states = state.new_empty(len(state), repeats * inputs.shape[1] + 1, *state.shape[1:])
         states[:, 0] = state
-        values = state.new_empty(len(circuit.constants) + state.shape[1] + inputs.shape[2] + len(circuit[1]), LANES)
+        values = state.new_empty(
+            len(circuit.constants) + state.shape[1] + inputs.shape[2] + len(circuit.operations), LANES
+        )
         values[: len(circuit.constants)] = torch.from_numpy(circuit.constants)[:, None]
         context.arguments = (circuit, states.numpy(), inputs.detach().numpy(), values.numpy())
         circuits.forward(*context.arguments)
@@ -62,7 +64,8 @@ class _Compiled(torch.autograd.Function):
     @staticmethod
     @once_differentiable
     def backward(context: Any, of_last: Tensor) -> tuple[Tensor, Tensor, None, None]:
-        of_inputs, slopes = (of_last.new_zeros(array.shape) for array in context.arguments[2:])
+        circuit, states, inputs, values = context.arguments
+        of_inputs, slopes = of_last.new_zeros(inputs.shape), of_last.new_zeros(values.shape)
         of_state = of_last.clone(memory_format=torch.contiguous_format)
-        circuits.backward(*context.arguments, slopes.numpy(), of_state.numpy(), of_inputs.numpy())
+        circuits.backward(circuit, states, inputs, values, slopes.numpy(), of_state.numpy(), of_inputs.numpy())
         return of_state, of_inputs, None, None

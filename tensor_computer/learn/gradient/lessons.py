@@ -63,4 +63,4 @@ def _bits_needed(case: Case) -> int:
     values = [case.result or 0]
     for part in (*case.arguments, *case.arrays):
         values += part if isinstance(part, list) else [part]
-    return 1 + int(max(max(values), ~min(values))).bit_length()
+    return 1 + int(max(*values, ~min(values))).bit_length()
