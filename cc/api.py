@@ -1,6 +1,7 @@
 """Compiling C from Python.
 
     program = compile_program("int main(void) { return 6 * 7; }")
+    run_program(program).status  # 42
     function = compile_function("int first(int *values, int count) { return values[0]; }")
 
 A source is C text, or a `Path`. Invalid C raises `CompileError`, and warnings go to standard error.
@@ -16,13 +17,23 @@ from typing import NamedTuple, TypeAlias
 
 from cc.bootstrap import installed
 from cc.linker import DEFAULT_C_STACK, MAIN, CompileError, Definition, Linker, Unit, lay_end_to_end
+from cc.toolchain import run_program
 from tensor_computer.isa.assembler import assemble
 from tensor_computer.isa.calling import ARGUMENT_REGISTERS, Argument, Signature
 from tensor_computer.isa.memory_map import DEFAULT_STACK
 from tensor_computer.isa.program import MAX_INSTRUCTIONS, Program
 from train_harness.storage import read_bytes
 
-__all__ = ["CompileError", "Options", "Text", "compile_function", "compile_program", "preprocess", "to_assembly"]
+__all__ = [
+    "CompileError",
+    "Options",
+    "Text",
+    "compile_function",
+    "compile_program",
+    "preprocess",
+    "run_program",
+    "to_assembly",
+]
 
 MAX_SOURCE_BYTES = 8 << 20
 FUNCTION_HEAP = 16 << 20  # leaves RAM for array arguments
@@ -97,7 +108,7 @@ def _translations(sources: Sequence[Source], options: Options, *flags: str) -> I
     flags += (*(f"-D{macro}" for macro in options.defines), *(f"-U{macro}" for macro in options.undefines))
     for number, (name, contents) in enumerate([_text(source) for source in sources]):
         translation = installed().compiler.translate(name, [*flags, f"-N{number}"], {name: contents})
-        print(translation.warnings, end="", file=sys.stderr)
+        print(translation.errors, end="", file=sys.stderr)
         yield translation.output
 
 

@@ -21,7 +21,7 @@ def _constants() -> Iterator[tuple[str, int]]:
         for name, value in vars(module).items():
             if isinstance(value, EnumType) and value.__module__ == module.__name__:
                 words = re.sub(r"\B([A-Z])", r"_\1", name).upper()
-                yield from ((f"TC_{words}_{key}", member.value) for key, member in value.__members__.items())
+                yield from ((f"TC_{words}_{key}", int(getattr(value, key))) for key in value.__members__)
             elif isinstance(value, Region):
                 yield from ((f"{prefix}{name}_START", value.start), (f"{prefix}{name}_BYTES", value.size))
             elif isinstance(value, int):

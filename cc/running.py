@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import BinaryIO
 
+from cc.toolchain import STATUS_MASK
 from tensor_computer.commands import attachments
 from tensor_computer.discrete.devices.files import HostFiles
 from tensor_computer.discrete.devices.folders import MemoryFiles
@@ -36,7 +37,7 @@ def run(program: Program, arguments: Sequence[str], options: Namespace) -> int:
             port = next(device for device in computer.devices if isinstance(device, HostFiles))
             port.arguments = [os.fsencode(argument) for argument in arguments]
             port.files = port.files if options.files else scratchpad
-            status = computer.run(options.max_steps).result & 0xFF
+            status = computer.run(options.max_steps).result & STATUS_MASK
     except MachineFaultError as error:
         print(f"{_function_at(program, error.pc)}: {error}", file=sys.stderr)
         return FAULTED

@@ -73,6 +73,16 @@ static void print_move(Operand *d, Operand *a) {
     print_instruction(a->kind == O_FRAME ? "ADD" : a->kind == O_CONSTANT ? "LOAD_IMM" : "MOV", d, a, NULL);
 }
 
+static int is_same_value(Operand *x, Operand *y) { return x == y || (is_number(x) && is_number(y) && x->value == y->value); }
+
+/* Whether the instruction before a conditional jump leaves the flags that its comparison would. */
+static int has_flags(Instruction *jump) {
+    Instruction *before = jump->previous;
+    if (before->op >= OP_JEQ && before->op < OP_JMP) return is_same_value(before->a, jump->a) && is_same_value(before->b, jump->b);
+    int sets_zero_flag = (before->op <= OP_SHR && before->op != OP_REM) || before->op == OP_NOT;
+    return sets_zero_flag && jump->op <= OP_JNE && before->d == jump->a && is_number(jump->b) && !jump->b->value;
+}
+
 static void print_operation(Instruction *instruction) {
     Operand *first = machine_registers[R14], *second = machine_registers[R15];
     Operand *d = is_spilled(instruction->d) ? first : instruction->d;
@@ -82,7 +92,7 @@ static void print_operation(Instruction *instruction) {
         if (is_spilled(instruction->d) && a->kind == O_REGISTER) d = a;
         print_move(d, a);
     } else if (op >= OP_JEQ && op <= OP_JMP) {
-        if (op != OP_JMP) print_instruction("CMP", NULL, a, b);
+        if (op != OP_JMP && !has_flags(instruction)) print_instruction("CMP", NULL, a, b);
         print("    %s", MNEMONICS[op]);
         print_target(" ", instruction->target, "\n");
     } else if (is_spilled(instruction->c) && is_spilled(instruction->b)) {

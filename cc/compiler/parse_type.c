@@ -2,10 +2,11 @@
 
 /* Attributes that cannot change what a valid program does. */
 static char *IGNORED_ATTRIBUTES =
-    " access alloc_align alloc_size always_inline artificial cdecl cold const deprecated externally_visible "
-    "fallthrough fastcall flatten format format_arg hot leaf malloc may_alias no_instrument_function noclone noinline "
-    "noipa nonnull nonstring noreturn nothrow optimize pure regparm returns_nonnull sentinel stdcall unused used "
-    "visibility warn_unused_result ";
+    " access alloc_align alloc_size always_inline artificial assume_aligned cdecl cold const deprecated "
+    "designated_init externally_visible fallthrough fastcall flatten format format_arg hot leaf malloc may_alias "
+    "no_instrument_function no_sanitize no_sanitize_address no_stack_protector noclone nocommon noinline noipa nonnull "
+    "nonstring noplt noreturn nothrow optimize pure regparm returns_nonnull returns_twice sentinel stdcall target "
+    "unused used visibility warn_unused_result warning ";
 
 /* One step from a declared name toward its base type. */
 typedef struct Derivation {

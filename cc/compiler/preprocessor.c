@@ -88,6 +88,8 @@ static void start_preprocessor(void) {
     define_builtin_macros();
     for (char *option = PREDEFINED; *option; option = strchr(option, ' ') + 1)
         define_option(option, strchr(option, ' ') - option);
+    predefine("__DATE__=\"Jan  1 1970\""); /* the machine has no calendar */
+    predefine("__TIME__=\"00:00:00\"");
 }
 
 static void enter_file(Source *source, char *at) {
