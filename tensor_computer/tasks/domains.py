@@ -8,8 +8,9 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from tensor_computer.isa.calling import Value
-from tensor_computer.isa.semantics import INT_MAX, INT_MIN
+from tensor_computer.isa.semantics import INT_MAX, INT_MIN, MASK, wrap
 
+WIDTH = 32
 SMALL_BITS = (3, 5, 8, 8, 12, 32)
 ANY_BITS = (1, 2, 4, 8, 16, 24, 32, 32, 32)
 EDGES = np.array([INT_MIN, INT_MIN + 1, -1, 0, 1, INT_MAX - 1, INT_MAX])
@@ -42,6 +43,24 @@ class Word:
         if not small and random.random() < 0.25:
             words = np.where(random.random(count) < 0.5, random.choice(EDGES, count).clip(self.low, self.high), words)
         return words
+
+
+@dataclass(frozen=True)
+class Bits:
+    """A bit pattern: random between two positions, and all 0s or all 1s below and above them."""
+
+    mask: int = MASK
+    nonzero: bool = False
+
+    def draw(self, random: Generator, small: bool, earlier: list[Value]) -> Value:
+        """One word."""
+        noise, first, second, shape = random.integers(1 << WIDTH, size=4).tolist()
+        low, high = sorted((first % WIDTH, second % WIDTH))
+        low, high = [(low, high), (0, high), (low, WIDTH), (0, WIDTH), (low, low)][shape % 5]
+        word = (noise & (1 << high) - (1 << low)) | 1 << high
+        word ^= (1 << low) - 1 if shape >> 8 & 3 == 0 else 0
+        word ^= MASK if shape >> 10 & 7 == 0 else 0
+        return int(wrap(word & self.mask)) or int(self.nonzero)
 
 
 @dataclass(frozen=True)

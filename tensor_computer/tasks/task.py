@@ -40,6 +40,7 @@ class Task(ABC):
     constants: Sequence[int] = ()  # suggested by the inputs and outputs, best first; the learner adds the usual ones
     result_mask: int | None = None  # 0xFF or 0xFFFF, where the results fill exactly that width
     reference: Program | None = None  # a program that is right by definition; only proofs may look inside it
+    preconditions: Sequence[str] = ()  # on the arguments, as proofs read them
     examples: int | None = None  # where a table is all there is: how many of its cases are not held out
 
     @abstractmethod

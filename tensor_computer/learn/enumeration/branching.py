@@ -3,9 +3,10 @@
 from collections.abc import Callable, Generator
 from itertools import permutations
 from math import log2
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tensor_computer.isa.opcodes import Op
 from tensor_computer.learn.enumeration.arithmetic import roundest
@@ -14,8 +15,8 @@ from tensor_computer.learn.enumeration.evaluation import TESTS, Flags
 from tensor_computer.learn.enumeration.fitting import ARITHMETIC
 from tensor_computer.learn.enumeration.pieces import Pieces, constant_pieces, cover
 from tensor_computer.learn.enumeration.problem import CHECK_WORK, Effort, Problem, Search
-from tensor_computer.learn.enumeration.splits import OUTSIDE, best_splits
 from tensor_computer.learn.enumeration.sequences import with_summaries
+from tensor_computer.learn.enumeration.splits import OUTSIDE, best_splits
 from tensor_computer.learn.enumeration.terms import Apply, Choice, Term, size
 from tensor_computer.statements.forms import Family
 
@@ -69,7 +70,7 @@ class _Grower:
         if len(blocks) > 1 and problem.allowed([Op.REM]):
             own += [Apply(Op.REM, leaf, modulus) for modulus in MODULI for leaf in problem.leaves]
             costs += [1.0] * (len(own) - len(costs))
-        rows = [problem.values(own), *(block.rows[:, : len(problem)] for block in blocks)]
+        rows: list[NDArray[Any]] = [problem.values(own), *(block.rows[:, : len(problem)] for block in blocks)]
         self.values = np.concatenate(rows, dtype=np.int32)
         self.order = np.argsort(self.values, axis=1).astype(np.int16)
         self.costs = BITS_PER_OPERATION * np.concatenate([costs, *([b.size] * len(b.rows) for b in blocks)])

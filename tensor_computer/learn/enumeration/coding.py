@@ -50,6 +50,7 @@ def row_of(term: Term, vocabulary: Vocabulary) -> Row | None:
     variables = _allocate(coder.lifetimes(result), result, vocabulary)
     if variables is None:
         return None
+    statements: list[tuple[str | int, ...]]
     statements = [(form, *(f if isinstance(f, int) else variables[f] for f in fs)) for form, fs in coder.statements]
     while statements[-1] == ("end",):  # open blocks close with the row
         statements.pop()

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from tensor_computer.learn.enumeration.branching import decision_trees
+from tensor_computer.learn.enumeration.climbing import climbs
 from tensor_computer.learn.enumeration.coding import row_of
 from tensor_computer.learn.enumeration.fitting import fitted_formulas
-from tensor_computer.learn.enumeration.meeting import formulas
+from tensor_computer.learn.enumeration.meeting import formulas, shortenings
 from tensor_computer.learn.enumeration.problem import CHECK_WORK, Effort, Problem, Search, problem_of
 from tensor_computer.learn.enumeration.recurrences import recurrences
 from tensor_computer.learn.enumeration.reductions import reductions
-from tensor_computer.learn.enumeration.terms import Term
+from tensor_computer.learn.enumeration.terms import Apply, Input, Term, parts
 from tensor_computer.statements.forms import Family
 from tensor_computer.statements.vocabulary import Row, Vocabulary
 from tensor_computer.tasks.task import Case
@@ -20,6 +22,7 @@ METHODS: dict[Callable[[Problem], Search], tuple[int, int]] = {
     formulas: (8, 1),
     fitted_formulas: (4, 1),
     decision_trees: (4, 1),
+    climbs: (4, 1),
     reductions: (2, 8),
     recurrences: (1, 8),
 }
@@ -49,6 +52,7 @@ class Enumeration:
         self._problem: Problem | None = None
         self._found: list[tuple[Term, Row]] = []  # each shorter than the one before
         self._reported = self._report_at = 0
+        self._shortening: _Running | None = None  # it goes before all others
         useful = vocabulary.signature.arguments and Family.COMPUTE in vocabulary.families
         self._running = [
             _Running(method, shares[bool(vocabulary.bases)]) for method, shares in METHODS.items() if useful
@@ -64,7 +68,7 @@ class Enumeration:
         """Require these too. Methods whose answers they refute start again, as do those that had given up."""
         if any(case.result is None or list(case.arrays) != case.inputs for case in cases):
             self._running, self._found, self._reported = [], [], 0
-        self._cases, self._problem = [*cases, *self._cases], None
+        self._cases, self._problem, self._shortening = [*cases, *self._cases], None, None
         for running in self._running:
             if running.finished or not all(map(self._fits, running.terms)):
                 running.search, running.finished, running.terms = None, False, []
@@ -80,8 +84,13 @@ class Enumeration:
         """
         stop = self.work + work
         while not self.exhausted:
+            if self._shortening and self.work < stop:
+                self._step(self._shortening)
+                self._shortening = None if self._shortening.finished else self._shortening
+                continue
             waiting = [running for running in self._running if not running.finished]
-            if self._reported < len(self._found) and (self.work >= self._report_at or not waiting):
+            due = not self._shortening and (self.work >= self._report_at or not waiting)
+            if self._reported < len(self._found) and due:
                 rows, self._reported = [row for _, row in self._found[self._reported :]], len(self._found)
                 return rows[::-1]
             if self.work >= stop:
@@ -111,6 +120,8 @@ class Enumeration:
             if self._reported == len(self._found):
                 self._report_at = self.work + max(LEAST_PATIENCE, min(self.work, MOST_PATIENCE))
             self._found.append((term, row))
+            if not self._shortening and all(isinstance(part, int | Input | Apply) for part in parts(term)):
+                self._shortening = _Running(partial(shortenings, term), 1)
 
     def _current(self) -> Problem:
         self._problem = self._problem or problem_of(self.vocabulary, self._cases, self.mask)

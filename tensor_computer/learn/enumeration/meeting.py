@@ -1,7 +1,8 @@
 """Meeting in the middle: for each expression, look up the one that an invertible operation would need beside it."""
 
-from collections.abc import Generator, Iterator, Sequence
-from itertools import count
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -9,16 +10,17 @@ import numpy as np
 from tensor_computer.isa.opcodes import Op
 from tensor_computer.learn.enumeration.bank import CALL_WORK, CASES_PER_VECTOR, Bank, Block, fingerprints, padded
 from tensor_computer.learn.enumeration.problem import Effort, Problem, Search
-from tensor_computer.learn.enumeration.table import ABSENT, Table
 from tensor_computer.learn.enumeration.sequences import with_summaries
-from tensor_computer.learn.enumeration.terms import Apply, Term, size
+from tensor_computer.learn.enumeration.table import ABSENT, Table
+from tensor_computer.learn.enumeration.terms import Apply, Term, operations_in, parts, size
 from tensor_computer.statements.vocabulary import ALL_OPERATIONS
 
 LOGIC = (Op.XOR, Op.AND, Op.OR, Op.ADD, Op.SUB, Op.SHL, Op.SHR)
 BITWISE = (*LOGIC, Op.SRA, Op.SLTU, Op.NOT)
 EVERY = tuple(op for op in ALL_OPERATIONS if op != Op.MOV)
 FIRST_BUDGET, GROWTH, LAST_BUDGET = 1 << 11, 4, 1 << 33
-MOST_CASES, MOST_MATCHES = 256, 24
+LARGEST, MOST_MATCHES = 64, 12
+WORTH_SHORTENING, SHORTENING_BUDGET = 5, 60_000
 
 
 class Inverse(NamedTuple):
@@ -54,7 +56,7 @@ class Meeting:
         self.key = fingerprints(self.target, self.mask)[0]
 
     def matches(self, block: Block, below: int) -> Iterator[Term | Effort]:
-        """The smallest term that this block completes, if its size is `below` the given one."""
+        """The block's effort, then the smallest term that it completes, if its size is `below` the given one."""
         keys = fingerprints(block.rows, self.mask)
         self.known.add(keys, block.recipes)
         found = [block.term(recipe) for recipe in block.recipes[keys == self.key][:1]]
@@ -65,7 +67,7 @@ class Meeting:
                 pair = block.term(block.recipes[at]), block.term(partners[at])
                 found.append(Apply(op, *pair[:: -1 if partner_first else 1]))
         vectors = block.rows.size // CASES_PER_VECTOR
-        yield Effort(CALL_WORK * (1 + len(found)) + 4 * len(keys) + 3 * vectors)
+        yield block.effort.plus(CALL_WORK * (2 + len(found)) + 4 * len(keys) + 3 * vectors)
         if found and size(smallest := min(found, key=size)) < below:
             yield smallest
 
@@ -83,51 +85,42 @@ def dialects(problem: Problem) -> list[Dialect]:
 
 def formulas(problem: Problem) -> Search:
     """Ever smaller straight-line terms. Dialects take turns with growing budgets, so only one bank is in memory."""
-    problem = with_summaries(problem)
-    search = _Formulas(problem)
-    budget, remaining = FIRST_BUDGET, dialects(problem)
+    return with_summaries(problem).refining(_guesses, CASES_PER_VECTOR)
+
+
+def _guesses(sample: Problem) -> Iterator[Term | Effort]:
+    budget, remaining, smallest = FIRST_BUDGET, dialects(sample), LARGEST
     while remaining and budget <= LAST_BUDGET:
         for dialect in list(remaining):
-            if (yield from search.run(dialect, budget)):
+            bank = Bank(sample.leaves, dialect.constants, dialect.operations)
+            meeting, tried = Meeting(sample, bank), 0
+            for block in takewhile(lambda block: block.size < smallest, bank.blocks(budget)):  # noqa: B023
+                tried += block.effort.candidates
+                for event in meeting.matches(block, smallest):
+                    smallest = smallest if isinstance(event, Effort) else size(event)
+                    yield event
+            if tried < budget:
                 remaining.remove(dialect)
         budget *= GROWTH
 
 
-class _Formulas:
-    def __init__(self, problem: Problem) -> None:
-        self.problem, self.smallest = problem, 1 << 30
-        self.cases = CASES_PER_VECTOR  # banks see only the first ones
+def shortenings(term: Term, problem: Problem) -> Search:
+    """Ever smaller terms that keep one part of a formula as it is, and enumerate the rest afresh."""
+    return problem.refining(partial(_shorter, term), 2 * CASES_PER_VECTOR)
 
-    def run(self, dialect: Dialect, budget: int) -> Generator[Term | Effort, None, bool]:
-        """Returns whether the dialect has nothing smaller to give."""
-        for _ in count():
-            sample = self.problem.take(slice(self.cases))
-            bank = Bank(sample.leaves, dialect.constants, dialect.operations)
-            meeting, tried = Meeting(sample, bank), 0
-            for block in bank.blocks(budget):
-                if block.size >= self.smallest:
-                    return True
-                yield block.effort
-                tried += block.effort.candidates
-                if not (yield from self.examine(meeting, block)):
-                    break
-            else:
+
+def _shorter(term: Term, sample: Problem) -> Iterator[Term | Effort]:
+    tried = set[Term]()
+    while size(term) >= WORTH_SHORTENING and (untried := [p for p in operations_in(term)[:-1] if p not in tried]):
+        tried.add(kept := untried[0])
+        used = [part.op for part in operations_in(term)]
+        constants = dict.fromkeys((1, *(part for part in parts(term) if isinstance(part, int))))
+        leaves = {**sample.leaves, **sample.columns(operations_in(kept))}
+        bank = Bank(leaves, list(constants), sample.allowed(dict.fromkeys((*LOGIC, *used))))
+        meeting = Meeting(sample, bank)
+        for block in bank.blocks(SHORTENING_BUDGET):
+            if size(kept) + block.size >= size(term):
                 break
-        return tried < budget
-
-    def examine(self, meeting: Meeting, block: Block) -> Generator[Term | Effort, None, bool]:
-        """Returns False if the bank's cases were too few. It may then have merged a right term with a wrong one."""
-        for event in meeting.matches(block, self.smallest):
-            if isinstance(event, Effort):
+            for event in meeting.matches(block, size(term)):
+                term = term if isinstance(event, Effort) else event
                 yield event
-                continue
-            wrong = self.problem.wrong(event)
-            if not wrong.any():
-                self.smallest = size(event)
-                yield event
-            elif not wrong[: self.cases].any():
-                order = np.flatnonzero(wrong)[:4]
-                self.problem = self.problem.take([*order, *np.setdiff1d(np.arange(len(wrong)), order)])
-                self.cases = min(MOST_CASES, self.cases + CASES_PER_VECTOR)
-                return False
-        return True

@@ -1,7 +1,7 @@
 """Cases as columns, and what every method of enumeration has in common."""
 
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeAlias
 
@@ -17,6 +17,7 @@ from tensor_computer.tasks.task import Case
 USUAL_CONSTANTS = (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 16, 24, 31, 32, 60, 100, 255, 256, 1000)
 SUGGESTED_CONSTANTS = 12
 CHECK_WORK = 15_000
+NEW_CASES, MOST_SAMPLED = 4, 128
 
 
 class Effort(NamedTuple):
@@ -25,6 +26,10 @@ class Effort(NamedTuple):
     work: int
     candidates: int = 0
     delay: int = 0
+
+    def plus(self, work: int) -> "Effort":
+        """With this much more work."""
+        return self._replace(work=self.work + work)
 
 
 # A method yields terms that fit all of its problem's cases, and its effort often enough to be paused.
@@ -89,6 +94,24 @@ class Problem:
             yield Effort(CHECK_WORK * (1 + sum(words.shape[1] for _, words in self.arrays)))
             if not self.wrong(guess).any():
                 yield guess
+
+    def refining(self, guesses: Callable[["Problem"], Iterator[Term | Effort]], cases: int) -> Search:
+        """Guess from the first cases. Where others refute a guess, start again with some of those among the first.
+
+        Going on would not do: a bank may have kept the wrong one of two terms that its cases could not tell apart.
+        """
+        problem = self
+        while True:
+            for guess in guesses(problem.take(slice(cases))):
+                if isinstance(guess, Effort) or not (wrong := problem.wrong(guess)).any():
+                    yield guess
+                elif not wrong[:cases].any():
+                    refuting = np.flatnonzero(wrong)[:NEW_CASES]
+                    problem = problem.take([*refuting, *np.delete(np.arange(len(problem)), refuting)])
+                    cases = min(MOST_SAMPLED, 2 * cases)
+                    break
+            else:
+                return
 
 
 def problem_of(vocabulary: Vocabulary, cases: Sequence[Case], mask: int | None) -> Problem:

@@ -118,7 +118,7 @@ def _guesses(problem: Problem, series: Series, budget: int) -> Iterator[Term | E
         return
     each = np.split(items[0], counts.cumsum())
     registers = lane_array(MOST_REGISTERS * GROUPS)
-    registers[GROUPS : 2 * GROUPS].flat = np.arange(UNKNOWN_VALUES)
+    registers[GROUPS : 2 * GROUPS] = np.arange(UNKNOWN_VALUES).reshape(GROUPS, LANES)
     sampled = np.concatenate([each[case] for case in chosen]), np.cumsum([0, *counts[chosen]]), problem.target[chosen]
     trial = Trial(*sampled, problem.mask, registers, lane_array(GROUPS), np.zeros(GROUPS, np.int64))
     bits = int((items & MASK).max()).bit_length()
@@ -146,7 +146,7 @@ def _steps(problem: Problem, budget: int) -> Iterator[Term | Effort]:
     for block in bank.blocks(budget):
         images = np.sort(block.rows[:, :PROBES] & problem.mask, axis=1)
         whole = np.flatnonzero((images[:, 1:] != images[:, :-1]).all(axis=1))
-        yield block.effort._replace(work=block.effort.work + images.size // 3)
+        yield block.effort.plus(images.size // 3)
         for row in whole[seen.add(fingerprints(block.rows[whole], problem.mask), whole)]:
             yield block.term(block.recipes[row])
 
@@ -159,7 +159,7 @@ def _code(step: Term, registers: Words) -> Words:
             places[part] = place = len(places) * GROUPS
             if isinstance(part, Apply):
                 lines.append((part.op, place * (part != step), places[part.a], places[part.b]))
-            else:
+            elif isinstance(part, int):
                 registers[place : place + GROUPS] = part
     return np.array(lines, np.int64).reshape(-1, 4)
 

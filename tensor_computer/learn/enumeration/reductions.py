@@ -87,5 +87,5 @@ def _gathered(block: Block, reduction: Reduction, loop: Loop, counts: Words) -> 
     gathered = reduction.function.reduceat(block.rows[:, : counts.sum()], starts, axis=1, dtype=np.int32)
     totals[:, counts > 0] = reduction.function(gathered, np.int32(reduction.start))
     effort = block.effort if reduction == SUM else Effort(CALL_WORK, len(totals))
-    effort = effort._replace(work=effort.work + totals.size + block.rows.size // 16)
+    effort = effort.plus(totals.size + block.rows.size // 16)
     return block._replace(rows=totals, term=lambda recipe: reduction.over(loop, block.term(recipe)), effort=effort)

@@ -15,7 +15,7 @@ SPLIT = np.dtype([("bits", "f8"), ("low", "i8"), ("high", "i8")], align=True)
 
 
 @inlined
-def _bits(counts: Words, totals: Words, x_log_x: NDArray[np.float64]) -> float:
+def _bits(counts: Words, totals: Words, x_log_x: NDArray[Any]) -> float:
     """What the labels cost to write down, once cases are split into those counted and the others."""
     inside, everyone, bits = 0, 0, 0.0
     for label in range(len(totals)):

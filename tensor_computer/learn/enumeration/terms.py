@@ -101,6 +101,11 @@ def parts(term: Term) -> Iterator[Term]:
     yield term
 
 
+def operations_in(term: Term) -> list[Apply]:
+    """The distinct operations in a term, each after those inside it."""
+    return [part for part in dict.fromkeys(parts(term)) if isinstance(part, Apply)]
+
+
 def size(term: Term) -> int:
     """About how many statements it takes. A repeated part counts once."""
     return sum(1 + isinstance(part, Choice | Fold) for part in set(parts(term)) if children(part))

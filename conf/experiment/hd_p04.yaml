@@ -1,0 +1,11 @@
+# @package _global_
+# Hacker's Delight: mask the rightmost 1 and the trailing 0s.
+defaults:
+  - override /task: builtin
+task:
+  name: hd_p04
+learn:
+  limits:
+    without: [if, for, while, return]
+budget:
+  seconds: 300

@@ -1,0 +1,11 @@
+# @package _global_
+# Hacker's Delight: turn on the rightmost 0.
+defaults:
+  - override /task: builtin
+task:
+  name: hd_p06
+learn:
+  limits:
+    without: [if, for, while, return]
+budget:
+  seconds: 300

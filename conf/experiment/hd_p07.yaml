@@ -1,0 +1,11 @@
+# @package _global_
+# Hacker's Delight: isolate the rightmost 0.
+defaults:
+  - override /task: builtin
+task:
+  name: hd_p07
+learn:
+  limits:
+    without: [if, for, while, return]
+budget:
+  seconds: 300

@@ -1,0 +1,11 @@
+# @package _global_
+# Hacker's Delight: take the absolute value.
+defaults:
+  - override /task: builtin
+task:
+  name: hd_p09
+learn:
+  limits:
+    without: [if, for, while, return]
+budget:
+  seconds: 300

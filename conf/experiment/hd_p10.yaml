@@ -1,0 +1,11 @@
+# @package _global_
+# Hacker's Delight: test whether two words have equally many leading 0s.
+defaults:
+  - override /task: builtin
+task:
+  name: hd_p10
+learn:
+  limits:
+    without: [if, for, while, return]
+budget:
+  seconds: 300

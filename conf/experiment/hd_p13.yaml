@@ -1,0 +1,11 @@
+# @package _global_
+# Hacker's Delight: take the sign.
+defaults:
+  - override /task: builtin
+task:
+  name: hd_p13
+learn:
+  limits:
+    without: [if, for, while, return]
+budget:
+  seconds: 300

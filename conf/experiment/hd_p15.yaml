@@ -1,0 +1,11 @@
+# @package _global_
+# Hacker's Delight: average two unsigned words, rounding up.
+defaults:
+  - override /task: builtin
+task:
+  name: hd_p15
+learn:
+  limits:
+    without: [if, for, while, return]
+budget:
+  seconds: 300

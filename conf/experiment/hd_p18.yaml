@@ -1,0 +1,11 @@
+# @package _global_
+# Hacker's Delight: test for a power of two.
+defaults:
+  - override /task: builtin
+task:
+  name: hd_p18
+learn:
+  limits:
+    without: [if, for, while, return]
+budget:
+  seconds: 300

@@ -1,0 +1,11 @@
+# @package _global_
+# Hacker's Delight: cycle through three values.
+defaults:
+  - override /task: builtin
+task:
+  name: hd_p21
+learn:
+  limits:
+    without: [if, for, while, return]
+budget:
+  seconds: 300

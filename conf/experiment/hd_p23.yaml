@@ -1,0 +1,11 @@
+# @package _global_
+# Hacker's Delight: count the 1s.
+defaults:
+  - override /task: builtin
+task:
+  name: hd_p23
+learn:
+  limits:
+    without: [if, for, while, return]
+budget:
+  seconds: 300

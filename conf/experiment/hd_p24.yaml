@@ -1,0 +1,11 @@
+# @package _global_
+# Hacker's Delight: round an unsigned word up to a power of two.
+defaults:
+  - override /task: builtin
+task:
+  name: hd_p24
+learn:
+  limits:
+    without: [if, for, while, return]
+budget:
+  seconds: 300

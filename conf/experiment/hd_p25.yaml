@@ -1,0 +1,11 @@
+# @package _global_
+# Hacker's Delight: take the high word of an unsigned product.
+defaults:
+  - override /task: builtin
+task:
+  name: hd_p25
+learn:
+  limits:
+    without: [if, for, while, return]
+budget:
+  seconds: 300
