@@ -69,6 +69,25 @@ def _flows(g: Tensor, gates: Tensor, scoring: Scoring) -> tuple[Tensor, Tensor]:
     return gated if scoring == "exact" else torch.cat([nothing, g[1:].abs()]), torch.cat([nothing, gated[:-1]])
 
 
+@torch.no_grad()
+def input_effects(model: SatRNN, text: Tokens, depth: int = DEPTH) -> Tensor:
+    """`Explanation.inputs` at every position, (P, D + 1), with zeros for offsets before the text."""
+    check_depth(depth)
+    tokens, table = model.tokens(text), model.wx.T.contiguous()
+    effects = table.new_empty(len(tokens) - 1, depth + 1)
+    gates = weights = table.new_zeros(depth, model.hidden)
+    for start, states in model.blocks(tokens):
+        stop = start + len(states)
+        gates = torch.cat([gates[len(gates) - depth :], 1 - states.square()])
+        weights = torch.cat([weights[len(weights) - depth :], table[tokens[start:stop]]])
+        g = model.output_gradient(states, tokens[start + 1 : stop + 1])
+        for d in range(depth + 1):
+            steps = slice(depth - d, len(gates) - d)
+            effects[start:stop, d] = torch.linalg.vecdot(g.mul_(gates[steps]), weights[steps])
+            g = g @ model.wh
+    return effects
+
+
 class Explanation:
     """The prediction made at `position`, of the symbol after it, traced `depth` steps back."""
 

@@ -19,10 +19,9 @@ from train_harness.loop import Evaluation, Outcome, Trainee, train
 from train_harness.optimizers import SGD, Adam, Optimizer, OptimizerFactory
 from train_harness.run import Run
 from train_harness.schedules import Cosine, Schedule
-from umrnn.bptt import is_compiled
-from umrnn.compiled import chunk
+from umrnn.chunk_gradient import ChunkGradient, serves, views
 from umrnn.compiled.matrices import Array
-from umrnn.model import Predictor, SatRNN, Tokens
+from umrnn.model import Predictor, Tokens
 from umrnn.soap import Soap
 from umrnn.um import UniversalModel
 
@@ -48,17 +47,18 @@ class Recipe:
     truncation: int = 50
     batch: int = 1
     clip: float | None = 5.0
+    score_every: int | None = 20  # epochs, or passes over as much as is scored; None keeps the last model unscored
     optimizer: OptimizerFactory = partial(Adam, lr=3e-3)  # noqa: RUF009
     schedule: Schedule = Cosine(final=0.01)  # noqa: RUF009
 
     def __post_init__(self) -> None:
-        for name in ("epochs", "truncation", "batch", "clip"):
+        for name in ("epochs", "truncation", "batch", "clip", "score_every"):
             if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
                 raise UserError(f"recipe.{name}={value}: must be a number above zero.")
 
 
 DEFAULT = Recipe()
-PUBLISHED = Recipe(epochs=4000, optimizer=partial(SGD, lr=0.01))
+PUBLISHED = Recipe(epochs=4000, score_every=1, optimizer=partial(SGD, lr=0.01))
 
 
 def fit(run: Run, model: Predictor, text: Tokens, recipe: Recipe = DEFAULT, observe: Observer | None = None) -> Outcome:
@@ -66,13 +66,18 @@ def fit(run: Run, model: Predictor, text: Tokens, recipe: Recipe = DEFAULT, obse
     trainee = TextTrainee(model, text, recipe, observe)
     affordable = WORK_PER_SECOND * (run.budget or USUAL_SECONDS) / (len(trainee.flat) * trainee.streams.size)
     steps = math.ceil((recipe.epochs or min(MAX_EPOCHS, affordable)) * trainee.chunks)
-    every = min(trainee.chunks, math.ceil(4 * EVALUATED_SYMBOLS / (recipe.truncation * recipe.batch)))
+    every = (recipe.score_every or 1) * min(
+        trainee.chunks, math.ceil(EVALUATED_SYMBOLS / (recipe.truncation * recipe.batch))
+    )
 
     def optimizer(flat: list[Tensor]) -> Optimizer:
         needs_matrices = getattr(recipe.optimizer, "func", recipe.optimizer) is Soap
         return recipe.optimizer(list(model.parameters()) if needs_matrices else flat)
 
+    threads = torch.get_num_threads()
     try:
+        if trainee.compiled:  # torch's pool would spin beside our own threads, and on a busy machine stall each step
+            torch.set_num_threads(1)
         return train(
             run,
             trainee,
@@ -83,6 +88,7 @@ def fit(run: Run, model: Predictor, text: Tokens, recipe: Recipe = DEFAULT, obse
             evaluate_every=every,
         )
     finally:
+        torch.set_num_threads(threads)
         for parameter in model.parameters():
             parameter.data, parameter.grad = parameter.data.clone(memory_format=torch.contiguous_format), None
 
@@ -101,13 +107,12 @@ class TextTrainee(Trainee):
         self.chunks = math.ceil(length / self.truncation)
         if self.truncation * recipe.batch * (model.hidden + len(model.vocabulary)) > MAX_CHUNK_NUMBERS:
             raise UserError("One update would need gigabytes of memory. Lower recipe.batch or recipe.truncation.")
-        self.sample = model.tokens(tokens[:EVALUATED_SYMBOLS])
+        self.sample = model.tokens(tokens[:EVALUATED_SYMBOLS]) if recipe.score_every else None
         self.flat, self.gradient = _flatten(model)
         self.state = self.gradient.new_zeros(recipe.batch, model.hidden)
-        self.arrays = None
-        if type(model) is SatRNN and is_compiled(model.wh, recipe.batch):
-            self.arrays = _kernel_arrays(model, self.truncation, recipe.batch)
-            self.state = torch.from_numpy(self.arrays[-1].states[0])
+        self.compiled = None
+        if serves(model, recipe.batch):
+            self.compiled = ChunkGradient(model, self.flat, self.gradient, self.state, self.truncation)
         super().__init__(nn.ParameterList([self.flat]))
 
     def _next_chunk(self, step: int) -> Array:
@@ -127,8 +132,8 @@ class TextTrainee(Trainee):
     def backward(self, step: int) -> Tensor:
         """Fill the gradient: in one kernel where there is one, else through autograd."""
         self.flat.grad = self.gradient
-        if self.arrays:
-            return torch.scalar_tensor(chunk.gradients(self._next_chunk(step), *self.arrays))
+        if self.compiled:
+            return torch.scalar_tensor(self.compiled(self._next_chunk(step)))
         self.gradient.zero_()
         return super().backward(step)
 
@@ -141,6 +146,8 @@ class TextTrainee(Trainee):
 
     def evaluate(self, steps_taken: int) -> Evaluation:
         """Score the start of the text with the weights held still."""
+        if self.sample is None:
+            return Evaluation()
         bpc = self.model.bpc(self.sample)
         return Evaluation({"train/bpc": bpc}, score=bpc)
 
@@ -155,24 +162,10 @@ class TextTrainee(Trainee):
 
 def _flatten(model: Predictor) -> tuple[nn.Parameter, Tensor]:
     """One tensor of which all parameters become views, and likewise for their gradients."""
-    parameters = dict(model.named_parameters())
-    sizes = [parameter.numel() for parameter in parameters.values()]
-    flat = next(model.parameters()).new_empty(sum(sizes))
+    parameters = list(model.parameters())
+    flat = parameters[0].new_empty(sum(parameter.numel() for parameter in parameters))
     gradient = torch.zeros_like(flat)
-    for (name, parameter), *pieces in zip(parameters.items(), flat.split(sizes), gradient.split(sizes), strict=True):
-        shape = parameter.shape
-        # Steps read whole columns of wx, so it is stored by column.
-        weights, slopes = (piece.view(shape[::-1]).T if name == "wx" else piece.view(shape) for piece in pieces)
+    for parameter, weights, slopes in zip(parameters, views(model, flat), views(model, gradient), strict=True):
         parameter.data = weights.copy_(parameter.data)
         parameter.grad = slopes
     return nn.Parameter(flat), gradient
-
-
-def _kernel_arrays(model: SatRNN, steps: int, batch: int) -> tuple[chunk.Weights, chunk.Weights, chunk.Scratch]:
-    def arrays(wx: Any, *others: Any) -> chunk.Weights:
-        return chunk.Weights._make(tensor.detach().numpy() for tensor in (wx.T, *others))
-
-    sweep = (steps + 1, batch, model.hidden)
-    shapes = sweep, sweep, (steps * batch, len(model.vocabulary)), model.wh.shape, model.wx.shape
-    scratch = chunk.Scratch._make(model.wh.new_zeros(shape).numpy() for shape in shapes)
-    return arrays(*model.parameters()), arrays(*(parameter.grad for parameter in model.parameters())), scratch

@@ -8,3 +8,4 @@ optimizer:
   lr: 0.01
 recipe:
   epochs: 4000
+  score_every: 1

@@ -5,6 +5,7 @@ recipe:
   truncation: 50
   batch: 1
   clip: 5.0
+  score_every: 20  # epochs; the model that scored best is kept, or with null the last
   optimizer: ${optimizer}
   schedule: ${lr_schedule}
 optimizer:

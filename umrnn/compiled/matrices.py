@@ -13,7 +13,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from train_harness.kernel import kernel
+from train_harness.kernel import inlined, kernel
 from umrnn.compiled.lanes import pointer, shuffle
 
 Array = NDArray[Any]
@@ -24,6 +24,7 @@ VECTOR_BYTES = 64 if _AVX512 else 32
 TILE_BYTES = VECTOR_BYTES * (4 if _AVX512 else 2)
 ROW_BYTES = VECTOR_BYTES * 8
 TILE_ROWS = 4
+BLOCK = 128  # rows, and terms of each sum, taken at a time, so that they stay in cache
 SQUARE = 8
 
 
@@ -33,7 +34,6 @@ class _Matrix:
     def __init__(self, context: Any, builder: Any, kind: Any, value: Any) -> None:
         self.builder, self.kind = builder, kind
         self.pointer = partial(pointer, context, builder, kind, value)
-        self.columns = builder.extract_value(context.make_array(kind)(context, builder, value).shape, 1)
 
     def load(self, row: Any, column: Any, lanes: int) -> Any:
         return self.builder.load(self.pointer([row, column], lanes), align=1)
@@ -43,16 +43,17 @@ class _Matrix:
 
 
 def _tile(rows: int, width_bytes: int) -> Any:
-    """The product for `rows` rows and `width_bytes` of columns (at least one), from row i and column j of c."""
+    """Terms `start` to `stop` of the product, for `rows` rows and `width_bytes` of columns (or one) from c[i, j]."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         c, a, b = (_Matrix(context, builder, *pair) for pair in zip(signature.args, arguments[:3], strict=False))
-        add, i, j = arguments[3:]
+        add, start, stop = cgutils.unpack_tuple(builder, arguments[3])
+        i, j = arguments[4:]
         lanes = max(1, width_bytes * 8 // c.kind.dtype.bitwidth)
         indices = [builder.add(i, i.type(row)) for row in range(rows)]
         old = [c.load(row, j, lanes) for row in indices]
         sums = [cgutils.alloca_once_value(builder, builder.select(add, row, row.type(None))) for row in old]
-        with cgutils.for_range(builder, a.columns) as loop:
+        with cgutils.for_range(builder, stop, start) as loop:
             right = b.load(loop.index, j, lanes)
             for row, total in zip(indices, sums, strict=True):
                 left = a.load(row, loop.index, 1)
@@ -61,9 +62,9 @@ def _tile(rows: int, width_bytes: int) -> Any:
         for row, total in zip(indices, sums, strict=True):
             c.store(row, j, builder.load(total))
 
-    def tile(_: Any, c: Any, a: Any, b: Any, add: Any, i: Any, j: Any) -> Any:
+    def tile(_: Any, c: Any, a: Any, b: Any, terms: Any, i: Any, j: Any) -> Any:
         if c.layout == b.layout == "C" and c.dtype == a.dtype == b.dtype:
-            return types.void(c, a, b, types.boolean, types.intp, types.intp), generate
+            return types.void(c, a, b, terms, types.intp, types.intp), generate
         return None
 
     return intrinsic(tile)
@@ -73,29 +74,38 @@ _block = _tile(TILE_ROWS, TILE_BYTES)
 _narrow_block = _tile(TILE_ROWS, VECTOR_BYTES)
 _row = _tile(1, ROW_BYTES)
 _narrow_row = _tile(1, VECTOR_BYTES)
+_column = _tile(TILE_ROWS, 0)
 _cell = _tile(1, 0)
+
+
+@inlined
+def _tiles(c: Array, a: Array, b: Array, terms: tuple[bool, int, int], top: int, bottom: int) -> None:
+    columns, blocked = c.shape[1], bottom - bottom % TILE_ROWS
+    wide, narrow, long = TILE_BYTES // c.itemsize, VECTOR_BYTES // c.itemsize, ROW_BYTES // c.itemsize
+    for j in range(0, columns - wide + 1, wide):
+        for i in range(top, blocked, TILE_ROWS):
+            _block(c, a, b, terms, i, j)
+    for j in range(columns - columns % wide, columns - narrow + 1, narrow):
+        for i in range(top, blocked, TILE_ROWS):
+            _narrow_block(c, a, b, terms, i, j)
+    for i in range(blocked, bottom):
+        for j in range(0, columns - long + 1, long):
+            _row(c, a, b, terms, i, j)
+        for j in range(columns - columns % long, columns - narrow + 1, narrow):
+            _narrow_row(c, a, b, terms, i, j)
+    for j in range(columns - columns % narrow, columns):
+        for i in range(top, blocked, TILE_ROWS):
+            _column(c, a, b, terms, i, j)
+        for i in range(blocked, bottom):
+            _cell(c, a, b, terms, i, j)
 
 
 @kernel(forceinline=False)
 def product(c: Array, a: Array, b: Array, add: bool) -> None:
     """c = a @ b, or c += a @ b with `add`. `c` and `b` are contiguous; `a` may be a transpose."""
-    rows, columns = c.shape
-    wide, narrow, long = TILE_BYTES // c.itemsize, VECTOR_BYTES // c.itemsize, ROW_BYTES // c.itemsize
-    blocked = rows - rows % TILE_ROWS
-    for j in range(0, columns - wide + 1, wide):
-        for i in range(0, blocked, TILE_ROWS):
-            _block(c, a, b, add, i, j)
-    for j in range(columns - columns % wide, columns - narrow + 1, narrow):
-        for i in range(0, blocked, TILE_ROWS):
-            _narrow_block(c, a, b, add, i, j)
-    for i in range(blocked, rows):
-        for j in range(0, columns - long + 1, long):
-            _row(c, a, b, add, i, j)
-        for j in range(columns - columns % long, columns - narrow + 1, narrow):
-            _narrow_row(c, a, b, add, i, j)
-    for j in range(columns - columns % narrow, columns):
-        for i in range(rows):
-            _cell(c, a, b, add, i, j)
+    for top in range(0, len(c), BLOCK):
+        for start in range(0, len(b), BLOCK):
+            _tiles(c, a, b, (add or start > 0, start, min(start + BLOCK, len(b))), top, min(top + BLOCK, len(c)))
 
 
 def _transposed_square(_: Any, target: Any, source: Any, i: Any, j: Any) -> Any:
