@@ -95,8 +95,8 @@ def _thresholds(inputs: NDArray[np.int64], group: NDArray[np.bool_]) -> Iterator
     for column in inputs.T:
         low, high, others = column[group].min(), column[group].max(), column[~group]
         if not ((low < others) & (others < high)).any():
-            yield from (_roundest(others[others <= low].max(), low),) if (others <= low).any() else ()
-            yield from (_roundest(high, others[others >= high].min()),) if (others >= high).any() else ()
+            yield from (roundest(others[others <= low].max(), low),) if (others <= low).any() else ()
+            yield from (roundest(high, others[others >= high].min()),) if (others >= high).any() else ()
 
 
 def _bounds(outputs: list[int]) -> Iterator[int]:
@@ -107,7 +107,7 @@ def _bounds(outputs: list[int]) -> Iterator[int]:
         yield math.gcd(*(output - top for output in distinct))
     if min(distinct) >= 0 and 4 * sum(output > top // 2 for output in outputs) >= len(outputs):
         yield from (
-            (top + 1,) if top < len(outputs) else (_roundest(top + 1, top + 1 + 4 * top // len(outputs)), top + 1)
+            (top + 1,) if top < len(outputs) else (roundest(top + 1, top + 1 + 4 * top // len(outputs)), top + 1)
         )
     if len(distinct) >= 3 * ENOUGH:
         ever, always = (unsigned(int(reduce([*distinct]))) for reduce in (np.bitwise_or.reduce, np.bitwise_and.reduce))
@@ -115,8 +115,9 @@ def _bounds(outputs: list[int]) -> Iterator[int]:
         yield always
 
 
-def _roundest(low: int, high: int) -> int:
-    """The number from `low` to `high` that is a multiple of the largest power of ten or of two."""
-    roundness = {10**power: 10**power for power in range(10)} | {8 << power: 1 << power for power in range(1, 29)}
+def roundest(low: int, high: int) -> int:
+    """The number from `low` to `high` that is a multiple of the largest of 1, 5, 10, 50, ... or power of two."""
+    decimal = [digit * 10**power for power in range(10) for digit in (1, 5)]
+    roundness = {step: step for step in decimal} | {8 << power: 1 << power for power in range(1, 29)}
     steps = sorted(roundness, key=roundness.__getitem__, reverse=True)
     return next(int(high) // step * step for step in steps if int(high) // step * step >= low)

@@ -8,8 +8,6 @@ from tensor_computer.isa.opcodes import Op
 from tensor_computer.isa.semantics import wrap
 from tensor_computer.learn.enumeration.terms import STATE, Apply, Fold, Loop, Term
 
-ROUND_STEPS = [digit * 10**power for power in reversed(range(10)) for digit in (5, 1)]
-
 
 def linear(multiples: Mapping[Term, int], constant: int = 0) -> Term:
     """The sum. Terms with equal factors share a multiplication, and sums over the same loop share the loop."""
@@ -59,10 +57,3 @@ def quotients(term: Term, divisor: int) -> list[Term]:
     if divisor.bit_count() == 1:
         return [truncated, Apply(Op.SRA, term, divisor.bit_length() - 1)]
     return [truncated, Apply(Op.ADD, truncated, Apply(Op.SRA, Apply(Op.REM, term, divisor), 31))]
-
-
-def roundest(low: int, high: int) -> int:
-    """The number from `low` to `high` that a person would most likely have chosen."""
-    if high < 0:
-        return -roundest(-high, -low)
-    return next(number for step in ROUND_STEPS if (number := -(-max(low, 0) // step) * step) <= high)

@@ -108,10 +108,18 @@ class Block(NamedTuple):
 
 
 class Bank:
-    """Expressions over some leaves and constants. Those that fit in STORED_BYTES become operands of larger ones."""
+    """Expressions over some leaves and constants. Those that fit in STORED_BYTES become operands of larger ones.
+
+    No expression is made of constants alone, and the last `unknowns` leaves count as constants.
+    """
 
     def __init__(
-        self, leaves: Mapping[Term, Words], constants: Sequence[int], operations: Sequence[Op], tolerant: bool = False
+        self,
+        leaves: Mapping[Term, Words],
+        constants: Sequence[int],
+        operations: Sequence[Op],
+        tolerant: bool = False,
+        unknowns: int = 0,
     ) -> None:
         cases = len(next(iter(leaves.values())))
         self.atoms: list[Term] = [*leaves, *constants]
@@ -119,6 +127,7 @@ class Bank:
         self.operations, self.tolerant, self.seen = operations, tolerant, Table()
         self.stored = np.empty((STORED_BYTES // self.first_rows[0].nbytes, self.first_rows.shape[1]), np.int32)
         self.recipes = np.empty(len(self.stored), np.int64)
+        self.first_constant = len(leaves) - unknowns
         self.ends = [0]  # the stored expressions of size s are numbered from ends[s] up to ends[s + 1]
 
     def blocks(self, budget: int) -> Iterator[Block]:
@@ -164,6 +173,8 @@ class Bank:
         ordered = binary[~np.isin(binary[:, 0], COMMUTATIVE)]
         batch = max(1, BLOCK_BYTES // self.first_rows[0].nbytes // max(1, len(binary) + len(ordered)))
         previous = np.arange(self.ends[size - 1], self.ends[size])
+        if size == 1:
+            previous = previous[_unpacked(self.recipes[previous])[1] < self.first_constant]
         for left, right in self._pairs(size, batch) if len(binary) else ():
             yield np.concatenate([_recipes(binary, left, right).ravel(), _recipes(ordered, right, left).ravel()])
         for first in range(0, len(previous) * (Op.NOT in self.operations), 16 * batch):
@@ -178,9 +189,10 @@ class Bank:
             for first in range(0, count, batch):
                 left, right = np.divmod(np.arange(first, min(first + batch, count)), across)
                 left, right = left + ends[large], right + ends[small]
-                if small == large:
-                    left, right = left[left <= right], right[left <= right]
-                yield left, right
+                wanted = (left <= right) | (small < large)
+                if size == 1:
+                    wanted &= _unpacked(self.recipes[left])[1] < self.first_constant
+                yield left[wanted], right[wanted]
         # An expression with itself or with one of its own parts takes only one more operation.
         for first in range(ends[size - 1], ends[size] * (size > 1), batch):
             whole = np.arange(first, min(first + batch, ends[size]))

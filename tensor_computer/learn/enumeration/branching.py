@@ -1,6 +1,6 @@
 """Decision trees, whose leaves are pieces and whose tests compare enumerated expressions with constants."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from itertools import permutations
 from math import log2
 from typing import Any, NamedTuple
@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tensor_computer.isa.opcodes import Op
-from tensor_computer.learn.enumeration.arithmetic import roundest
 from tensor_computer.learn.enumeration.bank import CALL_WORK, Bank, Block
 from tensor_computer.learn.enumeration.evaluation import TESTS, Flags
 from tensor_computer.learn.enumeration.fitting import ARITHMETIC
@@ -19,6 +18,7 @@ from tensor_computer.learn.enumeration.sequences import with_summaries
 from tensor_computer.learn.enumeration.splits import OUTSIDE, best_splits
 from tensor_computer.learn.enumeration.terms import Apply, Choice, Term, size
 from tensor_computer.statements.forms import Family
+from tensor_computer.tasks.constants import roundest
 
 SAMPLE = 512
 MOST_TESTS = 10
@@ -29,11 +29,12 @@ DOUBT = 10_000_000  # the delay for a tree with one test that may be chance. Eac
 
 
 class Tree(NamedTuple):
-    """A term, its number of tests, and how many of those explain less than it takes to state them."""
+    """A term and its number of tests. A test is doubtful if it, with those below, explains less than it costs."""
 
     term: Term
     tests: int = 0
     doubtful: int = 0
+    spare_bits: float = 0.0
 
 
 def decision_trees(problem: Problem) -> Search:
@@ -48,7 +49,7 @@ def decision_trees(problem: Problem) -> Search:
             yield block.effort
             blocks.append(block)
         for pieces in (constant_pieces(sample), (yield from cover(sample, blocks, fit_budget))):
-            for tests in (blocks[:1], blocks) if pieces else ():
+            for tests in ([], blocks[:1], blocks) if pieces else ():
                 tree = yield from _Grower(sample, pieces or {}, tests).grow(np.ones(len(sample), bool), MOST_TESTS, 3)
                 if tree and tree.doubtful:
                     doubted.append(tree)
@@ -74,11 +75,14 @@ class _Grower:
         self.values = np.concatenate(rows, dtype=np.int32)
         self.order = np.argsort(self.values, axis=1).astype(np.int16)
         self.costs = BITS_PER_OPERATION * np.concatenate([costs, *([b.size] * len(b.rows) for b in blocks)])
-        recipes = np.concatenate([block.recipes for block in blocks])
-        self.term: Callable[[int], Term] = lambda at: (
-            own[at] if at < len(own) else blocks[0].term(recipes[at - len(own)])
-        )
+        self.own, self.blocks = own, blocks
         self.setup = len(own) * CHECK_WORK // 8 + 2 * self.values.size
+
+    def term(self, row: int) -> Term:
+        """The expression whose values are in this row."""
+        if row < len(self.own):
+            return self.own[row]
+        return self.blocks[0].term(np.concatenate([block.recipes for block in self.blocks])[row - len(self.own)])
 
     def grow(self, cases: Flags, tests: int, tries: int) -> Generator[Effort, None, Tree | None]:
         """The smallest tree of at most so many tests that is found by trying the few best tests first."""
@@ -103,8 +107,13 @@ class _Grower:
             then = yield from self.grow(cases & holds, allowed - 1, fewer)
             otherwise = then and (yield from self.grow(cases & ~holds, allowed - 1 - then.tests, fewer))
             if then and otherwise:
-                doubtful = then.doubtful + otherwise.doubtful + (bits < self.costs[at] + log2(cases.sum()) + 2)
-                tree = Tree(Choice(*test, then.term, otherwise.term), 1 + then.tests + otherwise.tests, int(doubtful))
+                spare = bits - self.costs[at] - log2(4 * cases.sum()) + then.spare_bits + otherwise.spare_bits
+                tree = Tree(
+                    Choice(*test, then.term, otherwise.term),
+                    1 + then.tests + otherwise.tests,
+                    then.doubtful + otherwise.doubtful + int(spare < 0),
+                    max(0.0, spare),
+                )
                 best = tree if best is None or size(tree.term) < size(best.term) else best
         return best
 

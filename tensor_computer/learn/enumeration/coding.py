@@ -42,9 +42,10 @@ class Statement(NamedTuple):
 
 def row_of(term: Term, vocabulary: Vocabulary) -> Row | None:
     """The statements, or None if they need a form or more registers than the vocabulary has."""
-    coder = _Coder()
+    coder = _Coder(vocabulary)
     result = coder.temporary()
-    coder.assign(result, term, {})
+    # A result that has to share an argument's register is written last.
+    coder.assign(result, term, {} if vocabulary.locals else {term: coder.operand(term, {})})
     if any(statement.form not in vocabulary.kinds for statement in coder.statements):
         return None
     variables = _allocate(coder.lifetimes(result), result, vocabulary)
@@ -58,7 +59,8 @@ def row_of(term: Term, vocabulary: Vocabulary) -> Row | None:
 
 
 class _Coder:
-    def __init__(self) -> None:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.kinds = vocabulary.kinds
         self.statements: list[Statement] = []
         self.loops: list[range] = []
         self.numbers = count()
@@ -95,6 +97,10 @@ class _Coder:
     def choose(self, target: Temporary, choice: Choice, places: Places) -> None:
         """Assign one side beforehand where that is harmless, which saves the `else`."""
         a, b = self.operand(choice.a, places), self.operand(choice.b, places)
+        extreme = {(choice.a, choice.b): "min", (choice.b, choice.a): "max"}.get((choice.then, choice.otherwise))
+        if extreme in self.kinds and "equal" not in choice.test:
+            self.emit(str(extreme), target, a, b)
+            return
         updating = target in places.values()
         ways = [(choice, a, b), (choice.negated(), *((a, b) if "equal" in choice.test else (b, a)))]
         early = [way for way in ways if (way[0].otherwise == STATE if updating else _harmless(way[0].otherwise))]

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from tensor_computer.learn.enumeration.arithmetic import linear, quotients, roundest
+from tensor_computer.learn.enumeration.arithmetic import linear, quotients
 from tensor_computer.learn.enumeration.bank import CALL_WORK, Block
 from tensor_computer.learn.enumeration.evaluation import Words
 from tensor_computer.learn.enumeration.problem import Effort, Problem
 from tensor_computer.learn.enumeration.terms import Term
+from tensor_computer.tasks.constants import roundest
 
 DIVISORS = np.array([*range(1, 1025), 3600, 10_000, 86_400, 100_000, 1_000_000])
 ROUNDING = 0.3  # the mean square that rounding alone can leave

@@ -142,7 +142,8 @@ def _steps(problem: Problem, budget: int) -> Iterator[Term | Effort]:
     random, width = np.random.default_rng(0), (problem.mask & MASK).bit_length()
     states = wrap(random.choice(1 << width, PROBES + 2 * LANES, replace=False))
     unknowns = np.concatenate([np.full(PROBES, PROBE_UNKNOWN), random.integers(UNKNOWN_VALUES, size=2 * LANES)])
-    bank, seen = Bank({STATE: states, UNKNOWN: unknowns}, (1, width - 1), problem.allowed(OPERATIONS)), Table()
+    bank = Bank({STATE: states, UNKNOWN: unknowns}, (1, width - 1), problem.allowed(OPERATIONS), unknowns=1)
+    seen = Table()
     for block in bank.blocks(budget):
         images = np.sort(block.rows[:, :PROBES] & problem.mask, axis=1)
         whole = np.flatnonzero((images[:, 1:] != images[:, :-1]).all(axis=1))

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tensor_computer.isa.opcodes import Op
+from tensor_computer.isa.semantics import MASK, wrap
 from tensor_computer.learn.enumeration.bank import CALL_WORK, Bank, Block
 from tensor_computer.learn.enumeration.evaluation import Words
 from tensor_computer.learn.enumeration.fitting import ARITHMETIC, guesses
@@ -42,16 +43,24 @@ def _whole(problem: Problem, budget: int) -> Search:
 
 
 def _in_fields(problem: Problem, budget: int) -> Iterator[Term | Effort]:
-    """Solve for the high and the low half apart."""
-    width = int((problem.target & 0xFFFF_FFFF).max()).bit_length()
+    """Solve for the result with its halves exchanged, and for each half apart."""
+    width = int((problem.target & MASK).max()).bit_length()
     for bits in (bits for bits in FIELD_BITS if bits < width <= 2 * bits):
         mask = (1 << bits) - 1
-        low = yield from first(_whole(replace(problem, target=problem.target & mask, mask=mask), budget))
-        if low is None:
-            return
-        high = yield from first(_whole(replace(problem, target=problem.target >> bits & mask, mask=mask), budget))
-        for upper in () if high is None else (high, Apply(Op.AND, high, mask)):
-            yield from (Apply(Op.OR, Apply(Op.SHL, upper, bits), lower) for lower in (low, Apply(Op.AND, low, mask)))
+        lows, highs, both = problem.target & mask, problem.target >> bits & mask, wrap(mask << bits | mask)
+        exchanged = yield from first(_whole(replace(problem, target=wrap(lows << bits | highs), mask=both), budget))
+        if exchanged is not None:
+            yield from _joined(exchanged, Apply(Op.SHR, exchanged, bits), bits)
+        low = yield from first(_whole(replace(problem, target=lows, mask=mask), budget))
+        high = None if low is None else (yield from first(_whole(replace(problem, target=highs, mask=mask), budget)))
+        if low is not None and high is not None:
+            yield from _joined(high, low, bits)
+
+
+def _joined(high: Term, low: Term, bits: int) -> Iterator[Term]:
+    """Two fields as one word, with and without cutting each to its width."""
+    uppers, lowers = ((field, Apply(Op.AND, field, (1 << bits) - 1)) for field in (high, low))
+    return (Apply(Op.OR, Apply(Op.SHL, upper, bits), lower) for upper in uppers for lower in lowers)
 
 
 def _guesses(problem: Problem, series: Series, budget: int) -> Iterator[Term | Effort]:
