@@ -1,12 +1,31 @@
 # @package _global_
 defaults:
   - /task: ???
-  - /learn: default
   - _self_
+  - /learn: default
 
 curriculum: []  # built-in tasks to learn first; each stage may call the routine of the one before
 budget:
   seconds: 60
+
+learn:
+  _target_: tensor_computer.learn.learner.Learner
+  gradients: ${gradients}
+  search:
+    _target_: tensor_computer.learn.search.population.Search
+    chains: null  # two for each core, and at least eight
+    enumeration: true  # of formulas and folds, beside the chains
+  optimize: length  # or steps: the instructions executed
+  start: null  # a file of pseudocode to begin from; where it has ?, only those holes are filled
+  library: []  # files of routines that the program may call
+  limits:
+    _target_: tensor_computer.learn.limits.Limits
+    operations: null  # such as [ADD,SUB,XOR]; null for the task's own
+    without: []  # operations, or any of if, for, while, return
+    constants: []  # worth trying, besides those that the data suggests
+    registers: 8  # for arguments and variables
+    statements: 32
+    instructions: null  # in the whole program
 
 job:
   _target_: tensor_computer.learn.job.learn_program

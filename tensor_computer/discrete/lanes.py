@@ -163,6 +163,17 @@ def total(builder: Any, value: Any) -> Any:
     return _call(builder, "vector.reduce.add.v16i64", _I64, value)
 
 
+@_operation(types.float64, "lanes", "lanes")
+def dot(builder: Any, a: Any, b: Any) -> Any:
+    """The sum of the lanes' products, as a float."""
+    terms = builder.fmul(builder.sitofp(a, _REALS), builder.sitofp(b, _REALS))
+    while terms.type.count > 1:
+        half = terms.type.count // 2
+        places = (ir.Constant(ir.VectorType(_I32, half), [*range(first, first + half)]) for first in (0, half))
+        terms = builder.fadd(*(builder.shuffle_vector(terms, terms, place) for place in places))
+    return builder.extract_element(terms, _I32(0))
+
+
 @_operation(Lanes, "lanes")
 def popcount(builder: Any, value: Any) -> Any:
     """The number of set bits in each lane."""

@@ -1,6 +1,6 @@
 """Learning from Python.
 
-learned = learn(ExamplesTask("scores.csv"), seconds=30)
+learned = learn(ExamplesTask.from_file("scores.csv"), seconds=30)
 print(learned.routine.pseudocode, learned.solved, learned(3, 4))
 """
 

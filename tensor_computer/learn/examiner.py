@@ -1,42 +1,38 @@
 """Running programs on cases, on the exact machine. Nothing is believed until it has passed here."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from itertools import chain
 
-from tensor_computer.discrete.machine import Machine
-from tensor_computer.isa.faults import MachineFaultError, StepLimitError
+import numpy as np
+
+from tensor_computer.discrete.batch import Batch
 from tensor_computer.isa.program import Program
 from tensor_computer.tasks.task import Case
 
-
-class Marks(NamedTuple):
-    """How a program did on one case."""
-
-    case: Case
-    passed: bool
-    steps: int
+FIRST_RUN = 32  # cases; each later run is four times as long, so a wrong program costs little
 
 
 class Examiner:
     """A list of cases, to try many programs on."""
 
     def __init__(self, cases: Sequence[Case], step_budget: Callable[[Case], int]) -> None:
-        self.cases, self.step_budget = list(cases), step_budget
-
-    def marks(self, program: Program) -> Iterator[Marks]:
-        """Each case's outcome in turn."""
-        machine = Machine(program, self.cases[0].arguments) if self.cases else None
-        for case in self.cases:
-            machine.reset(case.arguments)
-            try:
-                result, arrays, steps = machine.run(self.step_budget(case))
-                yield Marks(case, case.result in (None, result) and arrays == list(case.arrays), steps)
-            except (MachineFaultError, StepLimitError):
-                yield Marks(case, False, machine.steps)
+        self.cases = list(cases)
+        self._batch = Batch([case.arguments for case in cases])
+        self._budgets = np.fromiter(map(step_budget, cases), np.int64)
+        self._results = np.array([case.result for case in cases], float)  # NaN where any result will do
+        self._words = np.fromiter(chain.from_iterable(array for case in cases for array in case.arrays), np.int32)
 
     def failures(self, program: Program) -> Iterator[Case]:
         """The cases that a program gets wrong, faults on, or does not finish. Later ones are run only if asked for."""
-        return (marks.case for marks in self.marks(program) if not marks.passed)
+        first, offsets = 0, self._batch.offsets
+        while first < len(self.cases):
+            last = min(len(self.cases), 4 * first + FIRST_RUN)
+            results, words, _, halted = self._batch.run(program, self._budgets, first, last)
+            wrong = ~halted | (np.abs(results - self._results[first:last]) > 0)
+            cells = offsets[first] + np.flatnonzero(words != self._words[offsets[first] : offsets[last]])
+            wrong[np.searchsorted(offsets, cells, side="right") - 1 - first] = True
+            yield from (self.cases[first + at] for at in np.flatnonzero(wrong))
+            first = last
 
     def accuracy(self, program: Program) -> float:
         """The share of cases passed."""
@@ -44,4 +40,4 @@ class Examiner:
 
     def steps(self, program: Program) -> list[int]:
         """The instructions executed on each case."""
-        return [marks.steps for marks in self.marks(program)]
+        return list(self._batch.run(program, self._budgets).steps.tolist())

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -13,6 +14,8 @@ from tensor_computer.learn.result import Learned
 from tensor_computer.learn.search.population import Search
 from tensor_computer.learn.stage import Record, Stage
 from tensor_computer.statements.library import Subroutine
+from tensor_computer.statements.loading import load_callees, load_library
+from tensor_computer.statements.sketch import read_sketch
 from tensor_computer.tasks.task import Task
 from train_harness.compiling import timing_compilation
 from train_harness.errors import UserError
@@ -25,14 +28,22 @@ if TYPE_CHECKING:
 KNOWN_CASES, HELD_OUT_CASES, PROBES = 1 << 20, 2 << 20, 3 << 20
 
 
+def _default_gradients() -> "Gradients":
+    from tensor_computer.learn.gradient.descent import Gradients  # a learner without them needs no torch
+
+    return Gradients()
+
+
 @dataclass(frozen=True)
 class Learner:
     """How to learn. With `gradients` or `search` None, those phases are left out."""
 
-    gradients: "Gradients | None" = None
+    gradients: "Gradients | None" = field(default_factory=_default_gradients)
     search: Search | None = field(default_factory=Search)
     limits: Limits = field(default_factory=Limits)
     optimize: Literal["length", "steps"] = "length"
+    start: str | Path | None = None  # pseudocode for the last stage to begin from; if it has holes, only they change
+    library: Sequence[str | Path] = ()  # files of routines that every stage may call
 
     def __post_init__(self) -> None:
         if self.gradients is None and self.search is None:
@@ -41,22 +52,38 @@ class Learner:
     def learn(self, run: Run, task: Task, curriculum: Sequence[Task] = ()) -> Learned:
         """Learn the curriculum's tasks and then `task`. A stage that is left unsolved ends the run."""
         records: list[Record] = []
-        library: list[Subroutine] = []
+        tasks, previous = [*curriculum, task], list[Subroutine]()
+        given = load_library(self.library, [each.name for each in tasks])
         with timing_compilation(run) as compilation:
-            for number, current in enumerate([*curriculum, task]):
-                random = np.random.default_rng([run.seed, number, KNOWN_CASES])
-                problem = Problem(current, self.limits, library, self.optimize, random)
-                stage = Stage(run, number, problem, self.gradients, self.search)
+            for number, current in enumerate(tasks):
+                stage = self._stage(run, number, current, [*given, *previous], self.start if current is task else None)
+                problem = stage.problem
                 stage.learn()
                 records.append(stage.record)
                 if not problem.solved or current is task:
                     break
                 run.write(f"{current.name}.asm", problem.best.assembly)
                 run.progress.say(f"Learned {current.name} by {stage.record.found_by} in {stage.record.seconds:.1f} s.")
-                library = [problem.best.subroutine]
+                previous = [problem.best.subroutine]
             probes = np.random.default_rng([run.seed, number, PROBES])
             others = alternatives(problem, probes) if problem.solved and current.examples else []
             held_out = current.held_out(np.random.default_rng([run.seed, number, HELD_OUT_CASES]))
             learned = Learned.of(task, problem, held_out, records, others)
         learned.seconds, learned.compile_seconds = run.elapsed, compilation.seconds
+        learned.exceptions += ["library"] * bool(given)
+        if self.start is not None:
+            learned.exceptions.append("sketch" if stage.holes else "start")
         return learned
+
+    def _stage(self, run: Run, number: int, task: Task, library: list[Subroutine], start: str | Path | None) -> Stage:
+        library += load_callees(start, library) if start is not None else []
+        random = np.random.default_rng([run.seed, number, KNOWN_CASES])
+        problem = Problem(task, self.limits, library, self.optimize, random)
+        if start is None:
+            return Stage(run, number, problem, self.gradients, self.search)
+        row, holes = read_sketch(start, problem.vocabulary, problem.mask)
+        if (length := problem.routine(row).statements) > problem.statements:
+            raise UserError(f"The starting program has {length} statements, and the limit is {problem.statements}.")
+        if holes and self.search is None:
+            raise UserError("Only search fills a sketch's holes, and it is switched off.")
+        return Stage(run, number, problem, self.gradients, self.search, row, holes)

@@ -25,7 +25,7 @@ class Limits:
     without: Sequence[str] = ()  # operations, or any of if, for, while and return
     constants: Sequence[int] = ()  # worth trying, besides those that the task suggests
     registers: int = len(CALLEE_SAVED)  # for arguments and variables
-    statements: int = 24
+    statements: int = 32
     instructions: int | None = None  # in the whole program, library routines included
 
     def __post_init__(self) -> None:

@@ -1,4 +1,4 @@
-"""One task while it is being learned: what is known about it, and the best routines so far. Every phase works on this."""
+"""One task while it is being learned: its known cases, and the best routines so far. Every phase works on this."""
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -38,7 +38,7 @@ class Problem:
     ) -> None:
         self.task, self.limits, self.objective = task, limits, objective
         self.training = task.training(random, TRAINING_CASES)
-        known = sorted([*self.training, *task.validation(random)], key=lambda case: case.size)
+        known = sorted({id(c): c for c in (*self.training, *task.validation(random))}.values(), key=lambda c: c.size)
         writes_arrays = any(case.inputs != list(case.arrays) for case in known)
         self.vocabulary = limits.vocabulary(task, library, writes_arrays)
         self.mask = task.result_mask if Op.AND in self.vocabulary.operations else None

@@ -3,19 +3,21 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from operator import call
-from typing import Any, TypeVar
+from typing import Any
 
 from numpy.random import Generator
 
+from tensor_computer.learn.enumeration.enumerator import Enumeration
 from tensor_computer.learn.problem import Problem
+from tensor_computer.learn.search.grammar import grammars_of
 from tensor_computer.learn.search.population import Population, Search
 from tensor_computer.learn.search.scoring import Cases, compile_cases
 from tensor_computer.learn.search.walker import Walker
 from tensor_computer.statements.vocabulary import Row
 
-Value = TypeVar("Value")
+ENUMERATED_CASES = 200
 
 
 def cores() -> int:
@@ -28,7 +30,7 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(cores())
 
 
-def in_parallel(jobs: Sequence[Callable[[], Value]]) -> list[Value]:
+def in_parallel(jobs: Sequence[Callable[[], Any]]) -> list[Any]:
     """Run kernels side by side; they release the GIL."""
     return list(_pool().map(call, jobs))
 
@@ -39,7 +41,7 @@ def cases_of(problem: Problem) -> Cases:
 
 
 class Refinement:
-    """The population of chains, working on one problem."""
+    """A population of chains and an enumeration, working on one problem."""
 
     def __init__(
         self,
@@ -50,34 +52,69 @@ class Refinement:
         random: Generator,
     ) -> None:
         self.problem, self.settings, self.rounds = problem, settings, 0
-        new_walker = partial(Walker, problem.vocabulary, problem.statements, cases_of(problem), holes)
-        self.population = Population(settings, settings.chains or max(8, 2 * cores()), new_walker, starts, random)
+        self._starts, self._holes, self._random = starts, holes, random
         self._counterexamples = len(problem.counterexamples)
+        self._enumeration = None
+        if settings.enumeration and not holes:
+            cases = [*problem.counterexamples, *problem.training[:ENUMERATED_CASES]]
+            self._enumeration = Enumeration(problem.vocabulary, cases, problem.mask, 2 * problem.statements)
+
+    @cached_property
+    def population(self) -> Population:
+        """The chains. A short formula is enumerated before they are needed."""
+        grammars = grammars_of(self.problem.vocabulary, self.problem.statements, self._holes)
+        new_walker = partial(Walker, self.problem.vocabulary, grammars, cases_of(self.problem))
+        return Population(
+            self.settings, self.settings.chains or max(8, 2 * cores()), new_walker, self._starts, self._random
+        )
 
     @property
     def candidates(self) -> int:
-        """How many programs have been run."""
-        return self.population.total("candidates")
+        """How many programs have been run, and formulas evaluated."""
+        enumerated = self._enumeration.candidates if self._enumeration else 0
+        return enumerated + (self.population.total("candidates") if self._walking else 0)
+
+    def figures(self) -> dict[str, float]:
+        """How the chains are doing."""
+        return self.population.figures() if self._walking else {}
+
+    def leaders(self) -> list[Row]:
+        """Each chain's best row."""
+        return self.population.leaders() if self._walking else []
 
     def advance(self) -> None:
-        """One round. Whatever fits the chains' cases goes to the problem, to be judged."""
-        in_parallel(self.population.jobs())
+        """One round. Whatever fits its cases goes to the problem, to be judged."""
+        enumeration = self._enumeration if self._enumeration and not self._enumeration.exhausted else None
+        walks = self.population.jobs() if self.rounds or not enumeration else []
+        # Enumeration has one thread. A round lasts as long as it takes the other threads to get through the chains.
+        work = self.settings.round_work * max(len(walks), 8) // max(1, cores() - 1)
+        found = in_parallel([partial(enumeration.advance, work), *walks] if enumeration else walks)
         self.rounds += 1
-        for row in sorted(self.population.collect(), key=len):
+        rows = [*(found[0] if enumeration else []), *(self.population.collect() if walks else [])]
+        for row in sorted(rows, key=len):
             self.problem.submit(self.problem.routine(row))
         self.catch_up()
 
     def catch_up(self) -> None:
         """Take in the problem's new counterexamples."""
-        if len(self.problem.counterexamples) > self._counterexamples:
-            self._counterexamples = len(self.problem.counterexamples)
+        new, self._counterexamples = (
+            self.problem.counterexamples[self._counterexamples :],
+            len(self.problem.counterexamples),
+        )
+        if new and self._walking:
             self.population.use(cases_of(self.problem))
+        if new and self._enumeration:
+            self._enumeration.add_cases(new)
+
+    @property
+    def _walking(self) -> bool:
+        return "population" in vars(self)
 
     def state_dict(self) -> dict[str, Any]:
         """Everything that changes, for a checkpoint."""
         return {"rounds": self.rounds, "population": self.population.state_dict()}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        """Go on from a checkpoint, once the problem has."""
+        """Go on from a checkpoint, once the problem has. Enumeration keeps too much to store, and starts again."""
         self.rounds = state["rounds"]
         self.population.load_state_dict(state["population"])

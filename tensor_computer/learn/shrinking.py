@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from tensor_computer.learn.problem import Problem
 from tensor_computer.learn.refinement import cases_of, in_parallel
+from tensor_computer.learn.search.grammar import grammars_of
 from tensor_computer.learn.search.scoring import WRONG_CASE
 from tensor_computer.learn.search.walk import FIT
 from tensor_computer.learn.search.walker import Walker
@@ -24,8 +25,8 @@ IDLE_ROUNDS = 2
 
 def shrink(problem: Problem, random: Generator, stopping: Callable[[], bool]) -> int:
     """Search around the best solution until it stops improving. Returns the number of candidates run."""
-    cases, idle = cases_of(problem), 0
-    walkers = [Walker(problem.vocabulary, problem.statements, cases) for _ in INSTRUCTION_COSTS]
+    cases, grammars, idle = cases_of(problem), grammars_of(problem.vocabulary, problem.statements), 0
+    walkers = [Walker(problem.vocabulary, grammars, cases) for _ in INSTRUCTION_COSTS]
     while idle < IDLE_ROUNDS and not stopping():
         (cost, routine), known = problem.solutions[0], len(problem.counterexamples)
         _aim(walkers, problem, routine, random)
@@ -52,8 +53,8 @@ def _aim(walkers: list[Walker], problem: Problem, routine: Routine, random: Gene
         for_steps = problem.objective == "steps"
         state["instruction_cost"], state["statement_cost"] = unit / 16 if for_steps else unit, unit / 4
         state["step_cost"] = 256 * unit * (routine.instructions if for_steps else 0.25) / total
-        state["temperature"], state["cap"], state["more"] = 0.7 * unit, 16 + 3 * per_size, 55
-        state["random"] = random.integers(2**63)
+        state["temperature"], state["cap"], state["more"] = 0.7 * unit, 16 + 3 * per_size, 45
+        state["most"], state["random"] = routine.statements + 3, random.integers(2**63)
         walker.begin(routine.row)
 
 

@@ -67,8 +67,6 @@ class Stage:
                 self._descend()
             if self.search is not None:
                 self._refine(self.search)
-            if not self.run.stopping:
-                self._save()
             if self.problem.solutions:
                 self._extract()
         self.record.best_accuracy = self.problem.accuracy
@@ -92,6 +90,7 @@ class Stage:
             self.run, self.record.task, problem.vocabulary, problem.training, mask=problem.mask, seed=seed, judge=judge,
             start=self.start,
         )  # fmt: skip
+        problem.consider(descent.rows[:1])
         self._starts = [row for row in descent.rows if problem.routine(row).statements <= problem.statements]
         self.record.phases += descent.phases
         self.record.seconds += sum(phase["seconds"] for phase in descent.phases)
@@ -113,7 +112,7 @@ class Stage:
             for _ in range(min(refinement.rounds + 1, MOST_LINGERING_ROUNDS) if problem.task.examples else 0):
                 if not self.run.stopping:
                     self._round(refinement, phase)
-            problem.consider(refinement.population.leaders() if not problem.solutions else [])
+            problem.consider(refinement.leaders() if not problem.solutions else [])
 
     def _searching(self, search: Search) -> Refinement:
         if self._refinement is None:
@@ -128,11 +127,11 @@ class Stage:
         phase["candidates"] += count
         self.record.candidates += count
         if refinement.rounds % ROUNDS_PER_REPORT == 0 and not self.problem.solutions:
-            self.problem.consider(refinement.population.leaders())
+            self.problem.consider(refinement.leaders())
             self._note_finder("search")
             self._show_best()
         figures = {
-            **refinement.population.figures(),
+            **refinement.figures(),
             "search/accuracy": self.problem.accuracy,
             "search/candidates_per_second": count / (time.perf_counter() - started),
         }
@@ -149,9 +148,23 @@ class Stage:
                 phase["candidates"] += count
                 self.record.candidates += count
             delete_dead_code(problem)
-            self.record.solved = problem.solved
-        if self.record.solved and not self.run.stopping:
+            self.record.solved = problem.solved and self._survives_proof()
+        # Without gradients a quick stage is left to be done again, because a checkpoint would take importing torch.
+        if self.record.solved and not self.run.stopping and (self.gradients or self.run.checkpoint_due):
             self._save()
+
+    def _survives_proof(self) -> bool:
+        """Where the task has a reference, prove the best routine against it. A counterexample sends search back."""
+        if self.problem.task.reference is None:
+            return True
+        from tensor_computer.learn.proving import SECONDS, counterexample  # only these tasks need Z3
+
+        self.run.progress.show(f"{self.record.task}: proving")
+        seconds = max(1.0, min(SECONDS, self.run.remaining))
+        case, self.record.proof = counterexample(self.problem.task, self.problem.best.program, seconds)
+        if case is not None:
+            self.problem.refute(case)
+        return case is None
 
     def _note_finder(self, name: str) -> None:
         if self.problem.solutions and self.record.found_by is None:

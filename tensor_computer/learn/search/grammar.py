@@ -1,43 +1,24 @@
-"""What a chain draws its proposals from. The weights are the same for every task."""
+"""The tables that a chain draws its proposals from."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from tensor_computer.isa.opcodes import Op
+from tensor_computer.learn.search import weights
 from tensor_computer.statements.forms import Family, Form
 from tensor_computer.statements.lowering import templates_of
-from tensor_computer.statements.vocabulary import VARIABLE, Vocabulary
+from tensor_computer.statements.vocabulary import EMPTY, VARIABLE, Vocabulary
 
 TABLE = 256  # every weighted choice is a uniform one from a table of this many entries
 # Rows of `Grammar.kinds`, after one for each family.
-ANY_PLAIN, ANY_OPENER, ANY_VALUE, KIND_ROWS = range(len(Family), len(Family) + 4)
+ANY_EFFECT, ANY_LOOP, ANY_TERM, ANY_RUNNING, ANY_STEP, KIND_ROWS = range(len(Family), len(Family) + 6)
 
-FAMILY_WEIGHTS = {
-    Family.COMPUTE: 6.0,
-    Family.LOAD: 2.0,
-    Family.STORE: 3.0,
-    Family.CALL: 4.0,
-    Family.RETURN: 0.3,
-    Family.IF: 3.0,
-    Family.FOR: 2.0,
-    Family.WHILE: 1.0,
-}
-GROUPS = {
-    ANY_PLAIN: (Family.COMPUTE, Family.LOAD, Family.STORE, Family.CALL, Family.RETURN),
-    ANY_OPENER: (Family.IF, Family.FOR, Family.WHILE),
-    ANY_VALUE: (Family.COMPUTE, Family.LOAD),
-}
-
-# Programs tend to keep to one kind of operation, so each chain favours one. Any other operation has weight RARE.
-RARE = 0.1
-STYLES: tuple[Mapping[Op, float], ...] = (
-    {Op.ADD: 5, Op.SUB: 3, Op.MOV: 3, Op.MUL: 1},
-    {Op.ADD: 4, Op.SUB: 2, Op.MOV: 2, Op.MUL: 2, Op.DIV: 2, Op.REM: 2},
-    {Op.ADD: 3, Op.SUB: 2, Op.MOV: 1, Op.AND: 2, Op.OR: 1, Op.XOR: 2, Op.SHL: 1, Op.SHR: 1, Op.SRA: 1, Op.NOT: 0.5},
-    dict.fromkeys(Op, 1) | dict.fromkeys((Op.DIVU, Op.REMU, Op.MULH, Op.MULHU, Op.SLTU), 0.3) | {Op.ADD: 3},
+# A statement is idle if it has any of the first four: equal operands, only constants, a copy of its own target, or a
+# second operand of -1, 0 or 1 (a bit for each). The last two are `weights.constant_share` and `weights.neighbour`.
+QUIRKS = np.dtype(
+    [("equal", "?"), ("constant", "?"), ("copy", "?"), ("small", "u1"), ("constants", "u1"), ("neighbour", "i1")]
 )
 
 
@@ -45,52 +26,72 @@ class Grammar(NamedTuple):
     """The tables that moves draw from, and the limits that they keep to."""
 
     forms: NDArray[Any]
-    kinds: NDArray[np.int64]  # (KIND_ROWS, TABLE), with -1 throughout a row that has nothing to offer
-    constants: NDArray[np.int64]  # (TABLE,)
+    kinds: NDArray[np.uint16]  # (KIND_ROWS, TABLE), with EMPTY throughout a row that has nothing to offer
+    constants: NDArray[np.int32]  # (kinds, TABLE)
+    quirks: NDArray[Any]  # a QUIRKS record for each kind
     holes: NDArray[np.int64]  # (holes, 2): if there are any, the only slots and fields that may change
     arguments: int  # this and the next three are sets of variables
     lengths: int
     writable: int
     returned: int
+    copy: int  # the kind that copies a value
     statements: int  # the most that a row may hold, not counting `end`
 
 
-def grammar_of(
-    vocabulary: Vocabulary, style: Mapping[Op, float], statements: int, holes: Sequence[tuple[int, int]] = ()
-) -> Grammar:
-    """The grammar for one chain."""
-    families = np.array([form.family for form in vocabulary.forms])
-    weights = np.array([_weight(form, style) for form in vocabulary.forms])
-    weights /= np.bincount(families, weights)[families]
-    weights *= [FAMILY_WEIGHTS.get(Family(family), 1.0) for family in families]
-    groups = [GROUPS.get(row, (row,)) for row in range(KIND_ROWS)]
-    kinds = np.array([_table(weights * np.isin(families, group)) for group in groups])
-    constants = np.array(vocabulary.constants or (0,))
-    constants = constants[_table(1 / (2 + np.arange(len(constants))))]
+def grammars_of(vocabulary: Vocabulary, statements: int, holes: Sequence[tuple[int, int]] = ()) -> list[Grammar]:
+    """A grammar for each style."""
+    offered = [weights.constant_weights(form, vocabulary) for form in vocabulary.forms]
+    constants = np.array([np.array([*choices])[_table([*choices.values()])] for choices in offered], np.int32)
+    quirks = np.array([_quirks(form) for form in vocabulary.forms], QUIRKS)
     arguments = [variable for variable in vocabulary.readable if variable not in vocabulary.locals]
     returned = [vocabulary.result] * (vocabulary.signature.result is not None)
-    sets = (
-        sum(1 << v - VARIABLE for v in group)
-        for group in (arguments, vocabulary.lengths, vocabulary.writable, returned)
+    shared = Grammar(
+        templates_of(vocabulary).forms,
+        np.zeros((KIND_ROWS, TABLE), np.uint16),
+        constants,
+        quirks,
+        np.array(holes, np.int64).reshape(-1, 2),
+        _as_set(arguments),
+        _as_set(vocabulary.lengths),
+        _as_set(vocabulary.writable),
+        _as_set(returned),
+        vocabulary.kinds["MOV"],
+        statements,
     )
-    places = np.array(holes, np.int64).reshape(-1, 2)
-    return Grammar(templates_of(vocabulary).forms, kinds, constants, places, *sets, statements)  # type: ignore[call-arg]
+    return [shared._replace(kinds=_kinds(vocabulary, style)) for style in weights.STYLES]
 
 
-def _weight(form: Form, style: Mapping[Op, float]) -> float:
-    if form.family == Family.COMPUTE and len(form.needs) == 1:
-        return style.get(form.needs[0], RARE)
-    if form.family in (Family.LOAD, Family.STORE, Family.CALL):
-        return 1 / len(form.head) ** 3  # a plain element or a whole array is the usual thing
-    if form.needs == (Op.AND,):
-        return max(0.2, style.get(Op.AND, RARE) / 3)
-    return 0.4 if form.needs == (Op.SUB,) else 1.0
+def _kinds(vocabulary: Vocabulary, style: Mapping[str, float]) -> NDArray[np.uint16]:
+    forms = vocabulary.forms
+    usual = np.array([weights.form_weight(form, style, bool(vocabulary.bases)) for form in forms])
+    gives_value = np.array([form.writes_target and form.family in (Family.COMPUTE, Family.CALL) for form in forms])
+    roles = {
+        **{int(family): [form.family == family for form in forms] for family in Family},
+        ANY_EFFECT: [form.stores for form in forms],
+        ANY_LOOP: [form.family in (Family.FOR, Family.WHILE) for form in forms],
+        ANY_TERM: gives_value * [form.name != "MOV" for form in forms],
+        ANY_RUNNING: gives_value * [weights.RUNNING.get(form.name, 1 + 2 * bool(form.callee)) for form in forms],
+        ANY_STEP: gives_value * [weights.STEPS.get(form.name, 0.1) for form in forms],
+    }
+    return np.array([_table(usual * roles[row]) for row in range(KIND_ROWS)], np.uint16)
 
 
-def _table(weights: NDArray[Any]) -> NDArray[np.int64]:
-    """TABLE choices in proportion to the weights, with each of any weight there at least once."""
-    (offered,) = np.nonzero(weights)
+def _quirks(form: Form) -> tuple[int, ...]:
+    computes, copies = form.family in (Family.COMPUTE, Family.IF, Family.WHILE), form.name == "MOV"
+    binary = form.family == Family.FOR or (computes and form.operands == 2)
+    equal = binary and form.name not in ("ADD", "MUL", "MULH", "MULHU")
+    small = sum(1 << constant + 1 for constant in weights.pointless(form))
+    return equal, computes and not copies, copies, small, weights.constant_share(form), weights.neighbour(form)
+
+
+def _as_set(variables: Sequence[int]) -> int:
+    return sum(1 << variable - VARIABLE for variable in variables)
+
+
+def _table(shares: ArrayLike) -> NDArray[np.int64]:
+    """TABLE choices in proportion to the shares, with each that has any there at least once."""
+    (offered,), totals = np.nonzero(shares), np.cumsum(shares)
     if not len(offered):
-        return np.full(TABLE, -1, np.int64)
-    spread = (np.arange(max(0, TABLE - len(offered))) + 0.5) / max(1, TABLE - len(offered)) * weights.sum()
-    return np.concatenate([offered, np.searchsorted(np.cumsum(weights), spread)])[:TABLE]
+        return np.full(TABLE, EMPTY)
+    spread = (np.arange(max(0, TABLE - len(offered))) + 0.5) / max(1, TABLE - len(offered)) * totals[-1]
+    return np.concatenate([offered, np.searchsorted(totals, spread)])[:TABLE]

@@ -20,11 +20,19 @@ class Search:
     """Settings. A chain draws its own from each list or range. Costs are in wrong cases; work in vector instructions."""
 
     chains: int | None = None  # by default two for each core, and at least eight
-    round_work: int = 2_000_000  # for each chain, between looks at the population
+    enumeration: bool = True  # of formulas and folds, beside the chains
+    round_work: int = 1_000_000  # for each chain, between looks at the population
     patience: int = 4_000_000  # work without a gain before a restart; one restart in 2^k waits 2^k times as long
     temperatures: Sequence[float] = (0.1, 1.0)
-    statement_cost: float = 0.7  # relative to the temperature
-    more_moves: Sequence[int] = (35, 55)  # the chance, in percent, that a proposal makes another edit
+    statement_costs: Sequence[float] = (0.5, 2.0)  # relative to the temperature
+    lengths: Sequence[int] = (5, 7, 10, 24)
+    looping: float = 0.7
+    unused: float = 2
+    afresh: Sequence[int] = (0, 20, 80)
+    branching: Sequence[int] = (10, 45)
+    nesting: Sequence[int] = (12, 25)
+    slack: int = 3
+    more_moves: Sequence[int] = (15, 40)  # the chance, in percent, that a proposal makes another edit
     step_caps: Sequence[int] = (24, 24, 64, 64, 256)  # steps for each unit of a case's size
     inherit: float = 0.25  # the share of restarts that begin from a good row of an earlier chain
     rewards: Sequence[Rewards] = field(
@@ -116,7 +124,14 @@ class Population:
         walker.style = any_of(walker.grammars)
         walker.rewards = settings.rewards[any_of(settings.rewards)]
         temperature = WRONG_CASE * np.exp(random.uniform(*np.log(settings.temperatures)))
-        walker.state["temperature"], walker.state["statement_cost"] = temperature, settings.statement_cost * temperature
+        walker.state["temperature"] = temperature
+        walker.state["statement_cost"] = temperature * np.exp(random.uniform(*np.log(settings.statement_costs)))
+        walker.state["most"] = max(len(row) + 2, settings.lengths[any_of(settings.lengths)])
+        walker.state["straight_cost"] = (random.random() < settings.looping) * 1000 * WRONG_CASE
+        walker.state["unused_cost"] = settings.unused * WRONG_CASE
+        walker.state["looping"], walker.state["slack"] = 100 if walker.state["straight_cost"] else 30, settings.slack
+        for name in ("afresh", "branching", "nesting"):
+            walker.state[name] = random.choice(getattr(settings, name))
         walker.state["cap"] = settings.step_caps[any_of(settings.step_caps)]
         walker.state["more"] = random.integers(*settings.more_moves, endpoint=True)  # type: ignore[call-overload]
         walker.state["random"] = random.integers(2**63)

@@ -13,8 +13,10 @@ from tensor_computer.statements.vocabulary import END, FIELDS, FIRST_OPERAND, KI
 from train_harness.kernel import inlined
 
 # Sets of variables have one bit for each register.
-NOTE = np.dtype([(name, "i8") for name in ("family", "reads", "writes", "partner", "live", "needed")], align=True)
-OPEN = np.dtype([(name, "i8") for name in ("slot", "after", "other", "needed", "writes")], align=True)
+NOTE = np.dtype(
+    [(name, "i8") for name in ("family", "reads", "writes", "partner", "live", "needed", "inside")], align=True
+)
+OPEN = np.dtype([(name, "i8") for name in ("slot", "after", "other", "needed", "writes", "effects")], align=True)
 
 
 class Notes(NamedTuple):
@@ -32,7 +34,7 @@ def notes_for(slots: int) -> Notes:
 @inlined
 def bit(operand: int) -> int:
     """The set that holds a variable, or the empty set for a constant."""
-    return 1 << (operand & 15) if operand >= VARIABLE else 0
+    return 1 << (operand & 15) if operand >> 32 == 1 else 0
 
 
 @intrinsic
@@ -59,7 +61,7 @@ def annotate(forms: NDArray[Any], row: Row, length: int, notes: Notes) -> int:
         reads, target = 0, bit(row[slot, TARGET])
         for operand in range(form.operands):
             reads |= bit(row[slot, FIRST_OPERAND + operand])
-        note.family, note.live, note.needed = form.family, 0, form.stores
+        note.family, note.live, note.needed, note.inside = form.family, 0, form.stores, 0
         note.reads = reads | (target if form.family == Family.STORE else 0)
         note.writes = target if form.writes else 0
         if form.family == Family.END or form.family == Family.ELSE:
@@ -78,48 +80,62 @@ def annotate(forms: NDArray[Any], row: Row, length: int, notes: Notes) -> int:
 
 @inlined
 def trace_liveness(notes: Notes, count: int, returned: int) -> tuple[bool, bool]:
-    """One backward pass that marks needed slots. Says if another is due, and if every loop has a chance of ending."""
-    live, needed, writes, depth, again, sound = returned, 0, 0, 0, False, True
+    """One backward pass that marks needed slots. Says whether another is due, and whether the row is sound."""
+    live, needed, writes, effects, depth, again, sound = returned, 0, 0, 0, 0, False, True
     for slot in range(count - 1, -1, -1):
         note = notes.slots[np.uint64(slot)]
-        if note.family >= Family.COMPUTE:
-            if note.needed or note.writes & live or note.family == Family.RETURN:
-                live = note.reads | (0 if note.family == Family.RETURN else live & ~note.writes)
-                note.needed, needed, writes = 1, 1, writes | note.writes
+        if note.family == Family.RETURN:
+            sound &= (
+                depth > 0 and not needed and notes.slots[notes.blocks[np.uint64(depth - 1)].slot].family <= Family.IF
+            )
+            live, note.needed, needed = note.reads, 1, 1
+        elif note.family >= Family.COMPUTE:
+            if note.needed or note.writes & live:
+                live = note.reads | live & ~note.writes
+                note.needed, needed, writes, effects = 1, 1, writes | note.writes, effects | (not note.writes)
         elif note.family == Family.END:
             block = notes.blocks[np.uint64(depth)]
-            block.after, block.other, block.needed, block.writes = live, live, needed, writes
-            live, needed, writes, depth = live | notes.slots[note.partner].live, 0, 0, depth + 1
+            block.after, block.other, block.needed, block.writes, block.effects = live, live, needed, writes, effects
+            block.slot, live = note.partner, live | notes.slots[note.partner].live
+            needed, writes, effects, depth = 0, 0, 0, depth + 1
         elif note.family == Family.ELSE:
             block = notes.blocks[np.uint64(depth - 1)]
             note.needed, block.other, live = needed, live, block.after
+            block.needed, needed = block.needed | needed, 0
         elif note.family != Family.EMPTY:
             depth -= 1
             block = notes.blocks[np.uint64(depth)]
-            note.needed = needed or (note.writes & block.after) != 0
+            otherwise = block.slot != slot and notes.slots[block.slot].needed
+            note.needed = needed or otherwise or (note.writes & block.after) != 0
+            carries = effects or live & writes or note.reads & writes
             live |= block.other | (note.reads | note.writes if note.needed else 0)
             if note.family != Family.IF:
                 again |= live != note.live
-                note.live = live
-                counted = (writes & (note.reads | note.writes)) | (note.reads & note.writes) == 0
-                sound &= not note.needed or (counted if note.family == Family.FOR else writes & note.reads != 0)
+                note.live, note.inside = live, writes
+                counted = (writes & (note.reads | note.writes)) | ((note.reads | block.after) & note.writes) == 0
+                ends = counted if note.family == Family.FOR else writes & note.reads != 0
+                sound &= not note.needed or (ends and carries != 0)
             live &= ~note.writes | note.reads
             needed, writes = note.needed | block.needed, writes | block.writes | (note.writes if note.needed else 0)
+            effects |= block.effects | note.needed
     return again, sound
 
 
 @inlined
-def prune(forms: NDArray[Any], row: Row, length: int, returned: int, kept: Row, notes: Notes) -> tuple[int, bool]:
-    """Copy the needed slots to `kept`, closing every block. `returned` is the set of variables read at the end.
+def prune(
+    forms: NDArray[Any], row: Row, length: int, given: int, returned: int, kept: Row, notes: Notes
+) -> tuple[int, bool]:
+    """Copy the needed slots to `kept`, closing every block. The sets `given` and `returned` are inputs and outputs.
 
-    Returns their number, and whether the loops are sound: a `for` leaves its counter and bounds alone, and a `while`
-    changes something that it tests.
+    Returns their number, and whether the row is sound: a `for` keeps its counter to itself and leaves its bounds alone,
+    a `while` changes something that it tests, a loop's rounds build on each other, a `return` ends a branch, and no
+    variable is just another name for 0.
     """
     count = annotate(forms, row, length, notes)
     again, sound = True, True
     while again:
         again, sound = trace_liveness(notes, count, returned)
-    size = 0
+    size, assigned = 0, given
     for slot in range(count):
         note = notes.slots[slot]
         if note.family == Family.END:
@@ -127,6 +143,8 @@ def prune(forms: NDArray[Any], row: Row, length: int, returned: int, kept: Row, 
             if notes.slots[opener.partner].needed if opener.family == Family.ELSE else opener.needed:
                 kept[size, KIND], size = END, size + 1
         elif note.needed:
+            sound &= note.reads & ~(assigned | note.inside) == 0
+            assigned |= note.writes | note.inside
             copy_slot(row, slot, kept, size)
             size += 1
     return size, sound

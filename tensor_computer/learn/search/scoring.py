@@ -1,5 +1,6 @@
 """The evaluator: a candidate's shaped loss on the training cases, sixteen cases at a time."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -45,6 +46,7 @@ class Rewards(NamedTuple):
     miss: int = 64  # partial correctness: charged for each wrong output, by its weight
     distance: int = 8  # for each doubling of the arithmetic difference
     bits: int = 0  # for each wrong bit
+    trend: int = 0  # for each doubling of what is left after the best scaling and offset of the results
     fault: int = 8  # memory safety: for each bad access or division by zero
     endless: int = 16  # for running out of steps
 
@@ -128,6 +130,17 @@ def output_loss(got: Any, wanted: Any, rewards: Rewards) -> Any:
 
 
 @inlined
+def trend_loss(got: Any, wanted: Any, scored: int) -> float:
+    """In bits, the scatter of the wanted results about their line of best fit to those got."""
+    count = lanes.total(lanes.where(scored, 1, 0))
+    x, y = lanes.where(scored, got - lanes.first(got, scored), 0), lanes.where(scored, wanted, 0)
+    sum_x, sum_y = float(lanes.total(x)), float(lanes.total(y))
+    spread, together = lanes.dot(x, x) - sum_x * sum_x / count, lanes.dot(x, y) - sum_x * sum_y / count
+    left = lanes.dot(y, y) - sum_y * sum_y / count - together * together / (spread + 1e-9)
+    return count * math.log2(1 + 16 * max(0.0, left) / count) / 2
+
+
+@inlined
 def score_block(
     machine: LaneMachine,
     code: Any,
@@ -156,7 +169,11 @@ def score_block(
     )
     got, wanted = lanes.load(machine.registers, cases.result) & cases.mask, lanes.load(table, first_row + RESULT)
     cost = output_loss(got, wanted, rewards)
-    loss += cost * lanes.load(table, first_row + RESULT_WEIGHT)
+    weights = lanes.load(table, first_row + RESULT_WEIGHT)
+    loss += cost * weights
+    scored = lanes.differ(weights, 0)
+    if rewards.trend and scored & lanes.differ(got, wanted):
+        tally.loss += int(CASE_WEIGHT * rewards.trend * trend_loss(got, wanted, scored))
     for cell in range(cases.blocks[block].first_cell, cases.blocks[block].last_cell):
         row = cases.cell_rows[cell]
         cost = output_loss(lanes.load(memory, row), lanes.load(cases.cells, 3 * cell + 1), rewards)

@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from tensor_computer.discrete.lane_machine import LaneMachine
 from tensor_computer.discrete.words import signed
 from tensor_computer.learn.search.grammar import Grammar
-from tensor_computer.learn.search.moves import MOST_ADDED, below, chance, move
+from tensor_computer.learn.search.moves import move
+from tensor_computer.learn.search.completion import MOST_ADDED, complete
+from tensor_computer.learn.search.drawing import below, chance
 from tensor_computer.learn.search.pruning import Notes, bit, copy_slot, prune
 from tensor_computer.learn.search.scoring import Cases, Rewards, score_block
 from tensor_computer.statements.forms import Family
@@ -19,22 +21,21 @@ from train_harness.kernel import inlined, kernel
 
 # Work is counted in vector instructions. Proposing and lowering cost about as much as this many.
 PROPOSAL_WORK, SCORING_WORK = 40, 12
-MOST_MOVES = 5
 MEMO_COST_BITS = 28
 NEVER = 1 << 60
 
+SETTINGS = (
+    *("statement_cost", "instruction_cost", "step_cost", "straight_cost", "unused_cost", "cap", "most", "salt"),
+    *("more", "afresh", "looping", "branching", "nesting", "slack"),
+)
+CURRENT_ROW = ("length", "statements", "cost", "loss", "key", "variables", "carried", "ignored", "row_constant")
+PROPOSAL = ("slots", "room", "used", "running", "unread", "constant")
+SCOPE = ("slot", "top", "blocks", "loops", "values", "counters", "recent", "elements")
+RECORDS = ("best_length", "best_cost", "best_passed", "best_at", "fit_length", "fit_cost")
+TOTALS = ("work", "proposals", "candidates", "executed", "steps")
 STATE = np.dtype(
-    [
-        ("random", "u8"),
-        ("temperature", "f8"),
-        *(
-            (name, "i8") for name in ("statement_cost", "instruction_cost", "step_cost", "cap", "more", "salt")
-        ),  # settings
-        *((name, "i8") for name in ("length", "cost", "loss", "key", "variables", "loop_counters")),  # the current row
-        *((name, "i8") for name in ("used", "counters", "focus", "place")),  # the proposal being made
-        *((name, "i8") for name in ("best_length", "best_cost", "best_passed", "best_at", "fit_length", "fit_cost")),
-        *((name, "i8") for name in ("work", "proposals", "candidates", "executed", "steps")),  # totals
-    ],
+    [("random", "u8"), ("temperature", "f8")]
+    + [(name, "i8") for name in (*SETTINGS, *CURRENT_ROW, *PROPOSAL, *SCOPE, *RECORDS, *TOTALS)],
     align=True,
 )
 CURRENT, TRIAL, KEPT, BEST, FIT, ROWS = range(6)
@@ -61,54 +62,64 @@ def copy_row(source: Row, destination: Row, length: int) -> None:
 
 
 @inlined
-def inspect(grammar: Grammar, row: Row, length: int, salt: int) -> tuple[int, int, bool]:
+def inspect(grammar: Grammar, row: Row, length: int, salt: int) -> tuple[int, int, bool, bool, int]:
     """A pruned row's hash and number of statements, and whether it is well formed and free of idle statements."""
-    key, statements, sensible = np.uint64(salt), 0, True
+    key, statements, idle, illegal, loops, read = np.uint64(salt), 0, False, False, False, 0
     for slot in range(length):
         form = grammar.forms[np.uint64(row[slot, KIND])]
         a, b, target = row[slot, FIRST_OPERAND], row[slot, FIRST_OPERAND + 1], row[slot, TARGET]
         key = (key ^ np.uint64(row[slot, KIND] + (target << 8) * form.has_target)) * np.uint64(0x9E3779B97F4A7C15)
         for position in range(form.operands):
-            key = (key ^ (key >> np.uint64(29)) ^ np.uint64(row[slot, FIRST_OPERAND + position])) * np.uint64(
-                0xBF58476D1CE4E5B9
-            )
+            operand = row[slot, FIRST_OPERAND + position]
+            key = (key ^ (key >> np.uint64(29)) ^ np.uint64(operand)) * np.uint64(0xBF58476D1CE4E5B9)
+            read |= bit(operand)
         key ^= key >> np.uint64(32)
+        loops |= (form.family == Family.FOR) | (form.family == Family.WHILE)
         statements += form.family != Family.END
-        if form.family == Family.IF or form.family == Family.WHILE:
-            sensible &= a != b and max(a, b) >= VARIABLE
-        elif form.family == Family.COMPUTE:
-            sensible &= max(a, b) >= VARIABLE if form.operands == 2 else True
-        if form.has_target:
-            sensible &= (bit(target) & grammar.writable) != 0 or (form.family == Family.STORE and target >= VARIABLE)
-    return signed(key), statements, sensible
+        quirks = grammar.quirks[np.uint64(row[slot, KIND])]
+        idle |= quirks.equal & (a == b) | quirks.constant & (a < VARIABLE) & ((b < VARIABLE) | (form.operands == 1))
+        idle |= quirks.copy & (a == target) | (-1 <= b <= 1) & ((quirks.small >> ((b + 1) & 3)) & 1 != 0)
+        illegal |= (form.has_target != 0) & (bit(target) & (grammar.writable if form.writes else -1) == 0)
+    return signed(key), statements, not (illegal or (idle and not len(grammar.holes))), loops, read
 
 
 @inlined
 def adopt(chain: Chain, grammar: Grammar, row: Row, length: int) -> None:
-    """Make a row the current one, and note which variables it uses."""
-    state = chain.state[0]
+    """Make a row the current one, and note which variables it uses and which carry a value forward."""
+    state, written, read_first = chain.state[0], 0, 0
     copy_row(row, chain.rows[CURRENT], length)
-    state.length, state.variables, state.loop_counters = length, grammar.arguments | grammar.returned, 0
+    state.length, state.row_constant, state.carried = length, 0, grammar.returned
     for slot in range(length):
         form = grammar.forms[np.uint64(row[slot, KIND])]
-        state.variables |= bit(row[slot, TARGET]) if form.has_target else 0
-        state.loop_counters |= bit(row[slot, TARGET]) if form.family == Family.FOR else 0
-    state.variables = state.variables or grammar.writable & -grammar.writable
+        for position in range(form.operands):
+            operand = row[slot, FIRST_OPERAND + position]
+            read_first |= bit(operand) & ~written
+            state.row_constant = operand if 1 < operand < VARIABLE else state.row_constant
+        target = bit(row[slot, TARGET]) if form.writes else 0
+        state.carried |= target & (written | read_first)
+        written |= target
+    state.ignored = grammar.arguments & grammar.writable & ~read_first
+    state.variables = grammar.arguments | grammar.returned | written | read_first
     for block in range(chain.partials.shape[1]):
         chain.partials[0, block] = chain.partials[1, block]
 
 
 @inlined
-def propose(chain: Chain, grammar: Grammar) -> int:
-    """Make TRIAL a neighbour of CURRENT, and return its length."""
+def propose(chain: Chain, grammar: Grammar) -> bool:
+    """Make TRIAL a neighbour of CURRENT, or a new row altogether, of `state.slots` slots. Says whether it could."""
     state, trial = chain.state[0], chain.rows[TRIAL]
-    state.used, state.counters, state.focus, state.place = state.variables, state.loop_counters, 0, -1
-    length = state.length
-    for _ in range(MOST_MOVES):
-        length = move(state, grammar, trial, length)
-        if 2 * (length + MOST_ADDED) > len(trial) or not chance(state, state.more):
-            break
-    return length
+    if chance(state, state.afresh) and not len(grammar.holes):
+        state.slots, state.room, state.constant, state.unread = 0, state.most, 0, grammar.arguments & grammar.writable
+        state.used, state.running = grammar.arguments | grammar.returned, grammar.returned
+    else:
+        copy_row(chain.rows[CURRENT], trial, state.length)
+        state.slots, state.room, state.constant = state.length, state.most - state.statements, state.row_constant
+        state.used, state.running, state.unread = state.variables, state.carried, state.ignored
+    state.room = 0 if len(grammar.holes) else state.room
+    while True:
+        move(state, grammar, trial)
+        if 2 * (state.slots + 2 * MOST_ADDED) > len(trial) or not chance(state, state.more):
+            return complete(state, grammar, trial)
 
 
 @inlined
@@ -126,7 +137,9 @@ def score(chain: Chain, cases: Cases, rewards: Rewards, stop: int, allowance: in
         state.work += SCORING_WORK + 2 * (cases.blocks[block].last_cell - cases.blocks[block].first_cell)
         # A candidate that is behind seldom wins back more than an eighth of what the later blocks cost now.
         remaining = state.loss - chain.partials[0, block]
-        if tally.loss and tally.loss - chain.partials[0, block] > allowance + (remaining >> 3):
+        if tally.loss and tally.loss - chain.partials[0, block] > allowance + (
+            min(remaining, chain.partials[0, 0]) >> state.slack
+        ):
             untried = remaining
             break
     state.candidates += 1
@@ -145,12 +158,17 @@ def walk(
     last = state.work + work
     while state.cost == NEVER or (state.work < last and not (eager and state.fit_cost < NEVER)):
         starting = state.cost == NEVER
-        copy_row(chain.rows[CURRENT], trial, state.length)
-        length = state.length if starting else propose(chain, grammar)
         state.work, state.proposals = state.work + PROPOSAL_WORK, state.proposals + 1
-        size, sound = prune(grammar.forms, trial, length, grammar.returned, kept, chain.notes)
-        key, statements, sensible = inspect(grammar, kept, size, state.salt)
-        if not starting and (statements > grammar.statements or not (sound and sensible)):
+        if starting:
+            copy_row(chain.rows[CURRENT], trial, state.length)
+        elif not propose(chain, grammar):
+            continue
+        length = state.length if starting else state.slots
+        size, sound = prune(grammar.forms, trial, length, grammar.arguments, grammar.returned, kept, chain.notes)
+        if not (starting or sound or len(grammar.holes)):
+            continue
+        key, statements, sensible, loops, read = inspect(grammar, kept, size, state.salt)
+        if not starting and (statements > min(state.most, grammar.statements) or not sensible):
             continue
         if not starting and key == state.key and not len(grammar.holes):
             continue
@@ -159,8 +177,11 @@ def walk(
         known = chain.memo[entry] ^ (key >> MEMO_COST_BITS << MEMO_COST_BITS)
         if not starting and threshold < known < 1 << MEMO_COST_BITS:
             continue
+        if not starting and state.straight_cost * (not loops) > threshold:
+            continue
         stop = lower(templates, kept, size, chain.output)
         cost = statements * state.statement_cost + (stop - chain.output.entry) * state.instruction_cost
+        cost += state.straight_cost * (not loops) + state.unused_cost * (grammar.arguments & ~read != 0)
         loss = score(chain, cases, rewards, stop, NEVER if starting else threshold - cost - state.loss)
         cost += loss + (tally.steps * state.step_cost >> 8)
         chain.memo[entry] = key >> MEMO_COST_BITS << MEMO_COST_BITS | min(cost, (1 << MEMO_COST_BITS) - 1)
@@ -173,7 +194,7 @@ def walk(
             adopt(chain, grammar, trial, length)
         else:
             adopt(chain, grammar, kept, size)
-        state.cost, state.loss, state.key = cost, tally.loss, key
+        state.cost, state.loss, state.key, state.statements = cost, tally.loss, key, statements
         if cost < state.best_cost:
             copy_row(chain.rows[CURRENT], chain.rows[BEST], state.length)
             state.best_length, state.best_cost, state.best_passed = state.length, cost, tally.passed

@@ -7,8 +7,8 @@ import numpy as np
 
 from tensor_computer.discrete.lane_machine import lane_machine
 from tensor_computer.learn.search import walk
-from tensor_computer.learn.search.grammar import STYLES, grammar_of
-from tensor_computer.learn.search.moves import MOST_ADDED
+from tensor_computer.learn.search.grammar import Grammar
+from tensor_computer.learn.search.completion import MOST_ADDED
 from tensor_computer.learn.search.pruning import notes_for
 from tensor_computer.learn.search.scoring import TALLY, Cases, Rewards, own_copy
 from tensor_computer.learn.search.walk import BEST, CURRENT, FIT, NEVER, ROWS, STATE, Chain
@@ -22,16 +22,19 @@ CHANGING = ("state", "rows", "partials", "memo")  # the rest of a chain is room 
 class Walker:
     """One chain, with the settings that it runs under."""
 
-    def __init__(self, vocabulary: Vocabulary, statements: int, cases: Cases, holes: Sequence[tuple[int, int]] = ()):
-        slots = 4 * (statements + MOST_ADDED)
+    def __init__(self, vocabulary: Vocabulary, grammars: Sequence[Grammar], cases: Cases) -> None:
+        statements = grammars[0].statements
+        slots = 4 * (statements + 2 * MOST_ADDED)
         self.templates, self.rewards = templates_of(vocabulary), Rewards()
-        self.grammars = [grammar_of(vocabulary, style, statements, holes) for style in STYLES]
-        self.style = len(STYLES) - 1
+        self.grammars = grammars
+        self.style = len(self.grammars) - 1
         output, rows = output_for(vocabulary, slots), np.zeros((ROWS, slots, FIELDS), np.int64)
         records = np.zeros(1, STATE), rows, np.zeros((2, 0), np.int64), np.zeros(1, TALLY)
         memo = np.zeros(MEMO_ENTRIES, np.int64)
         self.chain = Chain(*records, memo, notes_for(slots), output, lane_machine(len(output.code)))
         self.state = self.chain.state[0]
+        self.state["most"], self.state["more"], self.state["slack"] = statements, 30, 3
+        self.state["looping"], self.state["branching"], self.state["nesting"] = 50, 30, 20
         self.use(cases)
 
     def use(self, cases: Cases) -> None:

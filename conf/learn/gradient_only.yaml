@@ -1,0 +1,8 @@
+# @package _global_
+# No search.
+defaults:
+  - /gradients: thorough
+  - _self_
+
+learn:
+  search: null

@@ -1,0 +1,4 @@
+# @package _global_
+# No gradients, and so no torch.
+learn:
+  gradients: null
