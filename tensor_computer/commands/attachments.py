@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tensor_computer.commands.options import count, json_list, refuse_to_overwrite
-from tensor_computer.isa.devices import CACHE_WAYS, Port
+from tensor_computer.isa import devices
+from tensor_computer.isa.devices import CACHE_WAYS, Port, Register
+from tensor_computer.isa.faults import Fault, MachineFaultError
 from tensor_computer.isa.opcodes import Op
 from tensor_computer.isa.program import Program
 from train_harness.errors import UserError
@@ -25,11 +27,17 @@ MODULES = {
     **{name: f"discrete.devices.{name}" for name in ("cache", "paging", "arbiter", "dma", "ntm", "screen", "disk")},
     "gpu": "gpu.device",
 }
+MEMORIES = {
+    "gpu": (devices.GPU_QUEUE.start, devices.REGISTERS_START - devices.GPU_QUEUE.start),
+    "screen": (devices.SCREEN_START, devices.SCREEN_WIDTH * devices.SCREEN_HEIGHT * devices.SCREEN_CHANNELS),
+    "disk": (devices.DISK_START, devices.DISK_SECTORS * devices.SECTOR_BYTES),
+}
+UNMAPPED = (Fault.BAD_ADDRESS, Fault.PAGE_NOT_PRESENT)
 
 
 def configure(parser: ArgumentParser) -> None:
     """Declare the options."""
-    add = parser.add_argument_group("devices", "The ports are always attached, and the GPU if the code has GPU_SYNC.")
+    add = parser.add_argument_group("devices", "The ports are always attached, and the GPU if the code uses it.")
     names = f"any of {', '.join(MODULES)}, with commas between them"
     add.add_argument("--attach", type=_names, action="extend", default=[], metavar="NAMES", help=names)
     add.add_argument("--disk", metavar="IMAGE", help="attach the disk in this file, which is created if need be")
@@ -74,7 +82,14 @@ def computer(
     ports = [console, host, Timer(), *_rings(options, {} if sent is None else sent)]
     with ExitStack() as stack:
         chosen = {name: _build(name, options, stack) for name in _chosen(program, options)}
-        yield (kind or Computer)(program, arguments, [*ports, *chosen.values()])
+        loaded = (kind or Computer)(program, arguments, [*ports, *chosen.values()])
+        try:
+            yield loaded
+        except MachineFaultError as error:
+            owner = _owner(int(loaded.status["address"])) if error.fault in UNMAPPED else None
+            if owner and owner not in chosen:
+                error.args = (f"{error}; that needs --attach {owner}",)
+            raise
         if options.screen:
             chosen["screen"].save(options.screen)
 
@@ -87,8 +102,16 @@ def _names(text: str) -> list[str]:
     return names
 
 
+def _owner(address: int) -> str | None:
+    """The device that would answer at an address."""
+    if address in list(Register):
+        prefix = Register(address).name.partition("_")[0].lower()
+        return prefix if prefix in MODULES else "paging"
+    return next((name for name, (start, size) in MEMORIES.items() if start <= address < start + size), None)
+
+
 def _chosen(program: Program, options: Namespace) -> list[str]:
-    uses_gpu = any(instruction.op == Op.GPU_SYNC for instruction in program.code)
+    uses_gpu = any(instruction.op in (Op.GPU_CMD, Op.GPU_SYNC) for instruction in program.code)
     implied = {"disk": options.disk, "screen": options.screen, "cache": options.ways is not None, "gpu": uses_gpu}
     return [name for name in MODULES if name in options.attach or implied.get(name)]
 

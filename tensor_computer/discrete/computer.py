@@ -78,7 +78,7 @@ class Computer(Machine):
         if stop == Stop.HALT or stop == Stop.BUDGET:
             return stop
         status = self.status
-        op, d, a, b, _ = self.program.code[status["pc"]]
+        op, d, a, b, _ = self.program.code[self.pc]
         try:
             if stop == Stop.DEVICE:
                 self._serve_instruction(op, d, self.core.registers.item(a), self.core.registers.item(b))
@@ -91,8 +91,7 @@ class Computer(Machine):
             return Stop.FAULT
         if self._hierarchy:
             self._hierarchy.retire()
-        status["pc"] += 1
-        status["steps"] += 1
+        self._move_on()
         return Stop.HALT if self.pc == len(self.program.code) else Stop.BUDGET
 
     def _serve_instruction(self, op: Op, d: int, a: int, b: int) -> None:

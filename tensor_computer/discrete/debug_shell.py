@@ -53,6 +53,8 @@ class Shell(cmd.Cmd):
         name, *words = line.removeprefix("\ufeff").partition(";")[0].split() or [""]
         if not name:
             return bool(self.interactive and self.lastcmd and self.onecmd(self.lastcmd))
+        if name == "EOF" and self.interactive:
+            print()
         self.lastcmd, name = line, "quit" if name == "EOF" else ALIASES.get(name.lower(), name.lower())
         try:
             if not hasattr(self, f"do_{name}"):

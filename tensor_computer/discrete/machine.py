@@ -19,6 +19,7 @@ from tensor_computer.isa.semantics import CLEAR_EXACT, INT_MIN, MASK, WORD_BYTES
 from train_harness.errors import UserError
 
 STEPS_PER_CALL = 20_000_000  # Python sees Ctrl-C only between calls
+PC, STEPS = ((STATUS.names or ()).index(name) for name in ("pc", "steps"))
 AT_AN_ADDRESS = (
     Fault.BAD_ADDRESS,
     Fault.UNALIGNED_ADDRESS,
@@ -63,6 +64,7 @@ class Machine:
         self.layout = layout = self.program.layout([len(array) for array in arrays])
         self.core = load(self._code, self.program.data, layout, self._window_sizes)
         self.status = self.core.status[0]
+        self._fields = self.core.status.view(np.int64).data  # the same record, ten times as quick to index
         for region, array in zip(layout.arrays, arrays, strict=True):
             self.words(region)[:] = _as_words(array)
         words = argument_words(arguments, layout)
@@ -94,8 +96,7 @@ class Machine:
                 if not skip_faults:
                     raise self._fault()
                 self.skipped_faults += 1
-                self.status["pc"] += 1
-                self.status["steps"] += 1
+                self._move_on()
 
     def words(self, region: Region) -> NDArray[np.int32]:
         """A view of a region of RAM."""
@@ -115,15 +116,19 @@ class Machine:
     @property
     def pc(self) -> int:
         """The position of the next instruction; the length of the code once the program has halted."""
-        return int(self.status["pc"])
+        return self._fields[PC]
 
     @property
     def steps(self) -> int:
         """The instructions executed so far."""
-        return int(self.status["steps"])
+        return self._fields[STEPS]
 
     def _execute(self, budget: int) -> int:
         return entry_point(interpreter.run, self.core, budget)(self.core, budget)
+
+    def _move_on(self) -> None:
+        self._fields[PC] += 1
+        self._fields[STEPS] += 1
 
     def _fault(self) -> MachineFaultError:
         fault = Fault(self.status["fault"])

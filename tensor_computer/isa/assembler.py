@@ -134,7 +134,7 @@ class _Assembler:
         op = Op.__members__.get(mnemonic.text.upper())
         if op is None:
             hint = _suggestion(mnemonic.text.upper(), Op.__members__)
-            self.fail(mnemonic, f"unknown instruction {mnemonic.text[:40]}{hint}")
+            self.fail(mnemonic, f"unknown instruction {_quoted(mnemonic)}{hint}")
         if self.in_data:
             self.fail(mnemonic, "an instruction cannot be data; put .text before it")
         if len(self.code) == MAX_INSTRUCTIONS:
@@ -176,7 +176,7 @@ class _Assembler:
                 self.fail(head, f"{name} makes data; put .data before it")
             self.emit(head, operands)
         else:
-            self.fail(head, f"unknown directive {head.text[:40]}")
+            self.fail(head, f"unknown directive {_quoted(head)}")
 
     def declare(self, head: Token, operands: list[Token]) -> None:
         self.expect_count(head, operands, 1, 1)
@@ -265,6 +265,11 @@ class _Assembler:
         shown = "".join(c if c.isprintable() else " " for c in self.lines[token.line][first : first + SHOWN_COLUMNS])
         place = f"{self.name}:{token.line + 1}:{token.column + 1}"
         raise AssemblyError(f"{place}: {message}\n{shown}\n{' ' * (token.column - first)}^")
+
+
+def _quoted(token: Token) -> str:
+    """The start of a token, with any character that cannot be seen spelt out."""
+    return repr(token.text[:40])[1:-1]
 
 
 def _suggestion(word: str, known: Iterable[str]) -> str:

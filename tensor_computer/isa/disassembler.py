@@ -56,6 +56,8 @@ def _by_place(places: Mapping[str, int]) -> dict[int, list[str]]:
 
 
 def _declarations(program: Program) -> Iterator[str]:
+    for name, tensor in program.tensors.items():
+        yield f"; the tensor {json.dumps(name)}, of shape {tuple(tensor.shape)}, is only in the binary file"
     arguments, result = program.signature or ((), None)
     for name, is_array in arguments:
         yield f"{'.array' if is_array else '.argument'} {json.dumps(name)}"
