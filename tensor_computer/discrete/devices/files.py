@@ -10,7 +10,15 @@ from typing import BinaryIO, NamedTuple, Protocol
 from tensor_computer.discrete.bus import Bus, Device
 from tensor_computer.discrete.devices.folders import FileSystem
 from tensor_computer.discrete.devices.rings import Console
-from tensor_computer.isa.devices import FAILED, FILE_MODES, MAX_OPEN_FILES, MAX_PATH_BYTES, FileCall, Port, peripheral_register
+from tensor_computer.isa.devices import (
+    FAILED,
+    FILE_MODES,
+    MAX_OPEN_FILES,
+    MAX_PATH_BYTES,
+    FileCall,
+    Port,
+    peripheral_register,
+)
 from tensor_computer.isa.semantics import INT_MAX, MASK, wrap
 
 REQUEST = struct.Struct("<4I")
