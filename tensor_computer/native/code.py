@@ -23,6 +23,14 @@ class Kind(Enum):
     POINTER = 2
 
 
+class Odds(Enum):
+    """How likely a condition is to hold."""
+
+    LOW = 0
+    EVEN = 1
+    HIGH = 2
+
+
 def _operator(symbol: str, reflected: bool = False) -> Callable[["Value", Word], "Value"]:
     def apply(self: "Value", other: Word) -> "Value":
         if not isinstance(other, int) or other != 0 or symbol not in (("+", "|") if reflected else ("+", "-", "|")):
@@ -79,6 +87,11 @@ def unknown(word: Word) -> Value:
 def compare(a: Word, symbol: str, b: Word) -> Word:
     """1 if the comparison holds, else 0."""
     return int(TESTS[symbol](a, b)) if isinstance(a, int) and isinstance(b, int) else Value(symbol, a, b)
+
+
+def negated(condition: Word) -> Word:
+    """1 where the condition is 0, else 0."""
+    return compare(condition, "==", 0)
 
 
 def select(condition: Word, a: Word, b: Word) -> Word:
@@ -140,7 +153,7 @@ class Goto(NamedTuple):
 
     label: str
     condition: Word
-    rare: bool
+    odds: Odds
 
 
 class Switch(NamedTuple):
@@ -218,10 +231,10 @@ class Function:
         """Mark a place to go to."""
         self.statements.append(Label(name))
 
-    def goto(self, label: str, when: Word = 1, rare: bool = False) -> None:
+    def goto(self, label: str, when: Word = 1, odds: Odds = Odds.EVEN) -> None:
         """Go to a label, always or on a condition."""
         if isinstance(when, Value) or when:
-            self.statements.append(Goto(label, when, rare))
+            self.statements.append(Goto(label, when, odds))
 
     def switch(self, value: Word, labels: Mapping[int, str]) -> None:
         """Go to a value's label. Without one, go on."""

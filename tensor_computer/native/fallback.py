@@ -8,7 +8,7 @@ from collections.abc import Collection
 
 from tensor_computer.isa.opcodes import IMMEDIATE, JUMPS, SP, WRITES_D, Op
 from tensor_computer.isa.semantics import WORD_BYTES, unsigned
-from tensor_computer.native.code import Kind, Variable, at, compare, load, table
+from tensor_computer.native.code import Kind, Variable, at, compare, load, negated, table
 from tensor_computer.native.memory import DEPTH, Memory, slot
 from tensor_computer.native.processor import FLAG_VARIABLES, TARGET, TOP, Processor
 from tensor_computer.native.routines import Plan
@@ -85,7 +85,7 @@ def _interpret(op: Op, processor: Processor) -> None:
         processor.check_target(function.assign(TARGET, unsigned(A)), PC)
         processor.push(PC + 1)
     elif op in JUMPS:
-        function.goto("keep", when=compare(processor.condition(op), "==", 0))
+        function.goto("keep", when=negated(processor.condition(op)))
         processor.check_target(function.assign(TARGET, unsigned(A)), PC)
     else:
         processor.execute(op, D, A, B, PC)

@@ -5,14 +5,15 @@ from itertools import count
 
 from tensor_computer.isa.semantics import WORD_BYTES, Word
 from tensor_computer.native import code
-from tensor_computer.native.code import LIBC, Function, Kind, Module, Prototype, Statement, Value, Variable
+from tensor_computer.native.code import LIBC, Function, Kind, Module, Odds, Prototype, Statement, Value, Variable
 
 TYPES = {Kind.WORD: "i32", Kind.LONG: "i64", Kind.POINTER: "ptr", None: "void"}
 ARITHMETIC = {
     "+": "add", "-": "sub", "*": "mul", "/": "sdiv", "&": "and", "|": "or", "^": "xor", "<<": "shl", ">>": "ashr",
 }  # fmt: skip
 PREDICATES = {"==": "eq", "!=": "ne", "<": "slt", "<=": "sle", ">": "sgt", ">=": "sge"}
-RARELY = '!0 = !{!"branch_weights", i32 1, i32 2000}'
+WEIGHTS = {Odds.LOW: ", !prof !0", Odds.EVEN: "", Odds.HIGH: ", !prof !1"}
+METADATA = ('!0 = !{!"branch_weights", i32 1, i32 2000}', '!1 = !{!"branch_weights", i32 2000, i32 1}')
 
 
 def llvm_text(module: Module) -> str:
@@ -28,7 +29,7 @@ def llvm_text(module: Module) -> str:
         lines.append(f'@{name} = private unnamed_addr constant [{len(contents)} x i8] c"{escaped}", align 8')
     for function in module.functions:
         lines += _Printer(function, prototypes).lines
-    return "\n".join([*lines, RARELY, ""])
+    return "\n".join([*lines, *METADATA, ""])
 
 
 class _Printer:
@@ -72,8 +73,8 @@ class _Printer:
                 add(f"br label %{name}\n{name}:")
             case code.Goto(label, int()):
                 add(f"br label %{label}\n{onward}:")
-            case code.Goto(label, condition, rare):
-                add(f"br i1 {self.truth(condition)}, label %{label}, label %{onward}{', !prof !0' * rare}\n{onward}:")
+            case code.Goto(label, condition, odds):
+                add(f"br i1 {self.truth(condition)}, label %{label}, label %{onward}{WEIGHTS[odds]}\n{onward}:")
             case code.Switch(value, labels):
                 cases = " ".join(f"i64 {number}, label %{label}" for number, label in labels.items())
                 add(f"switch i64 {self.value(value)}, label %{onward} [{cases}]\n{onward}:")

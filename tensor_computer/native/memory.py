@@ -12,8 +12,9 @@ from tensor_computer.isa.faults import Fault
 from tensor_computer.isa.memory_map import SEGMENT, SEGMENT_BITS
 from tensor_computer.isa.opcodes import ABSENT
 from tensor_computer.isa.program import Program
-from tensor_computer.isa.semantics import WORD_BYTES, Word, unsigned
-from tensor_computer.native.code import Function, Kind, Module, Value, Variable, at, compare, load, table
+from tensor_computer.isa.semantics import INT_MIN, WORD_BYTES, Word, unsigned
+from tensor_computer.native.code import Function, Kind, Module, Odds, Value, Variable, at, compare, load, negated, select, table
+from tensor_computer.native.hints import Hint
 from tensor_computer.native.status import failed
 
 STATE, BLOCK, DEPTH = Variable("state", Kind.POINTER), Variable("memory", Kind.POINTER), Variable("depth")
@@ -47,7 +48,7 @@ class Memory:
         self.module, self.layout = module, program.layout()
         self.regions = [region for region in self.layout.regions if region.size]
         self.origin = min((region.start for region in self.regions), default=0)
-        self.end = max((region.end for region in self.regions), default=0)
+        self.size = max((region.end for region in self.regions), default=0) - self.origin
         self.arrays = [
             Window(Variable(f"array{n}", Kind.POINTER), Variable(f"start{n}"), Variable(f"size{n}"))
             for n in range(arrays)
@@ -70,36 +71,55 @@ class Memory:
         """A pointer to an address that is known to lie in the block."""
         return at(BLOCK, address - self.origin)
 
-    def access(self, function: Function, address: Word, size: int, pc: Word, act: Action, near: int = 0) -> None:
-        """Act on a pointer to an address, or fault. `near` is an address that is likely to be in the same region."""
+    def access(self, function: Function, base: Word, index: Word, size: int, pc: Word, act: Action, hint: Hint) -> None:
+        """Act on a pointer to `base + index`, or fault."""
+        address = unsigned(base + index)
         if isinstance(address, int) and any(address in range(r.start, r.end - size + 1, size) for r in self.regions):
             act(self.place(address))
             return
-        address, done = function.assign(ADDRESS, address), function.new_label("done")
-        likely = [each for each in self.regions if len(self.regions) == 1 or each.start <= near < each.end]
-        own = [Window(self.place(start), start, length) for start, length in likely]
-        windows = [*own, *self.arrays] if len(self.regions) > 1 else [*self.arrays, *own]
+        address = function.assign(ADDRESS, address)
+        mapped, aligned, done = map(function.new_label, ("mapped", "aligned", "done"))
 
-        def act_if_aligned(pointer: Value) -> None:
+        def check_alignment() -> None:
             function.give(failed(Fault.UNALIGNED_ADDRESS, pc, address), when=size - 1 and address & (size - 1))
-            act(pointer)
 
-        for number, window in enumerate(windows):
-            offset, elsewhere = unsigned(address - window.start), function.new_label("elsewhere")
-            is_best = window in own or (len(self.regions) == 1 and number == len(self.arrays) - 1)
-            function.goto(elsewhere, when=compare(offset, ">=", window.size - (size - 1)), rare=is_best)
-            act_if_aligned(at(window.pointer, offset))
+        def misses(start: Word, length: Word) -> Word:
+            return compare(unsigned(address - start), ">=", length - (size - 1))
+
+        guess = next((each for each in self.regions if each.start <= hint.near < each.end), None)
+        has_table = len(self.regions) > 1
+        if guess and has_table:
+            function.goto(mapped, when=negated(misses(*guess)), odds=Odds.HIGH)
+        elif hint.steady and has_table and not self.arrays:
+            elsewhere = function.new_label("elsewhere")
+            function.goto(elsewhere, when=compare(unsigned(index), ">=", self._room(base, size)), odds=Odds.LOW)
+            function.goto(aligned, when=negated(index & (size - 1)), odds=Odds.HIGH)
+            function.label(elsewhere)
+        for array in self.arrays:
+            elsewhere, odds = function.new_label("elsewhere"), Odds.LOW if array is self.arrays[-1] else Odds.EVEN
+            function.goto(elsewhere, when=misses(array.start, array.size), odds=odds)
+            check_alignment()
+            act(at(array.pointer, unsigned(address - array.start)))
             function.goto(done)
             function.label(elsewhere)
-        unmapped = compare(address, ">=", self._limit(address, size)) if len(self.regions) > 1 else 1
-        function.give(failed(Fault.BAD_ADDRESS, pc, address), when=unmapped)
-        if len(self.regions) > 1:
-            act_if_aligned(self.place(address))
+        outside = compare(address, ">=", self._limit(address, size)) if has_table else misses(self.origin, self.size)
+        function.give(failed(Fault.BAD_ADDRESS, pc, address), when=outside)
+        function.label(mapped)
+        check_alignment()
+        function.label(aligned)
+        act(self.place(address))
         function.label(done)
+
+    def _room(self, base: Word, size: int) -> Word:
+        """The first index that does not fit after an aligned base. It reads no table, so it can leave the loop."""
+        limit: Word = INT_MIN
+        for start, length in sorted(self.regions):
+            limit = select(compare(base, ">=", start), start + length - (size - 1), limit)
+        return limit - base - ((base & (size - 1)) << 32)
 
     def _limit(self, address: Value, size: int) -> Value:
         """The first address in a segment where an access no longer fits. Those past the table exceed every entry."""
-        segments, name = 1 << (self.end // SEGMENT).bit_length(), f"limits{8 * size}"
+        segments, name = 1 << ((self.origin + self.size) // SEGMENT).bit_length(), f"limits{8 * size}"
         if name not in self.module.tables:
             limits = [0] * segments
             for start, length in self.regions:

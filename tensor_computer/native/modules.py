@@ -9,7 +9,7 @@ from tensor_computer.isa.opcodes import DEVICE_OPS, LOADS, SP, STORES, WRITES_D
 from tensor_computer.isa.program import Program
 from tensor_computer.isa.semantics import CLEAR_EXACT, WORD_BYTES, Word, unsigned, wrap
 from tensor_computer.native import fallback
-from tensor_computer.native.code import Call, Function, Kind, Module, Variable, at, compare, is_null, load, table
+from tensor_computer.native.code import Call, Function, Kind, Module, Odds, Variable, at, compare, is_null, load, table
 from tensor_computer.native.flow import STACK_STEPS
 from tensor_computer.native.memory import BLOCK, DEPTH, LEFT, MAX_DEPTH, STATE, STATE_WORDS, Memory, slot
 from tensor_computer.native.routines import Plan
@@ -37,7 +37,7 @@ def callable_module(plan: Plan, signature: Signature, name: str, port: str | Non
         _finish(function, program, memory)
     if is_allocated:
         function.call(None, "free", BLOCK)
-    function.goto("failed", when=compare(STATUS, "!=", len(program.code)), rare=True)
+    function.goto("failed", when=compare(STATUS, "!=", len(program.code)), odds=Odds.LOW)
     for label, result, status in (("halted", load(slot(0)), 0), ("failed", STATUS >> ADDRESS_SHIFT, wrap(STATUS))):
         function.label(label)
         function.give(status, when=is_null(RESULT))
@@ -136,7 +136,7 @@ def _pass_arguments(function: Function, program: Program, signature: Signature, 
 
 def _prepare_block(function: Function, program: Program, memory: Memory) -> bool:
     """Set up the stack, scratch and data as far as the program can tell, and say whether they must be freed."""
-    ops, size = {line.op for line in program.code}, memory.end - memory.origin
+    ops, size = {line.op for line in program.code}, memory.size
     if ops.isdisjoint((*LOADS, *STORES, *STACK_STEPS, *DEVICE_OPS)):
         function.assign(BLOCK, STATE)  # never used
         return False

@@ -7,12 +7,13 @@ from tensor_computer.isa.opcodes import CONDITIONAL_MOVES, LOADS, REGISTERS, SP,
 from tensor_computer.isa.semantics import CLEAR_CARRY, CLEAR_EXACT, WORD_BYTES, Word, unsigned, wrap
 from tensor_computer.native import code
 from tensor_computer.native.code import Function, Kind, Prototype, Value, Variable, compare, select
+from tensor_computer.native.hints import NO_HINT, Hint
 from tensor_computer.native.memory import ADDS, BLOCK, LEFT, RIGHT, Memory
 from tensor_computer.native.status import ADDRESS_SHIFT, failed
 
 # Every instruction that sets the flags leaves those of `ADD left, right` or of `CMP left, right`.
 FLAG_VARIABLES = {LEFT: Variable("left"), RIGHT: Variable("right"), ADDS: Variable("adds")}
-LOCALS = [Variable(f"r{number}") for number in range(REGISTERS)]
+LOCALS = [Variable(f"r{number}", Kind.LONG if number == SP else Kind.WORD) for number in range(REGISTERS)]
 TOP, TARGET, REPLY = LOCALS[SP], Variable("target", Kind.LONG), Variable("reply", Kind.LONG)
 
 # port(memory, port, writes, word) gives the word read; or a fault in the high half, and its address in the low half.
@@ -39,12 +40,12 @@ class Processor:
         pc: Word,
         *,
         framed: bool = False,
-        near: int = 0,
+        hint: Hint = NO_HINT,
         flags: bool = True,
     ) -> None:
         """Any instruction that goes on to the next. Without `flags`, nothing will read those that it sets."""
         if op in LOADS or op in STORES:
-            self._access(op, d, a + b, pc, framed, near)
+            self._access(op, d, a, b, pc, framed, hint)
         elif op == Op.PUSH:
             self.check_stack(TOP, pc, framed)
             self.push(a)
@@ -93,7 +94,7 @@ class Processor:
 
     def _compute(self, op: Op, d: Variable, a: Word, b: Word, pc: Word, flags: bool) -> None:
         if semantics.divides(op):
-            self.function.give(failed(Fault.DIVISION_BY_ZERO, pc), when=compare(b, "==", 0))
+            self.function.give(failed(Fault.DIVISION_BY_ZERO, pc), when=code.negated(b))
             if b == 0:
                 return
             a = code.unknown(a)
@@ -110,7 +111,7 @@ class Processor:
         for variable, value in zip(FLAG_VARIABLES.values(), (left, right, self.adds), strict=True):
             self.function.assign(variable, value)
 
-    def _access(self, op: Op, d: Variable, address: Word, pc: Word, framed: bool, near: int) -> None:
+    def _access(self, op: Op, d: Variable, a: Word, b: Word, pc: Word, framed: bool, hint: Hint) -> None:
         size = semantics.access_size(op)
 
         def act(pointer: Value) -> None:
@@ -120,9 +121,9 @@ class Processor:
                 self.function.assign(d, semantics.loaded(op, code.load(pointer, size)))
 
         if framed:
-            act(self.memory.place(address))
+            act(self.memory.place(a + b))
         else:
-            self.memory.access(self.function, unsigned(address), size, pc, act, near)
+            self.memory.access(self.function, a, b, size, pc, act, hint)
 
     def _use_port(self, name: str, d: Variable | None, a: Word, b: Word, pc: Word) -> None:
         self.memory.module.imports[name] = PORT

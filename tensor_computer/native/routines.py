@@ -8,14 +8,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cache
-from itertools import accumulate, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
 from tensor_computer.isa.opcodes import ABSENT, IMMEDIATE, JUMPS, Instruction, Op
 from tensor_computer.isa.program import Program
 from tensor_computer.isa.semantics import WORD_BYTES, unsigned
+from tensor_computer.native.hints import Loops
 
-LONGEST_COPIED, DEEPEST_COPY, COPYING_BUDGET = 80, 4, 2000  # in instructions, calls and instructions
+LONGEST_COPIED, DEEPEST_COPY, COPYING_BUDGET = 80, 4, 600  # in instructions, calls and instructions
 MAX_GROWTH = 3  # routines can overlap; past this many times the program's size, the rest are interpreted
 TABLE_LOOKBACK = 4
 ENDS_FLOW = (Op.JMP, Op.RET, Op.HALT)
@@ -75,12 +76,7 @@ class Plan:
         self._copying_left = COPYING_BUDGET
         self._length = cache(self._measure)
         self._data_start, self._symbols = program.layout().data.start, set(program.symbols.values())
-        changes = [0] * (len(self.code) + 1)
-        for pc, line in enumerate(self.code):
-            if line.op in JUMPS and (target := self.target(line)) is not None and target <= pc:
-                changes[target] += 1
-                changes[pc + 1] -= 1
-        self._loop_depth = list(accumulate(changes))
+        self.loops = Loops(program)
         self._gather(list(entries))
 
     def target(self, instruction: Instruction) -> int | None:
@@ -89,8 +85,8 @@ class Plan:
         return None if known is None or unsigned(known) >= len(self.code) else known
 
     def in_loop(self, node: Node) -> bool:
-        """Whether a backward jump spans the instruction."""
-        return bool(node.callers or self._loop_depth[node.pc])
+        """Whether the instruction, or the call that it was copied for, is likely to run many times."""
+        return bool(node.callers or node.pc in self.loops.innermost)
 
     def _gather(self, queue: list[int]) -> None:
         room, pointed_to = MAX_GROWTH * len(self.code) + COPYING_BUDGET, None

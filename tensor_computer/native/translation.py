@@ -8,8 +8,9 @@ from collections.abc import Iterator
 
 from tensor_computer.isa.opcodes import JUMPS, REGISTERS, SP, Instruction, Op
 from tensor_computer.isa.semantics import WORD_BYTES, Word, unsigned
-from tensor_computer.native.code import Kind, Variable, compare, load
+from tensor_computer.native.code import Kind, Odds, Variable, compare, load, negated
 from tensor_computer.native.flow import FLAGS, RESULT, STACK_POINTER, Flow
+from tensor_computer.native.hints import NO_HINT
 from tensor_computer.native.memory import DEPTH, Memory, slot
 from tensor_computer.native.processor import FLAG_VARIABLES, LOCALS, TARGET, TOP, Processor
 from tensor_computer.native.routines import CallKind, Node, Plan, Routine, known_source
@@ -50,7 +51,8 @@ class _Translator:
         self.fetch(self.flow.live[entry] | (self.flow.changed[entry] | STACK_POINTER) * may_give_up)
         if may_give_up or routine.guesses:
             function.assign(FLOOR, load(slot(SP)))
-        function.goto("give_up", when=calls_host and compare(DEPTH, "<=", 0), rare=True)
+        function.goto("give_up", when=calls_host and compare(DEPTH, "<=", 0), odds=Odds.LOW)
+        function.goto("give_up", when=bool(self.flow.frame) and TOP & WORD_BYTES - 1, odds=Odds.LOW)
         function.label("called")
         self.check_frame(0, "give_up")
         function.goto(_label(entry))
@@ -79,16 +81,17 @@ class _Translator:
         elif line.op == Op.RET:
             self.leave(node)
         else:
-            near, flags = line.imm * self.plan.in_loop(node), bool(self.flow.live_after(node) & FLAGS)
+            hint = self.plan.loops.hint(node.pc) if self.plan.in_loop(node) else NO_HINT
+            flags = bool(self.flow.live_after(node) & FLAGS)
             framed, d = node in self.flow.framed, LOCALS[line.d]
-            self.processor.execute(line.op, d, a, b, node.pc, framed=framed, near=near, flags=flags)
+            self.processor.execute(line.op, d, a, b, node.pc, framed=framed, hint=hint, flags=flags)
 
     def jump(self, node: Node, line: Instruction, target: Word) -> None:
         function, taken = self.function, self.processor.condition(line.op)
         if node not in self.routine.guesses:
             function.goto(_label(node.at(target)), when=taken)
             return
-        function.goto(_label(node.at(node.pc + 1)), when=compare(taken, "==", 0))
+        function.goto(_label(node.at(node.pc + 1)), when=negated(taken))
         function.switch(function.assign(TARGET, target), {pc: _label(node.at(pc)) for pc in self.routine.guesses[node]})
         self.processor.check_target(TARGET, node.pc)
         self.interpret_from(TARGET, self.flow.changed[node])
@@ -99,7 +102,7 @@ class _Translator:
         self.processor.check_stack(TOP, node.pc, node in self.flow.framed)
         self.processor.check_target(target, node.pc)
         self.processor.push(node.pc + 1)
-        if kind != CallKind.HOST:
+        if kind != CallKind.HOST:  # a push leaves SP aligned, and so does a pop
             function.goto("called" if kind == CallKind.RECURSIVE else _label(self.flow.following[node][0]))
             return
         self.put_back(self.flow.changed[node] | STACK_POINTER)
@@ -116,7 +119,7 @@ class _Translator:
         function.assign(TARGET, unsigned(self.processor.pop(node.pc, node in self.flow.framed)))
         for site in sites:
             other = function.new_label("other")
-            function.goto(other, when=compare(TARGET, "!=", site.pc), rare=bool(node.callers))
+            function.goto(other, when=compare(TARGET, "!=", site.pc), odds=Odds.LOW if node.callers else Odds.EVEN)
             if not node.callers and (height := self.flow.heights[site]) is not None:
                 self.check_frame(height, unexpected)
             function.goto(_label(site))
@@ -131,8 +134,7 @@ class _Translator:
         frame, stack = self.flow.frame, self.memory.layout.stack
         if frame:
             offset = unsigned(TOP + (frame.start - height - stack.start))
-            self.function.goto(otherwise, when=compare(offset, ">", stack.size - len(frame)), rare=True)
-            self.function.goto(otherwise, when=TOP & WORD_BYTES - 1, rare=True)
+            self.function.goto(otherwise, when=compare(offset, ">", stack.size - len(frame)), odds=Odds.LOW)
 
     def interpret_from(self, pc: Word, changed: int) -> None:
         self.put_back(changed)
