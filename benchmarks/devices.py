@@ -25,7 +25,7 @@ from tensor_computer.isa.gpu import GpuOp
 
 QUICK = True
 SIZES = (64, 512, 1024)
-ROUNDS = 10
+ROUNDS = 15
 MATMUL = """
 again: GPU_CMD #command
     GPU_SYNC

@@ -6,20 +6,33 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from tensor_computer.isa.gpu import AVERAGE, Command, GpuOp, Network
+from tensor_computer.isa.gpu import AVERAGE, Command, GpuOp, Network, Span
 from tensor_computer.isa.semantics import INT_MAX, INT_MIN
 from train_harness.errors import UserError
 
 
 def compute(command: Command, memory: Tensor) -> Tensor:
     """The words that a command leaves in its output span, from memory of shape (words,). Not for NOP, LOAD or STORE."""
-    first, *rest = (memory[span.cells].reshape(span.shape) for span in command.inputs)
-    return _apply(command, first, *rest).flatten()
+    return _apply(command, *(_view(memory, span) for span in command.inputs)).flatten()
+
+
+def compute_into(command: Command, memory: Tensor, output: Span) -> None:
+    """Leave what `compute` gives in the output span. A product goes straight there, unless it overlaps a factor."""
+    apart = all(span.cells.stop <= output.start or output.cells.stop <= span.start for span in command.inputs)
+    if command.op == GpuOp.MATMUL and apart:
+        left, right = (_view(memory, span) for span in command.inputs)
+        torch.mm(left, right, out=_view(memory, output))
+    else:
+        memory[output.cells] = compute(command, memory)
 
 
 def to_integers(values: Tensor, low: int = INT_MIN, high: int = INT_MAX) -> Tensor:
     """What STORE makes of floats: the nearest integer in the range, the even one on a tie, and 0 for NaN."""
     return values.double().nan_to_num().round().clamp(low, high).long()
+
+
+def _view(memory: Tensor, span: Span) -> Tensor:
+    return memory[span.cells].reshape(span.shape)
 
 
 def _apply(command: Command, first: Tensor, *rest: Tensor) -> Tensor:
