@@ -47,7 +47,7 @@ def adopt(stored: Any, vocab: Vocab = None, name: str = "The model") -> tuple[Sa
     wx, wh, wy = ((matrices[roles[role]].T if by_rows else matrices[roles[role]]).to(wide) for role in MATRICES[:3])
     if "embedding" in roles:
         wx = wx @ matrices[roles["embedding"]].to(wide).T
-    hidden_biases, output_biases = _bias_roles(vectors, roles, *wx.shape, name)
+    hidden_biases, output_biases = _bias_roles(vectors, roles, len(wh), len(wy), name)
     bh = sum((vectors[key].to(wide) for key in hidden_biases), wh.new_zeros(len(wh)))
     by = sum((vectors[key].to(wide) for key in output_biases), wh.new_zeros(len(wy)))
     if vocab is None and len(wy) != len(BYTES):

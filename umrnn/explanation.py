@@ -103,8 +103,7 @@ class Explanation:
         for _, block in model.blocks(tokens[: position + 2]):
             states = torch.cat([states, block])[-reach - 1 :]
         # Differences of log-probabilities near zero need the digits.
-        self.model = SatRNN.of(*(weights.double() for weights in model.parameters()), vocabulary=model.vocabulary)
-        self.model.requires_grad_(False)
+        self.model = _copied(model).double()
         self.position, self.scoring, self.target = position, scoring, tokens[position + 1]
         self.tokens, self.states = tokens[position + 1 - reach : position + 1].flip(0), states.double().flip(0)
         self.gates = 1 - self.states[:-1].square()  # `states` has one more row: the state before the first traced step
@@ -151,7 +150,7 @@ class Explanation:
         """Remove a pattern, or hold a neuron at 0, and run the traced steps again. A string is a `name`."""
         part = parse(part, self.model) if isinstance(part, str) else part
         model, gated, (x, h, y) = self.model, self.g * self.gates, self.attributions
-        cut = SatRNN.of(*model.parameters(), vocabulary=model.vocabulary).requires_grad_(False)
+        cut = _copied(model)
         match part:
             case Neuron(j):
                 cut.wx[j], cut.wh[j], cut.bh[j] = 0, 0, 0
@@ -172,6 +171,10 @@ class Explanation:
     def _replayed(self, model: SatRNN) -> float:
         logits, _ = model(self.tokens.flip(0), self.states[-1])
         return logits[-1].log_softmax(0)[self.target].item()
+
+
+def _copied(model: SatRNN) -> SatRNN:
+    return SatRNN.of(**model.state_dict(), vocabulary=model.vocabulary).requires_grad_(False)
 
 
 def _largest(scores: Tensor, count: int) -> list[tuple[float, int, int]]:

@@ -59,7 +59,9 @@ class Table(NamedTuple):
         cells = [self.header, *([f"{c:,.6g}" if isinstance(c, int | float) else str(c) for c in r] for r in self.rows)]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         pads = [str.ljust if self.rows and isinstance(self.rows[0][n], str) else str.rjust for n in range(len(widths))]
-        lines = ("  ".join(pad(*sized) for pad, *sized in zip(pads, row, widths, strict=True)) for row in cells)
+        lines = (
+            "  ".join(pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True)) for row in cells
+        )
         return "\n  ".join([self.caption, *map(str.rstrip, lines)])
 
 

@@ -91,7 +91,7 @@ class UniversalModel(Predictor):
     @torch.no_grad()
     def cancel(self) -> None:
         """Make every strength and support non-negative again, without changing any prediction."""
-        self.output_support += self.output.amin(0).sum(1)  # what h+ and h- both give does not depend on h
-        self.output_support -= self.output_support.min()
+        self.output_support.add_(self.output.amin(0).sum(1))  # what h+ and h- both give does not depend on h
+        self.output_support.sub_(self.output_support.min())
         for pair in (self.input, self.recurrent, self.hidden_support, self.output):
             pair.copy_(opposed(net(pair)))
