@@ -1,15 +1,24 @@
 // A prediction as a picture: a column for each earlier symbol, a row for each neuron, and chains across them.
 
-const MARGIN = { left: 40, right: 70, top: 12, bottom: 78 };
+const MARGIN = { left: 40, right: 70, top: 22, bottom: 78 };
 const BAR_HEIGHT = 24,
+  MIN_OFFSETS = 12,
   MIN_COLUMN = 9,
-  MAX_COLUMN = 56,
+  MAX_COLUMN = 80,
   LABEL_WIDTH = 30,
-  FAINTEST = 0.02;
+  VISIBLE = 0.1;
 
 // `chains` are drawn faintly, and `lead` in front with its neurons named.
 function drawDiagram(trace, chains, lead) {
-  const columns = trace.offsets.length,
+  const peaks = trace.effects.map(largest),
+    most = largest(peaks);
+  // Offsets that neither a chain nor a visible effect reaches are left out.
+  const reach = Math.max(
+    peaks.findLastIndex((peak) => peak > VISIBLE * most),
+    ...chains.map(({ offset }) => offset),
+  );
+  const offsets = trace.offsets.slice(0, Math.max(MIN_OFFSETS, reach + 2));
+  const columns = offsets.length,
     room = $("diagram").clientWidth - MARGIN.left - MARGIN.right;
   const column = clamp(room / columns, MIN_COLUMN, MAX_COLUMN),
     right = MARGIN.left + column * columns;
@@ -24,13 +33,11 @@ function drawDiagram(trace, chains, lead) {
   function map() {
     const canvas = html("canvas", { width: columns, height: H }),
       pen = canvas.getContext("2d");
-    const most = largest(trace.effects.map(largest)),
-      style = getComputedStyle($("diagram"));
+    const style = getComputedStyle($("diagram"));
     const colours = { for: style.getPropertyValue("--for"), against: style.getPropertyValue("--against") };
     trace.effects.forEach((effects, d) =>
       effects.forEach((effect, j) => {
-        if (!(Math.abs(effect) > FAINTEST * most)) return;
-        pen.fillStyle = `rgb(${colours[side(effect)]} / ${(Math.abs(effect) / most) ** 0.7})`;
+        pen.fillStyle = `rgb(${colours[side(effect)]} / ${0.8 * (Math.abs(effect) / (most || 1)) ** 0.8})`;
         pen.fillRect(columns - 1 - d, j, 1, 1);
       }),
     );
@@ -103,7 +110,9 @@ function drawDiagram(trace, chains, lead) {
       map(),
       [...ticks].map((j) => label([MARGIN.left - 6, y(j) + 3], `h${j + 1}`, "tick")),
       label([MARGIN.left - 6, floor + 25 + BAR_HEIGHT], "effect", "tick"),
-      trace.offsets.map(symbol),
+      label([MARGIN.left - 6, 9], "offset", "tick"),
+      offsets.filter((d) => d % (columns > 20 ? 5 : 1) === 0).map((d) => label([x(d), 9], d, "offset")),
+      offsets.map(symbol),
       chains.map((chain) => path(chain, false)),
       lead ? path(lead, true) : [],
       svg("rect", { x: end[0], y: end[1] - 13, width: 46, height: 26, rx: 6, class: "output" }),

@@ -2,7 +2,6 @@
 
 const LISTED = { guesses: 4, symbols: 5, chains: 4, neurons: 5, patterns: 10 };
 const SHOWN_NODES = 4,
-  SURPRISING_BITS = 1,
   SLICE_MILLISECONDS = 30;
 
 // The part that `ablate` names as kind-source-destination, if the model has it.
@@ -99,7 +98,7 @@ const predictionsView = {
 
   toSurprise(direction) {
     let t = textPanel.t + direction;
-    while (surprisal[t] < SURPRISING_BITS) t += direction;
+    while (surprisal[t] < FULL_BITS / 2) t += direction;
     if (t in surprisal) textPanel.choose(t, true);
   },
 

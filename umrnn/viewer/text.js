@@ -1,10 +1,11 @@
 // The text, a page at a time, coloured by surprisal or by a neuron. Symbol i is predicted at position i - 1.
 
 const PAGE = 4096,
-  FULL_BITS = 8,
   MAX_UTF8_BYTES = 4;
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
-const shade = (bits) => 0.9 * Math.sqrt(bits / FULL_BITS);
+// The darkest colour is the text's own 99th percentile, so that a memorised text shows its weak spots too.
+const FULL_BITS = Number(surprisal.toSorted()[Math.floor(0.99 * POSITIONS)].toPrecision(1)) || 1;
+const shade = (bits) => 0.8 * Math.min(1, bits / FULL_BITS);
 
 // The character that starts at symbol i, and how many symbols it takes. Null where the bytes are not UTF-8.
 function characterAt(i) {
@@ -105,7 +106,7 @@ const textPanel = {
     this.mark(trace);
     $("legend").replaceChildren(
       ...(neuron === null
-        ? ["surprisal  0", html("i", { class: "ramp surprise" }), `${FULL_BITS} bits`]
+        ? ["surprisal  0", html("i", { class: "ramp surprise" }), `${FULL_BITS} bits or more`]
         : [
             `h${neuron + 1}  −1`,
             html("i", { class: "ramp neuron" }),
