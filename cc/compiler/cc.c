@@ -43,6 +43,7 @@
 #include "lower_expression.c"
 #include "lower_statement.c"
 #include "optimize.c"
+#include "reuse.c"
 #include "allocate.c"
 #include "emit.c"
 #include "data.c"

@@ -72,6 +72,11 @@ Operand *new_registers(Type *type) {
 
 int is_number(Operand *operand) { return operand->kind == O_CONSTANT && !operand->symbol; }
 
+int is_same(Operand *x, Operand *y) {
+    if (x == y || !x || !y) return x == y;
+    return x->kind != O_REGISTER && x->kind == y->kind && x->value == y->value && x->symbol == y->symbol;
+}
+
 static void link_last(Instruction *instruction) {
     instruction->weight = 1 << LOOP_WEIGHT_BITS * (loop_depth < MAX_WEIGHTED_DEPTH ? loop_depth : MAX_WEIGHTED_DEPTH);
     instruction->previous = last;

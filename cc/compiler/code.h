@@ -28,6 +28,7 @@ struct Operand {
     int is_variable, is_fixed;
     int reads, writes, weight;
     Link *occurrences;
+    Operand *replacement; /* an earlier register that holds the same value */
 };
 
 /* These follow the order of MNEMONICS in the emitter. Those before OP_STORE8 only compute d from a and b. */
@@ -76,6 +77,7 @@ Operand *pair(Operand *low, Operand *high);
 Operand *new_registers(Type *type);
 Operand *in_register(Operand *operand);
 int is_number(Operand *operand);
+int is_same(Operand *x, Operand *y);
 Instruction *add_instruction(int op, Operand *d, Operand *a, Operand *b);
 Instruction *new_label(void);
 void place_label(Instruction *label);
@@ -129,7 +131,11 @@ void lower_function(void);
 
 /* The remaining passes work on the function between `entry` and `last`. */
 
+void unlink_instruction(Instruction *instruction);
+void count_uses(Instruction *instruction, int change);
 void optimize(void);
+void reuse_results(void);
 int allocate_registers(void);
+void remove_idle_moves(void);
 void emit_function(int used_registers);
 void append_label(Buffer *buffer, Symbol *symbol);

@@ -73,12 +73,10 @@ static void print_move(Operand *d, Operand *a) {
     print_instruction(a->kind == O_FRAME ? "ADD" : a->kind == O_CONSTANT ? "LOAD_IMM" : "MOV", d, a, NULL);
 }
 
-static int is_same_value(Operand *x, Operand *y) { return x == y || (is_number(x) && is_number(y) && x->value == y->value); }
-
 /* Whether the instruction before a conditional jump leaves the flags that its comparison would. */
 static int has_flags(Instruction *jump) {
     Instruction *before = jump->previous;
-    if (before->op >= OP_JEQ && before->op < OP_JMP) return is_same_value(before->a, jump->a) && is_same_value(before->b, jump->b);
+    if (before->op >= OP_JEQ && before->op < OP_JMP) return is_same(before->a, jump->a) && is_same(before->b, jump->b);
     int sets_zero_flag = (before->op <= OP_SHR && before->op != OP_REM) || before->op == OP_NOT;
     return sets_zero_flag && jump->op <= OP_JNE && before->d == jump->a && is_number(jump->b) && !jump->b->value;
 }

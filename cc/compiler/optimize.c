@@ -4,7 +4,7 @@ enum { MAX_JUMP_CHAIN = 16, JUMP_ROUNDS = 2 };
 
 static Vector worklist;
 
-static void unlink_instruction(Instruction *instruction) {
+void unlink_instruction(Instruction *instruction) {
     instruction->previous->next = instruction->next;
     if (instruction->next) instruction->next->previous = instruction->previous;
     else last = instruction->previous;
@@ -68,7 +68,7 @@ static void shorten_jumps(void) {
     }
 }
 
-static void count_reads(Instruction *instruction, int change) {
+void count_uses(Instruction *instruction, int change) {
     if (instruction->a) instruction->a->reads += change;
     if (instruction->b) instruction->b->reads += change;
     if (instruction->c) instruction->c->reads += change;
@@ -76,11 +76,11 @@ static void count_reads(Instruction *instruction, int change) {
 }
 
 static void remove_unused(void) {
-    for (Instruction *each = entry; each; each = each->next) count_reads(each, 1);
+    for (Instruction *each = entry; each; each = each->next) count_uses(each, 1);
     for (Instruction *each = last; each; each = each->previous) {
         if (each->op >= OP_STORE8 || each->is_volatile) continue;
         if ((each->d->reads || each->d->is_fixed) && (each->op != OP_MOV || each->d != each->a)) continue;
-        count_reads(each, -1);
+        count_uses(each, -1);
         unlink_instruction(each);
     }
 }
@@ -124,5 +124,17 @@ void optimize(void) {
         shorten_jumps();
     }
     remove_unreachable();
+    reuse_results();
     merge_moves();
+}
+
+/* Drops the moves that allocation has left idle, and the jumps that led around them. */
+void remove_idle_moves(void) {
+    for (Instruction *each = entry; each; each = each->next) {
+        if (each->op != OP_MOV || each->a->kind != O_REGISTER) continue;
+        if (each->a->assigned == each->d->assigned && each->d->assigned != SPILLED) unlink_instruction(each);
+    }
+    remove_unreachable();
+    shorten_jumps();
+    remove_unreachable();
 }

@@ -109,7 +109,9 @@ static void function_definition(Specifiers *base, Declarator *declared) {
     leave_scope();
     lower_function();
     optimize();
-    emit_function(allocate_registers());
+    int used_registers = allocate_registers();
+    remove_idle_moves();
+    emit_function(used_registers);
     function = NULL;
 }
 

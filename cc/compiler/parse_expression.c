@@ -80,7 +80,7 @@ static Node *suffixes(Node *node) {
         char *at = token->at;
         if (accept('[')) {
             Node *sum = make_binary(N_ADD, node, expression(), at);
-            if (sum->type->kind != TY_POINTER) fail(at, "only an array or a pointer can be subscripted");
+            if (sum->type->kind != TY_POINTER || sum->type->base->kind == TY_FUNCTION) fail(at, "only an array or a pointer can be subscripted");
             node = make_dereference(sum, at);
             expect(']');
         } else if (accept('(')) {
