@@ -13,7 +13,7 @@ from pathlib import Path
 
 from cc.api import Options, compile_program, run_program
 from cc.bootstrap import installed
-from tensor_computer.isa.files import encode
+from cc.linker import Unit
 from train_harness.errors import UserError
 from train_harness.storage import write_atomically
 
@@ -60,7 +60,8 @@ def main() -> int:
     parser.add_argument("last", type=int, nargs="?", default=1000)
     options, stage = parser.parse_args(), installed()
     folder = Path("outputs", "csmith").resolve()
-    verdicts = folder / hashlib.sha256(encode(stage.compiler.program) + stage.libc.encode()).hexdigest()[:16]
+    built = repr((stage.compiler.program, Unit.parse(stage.libc).definitions))
+    verdicts = folder / hashlib.sha256(built.encode()).hexdigest()[:16]
     verdicts.mkdir(parents=True, exist_ok=True)
     counts: Counter[str] = Counter()
     for seed in range(options.first, options.last + 1):

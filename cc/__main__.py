@@ -8,6 +8,7 @@ from pathlib import Path
 from cc.linker import DEFAULT_C_STACK
 from tensor_computer.commands import attachments
 from tensor_computer.commands.options import count, refuse_to_overwrite
+from tensor_computer.commands.status import exit_status
 from train_harness.errors import UserError
 from train_harness.storage import read_bytes, write_atomically
 
@@ -40,7 +41,6 @@ def parser() -> argparse.ArgumentParser:
 def build(options: argparse.Namespace, arguments: Sequence[str]) -> int:
     """Do what the options ask, and give the exit status."""
     from cc import api
-    from cc.running import run
     from tensor_computer.isa.files import encode
 
     if arguments and not options.run:
@@ -52,9 +52,10 @@ def build(options: argparse.Namespace, arguments: Sequence[str]) -> int:
     settings = api.Options(options.folders, options.defines, options.undefines, options.stack)
     first = Path("a" if options.sources[0] == STANDARD_STREAM else options.sources[0])
     output = options.output or (STANDARD_STREAM if options.assembly or options.preprocess else f"{first.stem}.bin")
-    refuse_to_overwrite(output, *options.sources * (output != STANDARD_STREAM))
-    if Path(output).suffix in (".c", ".h") and Path(output).exists():
-        raise UserError(f"{output}: is C source, and would be overwritten. Choose another name.")
+    for path in {output, options.screen, options.disk} - {None, STANDARD_STREAM}:
+        refuse_to_overwrite(path, *options.sources)
+        if Path(path).suffix == ".c" and Path(path).exists() and not options.preprocess:
+            raise UserError(f"{path}: is C source, and would be overwritten. Choose another name.")
     if options.preprocess:
         _write(output, api.preprocess(*sources, options=settings))
     elif options.assembly:
@@ -64,6 +65,8 @@ def build(options: argparse.Namespace, arguments: Sequence[str]) -> int:
         if options.output or not options.run:
             _write(output, encode(program))
         if options.run:
+            from cc.running import run
+
             return run(program, [first.stem, *arguments], options)
     return 0
 
@@ -80,11 +83,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     split = words.index("--") if "--" in words else len(words)
     options = parser().parse_intermixed_args(words[:split])
-    try:
-        return build(options, words[split + 1 :])
-    except UserError as error:
-        print(error, file=sys.stderr)
-        return 1
+    return exit_status(lambda: build(options, words[split + 1 :]))
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ PACKAGE = Path(__file__).resolve().parent
 COMPILER_SOURCE = PACKAGE / "compiler" / "cc.c"
 LIBC = PACKAGE / "libc"
 SOURCES_OF_STAGE_1 = ("compiler/cc.c", "libc/system.c", "libc/memory.c", "libc/string.c")
+SOURCES = ("**/*.[ch]", "libc/*.asm", "stage0/*.py", "linker.py", "bootstrap.py")
 COMPILER_STACK = 8 << 20  # enough for the limits on nesting in compiler/base.h
 
 
@@ -77,7 +78,6 @@ def _link(unit: Unit, libc: Unit | None) -> Program:
 def _folder() -> Path:
     """The cache's folder for exactly these sources."""
     digest = hashlib.sha256(f"{VERSION} {device_map.header()}".encode())
-    for path in sorted(PACKAGE.rglob("*")):
-        if path.suffix in (".c", ".h", ".asm", ".py"):
-            digest.update(f"\0{path.relative_to(PACKAGE)}\0".encode() + path.read_bytes())
+    for path in sorted(path for pattern in SOURCES for path in PACKAGE.glob(pattern)):
+        digest.update(f"\0{path.relative_to(PACKAGE)}\0".encode() + path.read_bytes())
     return cache_folder("cc", digest.hexdigest()[:16])

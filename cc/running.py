@@ -10,10 +10,10 @@ from typing import BinaryIO
 
 from cc.toolchain import STATUS_MASK
 from tensor_computer.commands import attachments
-from tensor_computer.discrete.devices.files import HostFiles
 from tensor_computer.discrete.devices.folders import MemoryFiles
-from tensor_computer.isa.faults import MachineFaultError
+from tensor_computer.isa.faults import Fault, MachineFaultError
 from tensor_computer.isa.program import Program
+from tensor_computer.native.takeover import run_quickly
 
 FAULTED = 139  # what a shell shows for SIGSEGV
 
@@ -31,20 +31,17 @@ class Scratchpad(MemoryFiles):
 def run(program: Program, arguments: Sequence[str], options: Namespace) -> int:
     """Run a program with the devices that the options attach, and give its exit status."""
     scratchpad = Scratchpad()
-    options.program = arguments[0]
     try:
-        with attachments.computer(program, [], options) as computer:
-            port = next(device for device in computer.devices if isinstance(device, HostFiles))
-            port.arguments = [os.fsencode(argument) for argument in arguments]
-            port.files = port.files if options.files else scratchpad
-            status = computer.run(options.max_steps).result & STATUS_MASK
+        with attachments.computer(program, [], options, argv=arguments, files=scratchpad) as computer:
+            result = run_quickly(computer) if options.max_steps is None else computer.run(options.max_steps).result
     except MachineFaultError as error:
-        print(f"{_function_at(program, error.pc)}: {error}", file=sys.stderr)
+        hint = f"; the stack has {program.stack:,} bytes, and --stack sets that" * (error.fault == Fault.STACK_OVERFLOW)
+        print(f"in {_function_at(program, error.pc)}: {error}{hint}", file=sys.stderr)
         return FAULTED
     if scratchpad.contents:
         names = ", ".join(map(repr, scratchpad.contents))
         print(f"cc: note: {names} existed only in memory; --files FOLDER keeps what is written", file=sys.stderr)
-    return status
+    return result & STATUS_MASK
 
 
 def _function_at(program: Program, pc: int) -> str:

@@ -3,9 +3,9 @@
  *     cc [-E] [-Uname] [-Dname[=value]] [-Ifolder] [-Nunit] FILE.c
  *
  * It turns one translation unit into assembly on standard output, cut into definitions for the linker. The passes are
- * listed below in the order that they run. They keep to the subset of C that stage 0 compiles: no long long, bit-fields,
- * unions, goto, or structs by value. No expression depends on the order in which operands are evaluated, so that any
- * compiler builds one that emits the same code.
+ * listed below in the order that they run. They keep to the subset of C that stage 0 compiles: no long long,
+ * bit-fields, unions, goto, or structs by value. No expression depends on the order in which operands are evaluated, so
+ * that any compiler builds one that emits the same code.
  */
 #include <fcntl.h>
 #include <stdarg.h>

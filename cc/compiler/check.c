@@ -43,7 +43,8 @@ Node *make_variable(Symbol *symbol, char *at) {
 
 Node *make_size(Type *type, char *at) {
     if (type->size_variable) return make_cast(make_variable(type->size_variable, at), unsigned_type, at);
-    if (!is_complete(type) && type->kind != TY_VOID && type->kind != TY_FUNCTION) fail(at, "'%T' has no known size", type);
+    if (!is_complete(type) && type->kind != TY_VOID && type->kind != TY_FUNCTION)
+        fail(at, "'%T' has no known size", type);
     return make_number(unsigned_type, size_of(type), at);
 }
 
@@ -99,7 +100,8 @@ static int point_alike(Type *a, Type *b) {
     b = b->base;
     if (a->kind == TY_VOID || b->kind == TY_VOID) return 1;
     if (is_integer(a) && is_integer(b)) return size_of(a) == size_of(b);
-    return a->base && b->base && a->kind == b->kind && a->kind != TY_FUNCTION ? point_alike(a, b) : compatible_unqualified(a, b);
+    return a->base && b->base && a->kind == b->kind && a->kind != TY_FUNCTION ? point_alike(a, b)
+                                                                              : compatible_unqualified(a, b);
 }
 
 /* Converts as assignment does. */
@@ -135,7 +137,8 @@ Node *make_dereference(Node *pointer, char *at) {
 /* What lies `offset` bytes into an object. */
 Node *make_part(Node *whole, int offset, Type *type, char *at) {
     Node *address = make_address(whole, at);
-    Node *part = make_dereference(fold(new_node(N_ADD, pointer_to(type), address, make_number(int_type, offset, at), at)), at);
+    Node *sum = new_node(N_ADD, pointer_to(type), address, make_number(int_type, offset, at), at);
+    Node *part = make_dereference(fold(sum), at);
     part->is_lvalue = whole->is_lvalue;
     return part;
 }
@@ -145,7 +148,8 @@ Node *make_member(Node *whole, Name *name, char *at) {
     if (type->kind != TY_RECORD) fail(at, "'%T' is not a struct or union, so it has no member '%N'", whole->type, name);
     Member *member = find_member(type->record, name);
     if (!member) fail(at, "'%T' has no member named '%N'", type, name);
-    if (member->type->bit_width && type->qualifiers & UNALIGNED) fail(at, "bit-fields in a packed struct are not supported");
+    if (member->type->bit_width && type->qualifiers & UNALIGNED)
+        fail(at, "bit-fields in a packed struct are not supported");
     Node *part = make_part(whole, member->offset, qualified(member->type, type->qualifiers), at);
     return member->name ? part : make_member(part, name, at);
 }
@@ -170,7 +174,8 @@ static Node *pointer_operation(int kind, Node *left, Node *right, char *at) {
         Node *bytes = operation(kind, int_type, converted(left, int_type), converted(right, int_type), at);
         return operation(N_DIVIDE, int_type, bytes, size, at);
     }
-    return operation(kind, unqualified(left->type), left, operation(N_MULTIPLY, int_type, converted(right, int_type), size, at), at);
+    Node *offset = operation(N_MULTIPLY, int_type, converted(right, int_type), size, at);
+    return operation(kind, unqualified(left->type), left, offset, at);
 }
 
 Node *make_binary(int kind, Node *left, Node *right, char *at) {
@@ -188,7 +193,8 @@ Node *make_binary(int kind, Node *left, Node *right, char *at) {
     int is_shift = kind == N_SHIFT_LEFT || kind == N_SHIFT_RIGHT;
     Type *type = is_shift ? promoted(left->type) : common_type(left->type, right->type);
     left = converted(left, type);
-    return operation(kind, is_comparison(kind) ? int_type : type, left, converted(right, is_shift ? int_type : type), at);
+    right = converted(right, is_shift ? int_type : type);
+    return operation(kind, is_comparison(kind) ? int_type : type, left, right, at);
 }
 
 static Type *conditional_type(Node *then, Node *otherwise, char *at) {
@@ -205,7 +211,9 @@ static Type *conditional_type(Node *then, Node *otherwise, char *at) {
     return pointer_to(qualified(b->base->kind == TY_VOID ? b->base : a->base, qualifiers));
 }
 
-static Node *once(Node *node) { return node->kind == N_NUMBER ? node : new_node(N_ONCE, node->type, node, NULL, node->at); }
+static Node *once(Node *node) {
+    return node->kind == N_NUMBER ? node : new_node(N_ONCE, node->type, node, NULL, node->at);
+}
 
 /* Without `then`, the condition is also the value. */
 Node *make_conditional(Node *condition, Node *then, Node *otherwise, char *at) {
@@ -246,7 +254,8 @@ Node *make_update(int kind, Node *target, Node *operand, char *at) {
 }
 
 static Node *passed(Node *argument, Type *type, int position) {
-    if (type->has_prototype && position < type->parameters.count) return assignable(argument, parameter_at(type, position));
+    if (type->has_prototype && position < type->parameters.count)
+        return assignable(argument, parameter_at(type, position));
     argument = value_of(argument);
     if (argument->type->kind == TY_VOID) fail(argument->at, "an argument cannot be void");
     return is_integer(argument->type) ? converted(argument, promoted(argument->type)) : argument;

@@ -152,7 +152,8 @@ static Operand *simplified(int op, Operand *a, int number) {
     if (!is_number(a)) return NULL;
     unsigned value = a->value;
     int count = number & (WORD_BITS - 1);
-    if (is_shift) return constant(op == OP_SHL ? value << count : op == OP_SHR ? value >> count : (unsigned)(a->value >> count));
+    if (is_shift)
+        return constant(op == OP_SHL ? value << count : op == OP_SHR ? value >> count : (unsigned)(a->value >> count));
     return op == OP_AND ? constant(value & number) : NULL;
 }
 

@@ -6,7 +6,8 @@ static Buffer complaint;
 
 /* A literal that a static initializer may copy, as in `struct S s = (struct S){1, 2};`, or a constant's own value. */
 static Symbol *copied_object(Node *value) {
-    while (value->kind == N_CAST && (value->type->kind == TY_RECORD || is_idle_conversion(value->left->type, value->type)))
+    while (value->kind == N_CAST &&
+           (value->type->kind == TY_RECORD || is_idle_conversion(value->left->type, value->type)))
         value = value->left;
     if (value->kind != N_VARIABLE || value->symbol->kind != S_STATIC) return NULL;
     Symbol *symbol = value->symbol;
@@ -65,7 +66,8 @@ void store_constant(Symbol *symbol, int offset, Type *type, Node *value) {
         store_copy(symbol, offset, size, value);
         return;
     }
-    for (int i = 0; i < size; i++) symbol->bytes[offset + i] = (i < WORD ? value->value.low : value->value.high) >> i % WORD * 8;
+    for (int i = 0; i < size; i++)
+        symbol->bytes[offset + i] = (i < WORD ? value->value.low : value->value.high) >> i % WORD * 8;
     if (value->kind == N_ADDRESS) set_address(symbol, offset, value->symbol, value->at);
 }
 
@@ -138,7 +140,8 @@ void emit_data(void) {
         if (!symbol->type) continue; /* a jump table, already printed */
         int is_function = symbol->type->kind == TY_FUNCTION, is_defined = symbol->is_defined || symbol->is_tentative;
         if (is_defined && !is_function) emit_object(symbol);
-        if (!is_defined && symbol->first_use) print_complaint("missing", symbol, symbol->first_use, "undefined reference to '%N'");
+        if (!is_defined && symbol->first_use)
+            print_complaint("missing", symbol, symbol->first_use, "undefined reference to '%N'");
         if (!is_defined || symbol->is_internal) continue;
         if (is_function && !symbol->is_not_only_inline) print(";@ inline %L\n", symbol);
         else print_complaint("repeated", symbol, symbol->at, "'%N' is defined in more than one file");

@@ -2,10 +2,11 @@
 
 /* In the order of enum Op. */
 static char *MNEMONICS[] = {
-    "ADD", "SUB", "MUL", "DIV", "REM", "AND", "OR", "XOR", "SHL", "SRA", "SHR", "DIVU", "REMU", "MULHU", "SLT", "SLTU",
-    "NOT", "MOV", "LOAD8", "LOAD8U", "LOAD16", "LOAD16U", "RAM_LOAD", "STORE8", "STORE16", "RAM_STORE",
-    "PUSH", "IO_READ", "IO_WRITE", "GPU_CMD", "GPU_SYNC", "CALL", "JEQ", "JNE", "JLT", "JGE", "JGT", "JLE", "JLTU", "JGEU",
-    "JMP", "JMP", "RET", "HALT"};
+    "ADD", "SUB", "MUL", "DIV", "REM", "AND", "OR", "XOR", "SHL", "SRA",
+    "SHR", "DIVU", "REMU", "MULHU", "SLT", "SLTU", "NOT", "MOV",
+    "LOAD8", "LOAD8U", "LOAD16", "LOAD16U", "RAM_LOAD", "STORE8", "STORE16", "RAM_STORE",
+    "PUSH", "IO_READ", "IO_WRITE", "GPU_CMD", "GPU_SYNC", "CALL",
+    "JEQ", "JNE", "JLT", "JGE", "JGT", "JLE", "JLTU", "JGEU", "JMP", "JMP", "RET", "HALT"};
 
 enum { MAX_REPEATED_EPILOGUE = 2 };
 
@@ -43,7 +44,8 @@ static void print_operand(char *before, Operand *operand) {
     } else if (!operand->symbol) {
         print("%s%d", before, operand->value);
     } else {
-        print(operand->value > 0 ? "%s%L+%d" : operand->value ? "%s%L%d" : "%s%L", before, operand->symbol, operand->value);
+        print("%s%L", before, operand->symbol);
+        if (operand->value) print(operand->value > 0 ? "+%d" : "%d", operand->value);
     }
 }
 
@@ -60,7 +62,9 @@ static void print_instruction(char *mnemonic, Operand *d, Operand *a, Operand *b
     print("\n");
 }
 
-static int is_spilled(Operand *operand) { return operand && operand->kind == O_REGISTER && operand->assigned == SPILLED; }
+static int is_spilled(Operand *operand) {
+    return operand && operand->kind == O_REGISTER && operand->assigned == SPILLED;
+}
 
 static Operand *reloaded(Operand *operand, Operand *into) {
     if (!is_spilled(operand)) return operand;
@@ -99,7 +103,8 @@ static void print_operation(Instruction *instruction) {
     } else {
         print_instruction(MNEMONICS[op], instruction->c ? reloaded(instruction->c, second) : d, a, b);
     }
-    if (is_spilled(instruction->d)) print_instruction(MNEMONICS[OP_STORE], d, frame_address(instruction->d->value), NULL);
+    if (is_spilled(instruction->d))
+        print_instruction(MNEMONICS[OP_STORE], d, frame_address(instruction->d->value), NULL);
     if (op == OP_PUSH) pushed_bytes += WORD;
     if (op == OP_CALL && pushed_bytes) {
         print("    SUB SP, SP, %d\n", pushed_bytes);

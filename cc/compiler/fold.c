@@ -20,7 +20,8 @@ int is_idle_conversion(Type *from, Type *to) {
     if (!is_scalar(from) || !is_scalar(to) || is_wide(from) != is_wide(to)) return 0;
     int bits = value_bits(to);
     if (bits == WORD_BITS * (1 + is_wide(to)) || to->kind == TY_BOOL) return 1;
-    return from->is_unsigned == to->is_unsigned ? value_bits(from) <= bits : from->is_unsigned && value_bits(from) < bits;
+    return from->is_unsigned == to->is_unsigned ? value_bits(from) <= bits
+                                                : from->is_unsigned && value_bits(from) < bits;
 }
 
 Node *without_idle_casts(Node *node) {
@@ -39,7 +40,9 @@ static Node *become_constant(Node *node, Node *like) {
     return node;
 }
 
-static Node *become_truth(Node *node, int truth) { return become_constant(node, make_number(int_type, truth, node->at)); }
+static Node *become_truth(Node *node, int truth) {
+    return become_constant(node, make_number(int_type, truth, node->at));
+}
 
 static int compare_constants(int kind, Wide *a, Wide *b, int is_unsigned) {
     int less = wide_less(a, b, is_unsigned), greater = wide_less(b, a, is_unsigned);
@@ -50,7 +53,8 @@ static int compare_constants(int kind, Wide *a, Wide *b, int is_unsigned) {
 static Node *fold_numbers(Node *node) {
     Wide *x = &node->value, *y = &node->right->value;
     int is_unsigned = node->left->type->is_unsigned, count = y->low & (8 * size_of(node->type) - 1);
-    if (is_comparison(node->kind)) return become_truth(node, compare_constants(node->kind, &node->left->value, y, is_unsigned));
+    if (is_comparison(node->kind))
+        return become_truth(node, compare_constants(node->kind, &node->left->value, y, is_unsigned));
     if ((node->kind == N_DIVIDE || node->kind == N_REMAINDER) && wide_is_zero(y)) return node;
     wide_set(x, node->left->value.low, node->left->value.high);
     switch (node->kind) {

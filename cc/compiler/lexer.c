@@ -3,7 +3,8 @@
 /* In the order of enum Code. Spellings joined by a backslash share a code. */
 static char *SPELLINGS =
     "-> ++ -- << >> <= >= == != && || ... ##\\%:%: += -= *= /= %= &= |= ^= <<= >>= "
-    "void _Bool char short int long signed\\__signed\\__signed__ unsigned struct union enum typeof\\__typeof__\\__typeof "
+    "void _Bool char short int long signed\\__signed\\__signed__ unsigned "
+    "struct union enum typeof\\__typeof__\\__typeof "
     "const\\__const\\__const__ volatile\\__volatile\\__volatile__ restrict\\__restrict\\__restrict__ "
     "typedef extern static auto register inline\\__inline\\__inline__ _Noreturn __attribute__\\__attribute "
     "float\\double\\_Complex\\_Imaginary "

@@ -162,7 +162,8 @@ Node *string_literal(void) {
     Type *element = char_type;
     for (Token *part = token; part->kind == T_STRING; part = part->next) {
         if (unit_type(part) == char_type) continue;
-        if (element != char_type && element != unit_type(part)) fail(part->at, "these kinds of string cannot be joined");
+        if (element != char_type && element != unit_type(part))
+            fail(part->at, "these kinds of string cannot be joined");
         element = unit_type(part);
     }
     units.length = 0;

@@ -3,14 +3,16 @@
 enum { MAX_INLINE_UNITS = 4 };
 
 static int lives_in_registers(Symbol *symbol) {
-    return symbol->kind == S_LOCAL && is_scalar(symbol->type) && !symbol->is_addressed && !(symbol->type->qualifiers & VOLATILE);
+    return symbol->kind == S_LOCAL && is_scalar(symbol->type) && !symbol->is_addressed &&
+           !(symbol->type->qualifiers & VOLATILE);
 }
 
 /* A variable's registers, or else its address. */
 Operand *home_of(Symbol *symbol) {
     if (symbol->kind == S_STATIC) return address_of(symbol, 0);
     if (symbol->home) return symbol->home;
-    if (!lives_in_registers(symbol) && !symbol->type->size_variable) return symbol->home = new_frame_space(size_of(symbol->type));
+    if (!lives_in_registers(symbol) && !symbol->type->size_variable)
+        return symbol->home = new_frame_space(size_of(symbol->type));
     Operand *home = symbol->home = new_registers(symbol->type);
     if (home->kind == O_PAIR) home->low->is_variable = home->high->is_variable = 1;
     home->is_variable = 1;
@@ -91,7 +93,8 @@ static Operand *load_bit_field(Place *place) {
     int spare = value_bits(working) - field->bit_width;
     Operand *bits = load_unit(place, 0, unit_size(field), 1);
     bits = arithmetic(N_SHIFT_LEFT, working, bits, constant(spare - field->bit_offset));
-    return convert(arithmetic(N_SHIFT_RIGHT, working, bits, constant(spare)), working, is_wide(field) ? long_long_type : int_type);
+    bits = arithmetic(N_SHIFT_RIGHT, working, bits, constant(spare));
+    return convert(bits, working, is_wide(field) ? long_long_type : int_type);
 }
 
 static void store_bit_field(Place *place, Operand *value) {
@@ -101,9 +104,11 @@ static void store_bit_field(Place *place, Operand *value) {
     wide_shift_right(&mask, 2 * WORD_BITS - field->bit_width, 1);
     wide_shift_left(&mask, field->bit_offset);
     if (is_wide(field) && !is_wide(working)) value = value->low;
-    value = arithmetic(N_AND, working, arithmetic(N_SHIFT_LEFT, working, value, constant(field->bit_offset)), number_operand(&mask, working));
+    value = arithmetic(N_SHIFT_LEFT, working, value, constant(field->bit_offset));
+    value = arithmetic(N_AND, working, value, number_operand(&mask, working));
     wide_set(&mask, ~mask.low, ~mask.high);
-    Operand *kept = arithmetic(N_AND, working, load_unit(place, 0, unit_size(field), 1), number_operand(&mask, working));
+    Operand *kept = load_unit(place, 0, unit_size(field), 1);
+    kept = arithmetic(N_AND, working, kept, number_operand(&mask, working));
     store_unit(place, 0, unit_size(field), arithmetic(N_OR, working, kept, value));
 }
 
@@ -124,7 +129,8 @@ static void copy_memory(Place *place, Operand *source) {
     }
     settle(place);
     place_at(source, place->type, &from);
-    for (int offset = 0; offset < size; offset += unit) store_unit(place, offset, unit, load_unit(&from, offset, unit, 1));
+    for (int offset = 0; offset < size; offset += unit)
+        store_unit(place, offset, unit, load_unit(&from, offset, unit, 1));
 }
 
 void store(Place *place, Operand *value) {

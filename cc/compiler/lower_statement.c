@@ -58,7 +58,8 @@ static void dispatch(Operand *selector, Type *type, Node **cases, int count, Ins
     for (int i = 0; i < count; i++) {
         int is_range = cases[i]->left != cases[i]->right;
         if (is_range) compare_and_jump(N_LESS, type, selector, lower(cases[i]->left), otherwise);
-        compare_and_jump(is_range ? N_LESS_EQUAL : N_EQUAL, type, selector, lower(cases[i]->right), cases[i]->label->instruction);
+        compare_and_jump(is_range ? N_LESS_EQUAL : N_EQUAL, type, selector, lower(cases[i]->right),
+                         cases[i]->label->instruction);
     }
     jump(otherwise);
 }
@@ -103,13 +104,15 @@ void lower_statement(Node *node) {
     case N_SWITCH: lower_switch(node); break;
     case N_LABEL: place_label(node->label->instruction); break;
     case N_GOTO: jump(node->label->instruction); break;
-    case N_RETURN: return_value(node->left ? lower(node->left) : NULL, node->left ? node->left->type : void_type); break;
+    case N_RETURN:
+        return_value(node->left ? lower(node->left) : NULL, node->left ? node->left->type : void_type);
+        break;
     case N_ALLOCATE: allocate_array(node->symbol); break;
     default: lower(node);
     }
 }
 
-/* A variadic function keeps R3 down to R0 just above its return address, so that all arguments lie in descending order. */
+/* A variadic function keeps R3 down to R0 just above its return address, so that all its arguments descend. */
 static Operand *argument_address(int position) {
     return frame_address(WORD * (ARGUMENT_REGISTERS - 1 - position - (position >= ARGUMENT_REGISTERS)));
 }

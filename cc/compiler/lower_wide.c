@@ -23,7 +23,8 @@ static Operand *wide_shift(int op, Operand *a, int count) {
     int up = op == OP_SHL ? count : WORD_BITS - count;
     Operand *middle = compute_with(OP_SHL, a->high, up);
     middle = compute(OP_OR, middle, compute_with(OP_SHR, a->low, WORD_BITS - up));
-    return op == OP_SHL ? pair(compute_with(op, a->low, count), middle) : pair(middle, compute_with(op, a->high, count));
+    return op == OP_SHL ? pair(compute_with(op, a->low, count), middle)
+                        : pair(middle, compute_with(op, a->high, count));
 }
 
 /* A shift's count is one word. */

@@ -51,7 +51,8 @@ static Token *macro_parameters(Token *open, Macro *macro, Vector *names) {
         macro->is_variadic = has_code(next, ELLIPSIS);
         if (macro->is_variadic) next = next->next;
         if (has_code(next, ')')) break;
-        if (macro->is_variadic || !has_code(next, ',')) fail(next ? next->at : open->at, "expected ')' after parameters");
+        if (macro->is_variadic || !has_code(next, ','))
+            fail(next ? next->at : open->at, "expected ')' after parameters");
         next = next->next;
     }
     macro->kind = FUNCTION_LIKE;
@@ -70,7 +71,8 @@ static Vector parameter_names;
 
 /* `line` is what follows #define. */
 void define_macro(Token *line, char *at) {
-    if (!line || line->kind != T_WORD || line->name == defined_name) fail(line ? line->at : at, "expected a macro name");
+    if (!line || line->kind != T_WORD || line->name == defined_name)
+        fail(line ? line->at : at, "expected a macro name");
     Macro *macro = allocate(sizeof(Macro));
     macro->body = line->next;
     if (has_code(macro->body, '(') && !macro->body->follows_space)

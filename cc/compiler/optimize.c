@@ -46,7 +46,8 @@ static void remove_unreachable(void) {
             each->mark = walk;
             if (each->op >= OP_JEQ && each->op <= OP_JMP) each->target = reach(each->target, each);
             if (each->op == OP_TABLE)
-                for (Link *link = each->links; link; link = link->next) link->instruction = reach(link->instruction, each);
+                for (Link *link = each->links; link; link = link->next)
+                    link->instruction = reach(link->instruction, each);
             if (!falls_through(each)) break;
         }
     }
@@ -90,7 +91,8 @@ static int is_fleeting(Operand *operand) {
 }
 
 static int mentions(Instruction *instruction, Operand *operand) {
-    return instruction->d == operand || instruction->a == operand || instruction->b == operand || instruction->c == operand;
+    return instruction->d == operand || instruction->a == operand || instruction->b == operand ||
+           instruction->c == operand;
 }
 
 /* `t = x; x = x + 1; load or store through t` becomes `load or store through x; x = x + 1`. */

@@ -27,7 +27,8 @@ void static_assertion(void) {
 }
 
 static Symbol *declare_function(Specifiers *base, Declarator *declared) {
-    if (base->storage >= (scope_depth ? K_STATIC : K_AUTO)) fail(declared->at, "a function cannot have this storage class");
+    if (base->storage >= (scope_depth ? K_STATIC : K_AUTO))
+        fail(declared->at, "a function cannot have this storage class");
     Symbol *symbol = declare_linked(declared->name, declared->type, base->storage, declared->at);
     if (!scope_depth && (!base->is_inline || base->storage)) symbol->is_not_only_inline = 1;
     return symbol;
@@ -75,7 +76,8 @@ static void old_style_parameters(void) {
         specifiers(&base, 1);
         do {
             declarator(base.type, &declared);
-            if (!declared.name || !is_in_this_scope(declared.name->symbol)) fail(declared.at, "this is not a parameter");
+            if (!declared.name || !is_in_this_scope(declared.name->symbol))
+                fail(declared.at, "this is not a parameter");
             declared.name->symbol->type = parameter_type(declared.type);
         } while (accept(','));
         expect(';');
@@ -87,7 +89,8 @@ static void function_definition(Specifiers *base, Declarator *declared) {
     Type *type = declared->type;
     if (symbol->is_defined) fail(declared->at, "redefinition of '%N'", declared->name);
     if (type->is_spelled_elsewhere) fail(declared->at, "a function's definition must spell out its parameters");
-    if (type->base->kind != TY_VOID && !is_complete(type->base)) fail(declared->at, "a function cannot return '%T'", type->base);
+    if (type->base->kind != TY_VOID && !is_complete(type->base))
+        fail(declared->at, "a function cannot return '%T'", type->base);
     symbol->is_defined = 1;
     symbol->at = declared->at;
     function = allocate_briefly(sizeof(Function));
@@ -146,7 +149,8 @@ Node *declaration(void) {
     specifiers(&base, 1);
     if (accept(';')) return after_pending_sizes(block);
     declarator(base.type, &declared);
-    int has_body = looking_at('{') || (!declared.type->has_prototype && declared.type->parameters.count && starts_type(token));
+    int has_body =
+        looking_at('{') || (!declared.type->has_prototype && declared.type->parameters.count && starts_type(token));
     if (has_body && declared.name && declared.type->kind == TY_FUNCTION && !scope_depth && base.storage != K_TYPEDEF) {
         function_definition(&base, &declared);
         return NULL;

@@ -19,7 +19,8 @@ int accept(int code) {
 }
 
 void unexpected(char *wanted) {
-    if (token->kind == T_END) fail(token->at, "expected %s at the end of the %s", wanted, in_condition ? "line" : "file");
+    if (token->kind == T_END)
+        fail(token->at, "expected %s at the end of the %s", wanted, in_condition ? "line" : "file");
     if (token->kind == T_STRAY && strpbrk(token->name->text, "'\"")) fail(token->at, "missing closing quote");
     if (token->kind == T_STRAY) fail(token->at, "stray character in the program");
     if (looking_at(K_UNSUPPORTED)) fail(token->at, "'%N' is not supported", token->name);
@@ -50,13 +51,14 @@ static Node *name_expression(void) {
             fail(at, "'%N' is not supported", name);
         if (!looking_at('(') || !function) fail(at, "'%N' is not declared", name);
         warn(at, "implicit declaration of function '%N'", name);
-        symbol = declare_linked(name, name->linked ? name->linked->type : derived_type(TY_FUNCTION, int_type, at), K_EXTERN, at);
+        Type *type = name->linked ? name->linked->type : derived_type(TY_FUNCTION, int_type, at);
+        symbol = declare_linked(name, type, K_EXTERN, at);
     }
     if (symbol->kind == S_TYPEDEF) fail(at, "expected an expression, but '%N' is a type", name);
     return symbol->kind == S_ENUMERATOR ? make_number(symbol->type, symbol->value, at) : make_variable(symbol, at);
 }
 
-/* generic_selection: "_Generic" "(" assignment_expression {"," (type_name | "default") ":" assignment_expression} ")" */
+/* "_Generic" "(" assignment_expression {"," (type_name | "default") ":" assignment_expression} ")" */
 static Node *generic_selection(char *at) {
     Type *selector = unqualified(value_of(assignment_expression())->type);
     Node *chosen = NULL, *fallback = NULL;
@@ -80,7 +82,8 @@ static Node *suffixes(Node *node) {
         char *at = token->at;
         if (accept('[')) {
             Node *sum = make_binary(N_ADD, node, expression(), at);
-            if (sum->type->kind != TY_POINTER || sum->type->base->kind == TY_FUNCTION) fail(at, "only an array or a pointer can be subscripted");
+            if (sum->type->kind != TY_POINTER || sum->type->base->kind == TY_FUNCTION)
+                fail(at, "only an array or a pointer can be subscripted");
             node = make_dereference(sum, at);
             expect(']');
         } else if (accept('(')) {
@@ -230,7 +233,8 @@ static Node *unary(void) {
     if (opens_type()) return cast_or_literal(at);
     if (accept(K_SIZEOF) || accept(K_ALIGNOF)) return size_or_alignment(code, at);
     if (code == LOGICAL_AND) fail(at, "labels as values are not supported");
-    if (code != INCREMENT && code != DECREMENT && code != K_EXTENSION && !(code && code < ARROW && strchr("&*+-~!", code)))
+    if (code != INCREMENT && code != DECREMENT && code != K_EXTENSION &&
+        !(code && code < ARROW && strchr("&*+-~!", code)))
         return suffixes(primary());
     advance();
     Node *operand = cast_expression();

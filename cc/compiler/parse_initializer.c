@@ -69,7 +69,8 @@ static void start_level(Level *level, Type *type, int offset) {
 }
 
 static int is_full(Level *level) {
-    return level->type->kind == TY_RECORD ? !level->member : level->type->length != UNKNOWN && level->index >= level->type->length;
+    return level->type->kind == TY_RECORD ? !level->member
+                                          : level->type->length != UNKNOWN && level->index >= level->type->length;
 }
 
 static Type *part_type(Level *level) {
@@ -185,10 +186,12 @@ static int takes_whole_value(Initializer *state, Type *type, int offset) {
         if (value->kind != N_VARIABLE || !value->symbol->is_literal || value->type->kind != TY_ARRAY) return 0;
         if (!is_integer(type->base) || size_of(type->base) != size_of(value->type->base)) return 0;
         int length = value->type->length;
-        if (type->length != UNKNOWN && length - 1 > type->length) fail(value->at, "the string is too long for '%T'", type);
+        if (type->length != UNKNOWN && length - 1 > type->length)
+            fail(value->at, "the string is too long for '%T'", type);
         if (type == state->symbol->type) state->length = length;
         start_afresh(state, type, offset);
-        type = array_of(type->base, type->length != UNKNOWN && type->length < length ? type->length : length, value->at);
+        if (type->length != UNKNOWN && type->length < length) length = type->length;
+        type = array_of(type->base, length, value->at);
     } else if (!compatible_unqualified(type, value->type)) {
         return 0;
     }
@@ -264,7 +267,8 @@ static Node *zeroing(Node *part) {
 }
 
 static int fits_template(Store *each) {
-    return each->value && is_static_value(each->value) && !each->type->bit_width && !(each->type->qualifiers & UNALIGNED);
+    return each->value && is_static_value(each->value) && !each->type->bit_width &&
+           !(each->type->qualifiers & UNALIGNED);
 }
 
 /* What comes before the stores of a local aggregate. If many are constant, they are taken out of the list and copied

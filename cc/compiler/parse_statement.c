@@ -46,7 +46,8 @@ static void add_statement(Node *block, Node **tail, Node *added) {
 static Node *case_label(void) {
     char *at = token->at;
     if (!current_switch) fail(at, "'%N' is not within a switch", token->name);
-    if (current_switch->array != function->array) fail(at, "the switch jumps into the scope of a variable-length array");
+    if (current_switch->array != function->array)
+        fail(at, "the switch jumps into the scope of a variable-length array");
     Node *node = with_label(N_LABEL, make_label(), at), *owner = current_switch->node;
     if (advance()->name->code == K_DEFAULT) {
         if (owner->label) fail(at, "the switch already has a default");
@@ -55,7 +56,8 @@ static Node *case_label(void) {
     }
     node->left = converted(constant_expression(), owner->left->type);
     node->right = accept(ELLIPSIS) ? converted(constant_expression(), owner->left->type) : node->left;
-    if (!wide_less(&node->right->value, &node->left->value, owner->left->type->is_unsigned)) push(&current_switch->cases, node);
+    if (!wide_less(&node->right->value, &node->left->value, owner->left->type->is_unsigned))
+        push(&current_switch->cases, node);
     return node;
 }
 

@@ -136,7 +136,8 @@ static Type *enum_specifier(void) {
 static Type *bit_field_type(Declarator *member) {
     char *at = token->at;
     int width = int_constant();
-    if (!is_integer(member->type) || !is_complete(member->type)) fail(member->at, "a bit-field must have an integer type");
+    if (!is_integer(member->type) || !is_complete(member->type))
+        fail(member->at, "a bit-field must have an integer type");
     if (width < 0 || width > (member->type->kind == TY_BOOL ? 1 : value_bits(member->type)) || (!width && member->name))
         fail(at, "%d is not a valid width for this bit-field", width);
     Type *type = copy_type(member->type);
@@ -164,7 +165,8 @@ static void members(Record *record) {
         int first_serial = record_serial;
         specifiers(&base, 0);
         Record *inner = base.type->record;
-        int is_anonymous = base.type->kind == TY_RECORD && !inner->tag && inner->serial > first_serial && looking_at(';');
+        int is_anonymous =
+            base.type->kind == TY_RECORD && !inner->tag && inner->serial > first_serial && looking_at(';');
         if (!is_anonymous && accept(';')) continue;
         do {
             declarator(base.type, &declared);
@@ -217,10 +219,12 @@ static void lay_out(Record *record, int is_packed, char *at) {
             align_cursor(&cursor, alignment_of(member->type));
             member->offset = cursor.byte;
             int bytes = is_flexible(member->type) ? 0 : size_of(member->type);
-            if (bytes > MAX_OBJECT_BYTES - cursor.byte) fail(at, "the struct is larger than %d bytes", MAX_OBJECT_BYTES);
+            if (bytes > MAX_OBJECT_BYTES - cursor.byte)
+                fail(at, "the struct is larger than %d bytes", MAX_OBJECT_BYTES);
             cursor.byte += bytes;
         }
-        if (!is_padding && alignment_of(member->type) > record->alignment) record->alignment = alignment_of(member->type);
+        if (!is_padding && alignment_of(member->type) > record->alignment)
+            record->alignment = alignment_of(member->type);
         if (cursor.byte + (cursor.bit > 0) > size) size = cursor.byte + (cursor.bit > 0);
     }
     record->size = round_up(size, record->alignment);
@@ -237,7 +241,8 @@ static Type *record_specifier(int keyword) {
     is_packed |= attributes();
     lay_out(type->record, is_packed, at);
     for (Member *member = type->record->members; member; member = member->next)
-        if (member->type->kind != TY_POINTER && member->type->depth >= type->depth) type->depth = member->type->depth + 1;
+        if (member->type->kind != TY_POINTER && member->type->depth >= type->depth)
+            type->depth = member->type->depth + 1;
     if (type->depth > MAX_NESTING) fail(at, "a type is nested more than %d levels deep", MAX_NESTING);
     return type;
 }
@@ -256,7 +261,8 @@ static Type *basic_type(int *counts, char *at) {
     int longs = counts[K_LONG - K_VOID], shorts = counts[K_SHORT - K_VOID], ints = counts[K_INT - K_VOID];
     int is_unsigned = counts[K_UNSIGNED - K_VOID], signs = counts[K_SIGNED - K_VOID] + is_unsigned;
     int signless = counts[0] + counts[K_BOOL - K_VOID], chars = counts[K_CHAR - K_VOID];
-    if (signs > 1 || longs > 2 || signless + chars + shorts + (longs > 0) > 1 || signless + chars + ints > 1 || (signless && signs))
+    if (signs > 1 || longs > 2 || signless + chars + shorts + (longs > 0) > 1 || signless + chars + ints > 1 ||
+        (signless && signs))
         fail(at, "these type specifiers cannot be combined");
     if (signless) return counts[0] ? void_type : bool_type;
     if (chars) return integer_type(signs ? TY_BYTE : TY_CHAR, is_unsigned);
@@ -442,7 +448,8 @@ void declarator(Type *type, Declarator *result) {
         } else if (step->kind == TY_ARRAY) {
             type = array_type(type, step);
         } else {
-            if (type->kind == TY_ARRAY || type->kind == TY_FUNCTION) fail(step->at, "a function cannot return '%T'", type);
+            if (type->kind == TY_ARRAY || type->kind == TY_FUNCTION)
+                fail(step->at, "a function cannot return '%T'", type);
             step->function->base = unqualified(type);
             step->function->depth = derived_type(TY_FUNCTION, type, step->at)->depth;
             type = step->function;

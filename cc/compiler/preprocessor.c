@@ -207,7 +207,8 @@ static void renumber(Token *line, char *at) {
     int number = 0;
     if (!line) fail(at, "#line expects a line number");
     for (char *digit = line->name->text; *digit; digit++) {
-        if (!is_digit(*digit) || number > (LARGEST_INT - (*digit - '0')) / 10) fail(line->at, "#line expects a line number");
+        if (!is_digit(*digit) || number > (LARGEST_INT - (*digit - '0')) / 10)
+            fail(line->at, "#line expects a line number");
         number = number * 10 + *digit - '0';
     }
     if (line->next && line->next->kind != T_STRING) fail(line->next->at, "#line expects a file name in quotes");

@@ -6,7 +6,9 @@ enum { RECENT = 12 };
 static Instruction *recent[RECENT]; /* NULL where the result is out of date */
 static int recent_count;
 
-static int is_temporary(Operand *operand) { return operand->writes == 1 && !operand->is_variable && !operand->is_fixed; }
+static int is_temporary(Operand *operand) {
+    return operand->writes == 1 && !operand->is_variable && !operand->is_fixed;
+}
 
 static Operand *replaced(Operand *operand) { return operand && operand->replacement ? operand->replacement : operand; }
 

@@ -51,7 +51,8 @@ int is_in_this_scope(Symbol *symbol) { return symbol && symbol->depth == scope_d
 /* Binds a name that has no linkage. */
 void declare(Symbol *symbol) {
     Symbol *old = symbol->name->symbol;
-    if (is_in_this_scope(old) && !(old->kind == S_TYPEDEF && symbol->kind == S_TYPEDEF && compatible(old->type, symbol->type)))
+    if (is_in_this_scope(old) &&
+        !(old->kind == S_TYPEDEF && symbol->kind == S_TYPEDEF && compatible(old->type, symbol->type)))
         fail(symbol->at, "redeclaration of '%N'", symbol->name);
     bind(symbol);
 }
@@ -83,7 +84,8 @@ Symbol *declare_linked(Name *name, Type *type, int storage, char *at) {
         symbol->is_internal = storage == K_STATIC;
     }
     if (!compatible(symbol->type, type)) fail(at, "conflicting types for '%N': it was '%T'", name, symbol->type);
-    if (storage == K_STATIC && !symbol->is_internal) fail(at, "static declaration of '%N' follows a non-static one", name);
+    if (storage == K_STATIC && !symbol->is_internal)
+        fail(at, "static declaration of '%N' follows a non-static one", name);
     if (!storage && type->kind != TY_FUNCTION && symbol->is_internal)
         fail(at, "non-static declaration of '%N' follows a static one", name);
     if (type->kind == TY_FUNCTION ? type->has_prototype : is_complete(type)) symbol->type = type;
@@ -112,7 +114,8 @@ Member *find_member(Record *record, Name *name) {
 static void add_names(Record *record, Member *member, Member *named, char *at) {
     if (!named->name) {
         if (named->type->kind != TY_RECORD) return;
-        for (Member *inner = named->type->record->members; inner; inner = inner->next) add_names(record, member, inner, at);
+        for (Member *inner = named->type->record->members; inner; inner = inner->next)
+            add_names(record, member, inner, at);
         return;
     }
     if (find_member(record, named->name)) fail(at, "duplicate member '%N'", named->name);

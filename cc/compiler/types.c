@@ -64,7 +64,8 @@ Type *qualified(Type *type, int qualifiers) {
 
 Type *unqualified(Type *type) {
     if (!type->qualifiers) return type;
-    if (type->kind < TY_POINTER && !type->record && !type->bit_width) return integer_type(type->kind, type->is_unsigned);
+    if (type->kind < TY_POINTER && !type->record && !type->bit_width)
+        return integer_type(type->kind, type->is_unsigned);
     if (type->kind == TY_POINTER) return pointer_to(type->base);
     type = copy_type(type);
     type->qualifiers = 0;

@@ -12,7 +12,8 @@ enum { MAX_RADIX = 36 };
 int __digit_value(int c) { return isdigit(c) ? c - '0' : isalpha(c) ? tolower(c) - 'a' + 10 : MAX_RADIX; }
 
 /* Reads an integer of the type whose largest value is `most`, and saturates. */
-static unsigned long long read_integer(const char *text, char **end, int radix, int is_signed, unsigned long long most) {
+static unsigned long long read_integer(const char *text, char **end, int radix, int is_signed,
+                                       unsigned long long most) {
     const char *c = text;
     unsigned long long value = 0;
     while (isspace(*c)) c++;

@@ -188,7 +188,8 @@ static FILE *attach(FILE *stream, const char *path, const char *mode) {
         return NULL;
     }
     stream->descriptor = open(path, creation | (updates ? O_RDWR : creation ? O_WRONLY : O_RDONLY));
-    stream->flags = (stream->flags & LASTING_FLAGS) | (updates ? CAN_READ | CAN_WRITE : creation ? CAN_WRITE : CAN_READ);
+    stream->flags &= LASTING_FLAGS;
+    stream->flags |= updates ? CAN_READ | CAN_WRITE : creation ? CAN_WRITE : CAN_READ;
     empty(stream);
     if (stream->descriptor < 0) return NULL;
     if (*mode == 'a' && updates) lseek(stream->descriptor, 0, SEEK_SET);

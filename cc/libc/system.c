@@ -44,7 +44,9 @@ ssize_t write(int descriptor, const void *from, size_t size) {
     return file_call(TC_FILE_CALL_WRITE, descriptor, (int)from, size);
 }
 
-off_t lseek(int descriptor, off_t offset, int whence) { return file_call(TC_FILE_CALL_SEEK, descriptor, offset, whence); }
+off_t lseek(int descriptor, off_t offset, int whence) {
+    return file_call(TC_FILE_CALL_SEEK, descriptor, offset, whence);
+}
 
 int unlink(const char *path) { return file_call(TC_FILE_CALL_REMOVE, (int)path, strlen(path), 0); }
 

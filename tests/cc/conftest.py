@@ -1,6 +1,8 @@
 """gcc, as the judge and as a second way to build the compiler."""
 
+import os
 import subprocess
+import sys
 
 import pytest
 
@@ -28,3 +30,17 @@ def built_by_gcc(system_program, tmp_path_factory):
     flags = ["-Wall", "-Wextra", "-Wno-parentheses", "-Werror", "-fsanitize=undefined", "-fno-sanitize-recover"]
     subprocess.run([system_program("gcc"), *flags, COMPILER_SOURCE, "-o", path], check=True)
     return path
+
+
+@pytest.fixture
+def command(repository, tmp_path):
+    """Runs `python -m cc`, or another module, in a process whose folder is the test's."""
+
+    def run(*arguments, stdin="", module="cc", python=()):
+        line = [sys.executable, *python, "-m", module, *map(str, arguments)]
+        environment = os.environ | {"PYTHONPATH": str(repository)}
+        return subprocess.run(
+            line, input=stdin, capture_output=True, text=True, cwd=tmp_path, env=environment, check=False
+        )
+
+    return run

@@ -1,4 +1,4 @@
-/* The machine's devices. The constants, all named TC_..., are made from tensor_computer/isa/devices.py. */
+/* The machine's devices. The constants, all named TC_..., are made from those of tensor_computer/isa. */
 #ifndef _DEVICES_H
 #define _DEVICES_H
 
@@ -17,7 +17,7 @@
 /* Each of these is one instruction. */
 #define tc_read(port) __builtin_io_read(port)
 #define tc_write(port, word) __builtin_io_write(word, port)
-#define tc_gpu_command(a, b) __builtin_gpu_command(a, b)
+#define tc_gpu_command(command, extra_params) __builtin_gpu_command(command, extra_params)
 #define tc_gpu_sync() __builtin_gpu_sync()
 
 #endif

@@ -1,4 +1,4 @@
-/* The machine has no calendar, so time gives -1. Its clock counts instructions, and a nominal second is 10^8 of them. */
+/* The machine has no calendar, so time gives -1. Its clock counts instructions, 10^8 to a nominal second. */
 #ifndef _TIME_H
 #define _TIME_H
 
