@@ -12,6 +12,7 @@ from cc.toolchain import STATUS_MASK
 from tensor_computer.commands import attachments
 from tensor_computer.discrete.devices.folders import MemoryFiles
 from tensor_computer.isa.faults import Fault, MachineFaultError
+from tensor_computer.isa.opcodes import SP
 from tensor_computer.isa.program import Program
 from tensor_computer.native.takeover import run_quickly
 
@@ -35,7 +36,8 @@ def run(program: Program, arguments: Sequence[str], options: Namespace) -> int:
         with attachments.computer(program, [], options, argv=arguments, files=scratchpad) as computer:
             result = run_quickly(computer) if options.max_steps is None else computer.run(options.max_steps).result
     except MachineFaultError as error:
-        hint = f"; the stack has {program.stack:,} bytes, and --stack sets that" * (error.fault == Fault.STACK_OVERFLOW)
+        overflowed = error.fault == Fault.STACK_OVERFLOW or computer.registers[SP] > computer.layout.stack.end
+        hint = f"; the stack has {program.stack:,} bytes, and --stack sets that" if overflowed else ""
         print(f"in {_function_at(program, error.pc)}: {error}{hint}", file=sys.stderr)
         return FAULTED
     if scratchpad.contents:

@@ -197,14 +197,14 @@ static Token *argument_tokens(Argument *argument, int is_shared, int is_pasted) 
 
 /* Links the macro's body, with its arguments in place, after `tail`, and returns the new tail. */
 static Token *substitute(Macro *macro, Argument *arguments, char *at, Token *tail) {
-    int follows_paste = 0, left_is_empty = 0;
+    int follows_paste = 0, left_is_empty = 0, follows_space = 0;
     for (Token *part = macro->body; part; part = part->next) {
         Token *piece;
-        int follows_space = part->follows_space;
         if (has_code(part, PASTE)) {
             follows_paste = 1;
             continue;
         }
+        if (!follows_paste) follows_space = part->follows_space || (left_is_empty && follows_space);
         if (has_code(part, '#') && macro->kind == FUNCTION_LIKE) {
             part = part->next;
             piece = stringified(arguments[part->parameter].tokens, part);
@@ -215,6 +215,7 @@ static Token *substitute(Macro *macro, Argument *arguments, char *at, Token *tai
             int is_rest = macro->is_variadic && part->parameter == macro->parameter_count - 1;
             if (follows_paste && is_rest && !left_is_empty && has_code(tail, ',')) { /* `, ## __VA_ARGS__` */
                 if (!piece) tail->kind = T_MACRO_END; /* which is passed over */
+                follows_space = piece && piece->follows_space;
                 follows_paste = 0;
             }
         } else {

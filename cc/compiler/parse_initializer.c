@@ -1,7 +1,7 @@
 /* Parses an initializer into a flat list of stores, where later ones override earlier ones. A static object's stores
  * are carried out at once, and a local one's become assignments. */
 
-enum { TEMPLATE_THRESHOLD = 8, TEMPLATE_SPARSENESS = 32 };
+enum { TEMPLATE_THRESHOLD = 8, TEMPLATE_SPARSENESS = 32, CHOICE_BUCKETS = 4093 };
 
 typedef struct Store {
     int offset;
@@ -9,6 +9,15 @@ typedef struct Store {
     Node *value; /* NULL zeroes the part, which an earlier store may have touched */
     struct Store *next;
 } Store;
+
+/* The member through which the union at an offset in an object was initialized. */
+typedef struct Choice {
+    Symbol *symbol;
+    int offset;
+    Record *record;
+    Member *member;
+    struct Choice *next;
+} Choice;
 
 typedef struct Initializer {
     Symbol *symbol;
@@ -27,6 +36,7 @@ typedef struct Level {
 } Level;
 
 static int in_static_initializer;
+static Choice *choices[CHOICE_BUCKETS];
 
 static void initializer(Initializer *state, Type *type, int offset);
 static void fill(Initializer *state, Level *level, int has_braces);
@@ -115,18 +125,34 @@ static int index_designator(Level *level) {
 
 static int starts_designator(Token *first) { return first->name->code == '.' || first->name->code == '['; }
 
+/* A union that is initialized again starts afresh, unless a designator reaches into the same member as before. */
+static void choose_member(Initializer *state, Level *level, int reaches_within) {
+    Record *record = level->type->record;
+    if (level->type->kind != TY_RECORD || record->keyword != K_UNION) return;
+    Choice **bucket = choices + (level->offset + (size_t)state->symbol) % CHOICE_BUCKETS, *choice = *bucket;
+    while (choice && (choice->symbol != state->symbol || choice->offset != level->offset || choice->record != record))
+        choice = choice->next;
+    if (!reaches_within || (choice && choice->member != level->member)) start_afresh(state, level->type, level->offset);
+    if (!choice) {
+        choice = allocate(sizeof(Choice));
+        choice->symbol = state->symbol;
+        choice->offset = level->offset;
+        choice->record = record;
+        choice->next = *bucket;
+        *bucket = choice;
+    }
+    choice->member = level->member;
+}
+
 /* Moves to the member that has, or anonymously holds, the name after the '.'. */
 static void member_designator(Initializer *state, Level *level) {
     Token *dot = advance();
     Name *name = identifier();
     if (level->type->kind != TY_RECORD) fail(dot->at, "'%T' has no members to designate", level->type);
-    Record *record = level->type->record;
-    level->member = find_member(record, name);
+    level->member = find_member(level->type->record, name);
     if (!level->member) fail(dot->next->at, "'%T' has no member named '%N'", level->type, name);
     if (!level->member->name) token = dot;
-    if (record->keyword != K_UNION || level->offset >= state->extent) return;
-    int continues_member = starts_designator(token); /* as in .a.x = 1, .a.y = 2 */
-    if (!continues_member) start_afresh(state, level->type, level->offset);
+    choose_member(state, level, starts_designator(token));
 }
 
 /* designation: ("." name | "[" constant ["..." constant] "]") (designation | ["="] initializer)
@@ -165,6 +191,7 @@ static void designation(Initializer *state, Level *level) {
 
 static void next_part(Initializer *state, Level *level) {
     if (is_full(level)) fail(token->at, "too many initializers for '%T'", level->type);
+    choose_member(state, level, 1);
     initializer(state, part_type(level), part_offset(level));
     step_on(state, level);
 }

@@ -214,9 +214,12 @@ static void renumber(Token *line, char *at) {
     if (line->next && line->next->kind != T_STRING) fail(line->next->at, "#line expects a file name in quotes");
     locate(at, &location);
     renumbering->path = line->next ? unquoted(line->next) : location.path;
-    renumbering->line = physical_line(reader->source, reader->cursor - 1) + 1;
-    renumbering->shift = number - renumbering->line;
-    push(&reader->source->renumberings, renumbering);
+    renumbering->start = reader->cursor;
+    renumbering->shift = number - physical_line(reader->source, reader->cursor - 1) - 1;
+    Vector *earlier = &reader->source->renumberings; /* a file that is included again replaces its later ones */
+    while (earlier->count && ((Renumbering *)earlier->items[earlier->count - 1])->start >= reader->cursor)
+        earlier->count--;
+    push(earlier, renumbering);
 }
 
 static void push_or_pop_macro(Token *line, int is_push) {

@@ -53,12 +53,12 @@ Source *read_source(Name *path) {
     return path->source;
 }
 
-/* The last of some items, in ascending order, that is at or before `at`. */
-static int search(Vector *starts, char *at, int holds_sources) {
+/* The last of some ascending places that is at or before `at`. The items are places, or structs that begin with one. */
+static int search(Vector *starts, char *at, int holds_structs) {
     int low = 0, high = starts->count - 1;
     while (low < high) {
         int middle = (low + high + 1) / 2;
-        char *start = holds_sources ? ((Source *)starts->items[middle])->text : (char *)starts->items[middle];
+        char *start = holds_structs ? *(char **)starts->items[middle] : (char *)starts->items[middle];
         if (start <= at) low = middle;
         else high = middle - 1;
     }
@@ -75,13 +75,11 @@ void locate(char *at, Location *location) {
     location->line = line;
     location->line_start = source->lines.items[line - 1];
     location->line_end = line < source->lines.count ? (char *)source->lines.items[line] : source->end;
-    for (int i = source->renumberings.count - 1; i >= 0; i--) {
-        Renumbering *renumbering = source->renumberings.items[i];
-        if (renumbering->line > line) continue;
-        location->path = renumbering->path;
-        location->line += renumbering->shift;
-        return;
-    }
+    if (!source->renumberings.count) return;
+    Renumbering *renumbering = source->renumberings.items[search(&source->renumberings, at, 1)];
+    if (renumbering->start > at) return;
+    location->path = renumbering->path;
+    location->line += (unsigned)renumbering->shift;
 }
 
 static int continues_character(int byte) { return (byte & 0xC0) == 0x80; }

@@ -2,15 +2,16 @@
 
 /* source.c */
 
-/* From this physical line on, #line has renamed the file and shifted its line numbers. */
+/* From `start` on, #line has renamed the file and shifted its line numbers. */
 typedef struct Renumbering {
-    int line, shift;
+    char *start;
+    int shift;
     Name *path;
 } Renumbering;
 
 struct Source {
-    Name *path;
     char *text, *end; /* with lines spliced, each ending in a line feed */
+    Name *path;
     Vector lines;     /* where each physical line starts in the text */
     Vector renumberings;
     int is_included_once;

@@ -105,7 +105,11 @@ def test_a_long_run_gives_the_same_result_as_host_code(cc):
     #include <stdio.h>
     jmp_buf back;
     unsigned hash;
-    void mix(int i) { int cells[i % 3 + 1]; cells[0] = hash = hash * 31 + i; if (cells[0] % 1000 == 0) longjmp(back, 1); }
+    void mix(int i) {
+        int cells[i % 3 + 1];
+        cells[0] = hash = hash * 31 + i;
+        if (cells[0] % 1000 == 0) longjmp(back, 1);
+    }
     int main(void) {
         static int i, jumps;
         if (setjmp(back)) jumps++;

@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from benchmarks import csmith
+from benchmarks.compiler import PROGRAMS, many_functions, one_function
 from cc.api import compile_program, run_program
+from cc.bootstrap import installed
 from tensor_computer.discrete.devices.folders import MemoryFiles
 
 HERE = Path(__file__).parent
@@ -42,8 +44,10 @@ def test_what_other_compilers_got_wrong(path):
     assert run_program(compile_program(path))[:2] == (0, path.with_suffix(".expected").read_bytes())
 
 
-@pytest.mark.parametrize("path", sorted(HERE.glob("programs/*.c")), ids=lambda path: path.stem)
-def test_feature(path, agrees):
+@pytest.mark.parametrize(
+    "path", [*sorted(HERE.glob("programs/*.c")), *sorted(PROGRAMS.glob("*.c"))], ids=lambda path: path.stem
+)
+def test_program(path, agrees):
     agrees(path)
 
 
@@ -101,3 +105,22 @@ def test_static_and_extern_across_files(agrees):
 def test_csmith(seed, system_program, tmp_path):
     system_program("csmith")
     assert csmith.verdict(seed, tmp_path) == csmith.SAME
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        many_functions,
+        one_function,
+        lambda lines: "".join(f"#line {i}\nint v{i};\n" for i in range(lines // 2)),
+        lambda lines: (
+            "union { int a[1]; } t[] = {" + "".join(f"[{lines - i}].a[0] = 1,\n" for i in range(lines)) + "};"
+        ),
+    ],
+    ids=["functions", "one function", "#line", "unions"],
+)
+def test_the_compiler_s_work_is_linear_up_to_10_000_lines(shape):
+    small, large = (
+        installed().compiler.translate("a.c", texts={"a.c": shape(n).encode()}).steps for n in (1000, 10_000)
+    )
+    assert large < 11 * small

@@ -35,6 +35,7 @@ struct Span { int low, high; };
     storage struct { int a : 3, : 2, b : 4; int c; } bits = {.b = 5, .a = -1, .b = 2}; SHOW(bits.a * 100 + bits.b * 10 + bits.c); \
 }
 
+union Either revisited[3] = {[0 ... 2].s.a = 1, [1].s.b = 2, [0].s.b = 3, [0].b = 4};
 int one(void) { return 1; }
 int two(void) { return 2; }
 int calls;
@@ -57,7 +58,8 @@ void automatic(void) EACH(auto)
 int main(void) {
     EACH(static)
     dirty(); automatic();
-    BYTES(copied); BYTES(outer); BYTES(with_literal); BYTES(tail.rest[0]); BYTES(tail.rest[1]); BYTES(folded);
+    BYTES(copied); BYTES(outer); BYTES(with_literal); BYTES(tail.rest[0]); BYTES(tail.rest[1]); BYTES(folded); BYTES(revisited[1]);
+    SHOW(revisited[0].a * 10 + revisited[0].b);
     SHOW(literal->high + chain[0]->low); SHOW(table[0]() + 10 * table[1]() + 100 * table[2]()); SHOW(wrappers[1].call());
     SHOW(sparse[50000] + sparse[99999] + sparse[7]); SHOW(self == &self);
     const struct S *source = &copied;
