@@ -39,6 +39,17 @@ def from_bits(words: Tensor) -> Tensor:
     return (bits << torch.arange(bits.shape[-1], device=bits.device)).sum(-1) - (bits[..., -1] << bits.shape[-1])
 
 
+def value_of(words: Tensor, *, signed: bool = True) -> Tensor:
+    """The expected integers, in float64. Gradients pass."""
+    places = 2.0 ** torch.arange(words.shape[-1], dtype=torch.float64, device=words.device)
+    return words.double() @ torch.cat([places[:-1], -places[-1:] if signed else places[-1:]])
+
+
+def inspectable(*tensors: Tensor) -> bool:
+    """Whether work may be skipped on the strength of these values: they are at hand, and carry no gradient."""
+    return all(tensor.is_cpu and not tensor.requires_grad for tensor in tensors)
+
+
 def constant(values: int | range | tuple[int, ...], like: Tensor, width: int | None = None) -> Tensor:
     """Integers as words of the type, device and width of `like`. The result is shared: never change it."""
     return _constant(values, width or like.shape[-1], like.dtype, like.device)
@@ -108,3 +119,9 @@ def mix(usual: Tensor, others: Iterable[tuple[Tensor, Tensor]]) -> Tensor:
 def share(part: Tensor, whole: Tensor) -> Tensor:
     """The weight of an event, given a wider one. It fades to 0 where the wider one is all but impossible."""
     return part / whole.clamp(min=RARE)
+
+
+def straight_through(weights: Tensor) -> Tensor:
+    """One-hot at the largest weight, with the gradient of the weights themselves."""
+    hard = torch.zeros_like(weights).scatter_(-1, weights.argmax(-1, keepdim=True), 1.0)
+    return hard + (weights - weights.detach())

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from tensor_computer.isa.memory_map import Region
+from tensor_computer.isa.memory_map import Layout, Region
+from tensor_computer.isa.opcodes import Op
+from tensor_computer.isa.program import Program
 from tensor_computer.isa.semantics import WORD_BYTES
 from tensor_computer.soft.bits import constant, match, stacked, to_bits, total
 
-Storage: TypeAlias = dict[str, Tensor]  # the state of all that is behind the bus; parts replace their own entries
+Storage: TypeAlias = dict[str, Any]  # the state of all that is behind the bus; parts replace their own entries
 
 OFFSET_BITS = 2
 
@@ -78,7 +80,8 @@ class Memory(nn.Module):
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.name, self.addresses, self.mapped = name, f"{name}.addresses", f"{name}.mapped"
+        self.name = name
+        self.regions, self.addresses, self.mapped = (f"{name}.{part}" for part in ("regions", "addresses", "mapped"))
 
     def holding(self, regions: Sequence[Region], cells: Tensor, sizes: Tensor | None = None) -> Storage:
         """The storage for regions, given their words end to end and, if they vary in the batch, their sizes."""
@@ -88,7 +91,18 @@ class Memory(nn.Module):
         sizes = full if sizes is None else sizes
         mapped = offsets + torch.arange(WORD_BYTES)[:, None] < sizes[..., None, numbers]  # (..., 4, words)
         addresses = to_bits(starts[numbers] + offsets, cells.shape[-1])[:, OFFSET_BITS:]
-        return {self.name: cells, self.addresses: addresses.to(cells), self.mapped: mapped.to(cells)}
+        return {self.name: cells, self.regions: tuple(regions), self.addresses: addresses, self.mapped: mapped.float()}
+
+    def cells(self, storage: Storage) -> Tensor:
+        """The words, as (..., words, width)."""
+        return storage[self.name]
+
+    def replace(self, storage: Storage, cells: Tensor) -> None:
+        """Hold these words instead."""
+        storage[self.name] = cells
+
+    def visit(self, storage: Storage, attention: Tensor) -> None:
+        """Words are about to be read or written, by each row of weights (..., turns, words) in turn."""
 
     def locate(self, storage: Storage, address: Tensor) -> Tensor:
         """The probability that an address falls in each word."""
@@ -98,16 +112,22 @@ class Memory(nn.Module):
         """Serve a request, as far as its bytes are mapped here."""
         mapped = storage[self.mapped][..., [span.offset + span.size - 1 for span in request.spans], :]
         attention = self.locate(storage, request.address)[..., None, :] * mapped
-        storage[self.name], reply = exchange(storage[self.name], attention, request)
+        cells, reply = exchange(self.cells(storage), attention, request)
+        if request.stores is not None:
+            self.replace(storage, cells)
         return reply
 
 
 class Bus(nn.Module):
-    """The stack and the rest of RAM. Unless `open_stack`, only pushes and pops reach the stack."""
+    """The stack and the rest of RAM, with no devices. Unless `open_stack`, only pushes and pops reach the stack."""
 
     def __init__(self, *, open_stack: bool = True) -> None:
         super().__init__()
         self.stack, self.ram, self.open_stack = Memory("stack"), Memory("ram"), open_stack
+
+    def start(self, program: Program, layout: Layout, width: int) -> Storage:
+        """The storage of whatever else is on the bus."""
+        return {}
 
     def access(self, storage: Storage, request: Request) -> Reply:
         """Serve loads and stores."""
@@ -116,3 +136,13 @@ class Bus(nn.Module):
     def access_stack(self, storage: Storage, request: Request) -> Reply:
         """Serve pushes and pops."""
         return self.stack.forward(storage, request)
+
+    def account(self, storage: Storage, reading: Tensor, writing: Tensor) -> None:
+        """The latest access has completed, with these weights."""
+
+    def command(self, storage: Storage, op: Op, weight: Tensor, a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
+        """Serve a device's instruction. Gives the word that it reads, times its weight, and the weight accepted."""
+        return constant(0, a), constant(0, weight)
+
+    def retire(self, storage: Storage, running: Tensor, faults: Tensor) -> None:
+        """An instruction is over."""

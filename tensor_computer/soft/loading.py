@@ -76,4 +76,4 @@ def load(bus: Bus, program: Program, inputs: Sequence[Sequence[Any]], width: int
     sizes = np.hstack([np.tile([layout.scratch.size, layout.data.size], (len(inputs), 1)), WORD_BYTES * lengths])
     storage = bus.ram.holding(regions, to_bits(cells, width), torch.from_numpy(sizes))
     storage |= bus.stack.holding([layout.stack], torch.zeros(words_in(layout.stack), width))
-    return Loaded(layout, to_bits(registers, width), storage)
+    return Loaded(layout, to_bits(registers, width), storage | bus.start(program, layout, width))

@@ -20,7 +20,7 @@ from tensor_computer.isa.memory_map import Layout
 from tensor_computer.isa.opcodes import REGISTERS, SP, Op
 from tensor_computer.isa.program import Program
 from tensor_computer.soft.alu import FLAGS, Weights
-from tensor_computer.soft.bits import WORD_BITS, check_width, constant, from_bits, read, share
+from tensor_computer.soft.bits import WORD_BITS, check_width, constant, from_bits, inspectable, read, share
 from tensor_computer.soft.bus import Bus, Storage
 from tensor_computer.soft.code import Code, Selectors, encode
 from tensor_computer.soft.gates import Gates, Product
@@ -53,6 +53,11 @@ class State(NamedTuple):
         return self.pc[..., -1:]
 
     @property
+    def counters(self) -> dict[str, Tensor]:
+        """What the devices expect to have counted, under the exact machine's names."""
+        return {name: count for name, count in self.storage.items() if "/" in name}
+
+    @property
     def regions(self) -> tuple[Tensor, ...]:
         """The words of each of the layout's regions, as (..., words, width)."""
         return self.storage["stack"], *self.storage["ram"].split([*map(words_in, self.layout.regions[1:])], -2)
@@ -80,7 +85,8 @@ class SoftMachine(nn.Module):
         if len(program.code) >= 1 << self.width:
             raise UserError(f"{self.width}-bit words cannot address a program of {len(program.code):,} instructions.")
         layout, registers, storage = load(self.bus, program, inputs, self.width, mapped)
-        like, storage = self.like, {name: tensor.to(self.like) for name, tensor in storage.items()}
+        like = self.like
+        storage = {name: part.to(like) if isinstance(part, Tensor) else part for name, part in storage.items()}
         pc = pad(like.new_ones(1), (0, len(program.code)))
         return State(layout, registers.to(like), like.new_zeros(FLAGS), pc, storage, *like.new_zeros(2, 1))
 
@@ -88,13 +94,13 @@ class SoftMachine(nn.Module):
         """Execute `steps` instructions.
 
         On the CPU and with no gradient to carry, operations of weight 0 are skipped and the run ends once all have
-        halted. Anywhere else no value is read back, so the host never waits for the device.
+        halted. Anywhere else only a GPU's commands are read back, so the host need not wait for the device.
         """
         fields = torch.broadcast_tensors(*(field[..., :1] for field in code[1:]))[0].shape[:-1]
         following = constant(range(1, fields[-1] + 1), self.like)
         table = torch.cat([field.expand(*fields, field.shape[-1]) for field in (*code[1:], following)], -1)
         for _ in range(steps):
-            if _inspectable(state.pc, table) and not state.pc[..., :-1].any():
+            if inspectable(state.pc, table) and not state.pc[..., :-1].any():
                 break
             state = self._step(code, table, state)
         return state
@@ -109,6 +115,7 @@ class SoftMachine(nn.Module):
         operands = Operands(a, b, read(d, registers), registers[..., SP, :], following, places)
         weights = _weights(code.ops, running * op)
         effects = self.processor(weights, operands, flags, storage)
+        self.bus.retire(effects.storage, running, effects.faults)
 
         if effects.sp is not operands.sp:
             registers = torch.lerp(registers, effects.sp[..., None, :], constant(1 << SP, flags, REGISTERS)[:, None])
@@ -119,13 +126,9 @@ class SoftMachine(nn.Module):
         return State(layout, registers, effects.flags, pc, effects.storage, steps + running, faults + effects.faults)
 
 
-def _inspectable(*tensors: Tensor) -> bool:
-    return all(tensor.is_cpu and not tensor.requires_grad for tensor in tensors)
-
-
 def _weights(ops: Sequence[Op], shares: Tensor) -> Weights:
     numbers: Sequence[int] = range(len(ops))
-    if _inspectable(shares):
+    if inspectable(shares):
         numbers = shares.reshape(-1, len(ops)).any(0).nonzero()[:, 0].tolist()
     return {ops[number]: shares[..., number : number + 1] for number in numbers}
 

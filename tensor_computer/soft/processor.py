@@ -96,12 +96,16 @@ class Processor(nn.Module):
         }
         loads, stores = (_by_span(shares, ops, len(spans)) for ops in (LOADS, STORES))
         reply = self.bus.access(effects.storage, Request(address, spans, loads, stores, operands.d))
-        accepted = []
+        reading = writing = constant(0, address, 1)
         for (op, number), share in shares.items():
-            accepted.append(share * (reply.loadable if op in LOADS else reply.storable)[..., number : number + 1])
             if op in LOADS:
-                effects.give(share * _loaded(op, spans[number], reply.words[..., number, :]), accepted[-1])
-        effects.settle(total(weights.values()), total(accepted))
+                accepted = share * reply.loadable[..., number : number + 1]
+                effects.give(share * _loaded(op, spans[number], reply.words[..., number, :]), accepted)
+                reading = reading + accepted
+            else:
+                writing = writing + share * reply.storable[..., number : number + 1]
+        self.bus.account(effects.storage, reading, writing)
+        effects.settle(total(weights.values()), reading + writing)
 
     def _push(self, weights: Weights, operands: Operands, effects: Effects) -> None:
         sp, accepted = operands.sp, []
@@ -111,6 +115,7 @@ class Processor(nn.Module):
             tried, value = landing.sum(-1, keepdim=True), operands.following if op == Op.CALL else operands.a
             reply = self.bus.access_stack(effects.storage, Request(sp, (WHOLE,), None, tried, value))
             accepted.append(tried * reply.storable)
+            self.bus.account(effects.storage, constant(0, tried), accepted[-1])
             if op == Op.CALL:
                 effects.transfer = effects.transfer + landing * reply.storable
         effects.sp = effects.sp + total(accepted) * (add(self.gates, sp, constant(WORD_BYTES, sp)).word - sp)
@@ -130,11 +135,16 @@ class Processor(nn.Module):
             landing = weights[Op.RET] * aligned * reply.loadable * _landing(word, operands.places)
             effects.transfer = effects.transfer + landing
             accepted.append(landing.sum(-1, keepdim=True))
+        self.bus.account(effects.storage, total(accepted), constant(0, aligned))
         effects.sp = effects.sp + total(accepted) * (top - sp)
         effects.settle(total(weights.values()), total(accepted))
 
     def _command(self, weights: Weights, operands: Operands, effects: Effects) -> None:
-        effects.faults = effects.faults + total(weights.values())
+        for op, weight in weights.items():
+            word, accepted = self.bus.command(effects.storage, op, weight, operands.a, operands.b)
+            if op == Op.IO_READ:
+                effects.give(word, accepted)
+            effects.settle(weight, accepted)
 
 
 def _landing(target: Tensor, places: Tensor | None) -> Tensor:

@@ -13,10 +13,10 @@ from torch import Tensor
 
 from tensor_computer.learn.gradient.lessons import Lesson, lesson_from
 from tensor_computer.learn.gradient.losses import CrossEntropy, Loss
-from tensor_computer.learn.gradient.relaxations import Gumbel, Relaxation, straight_through
+from tensor_computer.learn.gradient.relaxations import Gumbel, Relaxation
 from tensor_computer.learn.gradient.schedules import Annealing, Moment, Schedule
 from tensor_computer.learn.gradient.selectors import RowSelectors, menu_for
-from tensor_computer.soft.bits import check_width
+from tensor_computer.soft.bits import check_width, straight_through
 from tensor_computer.soft.gates import Gates, Product
 from tensor_computer.soft.rows import RowMachine
 from tensor_computer.statements.vocabulary import FIELDS, Row, Vocabulary

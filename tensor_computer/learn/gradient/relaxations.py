@@ -40,9 +40,3 @@ class Sparsemax:
         scaled, counts = logits / temperature, torch.arange(1, logits.shape[-1] + 1, device=logits.device)
         thresholds = (scaled.sort(-1, descending=True).values.cumsum(-1) - 1) / counts
         return (scaled - thresholds.amax(-1, keepdim=True)).clamp(min=0)
-
-
-def straight_through(weights: Tensor) -> Tensor:
-    """One-hot at the largest weight, with the gradient of the weights themselves."""
-    hard = torch.zeros_like(weights).scatter_(-1, weights.argmax(-1, keepdim=True), 1.0)
-    return hard + (weights - weights.detach())
