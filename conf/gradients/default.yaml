@@ -16,7 +16,7 @@ gradients:
   lr_schedule: ${lr_schedule}
   rounds: 1  # each starts from new random rows
   steps: 150  # in a round
-  work: 5.0e8  # the most circuit operations in a round: a costly vocabulary gets fewer steps
+  work: 6.0e8  # the most circuit operations in a round: a costly vocabulary gets fewer steps
   restarts: 16  # rows that learn side by side
   batch: 8  # cases in a step
   slots: 6
@@ -25,4 +25,4 @@ gradients:
   elements: 3  # in a case's arrays; more if too few cases are that short
   spread: 1.0  # of the first logits
   fault_cost: 0.05  # for each expected fault, and for not finishing
-  compiled: true  # run the machine as a circuit on the host; false runs it as torch operations on the device
+  compiled: true  # trace a step into a circuit; false leaves it to autograd, which is slow but takes any gates

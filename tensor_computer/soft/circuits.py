@@ -1,18 +1,97 @@
-"""Running a circuit, and its derivative, on blocks of LANES machines at a time."""
+"""Evaluating a circuit on a batch of machines: one column of numbers for each."""
 
 from typing import Any
 
 import numpy as np
+import torch
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
+from torch import Tensor
 
 from tensor_computer.soft.tracing import ONE, ZERO, Circuit, Kind
-from train_harness.kernel import inlined, kernel
+from train_harness.kernel import kernel
 
-LANES = 32
-Rows = NDArray[np.float32]  # (..., wires, LANES)
+LANES = 32  # columns come in multiples of this
+Rows = NDArray[np.float32]  # (rows, LANES)
+
+
+class Compiled:
+    """For the CPU: one vector instruction for each operation, on LANES machines at a time.
+
+    A wire gives up its row once it has been read for the last time, so that the rows stay in the cache.
+    """
+
+    def __init__(self, circuit: Circuit) -> None:
+        first, sources = len(circuit.constants) + circuit.inputs, circuit.operations[:, 1:]
+        last_read = np.full(first + len(sources), -1)
+        np.maximum.at(last_read, sources, np.arange(len(sources))[:, None])
+        last_read[: len(circuit.constants)] = last_read[circuit.outputs] = -1
+        released: list[list[int]] = [[] for _ in range(len(sources) + 1)]  # the last holds those that never are
+        for wire, number in enumerate(last_read.tolist()):
+            released[number].append(wire)
+        rows, free = [*range(first)], [*reversed(range(first, len(last_read)))]
+        for wires in released[:-1]:
+            free += [rows[wire] for wire in wires]
+            rows.append(free.pop())
+        places = np.array(rows, np.uint32)
+        self.operations = np.column_stack([circuit.operations[:, 0], places[first:], places[sources]]).astype(np.uint32)
+        self.outputs, self.first_input = places[circuit.outputs], len(circuit.constants)
+        self.values = torch.empty(max(rows) + 1, LANES, dtype=torch.float32).numpy()  # torch aligns its memory
+        self.values[: self.first_input] = np.array(circuit.constants)[:, None]
+
+    def __call__(self, inputs: Tensor) -> Tensor:
+        """From (inputs, columns) to (outputs, columns)."""
+        outputs = inputs.new_empty(len(self.outputs), inputs.shape[1])
+        given, found = (tensor.numpy().reshape(-1, LANES) for tensor in (inputs, outputs))
+        _evaluate(self.operations, self.first_input, self.outputs, self.values, given, found)
+        return outputs
+
+
+class Levelled:
+    """For any device: operations that do not depend on each other run as one torch operation.
+
+    On CUDA these are recorded as a graph, since launching them would take longer than running them.
+    """
+
+    def __init__(self, circuit: Circuit, columns: int, device: torch.device) -> None:
+        first = len(circuit.constants) + circuit.inputs
+        depths = [0] * first
+        for _, a, b, c in circuit.operations.tolist():
+            depths.append(1 + max(depths[a], depths[b], depths[c]))
+        groups = np.array(depths[first:], np.int64) * len(Kind) + circuit.operations[:, 0]
+        order = groups.argsort(stable=True)
+        rows = np.concatenate([np.arange(first), first + order.argsort()])
+        sizes = np.unique(groups, return_counts=True)[1].tolist()
+        values = torch.zeros(len(rows), columns, dtype=torch.float32, device=device)
+        values[: len(circuit.constants)] = torch.tensor(circuit.constants, device=device)[:, None]
+        sources = torch.as_tensor(rows[circuit.operations[order, 1:]], device=device).split(sizes)
+        kinds = np.unique(groups) % len(Kind)
+        self.levels = [*zip(kinds, (each.T.flatten() for each in sources), values[first:].split(sizes), strict=True)]
+        self.values, self.inputs = values, values[len(circuit.constants) : first]
+        self.outputs, self.run = torch.as_tensor(rows[circuit.outputs], device=device), self._run
+        if device.type == "cuda":
+            with torch.cuda.device(device):
+                self._run()  # loads the kernels, which cannot happen while recording
+                graph = torch.cuda.CUDAGraph()
+                with torch.cuda.graph(graph, stream=torch.cuda.Stream(), capture_error_mode="thread_local"):
+                    self._run()
+            self.run = graph.replay
+
+    def __call__(self, inputs: Tensor) -> Tensor:
+        """From (inputs, columns) to (outputs, columns)."""
+        self.inputs.copy_(inputs)
+        self.run()
+        return self.values[self.outputs]
+
+    def _run(self) -> None:
+        for kind, sources, out in self.levels:
+            a, b, c = self.values.index_select(0, sources).chunk(3)
+            if kind == Kind.MULTIPLY_ADD:
+                torch.addcmul(c, a, b, out=out)
+            else:
+                {Kind.MAXIMUM: torch.maximum, Kind.QUOTIENT: torch.div, Kind.AT_LEAST: torch.ge}[kind](a, b, out=out)
 
 
 @intrinsic
@@ -30,83 +109,29 @@ def _multiply_add(_context: Any, out: Any, at: Any, x: Any, a: Any, y: Any, b: A
     return types.void(out, types.int64, x, types.int64, y, types.int64, z, types.int64), generate
 
 
-@inlined
-def _evaluate(circuit: Circuit, state: Rows, given: Rows, values: Rows) -> None:
-    wire = len(circuit.constants)
-    for inputs in (state, given):
-        for row in range(len(inputs)):
-            _multiply_add(values, wire, inputs, row, values, ONE, values, ZERO)
-            wire += 1
-    operations = circuit.operations
-    for number in range(len(operations)):
-        kind, a, b, c = operations[number, 0], operations[number, 1], operations[number, 2], operations[number, 3]
-        if kind == Kind.MULTIPLY_ADD.value:
-            _multiply_add(values, wire, values, a, values, b, values, c)
-        else:
+@kernel
+def _evaluate(
+    operations: NDArray[np.uint32],
+    first_input: int,
+    outputs: NDArray[np.uint32],
+    values: Rows,
+    given: Rows,
+    found: Rows,
+) -> None:
+    blocks = len(found) // len(outputs)
+    for block in range(blocks):
+        for row in range(len(given) // blocks):
+            _multiply_add(values, first_input + row, given, row * blocks + block, values, ONE, values, ZERO)
+        for number in range(len(operations)):
+            kind, out, a, b = operations[number, 0], operations[number, 1], operations[number, 2], operations[number, 3]
+            if kind == Kind.MULTIPLY_ADD.value:
+                _multiply_add(values, out, values, a, values, b, values, operations[number, 4])
+                continue
             for lane in range(LANES):
                 x, y = values[a, lane], values[b, lane]
-                values[wire, lane] = max(x, y) if kind == Kind.MAXIMUM.value else x / y
-        wire += 1
-
-
-@inlined
-def _differentiate(circuit: Circuit, values: Rows, slopes: Rows) -> None:
-    """Carry the slopes of the computed wires back to the inputs, and leave the former at 0."""
-    operations, constants = circuit.operations, len(circuit.constants)
-    for number in range(len(operations) - 1, -1, -1):
-        wire, line = len(values) - len(operations) + number, np.uint64(number)
-        kind, a, b, c = operations[line, 0], operations[line, 1], operations[line, 2], operations[line, 3]
-        if kind == Kind.MULTIPLY_ADD.value:
-            if a >= constants:
-                _multiply_add(slopes, a, slopes, wire, values, b, slopes, a)
-            _multiply_add(slopes, b, slopes, wire, values, a, slopes, b)
-            if c >= constants:
-                _multiply_add(slopes, c, slopes, wire, values, ONE, slopes, c)
-        else:
-            for lane in range(LANES):
-                if kind == Kind.MAXIMUM.value:
-                    slopes[a if values[a, lane] >= values[b, lane] else b, lane] += slopes[wire, lane]
+                if kind == Kind.QUOTIENT.value:
+                    values[out, lane] = x / y
                 else:
-                    slopes[a, lane] += slopes[wire, lane] / values[b, lane]
-                    slopes[b, lane] -= slopes[wire, lane] / values[b, lane] * values[wire, lane]
-        _clear(slopes, wire, values)
-
-
-@inlined
-def _clear(slopes: Rows, wire: int, values: Rows) -> None:
-    _multiply_add(slopes, wire, values, ZERO, values, ZERO, values, ZERO)
-
-
-@kernel
-def forward(circuit: Circuit, states: Rows, inputs: Rows, values: Rows) -> None:
-    """Fill each block's states from its first. Steps take the inputs in turn, and then start on them again."""
-    for block in range(len(states)):
-        for step in range(states.shape[1] - 1):
-            _evaluate(circuit, states[block, step], inputs[block, step % inputs.shape[1]], values)
-            following = states[block, step + 1]
-            for row in range(len(following)):
-                _multiply_add(following, row, values, circuit.outputs[row], values, ONE, values, ZERO)
-
-
-@kernel
-def backward(
-    circuit: Circuit, states: Rows, inputs: Rows, values: Rows, slopes: Rows, of_state: Rows, of_inputs: Rows
-) -> None:
-    """Turn `of_state`, the gradient of the last state, into that of the first, and add to that of the inputs.
-
-    Each step is computed again, so that its wires stay in the cache and need never be stored.
-    """
-    for block in range(len(states)):
-        carried = of_state[block]
-        for step in range(states.shape[1] - 2, -1, -1):
-            turn, wire = step % inputs.shape[1], len(circuit.constants)
-            _evaluate(circuit, states[block, step], inputs[block, turn], values)
-            for row in range(len(carried)):
-                _multiply_add(slopes, circuit.outputs[row], carried, row, values, ONE, slopes, circuit.outputs[row])
-                _clear(carried, row, values)
-            _differentiate(circuit, values, slopes)
-            for gradient in (carried, of_inputs[block, turn]):
-                for row in range(len(gradient)):
-                    _multiply_add(gradient, row, slopes, wire, values, ONE, gradient, row)
-                    _clear(slopes, wire, values)
-                    wire += 1
+                    values[out, lane] = max(x, y) if kind == Kind.MAXIMUM.value else np.float32(x >= y)
+        for row in range(len(outputs)):
+            _multiply_add(found, row * blocks + block, values, outputs[row], values, ONE, values, ZERO)

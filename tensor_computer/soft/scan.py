@@ -1,4 +1,4 @@
-"""Applying one soft step many times, either as torch operations or as a compiled circuit."""
+"""Applying one soft step many times, either through autograd or as a circuit."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -9,23 +9,25 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 from torch.nn.functional import pad
 
-from tensor_computer.soft import circuits
-from tensor_computer.soft.circuits import LANES
+from tensor_computer.soft.circuits import LANES, Compiled, Levelled
 from tensor_computer.soft.tracing import Circuit, trace
+
+FORWARD, BACKWARD = range(2)
 
 
 class Scan:
     """`state = step(state, given)`, for each `given` in turn. Both are vectors, of these sizes.
 
-    Compiled, the steps run on the host in float32, wherever the tensors live; otherwise they run as torch operations.
+    Compiled, the step is traced once and runs in float32; otherwise it is called as it is.
     """
 
     def __init__(self, step: Callable[[Tensor, Tensor], Tensor], sizes: tuple[int, int], *, compiled: bool) -> None:
         self.step, self.sizes, self.compiled = step, sizes, compiled
+        self._evaluators: dict[Any, Callable[[Tensor], Tensor]] = {}
 
     @cached_property
-    def circuit(self) -> Circuit:
-        """The step, traced."""
+    def circuits(self) -> tuple[Circuit, Circuit]:
+        """The step, and its gradient."""
         return trace(self.step, *self.sizes)
 
     def __call__(self, state: Tensor, inputs: Tensor, repeats: int = 1) -> Tensor:
@@ -35,37 +37,46 @@ class Scan:
                 state = self.step(state, given)
             return state
         batch = torch.broadcast_tensors(state[..., :1], inputs[..., 0, :1])[0].shape[:-1]
-        last = _Compiled.apply(_blocks(state, batch, 1), _blocks(inputs, batch, 2), self.circuit, repeats)
-        return last.mT.flatten(0, 1)[: batch.numel()].reshape(*batch, -1).to(state)
+        last = _Steps.apply(_columns(state, batch, 1), _columns(inputs, batch, 2), self, repeats)
+        return last.T[: batch.numel()].reshape(*batch, -1).to(state)
+
+    def evaluate(self, direction: int, *parts: Tensor) -> Tensor:
+        """One of the circuits, on its inputs in parts of shape (rows, columns)."""
+        inputs, circuit = torch.cat(parts), self.circuits[direction]
+        key = direction if inputs.is_cpu else (direction, inputs.device, inputs.shape)
+        if key not in self._evaluators:
+            self._evaluators[key] = (
+                Compiled(circuit) if inputs.is_cpu else Levelled(circuit, inputs.shape[1], inputs.device)
+            )
+        return self._evaluators[key](inputs)
 
 
-def _blocks(tensor: Tensor, batch: torch.Size, dims: int) -> Tensor:
-    """A batch of tensors of `dims` dimensions, as (blocks, ..., LANES)."""
+def _columns(tensor: Tensor, batch: torch.Size, dims: int) -> Tensor:
+    """A batch of tensors of `dims` dimensions, with the batch last and padded to a multiple of LANES."""
     own = tensor.shape[-dims:]
-    lanes = tensor.to("cpu", torch.float32).expand(*batch, *own).reshape(-1, own.numel())
-    if spare := -len(lanes) % LANES:
-        lanes = pad(lanes, (0, 0, 0, spare))
-    return lanes.reshape(-1, LANES, *own).movedim(1, -1).contiguous()
+    columns = tensor.float().expand(*batch, *own).reshape(-1, *own).movedim(0, -1)
+    spare = -batch.numel() % LANES
+    return (pad(columns, (0, spare)) if spare else columns).contiguous()
 
 
-class _Compiled(torch.autograd.Function):
+class _Steps(torch.autograd.Function):
+    """Only the states are kept: the gradient's circuit computes each step again."""
+
     @staticmethod
-    def forward(context: Any, state: Tensor, inputs: Tensor, circuit: Circuit, repeats: int) -> Tensor:
-        states = state.new_empty(len(state), repeats * inputs.shape[1] + 1, *state.shape[1:])
-        states[:, 0] = state
-        values = state.new_empty(
-            len(circuit.constants) + state.shape[1] + inputs.shape[2] + len(circuit.operations), LANES
-        )
-        values[: len(circuit.constants)] = torch.from_numpy(circuit.constants)[:, None]
-        context.arguments = (circuit, states.numpy(), inputs.detach().numpy(), values.numpy())
-        circuits.forward(*context.arguments)
-        return states[:, -1].clone()
+    def forward(context: Any, state: Tensor, inputs: Tensor, scan: Scan, repeats: int) -> Tensor:
+        context.scan, context.turns, context.states = scan, inputs.detach().unbind(), []
+        for given in context.turns * repeats:
+            context.states.append(state.detach())
+            state = scan.evaluate(FORWARD, state, given)
+        return state
 
     @staticmethod
     @once_differentiable
-    def backward(context: Any, of_last: Tensor) -> tuple[Tensor, Tensor, None, None]:
-        circuit, states, inputs, values = context.arguments
-        of_inputs, slopes = of_last.new_zeros(inputs.shape), of_last.new_zeros(values.shape)
-        of_state = of_last.clone(memory_format=torch.contiguous_format)
-        circuits.backward(circuit, states, inputs, values, slopes.numpy(), of_state.numpy(), of_inputs.numpy())
-        return of_state, of_inputs, None, None
+    def backward(context: Any, of_state: Tensor) -> tuple[Tensor, Tensor, None, None]:
+        of_inputs = [*map(torch.zeros_like, context.turns)]
+        for step, state in reversed([*enumerate(context.states)]):
+            turn = step % len(context.turns)
+            slopes = context.scan.evaluate(BACKWARD, state, context.turns[turn], of_state)
+            of_state, of_given = slopes.split(context.scan.sizes)
+            of_inputs[turn] += of_given
+        return of_state, torch.stack(of_inputs), None, None

@@ -4,6 +4,7 @@ Soft words are so small that torch spends its time on dispatch. A circuit has no
 equal operations are shared and unread ones are dropped: a shift by a fixed amount costs nothing.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from enum import IntEnum
 from functools import reduce
@@ -26,32 +27,31 @@ class Kind(IntEnum):
     MULTIPLY_ADD = 0
     MAXIMUM = 1
     QUOTIENT = 2
+    AT_LEAST = 3  # 1 if a >= b, else 0
 
 
 class Circuit(NamedTuple):
     """Wires are numbered: first the constants, then the inputs, then one for each operation."""
 
-    constants: NDArray[np.float32]
-    operations: NDArray[np.uint32]  # (operations, 4): kind, a, b, c
-    outputs: NDArray[np.uint32]
+    constants: list[float]
+    inputs: int
+    operations: NDArray[np.int64]  # (operations, 4): kind, a, b, c
+    outputs: NDArray[np.int64]
 
 
-def trace(function: Callable[..., Tensor], *sizes: int) -> Circuit:
-    """The circuit of a function from vectors of these sizes to one vector. It must not branch on their values."""
+def trace(function: Callable[..., Tensor], *sizes: int) -> tuple[Circuit, Circuit]:
+    """The circuit of a function from vectors of these sizes to one vector, and the circuit of its gradient.
+
+    The second takes the inputs and then the outputs' slopes, and gives the inputs' slopes. The function must not
+    branch on its values.
+    """
     builder = _Builder()
-    inputs = [[builder.wire(None) for _ in range(size)] for size in sizes]
-    outputs = builder.wires_of(function(*(_Wires(builder, np.array(wires, object)) for wires in inputs))).tolist()
-    read = set(outputs)
-    for wire in reversed(range(len(builder.sources))):
-        if wire in read and (source := builder.sources[wire]):
-            read.update(source[1:])
-    computed = [wire for wire in sorted(read) if builder.sources[wire]]
-    order = [*builder.values, *(wire for wires in inputs for wire in wires), *computed]
-    numbers = np.zeros(len(builder.sources), np.uint32)
-    numbers[order] = range(len(order))
-    operations = np.array([builder.sources[wire] for wire in computed], np.uint32).reshape(-1, 4)
-    operations[:, 1:] = numbers[operations[:, 1:]]
-    return Circuit(np.array([*builder.values.values()], np.float32), operations, numbers[outputs])
+    vectors = [[builder.wire(None) for _ in range(size)] for size in sizes]
+    inputs = [wire for vector in vectors for wire in vector]
+    outputs = builder.wires_of(function(*(_Wires(builder, vector) for vector in vectors))).tolist()
+    given = [builder.wire(None) for _ in outputs]
+    slopes = builder.differentiate(outputs, given)
+    return builder.circuit(inputs, outputs), builder.circuit(inputs + given, [slopes[wire] for wire in inputs])
 
 
 class _Builder:
@@ -79,6 +79,40 @@ class _Builder:
             self.known[source] = self.wire(source)
         return self.known[source]
 
+    def circuit(self, inputs: list[int], outputs: list[int]) -> Circuit:
+        read, computed = set(outputs), []
+        for wire in reversed(range(len(self.sources))):
+            if wire in read and (source := self.sources[wire]):
+                read.update(source[1:])
+                computed.append(wire)
+        order = [*self.values, *inputs, *reversed(computed)]
+        numbers = np.zeros(len(self.sources), np.int64)
+        numbers[order] = range(len(order))
+        operations = np.array([self.sources[wire] for wire in reversed(computed)], np.int64).reshape(-1, 4)
+        operations[:, 1:] = numbers[operations[:, 1:]]
+        return Circuit([*self.values.values()], len(inputs), operations, numbers[outputs])
+
+    def differentiate(self, outputs: list[int], given: list[int]) -> dict[int, int]:
+        """Reverse-mode differentiation, which adds its own operations: the wire that holds each wire's slope."""
+        slopes = defaultdict[int, int](lambda: ZERO)
+        for wire, slope in zip(outputs, given, strict=True):
+            slopes[wire] = self.add(slopes[wire], slope)
+        for wire in reversed(range(len(self.sources))):
+            if wire not in slopes or not (source := self.sources[wire]):
+                continue
+            (kind, a, b, c), slope = source, slopes[wire]
+            if kind == Kind.MULTIPLY_ADD:
+                factors = (b, a, ONE)
+            elif kind == Kind.MAXIMUM:
+                larger = self.operation(Kind.AT_LEAST, a, b, ZERO)
+                factors = (larger, self.sub(ONE, larger), ZERO)
+            else:
+                slope, factors = self.div(slope, b), (ONE, self.sub(ZERO, wire), ZERO)
+            for read, factor in zip((a, b, c), factors, strict=True):
+                if read not in self.values:
+                    slopes[read] = self.multiply_add(slope, factor, slopes[read])
+        return slopes
+
     def wires_of(self, value: Any) -> NDArray[Any]:
         if isinstance(value, _Wires):
             return value.wires
@@ -101,9 +135,9 @@ class _Builder:
         elif a == MINUS_ONE:
             if b == c:
                 return ZERO
-            if (source := self.sources[b]) and (source[1], source[3]) == (MINUS_ONE, c) and not source[0]:
+            if (source := self.sources[b]) and (*source[:2], source[3]) == (Kind.MULTIPLY_ADD, MINUS_ONE, c):
                 return source[2]  # c − (c − x)
-        return self.operation(0, a, b, c)
+        return self.operation(Kind.MULTIPLY_ADD, a, b, c)
 
     def add(self, a: int, b: int) -> int:
         return self.multiply_add(ONE, a, b)

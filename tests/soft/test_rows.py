@@ -7,6 +7,7 @@ import torch
 from tensor_computer.discrete.machine import run
 from tensor_computer.isa.faults import MachineFaultError, StepLimitError
 from tensor_computer.soft.bits import from_bits
+from tensor_computer.soft.circuits import LANES, Compiled, Levelled
 from tensor_computer.soft.gates import Lukasiewicz, Minimum, Product
 from tensor_computer.soft.rows import Menu, RowMachine
 from tensor_computer.statements.forms import Family
@@ -101,3 +102,12 @@ def test_rows_pass_gradcheck():
         return torch.cat([part.flatten() for part in machine([field.softmax(-1) for field in logits])])
 
     assert torch.autograd.gradcheck(ending, logits, fast_mode=True)
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def test_a_circuit_gives_the_same_by_levels_as_compiled(device):
+    machine = RowMachine(whole_menu(SWAP.vocabulary), [([1, 2], 0, 1)], slots=2, sweeps=1, width=8)
+    for circuit in (*machine.routing.circuits, *machine.running.circuits):
+        inputs = torch.rand(circuit.inputs, LANES, generator=torch.Generator().manual_seed(0)) / 16
+        found = Levelled(circuit, LANES, torch.device(device))(inputs.to(device))
+        torch.testing.assert_close(found.cpu(), Compiled(circuit)(inputs))

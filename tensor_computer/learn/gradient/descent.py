@@ -30,7 +30,7 @@ from train_harness.run import Run
 Judge = Callable[[list[Row]], tuple[float, bool]]  # the best accuracy of some rows, and whether one is a solution
 
 FAST_ADAM = partial(Adam, lr=0.5)
-KEPT_ROWS = 64
+KEPT_ROWS, JUDGED_ROWS = 64, 3
 LEAST_STEPS = 10
 EVALUATIONS = 10  # in each round
 RANKING_CASES = 32
@@ -55,7 +55,7 @@ class Gradients:
     lr_schedule: schedules.Schedule = COSINE_DECAY
     rounds: int = 1
     steps: int = 150
-    work: float = 5e8
+    work: float = 6e8
     restarts: int = 16
     batch: int = 8
     slots: int = 6
@@ -117,7 +117,7 @@ class Gradients:
     def _affordable_steps(self, machine: RowMachine) -> int:
         if not self.compiled:
             return self.steps
-        each = len(machine.running.circuit.operations) * machine.slots * machine.sweeps * self.restarts * self.batch
+        each = len(machine.running.circuits[0].operations) * machine.slots * machine.sweeps * self.restarts * self.batch
         return int(min(self.steps, max(LEAST_STEPS, self.work / each)))
 
 
@@ -131,12 +131,12 @@ class _Record:
         self.solved, self.accuracy = False, 0.0
 
     def consider(self, rows: Row, losses: list[float]) -> None:
-        """Keep the best rows. The judge sees each new one that is as good as any before it."""
-        for row, loss in sorted(zip(rows, losses, strict=True), key=lambda pair: pair[1]):
-            if self.solved or row.tobytes() in self.losses:
-                continue
-            best = min(self.losses.values(), default=math.inf)
-            if loss < best or loss == 0:
+        """Keep the best rows. The judge sees the first few new ones, if they beat all before them or have no loss."""
+        new = [(row, loss) for row, loss in zip(rows, losses, strict=True) if row.tobytes() not in self.losses]
+        for rank, (row, loss) in enumerate(sorted(new, key=lambda pair: pair[1])):
+            if self.solved:
+                break
+            if rank < JUDGED_ROWS and (loss == 0 or loss < min(self.losses.values(), default=math.inf)):
                 accuracy, self.solved = self.judge([row])
                 self.accuracy = max(self.accuracy, accuracy)
             self.losses[row.tobytes()] = -math.inf if self.solved else loss
