@@ -1,6 +1,7 @@
 """LLVM: from a Module to assembly, to an object file, or to code in this process."""
 
 import ctypes
+import weakref
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -47,6 +48,8 @@ class Loaded:
         machine = target.create_target_machine(llvm.get_host_cpu_name(), features, OPTIMIZATION, jit=True)
         compiled = _optimized(module, machine)
         self._engine = llvm.create_mcjit_compiler(compiled, machine)
+        # Left to the cycle collector, the engine's context could be freed before the engine, which crashes.
+        weakref.finalize(self, self._engine.close).atexit = False
         for function in compiled.functions:
             if function.name in module.imports:
                 callback = self._imports[[*module.imports].index(function.name)]

@@ -6,15 +6,20 @@ from typing import NamedTuple
 from tensor_computer.isa.calling import CALLEE_SAVED
 from tensor_computer.isa.opcodes import IMMEDIATE, JUMPS, REGISTERS, SP, WRITES_D, Op
 from tensor_computer.isa.program import Program
+from tensor_computer.isa.semantics import Word
 
 LONGEST_LOOP, LOOKBACK = 1000, 8
 
 
 class Hint(NamedTuple):
-    """`near` is an address that is likely to be in the same region. A `steady` base is the same in every round."""
+    """`near` is an address that is likely to be in the same region. A `steady` base is the same in every round.
+
+    `element` is no guess: where it is given, the index is four times this number.
+    """
 
     near: int = 0
     steady: bool = False
+    element: Word = None
 
 
 NO_HINT = Hint()
@@ -38,7 +43,9 @@ class Loops:
         _, _, base, index, imm = self.code[pc]
         if base >= REGISTERS:
             return Hint(near=imm)
-        source = next((x for x in self.code[max(0, pc - LOOKBACK) : pc][::-1] if x.op in WRITES_D and x.d == base), None)
+        source = next(
+            (x for x in self.code[max(0, pc - LOOKBACK) : pc][::-1] if x.op in WRITES_D and x.d == base), None
+        )
         if base == SP or (source and source.op in (Op.ADD, Op.MOV) and source.a == SP):
             return Hint(near=self.stack.start)
         if source and source.op in (Op.ADD, Op.MOV, Op.LOAD_IMM) and source.a == IMMEDIATE:

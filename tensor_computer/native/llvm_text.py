@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from itertools import count
 
-from tensor_computer.isa.semantics import WORD_BYTES, Word
+from tensor_computer.isa import semantics
+from tensor_computer.isa.semantics import INT_MAX, INT_MIN, WORD_BYTES, Word, wrap
 from tensor_computer.native import code
 from tensor_computer.native.code import LIBC, Function, Kind, Module, Odds, Prototype, Statement, Value, Variable
 
+WORD_BITS = 8 * WORD_BYTES
 TYPES = {Kind.WORD: "i32", Kind.LONG: "i64", Kind.POINTER: "ptr", None: "void"}
 ARITHMETIC = {
     "+": "add", "-": "sub", "*": "mul", "/": "sdiv", "&": "and", "|": "or", "^": "xor", "<<": "shl", ">>": "ashr",
@@ -63,7 +65,8 @@ class _Printer:
             case code.Assign(variable, value):
                 add(f"store {self.typed(value, variable.kind)}, {self.home(variable)}")
             case code.Store(pointer, value, size):
-                bits = self.temporary(f"trunc i64 {self.value(value)} to i{8 * size}")
+                bits = self.low(value)
+                bits = bits if size == WORD_BYTES else self.temporary(f"trunc i32 {bits} to i{8 * size}")
                 add(f"store i{8 * size} {bits}, ptr {self.value(pointer)}, align 1")
             case code.Call(variable, name, arguments):
                 result, kinds = self.prototypes[name]
@@ -85,20 +88,34 @@ class _Printer:
 
     def typed(self, value: Word, kind: Kind) -> str:
         """An operand, after its type."""
-        if kind != Kind.WORD or isinstance(value, int):
-            return f"{TYPES[kind]} {self.value(value)}"
+        return f"{TYPES[kind]} {self.low(value) if kind == Kind.WORD else self.value(value)}"
+
+    def low(self, value: Word) -> str:
+        """The name of a number's low 32 bits. LLVM understands a loop only if its arithmetic is done at that width."""
+        if isinstance(value, int):
+            return str(wrap(int(value)))
         if isinstance(value, Variable) and value.kind == Kind.WORD:
-            return f"i32 {self.temporary(f'load i32, {self.home(value)}')}"
-        wide = self.value(value.operands[0] if value.op == "wrap" else value)
-        return f"i32 {self.temporary(f'trunc i64 {wide} to i32')}"
+            return self.temporary(f"load i32, {self.home(value)}")
+        match value.op, *value.operands:
+            case ("wrap", word) | ("&", word, semantics.MASK):
+                return self.low(word)
+            case "load", pointer, semantics.WORD_BYTES:
+                return self.temporary(f"load i32, ptr {self.value(pointer)}, align 1")
+            case "select", condition, a, b:
+                return self.temporary(f"select i1 {self.truth(condition)}, i32 {self.low(a)}, i32 {self.low(b)}")
+            case op, a, b if op in ("+", "-", "*", "&", "|", "^") or (op == "<<" and _is_short_shift(b)):
+                return self.temporary(f"{ARITHMETIC[op]} i32 {self.low(a)}, {self.low(b)}")
+            case ">>", a, b if _is_short_shift(b) and (_is_signed(a) or _is_unsigned(a)):
+                return self.temporary(f"{'ashr' if _is_signed(a) else 'lshr'} i32 {self.low(a)}, {self.low(b)}")
+        return self.temporary(f"trunc i64 {self.value(value)} to i32")
 
     def value(self, value: Word) -> str:
         """The name of a 64-bit number or a pointer."""
         if isinstance(value, int):
             return str(int(value))
         op, operands = value.op, value.operands
-        if op == "wrap" or (isinstance(value, Variable) and value.kind == Kind.WORD):
-            return self.temporary(f"sext {self.typed(value, Kind.WORD)} to i64")
+        if _is_signed(value) or (op == "&" and _is_unsigned(value)):
+            return self.temporary(f"{'sext' if _is_signed(value) else 'zext'} i32 {self.low(value)} to i64")
         if isinstance(value, Variable):
             return self.temporary(f"load {TYPES[value.kind]}, {self.home(value)}")
         if op in ARITHMETIC:
@@ -122,7 +139,12 @@ class _Printer:
     def truth(self, value: Value) -> str:
         """The name of one bit, which is clear where the value is 0."""
         if value.op in PREDICATES:
-            return self.temporary(f"icmp {PREDICATES[value.op]} i64 {', '.join(map(self.value, value.operands))}")
+            predicate, operands = PREDICATES[value.op], value.operands
+            if all(map(_is_signed, operands)):
+                return self.temporary(f"icmp {predicate} i32 {', '.join(map(self.low, operands))}")
+            if all(map(_is_unsigned, operands)):
+                return self.temporary(f"icmp {predicate.replace('s', 'u')} i32 {', '.join(map(self.low, operands))}")
+            return self.temporary(f"icmp {predicate} i64 {', '.join(map(self.value, operands))}")
         if value.op == "is_null":
             return self.temporary(f"icmp eq ptr {self.value(value.operands[0])}, null")
         return self.temporary(f"icmp ne i64 {self.value(value)}, 0")
@@ -131,3 +153,23 @@ class _Printer:
         name = f"%.{next(self.numbers)}"
         self.lines.append(f"{name} = {instruction}")
         return name
+
+
+def _is_signed(value: Word) -> bool:
+    """Whether a number is plainly a signed word."""
+    if isinstance(value, int):
+        return INT_MIN <= value <= INT_MAX
+    return value.kind == Kind.WORD if isinstance(value, Variable) else value.op == "wrap"
+
+
+def _is_unsigned(value: Word) -> bool:
+    """Whether a number is plainly an unsigned word."""
+    if isinstance(value, int):
+        return 0 <= value <= semantics.MASK
+    if value.op == ">>":
+        return _is_unsigned(value.operands[0])
+    return value.op == "&" and any(map(_is_unsigned, value.operands))
+
+
+def _is_short_shift(count: Word) -> bool:
+    return count < WORD_BITS if isinstance(count, int) else count.op == "&" and count.operands[1] == WORD_BITS - 1

@@ -12,13 +12,26 @@ from tensor_computer.isa.faults import Fault
 from tensor_computer.isa.memory_map import SEGMENT, SEGMENT_BITS
 from tensor_computer.isa.opcodes import ABSENT
 from tensor_computer.isa.program import Program
-from tensor_computer.isa.semantics import INT_MIN, WORD_BYTES, Word, unsigned
-from tensor_computer.native.code import Function, Kind, Module, Odds, Value, Variable, at, compare, load, negated, select, table
+from tensor_computer.isa.semantics import INT_MIN, WORD_BYTES, Word, unsigned, wrap
+from tensor_computer.native.code import (
+    Function,
+    Kind,
+    Module,
+    Odds,
+    Value,
+    Variable,
+    at,
+    compare,
+    load,
+    negated,
+    select,
+    table,
+)
 from tensor_computer.native.hints import Hint
 from tensor_computer.native.status import failed
 
 STATE, BLOCK, DEPTH = Variable("state", Kind.POINTER), Variable("memory", Kind.POINTER), Variable("depth")
-ADDRESS = Variable("address", Kind.LONG)
+ADDRESS = Variable("address")
 MAX_DEPTH = 4096  # the interpreter takes over from here, so the host's stack cannot overflow
 
 # The state has a word for each value of a selector, and then the flags. Those are held as the operands that set them.
@@ -28,12 +41,12 @@ STATE_WORDS = ADDS + 1
 Action: TypeAlias = Callable[[Value], object]
 
 
-class Window(NamedTuple):
-    """Mapped bytes, and where the host has them."""
+class Array(NamedTuple):
+    """Where the host has an array, its address on the machine, and its number of words."""
 
-    pointer: Value
-    start: Word
-    size: Word
+    pointer: Variable
+    start: Variable
+    words: Variable
 
 
 def slot(number: Word) -> Value:
@@ -50,7 +63,7 @@ class Memory:
         self.origin = min((region.start for region in self.regions), default=0)
         self.size = max((region.end for region in self.regions), default=0) - self.origin
         self.arrays = [
-            Window(Variable(f"array{n}", Kind.POINTER), Variable(f"start{n}"), Variable(f"size{n}"))
+            Array(Variable(f"array{n}", Kind.POINTER), Variable(f"start{n}"), Variable(f"words{n}"))
             for n in range(arrays)
         ]
         self.context: Sequence[Word] = (STATE, BLOCK, DEPTH, *(each for array in self.arrays for each in array))
@@ -77,15 +90,21 @@ class Memory:
         if isinstance(address, int) and any(address in range(r.start, r.end - size + 1, size) for r in self.regions):
             act(self.place(address))
             return
-        address = function.assign(ADDRESS, address)
+        address = unsigned(function.assign(ADDRESS, wrap(base + index)))
         mapped, aligned, done = map(function.new_label, ("mapped", "aligned", "done"))
-
-        def check_alignment() -> None:
-            function.give(failed(Fault.UNALIGNED_ADDRESS, pc, address), when=size - 1 and address & (size - 1))
+        misaligned = size - 1 and address & (size - 1)
 
         def misses(start: Word, length: Word) -> Word:
             return compare(unsigned(address - start), ">=", length - (size - 1))
 
+        for array in self.arrays if hint.element is not None else ():
+            # Put this way, a loop over the array is seen to stay inside it, so its checks vanish and it is vectorized.
+            elsewhere, element = function.new_label("elsewhere"), unsigned(hint.element)
+            function.goto(elsewhere, when=compare(base, "!=", array.start))
+            function.goto(elsewhere, when=compare(element, ">=", unsigned(array.words)), odds=Odds.LOW)
+            act(at(array.pointer, WORD_BYTES * element))
+            function.goto(done)
+            function.label(elsewhere)
         guess = next((each for each in self.regions if each.start <= hint.near < each.end), None)
         has_table = len(self.regions) > 1
         if guess and has_table:
@@ -97,15 +116,15 @@ class Memory:
             function.label(elsewhere)
         for array in self.arrays:
             elsewhere, odds = function.new_label("elsewhere"), Odds.LOW if array is self.arrays[-1] else Odds.EVEN
-            function.goto(elsewhere, when=misses(array.start, array.size), odds=odds)
-            check_alignment()
+            function.goto(elsewhere, when=misses(array.start, WORD_BYTES * array.words), odds=odds)
+            function.give(failed(Fault.UNALIGNED_ADDRESS, pc, address), when=misaligned)
             act(at(array.pointer, unsigned(address - array.start)))
             function.goto(done)
             function.label(elsewhere)
         outside = compare(address, ">=", self._limit(address, size)) if has_table else misses(self.origin, self.size)
         function.give(failed(Fault.BAD_ADDRESS, pc, address), when=outside)
         function.label(mapped)
-        check_alignment()
+        function.give(failed(Fault.UNALIGNED_ADDRESS, pc, address), when=misaligned)
         function.label(aligned)
         act(self.place(address))
         function.label(done)

@@ -1,7 +1,7 @@
 """A whole program as a Module: its routines, and the public functions that start them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from tensor_computer.isa.calling import Signature
 from tensor_computer.isa.memory_map import DEFAULT_STACK, RAM_END, Region
@@ -114,7 +114,7 @@ def _parameters(signature: Signature) -> Iterator[Variable]:
 
 
 def _pass_arguments(function: Function, program: Program, signature: Signature, memory: Memory) -> None:
-    given, windows, region = iter(function.parameters), iter(memory.arrays), None
+    given, arrays, region = iter(function.parameters), iter(memory.arrays), None
     words: list[Word] = []
     for _, is_array in signature.arguments:
         if not is_array:
@@ -123,9 +123,9 @@ def _pass_arguments(function: Function, program: Program, signature: Signature, 
         pointer, length = next(given), next(given)
         size = WORD_BYTES * unsigned(length)
         region = region.followed_by(size) if region else Region(program.layout([0]).arrays[0].start, size)
-        function.give(failed(Refusal.ARRAYS_TOO_LARGE), when=compare(region.end, ">", RAM_END))
-        window: Sequence[Word] = next(windows)
-        for variable, value in zip(window, (pointer, *region), strict=True):
+        room = (RAM_END - region.start) >> 2
+        function.give(failed(Refusal.ARRAYS_TOO_LARGE), when=compare(unsigned(length), ">", room))
+        for variable, value in zip(next(arrays), (pointer, region.start, length), strict=True):
             function.assign(variable, value)
         words += [region.start, length]
     function.assign(STATE, function.buffer("registers", WORD_BYTES * STATE_WORDS))

@@ -25,7 +25,7 @@ SERVED_PORTS = [port for port in Port if port != Port.TIMER]  # the timer counts
 OFFERED = (*(PORTS[port] for port in SERVED_PORTS), SOME_PORT)
 
 # The interpreter takes about as long over this many steps as LLVM takes to start, and to compile one instruction.
-STEPS_TO_START, STEPS_PER_INSTRUCTION = 50_000_000, 100_000
+STEPS_TO_START, STEPS_PER_INSTRUCTION = 50_000_000, 200_000
 STEPS_TO_FIND_A_PLACE = 1000
 
 
@@ -84,7 +84,7 @@ def _finish(computer: "Computer", plan: Plan) -> int:
     loaded, ram = Loaded(module, port=port), computer.core.bytes.ctypes.data
     state = np.zeros(STATE_WORDS, np.int32)
     state[:REGISTERS], state[LEFT] = computer.registers, CLEAR_EXACT
-    arrays = [each for start, size in computer.layout.arrays for each in (ram + start, start, size)]
+    arrays = [each for start, size in computer.layout.arrays for each in (ram + start, start, size // WORD_BYTES)]
     try:
         with _ended_by_interrupt():
             status = loaded.functions["resume"](state.ctypes.data, ram + origin, MAX_DEPTH, *arrays)

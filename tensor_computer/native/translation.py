@@ -6,7 +6,7 @@ it was not built for, such as an altered return address, can always return, or h
 
 from collections.abc import Iterator
 
-from tensor_computer.isa.opcodes import JUMPS, REGISTERS, SP, Instruction, Op
+from tensor_computer.isa.opcodes import IMMEDIATE, JUMPS, REGISTERS, SP, Instruction, Op
 from tensor_computer.isa.semantics import WORD_BYTES, Word, unsigned
 from tensor_computer.native.code import Kind, Odds, Variable, compare, load, negated
 from tensor_computer.native.flow import FLAGS, RESULT, STACK_POINTER, Flow
@@ -62,14 +62,16 @@ class _Translator:
         for node in sorted(routine.following, key=lambda node: (*node.callers, node.pc)):
             if node in jumped_to or node == entry or previous != node.at(node.pc - 1):
                 self.processor.forget_flags()
+                previous = None
             function.label(_label(node))
-            self.instruction(node, self.plan.code[node.pc])
+            self.instruction(node, self.plan.code[node.pc], previous and self.plan.code[previous.pc])
             previous = None if node in routine.calls or self.plan.code[node.pc].op == Op.RET else node
         if may_give_up:
             function.label("give_up")
             self.interpret_from(entry.pc, self.flow.changed[entry])
 
-    def instruction(self, node: Node, line: Instruction) -> None:
+    def instruction(self, node: Node, line: Instruction, before: Instruction | None) -> None:
+        """`before` is the instruction that has just run, if only one can have."""
         a, b = (LOCALS[each] if each < REGISTERS else known_source(each, line) for each in (line.a, line.b))
         if line.op == Op.HALT:
             self.put_back(self.flow.changed[node] & RESULT)
@@ -82,6 +84,8 @@ class _Translator:
             self.leave(node)
         else:
             hint = self.plan.loops.hint(node.pc) if self.plan.in_loop(node) else NO_HINT
+            if before and before.a < REGISTERS and before == (Op.SHL, line.b, before.a, IMMEDIATE, 2):
+                hint = hint if before.a == before.d else hint._replace(element=LOCALS[before.a])
             flags = bool(self.flow.live_after(node) & FLAGS)
             framed, d = node in self.flow.framed, LOCALS[line.d]
             self.processor.execute(line.op, d, a, b, node.pc, framed=framed, hint=hint, flags=flags)

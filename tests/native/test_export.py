@@ -1,0 +1,130 @@
+"""The export command, with its files built and run as a user would."""
+
+import subprocess
+
+import pytest
+
+from cc.api import compile_program
+from tensor_computer.__main__ import main
+from tensor_computer.isa.files import save_program
+from tests.sample_programs import BUBBLE_SORT
+
+AWKWARD = ["R1", "int", "rate %", "rate", "result", "*/ \\n#error ??/", "", "größe", "9", "EOF", "a_length", "x" * 999]
+COPY = r"""
+#include <setjmp.h>
+#include <stdio.h>
+#include <stdlib.h>
+static jmp_buf back;
+static int descending(const void *a, const void *b) { return *(const char *)b - *(const char *)a; }
+int main(int count, char **words) {
+    char text[40] = {0};
+    if (setjmp(back)) return 7;
+    FILE *file = fopen(words[1], "w+");
+    for (int c; (c = getchar()) != EOF;) fputc(c, file);
+    fseek(file, 1, SEEK_SET);
+    qsort(text, fread(text, 1, sizeof text, file), 1, descending);
+    fclose(file);
+    printf("%d %s %d\n", count, text, fopen("absent", "r") == NULL);
+    longjmp(back, 1);
+}
+"""
+
+
+@pytest.fixture
+def export(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run_command(source, *options):
+        (tmp_path / "program.asm").write_text(source, encoding="utf-8")
+        return main(["export", "program.asm", *options])
+
+    return run_command
+
+
+def shell(command, stdin=""):
+    done = subprocess.run(command, shell=True, input=stdin, capture_output=True, text=True, check=False)
+    return done.returncode, done.stdout, done.stderr
+
+
+@pytest.fixture
+def build(system_program):
+    """Builds an export of each form, with a caller in C where it is only a function, and gives the output."""
+    system_program("gcc")
+
+    def run_build(export, source, form, arguments):
+        cross = form.endswith("aarch64")
+        gcc = f"{system_program('aarch64-linux-gnu-gcc')} -static" if cross else "gcc"
+        name = "f" + form.removesuffix("aarch64")
+        assert export(source, "-o", name, *["--target", "aarch64"] * cross) == 0
+        listed = ", ".join(arguments.split())
+        caller = f'#include <stdio.h>\n#include "f.h"\nint main(void) {{ int32_t r; int s = tc_f({listed}, &r);'
+        caller += ' printf("%d\\n", r); return s; }'
+        if name != "f":
+            sources = "f.c" if name == "f.c" else f"{name} -xc -"
+            assert shell(f"{gcc} -Wall -Werror {sources} -o f", caller) == (0, "", "")
+        return shell(f"{system_program('qemu-aarch64') if cross else ''} ./f {arguments}")
+
+    return run_build
+
+
+@pytest.mark.parametrize("form", ["", ".c", ".s", ".o", "aarch64", ".saarch64", ".oaarch64"])
+def test_a_learned_python_remainder_gives_3_at_minus_7(export, build, repository, form):
+    source = (repository / "benchmarks/native_programs/remainder.asm").read_text()
+    assert build(export, source, form, "-7") == (0, "3\n", "")
+
+
+@pytest.mark.parametrize("form", [".c", ".s"])
+@pytest.mark.parametrize("names", [AWKWARD[:4], AWKWARD[4:8], AWKWARD[8:]], ids=range(3))
+def test_any_names_give_code_that_builds(export, build, form, names):
+    source = "".join(f'.argument "{name}"\n' for name in names) + '.result "int"\nMOV R0, 7'
+    assert build(export, source, form, "1 2 3 4") == (0, "7\n", "")
+
+
+def test_an_executable_takes_arrays_and_names_its_faults(export, system_program):
+    system_program("cc")
+    assert export(BUBBLE_SORT, "-o", "sort") == 0
+    assert [shell(f"./sort '{text}'")[1] for text in ("3,-1,2", "[3, 1]", "[]")] == ["[-1, 2, 3]\n", "[1, 3]\n", "[]\n"]
+    for bad in ("", "1,", "1.5", "4294967296", "[1", "1 2"):
+        assert shell(f"./sort {bad}")[::2] == (2, shell("./sort")[2])
+    assert "usage: ./sort values,..." in shell("./sort")[2]
+    assert export("NOP\nRAM_LOAD R0, R1", "-o", "load") == 0
+    assert shell("./load 0 16") == (1, "", "fault at PC 1: bad address 0x10\n")
+
+
+def test_a_c_program_keeps_its_arguments_files_and_exit_status(tmp_path, monkeypatch, system_program):
+    monkeypatch.chdir(tmp_path)
+    save_program(compile_program(COPY), "copy.bin")
+    assert main(["export", "copy.bin", "--to", "c"]) == 0
+    assert shell(f"{system_program('gcc')} -fsanitize=undefined copy.c -o copy") == (0, "", "")
+    assert shell("./copy kept.txt more", "-acb") == (7, "3 cba 1\n", "")
+    assert (tmp_path / "kept.txt").read_text() == "-acb"
+
+
+def test_an_object_that_uses_the_console_gets_it_from_its_header(export, system_program):
+    assert export("IO_READ R0, 3\nADD R0, R0, 1\nIO_WRITE R0, 3", "-o", "next.o") == 0
+    caller = '#define TC_PORTS\n#include "next.h"\nint main(void) { return tc_next(0, 0, 0, 0, NULL); }'
+    assert shell(f"{system_program('gcc')} next.o -xc - -o next", caller) == (0, "", "")
+    assert shell("./next", "a") == (0, "b", "")
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "message"),
+    [
+        ("NOP", ["--linker", "no-such-cc"], "The linker no-such-cc was not found"),
+        ("NOP", ["--linker", "false"], "false failed"),
+        ("NOP", ["-o", "f.exe"], "give --to"),
+        ("NOP", ["-o", "program.asm", "--to", "c"], "is also an input"),
+        ("IO_READ R0, 2\nGPU_SYNC", ["-o", "f.o"], "uses the timer (PC 0) and the GPU (PC 1), which an export lacks"),
+    ],
+)
+def test_refusals_name_their_cause_and_write_nothing(export, tmp_path, capsys, source, options, message):
+    assert export(source, *options) == 2
+    assert message in capsys.readouterr().err
+    assert [path.name for path in tmp_path.iterdir()] == ["program.asm"]
+
+
+def test_a_user_s_own_source_is_not_overwritten(export, tmp_path):
+    (tmp_path / "f.h").write_text("int mine;")
+    assert export("NOP", "-o", "f.o") == 2
+    assert (tmp_path / "f.h").read_text() == "int mine;"
+    assert [export("NOP", "-o", "f.o", "--force"), export("NOP", "-o", "f.o")] == [0, 0]
