@@ -4,12 +4,12 @@ Between routines, registers live in the state. Inside one they are locals, fetch
 back only if they have changed. A set of registers is a bit mask, with one more bit for the flags.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 
 from tensor_computer.isa.comparisons import COMPARISONS, SETS_FLAGS
 from tensor_computer.isa.opcodes import IMMEDIATE, LOADS, OPERANDS, REGISTERS, SP, STORES, WRITES_D, Instruction, Op
 from tensor_computer.isa.semantics import WORD_BYTES, access_size
-from tensor_computer.native.routines import CallKind, Node, Routine, known_source
+from tensor_computer.native.routines import CallKind, Node, Plan, Routine, known_source
 
 FLAGS, STACK_POINTER, RESULT = 1 << REGISTERS, 1 << SP, 1
 STACK_STEPS = {Op.PUSH: WORD_BYTES, Op.CALL: WORD_BYTES, Op.POP: -WORD_BYTES, Op.RET: -WORD_BYTES}
@@ -32,20 +32,22 @@ def writes(line: Instruction) -> int:
 class Flow:
     """Each mapping gives what holds just before a node."""
 
-    def __init__(self, routine: Routine, code: Sequence[Instruction]) -> None:
-        self.routine, self.code = routine, code
+    def __init__(self, routine: Routine, plan: Plan) -> None:
+        self.routine, self.code = routine, plan.code
         self.heights = self._heights()  # SP less what it was at the entry, or None if that is not known
         self.framed = {node: span for node in routine.following if (span := self._span(node))}
         self.frame = range(  # the bytes that the `framed` nodes reach, so that one check serves them all
             min((span.start for span in self.framed.values()), default=0),
             max((span.stop for span in self.framed.values()), default=0),
         )
+        accesses = {node for node in routine.following if self.code[node.pc].op in LOADS + STORES} - set(self.framed)
+        self.may_give_up = {*routine.guesses, *(accesses if plan.keeps_to_arrays else ())}  # to the interpreter
         sites = routine.recursive_sites
         self.following = {
             node: [routine.entry]
             if routine.calls.get(node) == CallKind.RECURSIVE
             else sites
-            if code[node.pc].op == Op.RET and not node.callers
+            if self.code[node.pc].op == Op.RET and not node.callers
             else following
             for node, following in routine.following.items()
         }
@@ -107,7 +109,7 @@ class Flow:
             line, call = self.code[node.pc], self.routine.calls.get(node)
             if line.op == Op.HALT:
                 return self.changed[node] & RESULT
-            may_leave = line.op == Op.RET or call == CallKind.HOST or node in self.routine.guesses
+            may_leave = line.op == Op.RET or call == CallKind.HOST or node in self.may_give_up
             put_back = (
                 self.changed[self.routine.entry] if call == CallKind.RECURSIVE else self.changed[node] * may_leave
             )

@@ -1,10 +1,11 @@
 """Guesses about where a load or a store in a loop goes. A wrong one costs time and changes no result."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
 from tensor_computer.isa.calling import CALLEE_SAVED
-from tensor_computer.isa.opcodes import IMMEDIATE, JUMPS, REGISTERS, SP, WRITES_D, Op
+from tensor_computer.isa.opcodes import ALU, IMMEDIATE, JUMPS, REGISTERS, SP, WRITES_D, Op
 from tensor_computer.isa.program import Program
 from tensor_computer.isa.semantics import Word
 
@@ -20,9 +21,21 @@ class Hint(NamedTuple):
     near: int = 0
     steady: bool = False
     element: Word = None
+    outside_arrays: Callable[[], object] | None = None  # writes what is done in place of any other access
 
 
 NO_HINT = Hint()
+
+
+def keeps_to_arrays(program: Program) -> bool:
+    """Whether it has arrays and makes calls, but has no other memory, and takes no address in the stack.
+
+    Its other accesses are then left to the interpreter, so that LLVM knows that no store changes a saved register.
+    """
+    if not (program.signature and program.signature.arrays) or program.scratch or program.data:
+        return False
+    points_to_stack = any(SP in (line.a, line.b) and line.d != SP and line.op in ALU for line in program.code)
+    return not points_to_stack and any(line.op == Op.CALL for line in program.code)
 
 
 class Loops:

@@ -121,6 +121,10 @@ class Memory:
             act(at(array.pointer, unsigned(address - array.start)))
             function.goto(done)
             function.label(elsewhere)
+        if hint.outside_arrays:
+            hint.outside_arrays()
+            function.label(done)
+            return
         outside = compare(address, ">=", self._limit(address, size)) if has_table else misses(self.origin, self.size)
         function.give(failed(Fault.BAD_ADDRESS, pc, address), when=outside)
         function.label(mapped)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from tensor_computer.isa.opcodes import ABSENT, IMMEDIATE, JUMPS, Instruction, Op
 from tensor_computer.isa.program import Program
 from tensor_computer.isa.semantics import WORD_BYTES, unsigned
-from tensor_computer.native.hints import Loops
+from tensor_computer.native.hints import Loops, keeps_to_arrays
 
 LONGEST_COPIED, DEEPEST_COPY, COPYING_BUDGET = 80, 4, 600  # in instructions, calls and instructions
 MAX_GROWTH = 3  # routines can overlap; past this many times the program's size, the rest are interpreted
@@ -76,7 +76,7 @@ class Plan:
         self._copying_left = COPYING_BUDGET
         self._length = cache(self._measure)
         self._data_start, self._symbols = program.layout().data.start, set(program.symbols.values())
-        self.loops = Loops(program)
+        self.loops, self.keeps_to_arrays = Loops(program), keeps_to_arrays(program)
         self._gather(list(entries))
 
     def target(self, instruction: Instruction) -> int | None:

@@ -5,6 +5,7 @@ it was not built for, such as an altered return address, can always return, or h
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 from tensor_computer.isa.opcodes import IMMEDIATE, JUMPS, REGISTERS, SP, Instruction, Op
 from tensor_computer.isa.semantics import WORD_BYTES, Word, unsigned
@@ -40,16 +41,16 @@ def _slots(mask: int) -> Iterator[tuple[int, Variable]]:
 
 class _Translator:
     def __init__(self, routine: Routine, plan: Plan, memory: Memory, port: str | None) -> None:
-        self.routine, self.plan, self.memory, self.flow = routine, plan, memory, Flow(routine, plan.code)
+        self.routine, self.plan, self.memory, self.flow = routine, plan, memory, Flow(routine, plan)
         self.function = memory.new_function(routine_name(routine.entry.pc))
         self.processor = Processor(self.function, memory, len(plan.program.code), port)
 
     def write(self) -> None:
         function, routine, entry = self.function, self.routine, self.routine.entry
         calls_host = CallKind.HOST in routine.calls.values()
-        may_give_up = bool(calls_host or self.flow.frame)
-        self.fetch(self.flow.live[entry] | (self.flow.changed[entry] | STACK_POINTER) * may_give_up)
-        if may_give_up or routine.guesses:
+        checks_entry = bool(calls_host or self.flow.frame)
+        self.fetch(self.flow.live[entry] | (self.flow.changed[entry] | STACK_POINTER) * checks_entry)
+        if checks_entry or self.flow.may_give_up:
             function.assign(FLOOR, load(slot(SP)))
         function.goto("give_up", when=calls_host and compare(DEPTH, "<=", 0), odds=Odds.LOW)
         function.goto("give_up", when=bool(self.flow.frame) and TOP & WORD_BYTES - 1, odds=Odds.LOW)
@@ -66,7 +67,7 @@ class _Translator:
             function.label(_label(node))
             self.instruction(node, self.plan.code[node.pc], previous and self.plan.code[previous.pc])
             previous = None if node in routine.calls or self.plan.code[node.pc].op == Op.RET else node
-        if may_give_up:
+        if checks_entry:
             function.label("give_up")
             self.interpret_from(entry.pc, self.flow.changed[entry])
 
@@ -86,6 +87,8 @@ class _Translator:
             hint = self.plan.loops.hint(node.pc) if self.plan.in_loop(node) else NO_HINT
             if before and before.a < REGISTERS and before == (Op.SHL, line.b, before.a, IMMEDIATE, 2):
                 hint = hint if before.a == before.d else hint._replace(element=LOCALS[before.a])
+            if node in self.flow.may_give_up:
+                hint = hint._replace(outside_arrays=partial(self.interpret_from, node.pc, self.flow.changed[node]))
             flags = bool(self.flow.live_after(node) & FLAGS)
             framed, d = node in self.flow.framed, LOCALS[line.d]
             self.processor.execute(line.op, d, a, b, node.pc, framed=framed, hint=hint, flags=flags)

@@ -78,12 +78,13 @@ def test_host_code_equals_the_machine(source, inputs):
         assert outcome(lambda x=x: function(x)) == outcome(lambda x=x: Machine(program, [x]).run().result), x
 
 
+@pytest.mark.parametrize("caller", ["", "CALL f\nADD R0, R0, R5\nHALT\nf: "])
 @pytest.mark.parametrize("base", ["R0", "R2", "SP"])
-def test_a_scaled_index_may_wrap_or_leave_its_array(base):
+def test_a_scaled_index_may_wrap_or_leave_its_array(base, caller):
     source = f"RAM_LOAD R4, R0\nSHL R5, R4, 2\nRAM_STORE R1, {base}, R5\nSHL R5, R4, 2\nLOAD8 R0, R0, R5"
-    program = assemble('.array "a"\n.array "b"\n.result "r"\n' + source)
+    program = assemble('.array "a"\n.array "b"\n.result "r"\n' + caller + source + "\nRET" * bool(caller))
     function = NativeFunction(program)
-    for index in (0, 1, 2, 3, -1, 2**30 + 1, 0x8000, -0x8000, -0x14000):
+    for index in (0, 1, 2, 3, -1, 2**30 + 1, 0x8000, -0x8000, -0x14000, -0x13FFF):
         arrays, machine = ([index, 5], [6, 7, 8]), Machine(program, ([index, 5], [6, 7, 8]))
         assert outcome(lambda a=arrays: function(*a)) == outcome(lambda m=machine: m.run().result)
         assert [*arrays] == [machine.words(region).tolist() for region in machine.layout.arrays]
