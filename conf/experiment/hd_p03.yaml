@@ -2,6 +2,7 @@
 # Hacker's Delight: isolate the rightmost 1.
 defaults:
   - override /task: builtin
+  - override /learn: search_only
 task:
   name: hd_p03
 learn:

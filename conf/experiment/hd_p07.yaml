@@ -2,6 +2,7 @@
 # Hacker's Delight: isolate the rightmost 0.
 defaults:
   - override /task: builtin
+  - override /learn: search_only
 task:
   name: hd_p07
 learn:

@@ -2,6 +2,7 @@
 # Hacker's Delight: mask the trailing 0s.
 defaults:
   - override /task: builtin
+  - override /learn: search_only
 task:
   name: hd_p08
 learn:

@@ -2,6 +2,7 @@
 # Hacker's Delight: test whether x has fewer leading 0s than y.
 defaults:
   - override /task: builtin
+  - override /learn: search_only
 task:
   name: hd_p11
 learn:

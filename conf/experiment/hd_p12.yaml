@@ -2,6 +2,7 @@
 # Hacker's Delight: test whether x has at most as many leading 0s as y.
 defaults:
   - override /task: builtin
+  - override /learn: search_only
 task:
   name: hd_p12
 learn:

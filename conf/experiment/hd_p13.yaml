@@ -2,6 +2,7 @@
 # Hacker's Delight: take the sign.
 defaults:
   - override /task: builtin
+  - override /learn: search_only
 task:
   name: hd_p13
 learn:

@@ -2,6 +2,7 @@
 # Hacker's Delight: average two unsigned words, rounding up.
 defaults:
   - override /task: builtin
+  - override /learn: search_only
 task:
   name: hd_p15
 learn:

@@ -2,6 +2,7 @@
 # Hacker's Delight: take the larger of two unsigned words.
 defaults:
   - override /task: builtin
+  - override /learn: search_only
 task:
   name: hd_p16
 learn:

@@ -2,6 +2,7 @@
 # Hacker's Delight: turn off the rightmost run of 1s.
 defaults:
   - override /task: builtin
+  - override /learn: search_only
 task:
   name: hd_p17
 learn:

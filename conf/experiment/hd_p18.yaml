@@ -2,6 +2,7 @@
 # Hacker's Delight: test for a power of two.
 defaults:
   - override /task: builtin
+  - override /learn: search_only
 task:
   name: hd_p18
 learn:

@@ -2,6 +2,7 @@
 # Hacker's Delight: cycle through three values.
 defaults:
   - override /task: builtin
+  - override /learn: search_only
 task:
   name: hd_p21
 learn:

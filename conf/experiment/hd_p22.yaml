@@ -2,6 +2,7 @@
 # Hacker's Delight: take the parity.
 defaults:
   - override /task: builtin
+  - override /learn: search_only
 task:
   name: hd_p22
 learn:

@@ -2,6 +2,7 @@
 # Hacker's Delight: count the 1s.
 defaults:
   - override /task: builtin
+  - override /learn: search_only
 task:
   name: hd_p23
 learn:

@@ -2,6 +2,7 @@
 # Hacker's Delight: take the high word of an unsigned product.
 defaults:
   - override /task: builtin
+  - override /learn: search_only
 task:
   name: hd_p25
 learn:

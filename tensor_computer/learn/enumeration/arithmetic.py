@@ -51,8 +51,6 @@ def remainders(term: Term, modulus: int) -> list[Term]:
 
 def quotients(term: Term, divisor: int) -> list[Term]:
     """The ways to divide a term, shortest first. They differ where it is negative."""
-    if divisor == 1:
-        return [term]
     truncated = Apply(Op.DIV, term, divisor)
     if divisor.bit_count() == 1:
         return [truncated, Apply(Op.SRA, term, divisor.bit_length() - 1)]

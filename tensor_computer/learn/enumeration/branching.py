@@ -66,8 +66,8 @@ class _Grower:
         compared = dict.fromkeys([*problem.leaves, *(piece for piece in pieces if size(piece) <= 1)])
         pairs = [(a, b) for a, b in permutations(compared, 2) if not (isinstance(a, int) and isinstance(b, int))]
         own: list[Term] = [Apply(Op.SLT, a, b) for a, b in pairs]
-        own += [Apply(Op.XOR, a, b) for a, b in pairs if not isinstance(a, int) and not isinstance(b, int)]
-        costs = [size(term) - 1.01 for term in own]
+        own += [Apply(Op.SLTU, Apply(Op.XOR, a, b), 1) for a, b in pairs]
+        costs = [size(a) + size(b) - 0.01 for a, b in pairs] * 2  # a tie goes to these: they invent no threshold
         if len(blocks) > 1 and problem.allowed([Op.REM]):
             own += [Apply(Op.REM, leaf, modulus) for modulus in MODULI for leaf in problem.leaves]
             costs += [1.0] * (len(own) - len(costs))
@@ -123,7 +123,7 @@ def _test(term: Term, low: int, high: int) -> tuple[str, Term, Term]:
     match term:
         case Apply(Op.SLT, a, b):
             return "less", a, b
-        case Apply(Op.XOR | Op.SUB, a, b) if low == high == 0:
+        case Apply(Op.SLTU, Apply(Op.XOR, a, b), 1):
             return "equal", a, b
     bound = roundest(low, high)
     return "equal" if low == high else "at_most" if bound == low else "less", term, bound

@@ -168,12 +168,15 @@ def _nonzero(term: Term) -> bool:
 def _allocate(
     spans: dict[Input | Temporary, range], result: Temporary, vocabulary: Vocabulary
 ) -> dict[Input | Temporary, int] | None:
-    """A variable for each, where those that share one do not overlap. Arguments are overwritten last."""
+    """A variable for each, where those that share one do not overlap.
+
+    The result's variable and the arguments' are used last, which lets tidying remove the copies to and from them.
+    """
     chosen: dict[Input | Temporary, int] = {each: each.variable for each in spans if isinstance(each, Input)}
     for each in sorted(spans.keys() - chosen, key=lambda each: (each != result, spans[each].start)):
         span = spans[each]
         busy = {chosen[o] for o in chosen if spans[o].start < span.stop and span.start < spans[o].stop}
-        offered = [vocabulary.result] if each == result else [*vocabulary.locals, *vocabulary.writable]
+        offered = [vocabulary.result] if each == result else [*vocabulary.locals[1:], *reversed(vocabulary.writable)]
         free = [variable for variable in offered if variable not in busy]
         if not free:
             return None

@@ -115,7 +115,7 @@ class Congruence:
             kept = {term: column for term, column in columns.items() if term != dropped}
             yield self.effort
             found = solve(
-                np.array([*kept.values()]).reshape(len(kept), len(self.problem)), self.problem.target, modulus
+                np.array([*kept.values()], np.int64).reshape(len(kept), len(self.problem)), self.problem.target, modulus
             )
             if found is not None:
                 columns, factors = kept, dict(zip(kept, found, strict=True))

@@ -1,4 +1,4 @@
-"""Solving `target = (c + sum of multiples of some terms) / d`, by least squares and then exactly."""
+"""Solving `target = (c + sum of multiples of some terms) / d * step + offset`, by least squares and then exactly."""
 
 from collections.abc import Iterator, Mapping
 
@@ -24,7 +24,9 @@ class Regression:
     def __init__(self, problem: Problem, base: Mapping[Term, Words]) -> None:
         self.problem, self.base = problem, dict(base)
         self.axes = np.linalg.qr(np.array([np.ones(len(problem)), *base.values()]).T)[0]
-        self.left = problem.target - self.axes @ (problem.target @ self.axes)
+        self.step = int(np.gcd.reduce(problem.target - problem.target[0])) or 1
+        self.steps, self.offset = problem.target // self.step, int(problem.target[0]) % self.step
+        self.left = self.steps - self.axes @ (self.steps @ self.axes)
         self.close = self.left @ self.left <= ROUNDING * len(problem)
         self.effort = Effort(2 * CALL_WORK)
         self.trusted = len(problem) >= len(base) + 4 and len(set(problem.target.tolist())) >= LEAST_SPREAD
@@ -51,7 +53,7 @@ class Regression:
 
     def _guesses(self, columns: dict[Term, Words]) -> Iterator[Term | Effort]:
         yield Effort(SOLVE_WORK)
-        values, target = np.array([*columns.values()]), self.problem.target
+        values, target = np.array([*columns.values()]), self.steps
         centred = values.T - values.mean(axis=1)
         scales = np.abs(centred).max(axis=0) + 1
         slopes = np.linalg.lstsq(centred / scales, target - target.mean())[0] / scales
@@ -65,7 +67,12 @@ class Regression:
             multiples, divisor = dict(zip(columns, factors[at].tolist(), strict=True)), int(divisors[at])
             low, high = sorted((int(lows[at]), int(highs[at])))
             for outer, inner in _constants(low, high, divisor):
-                yield from (linear({each: 1}, outer) for each in quotients(linear(multiples, inner), divisor))
+                if divisor == 1:
+                    scaled = {term: factor * self.step for term, factor in multiples.items()}
+                    yield linear(scaled, (outer + inner) * self.step + self.offset)
+                    break
+                for quotient in quotients(linear(multiples, inner), divisor):
+                    yield linear({quotient: self.step}, outer * self.step + self.offset)
 
 
 def _constants(low: int, high: int, divisor: int) -> list[tuple[int, int]]:
