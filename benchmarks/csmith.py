@@ -32,7 +32,7 @@ def expected_output(seed: int, folder: Path) -> bytes:
         subprocess.run(generate, cwd=folder, check=True)
         build = [*GCC, "-DUSE_MATH_MACROS", f"-I{CSMITH_HEADERS}", f"{seed}.c", "-o", binary.name]
         subprocess.run(build, cwd=folder, check=True)
-        limited = ["prlimit", f"--cpu={GCC_SECONDS}", "--core=0", binary]
+        limited = ["prlimit", f"--cpu={GCC_SECONDS}", "--core=0", str(binary)]
         write_atomically(expected, subprocess.run(limited, capture_output=True, check=False).stdout)
         binary.unlink()
     return expected.read_bytes()

@@ -1,6 +1,8 @@
 """Compile C for the tensor computer, with a compiler that runs on it."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +15,7 @@ from train_harness.errors import UserError
 from train_harness.storage import read_bytes, write_atomically
 
 STANDARD_STREAM = "-"
+OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 def parser() -> argparse.ArgumentParser:
@@ -80,6 +83,9 @@ def _write(path: str, contents: bytes) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and give its exit status."""
+    if arguments is None:  # a process of its own, which would spend a third of its time searching Numba's modules for garbage
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     words = list(sys.argv[1:] if arguments is None else arguments)
     split = words.index("--") if "--" in words else len(words)
     options = parser().parse_intermixed_args(words[:split])
