@@ -123,6 +123,6 @@ def _from_json(text: str, path: str | Path) -> Sequence[Any] | None:
 def _from_plain_text(text: str, size: int | None) -> Sequence[str]:
     """The reading that gives `size` different symbols: editors add a last line end, and Windows doubles them."""
     unix = text.replace("\r\n", "\n")
-    lines = unix.removesuffix("\n").split("\n")
-    readings = (text, unix, unix.removesuffix("\n"), lines, [line for line in lines if line])
+    lines = [line.rstrip(" ") or line[:1] for line in unix.removesuffix("\n").split("\n")]
+    readings = (text, unix, unix.removesuffix("\n"), lines, [line for line in lines if line], text.split())
     return next((r for r in readings if len(r) == len(set(r)) == (size or len(r)) and all(r)), text)

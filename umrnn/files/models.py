@@ -48,7 +48,7 @@ def load(path: str | Path, layout: Layout = "sat", vocab: str | Path | Sequence[
     if path.is_dir():
         path /= sn.PATTERNS if (path / sn.PATTERNS).exists() and not (path / MODEL_FILE).exists() else MODEL_FILE
     if path.suffix.lower() == ".sn":
-        loaded = Loaded(sn.read(path.parent).to_rnn(), [])
+        loaded = Loaded(sn.read(path.parent).to_rnn(), ["Read from SN files, whose strengths may have been rounded."])
     else:
         contents = read_bytes(path, MAX_BYTES)
         stored = _unpacked(contents, path)
