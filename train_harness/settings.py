@@ -73,6 +73,9 @@ def explain(error: Exception, conf: Path, command: str, overrides: list[str]) ->
         return f"There is no {group} named {name}. {suggestion(name, error.options)}"
     if isinstance(error, MissingMandatoryValue):
         return f"{error.full_key} is needed: add {error.full_key}=... to the command."
+    if unset := re.match(r"You must specify '([^']+)'", str(error)):
+        options = ", ".join(str(error).partition("options:")[2].split())
+        return f"Choose +experiment=NAME, or {unset[1]}=NAME from {options}. --help lists the experiments."
     if unknown := re.match(r"Could not override '([^']+)'", str(error)):
         known = _known_settings(conf, command, overrides)
         if unknown[1] not in known:

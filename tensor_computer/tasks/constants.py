@@ -12,7 +12,8 @@ from tensor_computer.tasks.task import Case
 
 MOST_CONSTANTS = 8
 ENOUGH = 12  # cases, below which a pattern is likely to be chance
-FITS = 400
+FITS = 400  # attempts at an affine function
+LONGEST_PERIOD = 512
 
 
 def result_mask(cases: Sequence[Case]) -> int | None:
@@ -56,6 +57,7 @@ def _from_table(table: NDArray[np.int64]) -> Iterator[int]:
         usual = outputs == Counter(outputs.tolist()).most_common(1)[0][0]
         for group in (usual, *(members for _, members in planes)):
             yield from _thresholds(inputs, group)
+        yield from _periods(inputs, outputs)
         yield from _bounds(outputs.tolist())
     for column in inputs.T:
         yield from _standing_out((column ^ outputs).tolist())
@@ -97,6 +99,18 @@ def _thresholds(inputs: NDArray[np.int64], group: NDArray[np.bool_]) -> Iterator
         if not ((low < others) & (others < high)).any():
             yield from (roundest(others[others <= low].max(), low),) if (others <= low).any() else ()
             yield from (roundest(high, others[others >= high].min()),) if (others >= high).any() else ()
+
+
+def _periods(inputs: NDArray[np.int64], outputs: NDArray[np.int64]) -> Iterator[int]:
+    """The least modulus under which one input's remainder decides the output."""
+    for column in inputs.T:
+        for modulus in range(2, min(LONGEST_PERIOD, np.ptp(column) // 2) + 1):
+            remainders, usual = column % modulus, np.zeros(modulus, np.int64)
+            usual[remainders] = outputs
+            if (usual[remainders] == outputs).all():
+                repeats = len(outputs) - len(np.unique(remainders))
+                yield from (modulus,) if repeats >= ENOUGH and np.ptp(outputs) else ()
+                break
 
 
 def _bounds(outputs: list[int]) -> Iterator[int]:

@@ -54,6 +54,7 @@ def test_training_has_rare_outcomes_and_short_arrays():
         (lambda a, b: a * b % 1000, {1000}),
         (lambda x: x ^ 0x5A5A, {0x5A5A}),
         (lambda x: 3 * x + 11 if x > 500 else x, {3, 11, 500}),
+        (lambda x: int(x % 37 < 9), {37}),
         (lambda x: 42, {42}),
     ],
 )

@@ -60,6 +60,7 @@ def choose_fields(table: Table, layout: Layout, expected: Signature | None) -> F
         runs = _runs(table, free)
         by_name: list[Field] = [(c,) for c in free if _same(table.names[c], expected.result)]
         outputs = outputs or by_name[-1:]
+        free = [column for column in free if (column,) not in outputs]
     if not outputs and free:
         lengths = [len(field) for field in arguments + runs[:-1]]
         mirrors = len(runs[-1]) in lengths and len(free) + len(taken) > ARGUMENT_REGISTERS + 1
