@@ -1,16 +1,30 @@
 """Which of a table's columns are the arguments, the result and the arrays' final contents."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
 
 from tensor_computer.isa.calling import ARGUMENT_REGISTERS, Signature
-from tensor_computer.tasks.readers.cells import is_value
+from tensor_computer.tasks.readers.cells import Notation, is_value
 from tensor_computer.tasks.readers.examples import Layout, Names
 from tensor_computer.tasks.readers.table import NUMBERED, SAMPLE, Table, numbered_run
 from train_harness.errors import UserError
 from train_harness.suggestions import suggestion
 
 Field: TypeAlias = tuple[int, ...]  # one column, or a run of them that holds an array
+
+
+@dataclass
+class Column:
+    """A field, read."""
+
+    field: Field
+    label: str
+    cells: list[str]
+    notation: Notation
+    values: list[Any]
+    setting: Callable[[str], str]
+    stated: bool  # whether a setting gave its base
 
 
 class Fields(NamedTuple):

@@ -1,32 +1,17 @@
 """Examples from a table: one column for each argument, and the result last."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from itertools import repeat
-from typing import Any
 
 from tensor_computer.isa.calling import Argument, Signature, as_word
-from tensor_computer.isa.semantics import WORD_BYTES, unsigned
+from tensor_computer.isa.semantics import WORD_BYTES
 from tensor_computer.tasks.readers.cells import CellError, Notation, is_padded, notation_of, read_cells
-from tensor_computer.tasks.readers.columns import Field, choose_fields, label_of, name_of, named
-from tensor_computer.tasks.readers.examples import Answers, Examples, Layout, default_names
+from tensor_computer.tasks.readers.columns import Column, Field, choose_fields, label_of, name_of, named
+from tensor_computer.tasks.readers.completion import completed
+from tensor_computer.tasks.readers.examples import Examples, Layout, default_names
 from tensor_computer.tasks.readers.table import Table, read_table
 from tensor_computer.tasks.task import Case
 from train_harness.errors import UserError
-
-
-@dataclass
-class Column:
-    """A field, read."""
-
-    field: Field
-    label: str
-    cells: list[str]
-    notation: Notation
-    values: list[Any]
-    setting: Callable[[str], str]
-    stated: bool  # whether a setting gave its base
 
 
 def examples_from_table(text: str, source: str, layout: Layout, expected: Signature | None = None) -> Examples:
@@ -39,7 +24,8 @@ def examples_from_table(text: str, source: str, layout: Layout, expected: Signat
     arrays = [argument.is_array for argument in expected.arguments] if expected else []
     arguments = [_read(table, layout, field, any(arrays[at : at + 1])) for at, field in enumerate(fields.arguments)]
     outputs = [_read(table, layout, field, False) for field in fields.outputs]
-    notes = table.notes + fields.notes + _notation_notes(table, arguments + outputs)
+    any_hex = any(column.notation.hex for column in arguments + outputs)
+    notes = table.notes + fields.notes + _notation_notes(table, arguments + outputs, any_hex)
     for column in arguments:
         if not column.notation.array and None in column.values:
             raise _error(table, column.label, column.values.index(None), "the cell is empty. Only a result may be.")
@@ -65,7 +51,7 @@ def examples_from_table(text: str, source: str, layout: Layout, expected: Signat
     given = zip(*(column.values for column in arguments), strict=True)
     places = (f"{source}, line {line}" for line in table.lines)
     cases = [*map(Case._make, zip(given, result.values if result else repeat(None), finals, places, strict=False))]
-    return Examples(signature, cases, open_arrays, notes, partial(_completed, table, result, after, expected))
+    return Examples(signature, cases, open_arrays, notes, partial(completed, table, result, after, expected, any_hex))
 
 
 def _error(table: Table, label: str, row: int, message: object) -> UserError:
@@ -104,8 +90,8 @@ def _joined(table: Table, field: Field) -> list[str]:
     return cells
 
 
-def _notation_notes(table: Table, columns: list[Column]) -> list[str]:
-    notes, any_hex = [], any(column.notation.hex for column in columns)
+def _notation_notes(table: Table, columns: list[Column], any_hex: bool) -> list[str]:
+    notes = []
     for column in columns:
         if column.notation.hex:
             kind = "an array of hex numbers" if column.notation.array else "a hex number"
@@ -119,6 +105,7 @@ def _notation_notes(table: Table, columns: list[Column]) -> list[str]:
                     raise _error(
                         table, column.label, row, f'"{cell}" could be hex or decimal. Say which with {settings}.'
                     )
+            column.notation = column.notation._replace(hex=True)  # it reads the same, and is filled in like the others
     return notes
 
 
@@ -169,60 +156,3 @@ def _pack(table: Table, column: Column) -> None:
             cause = "a result is one number, up to four bytes, or an array as long as the array argument."
             raise _error(table, column.label, row, cause)
     column.values = [as_word(int.from_bytes(bytes(value))) if value else None for value in column.values]
-
-
-def _completed(
-    table: Table, result: Column | None, after: list[Column], expected: Signature | None, answers: Answers
-) -> str:
-    names, rows = list(table.names), [list(row) for row in table.rows]
-    writers = [(column, _writer(column), number) for number, column in enumerate(after)]
-    writers += [(result, _writer(result), -1)] if result else []
-    for column, write, number in writers:
-        for at, case in answers.items():
-            if not column.cells[at]:
-                for place, cell in zip(
-                    column.field, write(case.arrays[number] if number >= 0 else case.result), strict=False
-                ):
-                    rows[at][place] = cell
-    if expected and not writers:
-        changed = any(list(case.arrays) != case.inputs for case in answers.values())
-        names += [f"{array.name} after" for array in expected.arrays if changed] + [*filter(None, [expected.result])]
-        for at, case in answers.items():
-            rows[at] += [str(array) for array in case.arrays if changed] + [str(case.result)] * bool(expected.result)
-    return table.text(names, rows)
-
-
-def _writer(column: Column) -> Callable[[Any], list[str]]:
-    """Gives the cells for a value, written as the column's others are."""
-    filled = [cell for cell in column.cells if cell]
-    prefixed = bool(filled) and filled[0].lower().startswith("0x")
-    width = 2 if column.notation.array else min(map(len, filled), default=0) - 2 * prefixed
-    is_unsigned = any(
-        cell.isdigit() and value < 0
-        for cell, value in zip(column.cells, column.values, strict=True)
-        if isinstance(value, int)
-    )
-    size = (
-        len(filled[0].replace(" ", "")) // 2
-        if column.notation.hex and filled
-        else max(len(column.field), len("".join(filled[:1]).split()))
-    )
-
-    def number(value: int) -> str:
-        if column.notation.hex or prefixed:
-            return f"{'0x' * prefixed}{unsigned(value):0{width}x}"
-        return str(unsigned(value) if is_unsigned else value)
-
-    def write(value: Any) -> list[str]:
-        if isinstance(value, int):
-            if not column.notation.array:
-                return [number(value)]
-            value = unsigned(value).to_bytes(max(size, (unsigned(value).bit_length() + 7) // 8))
-        texts = [*map(number, value)]
-        return (
-            texts
-            if len(column.field) >= max(2, len(texts))
-            else [" ".join(texts) if column.notation.hex else f"[{', '.join(texts)}]"]
-        )
-
-    return write
