@@ -36,7 +36,7 @@ def tidy(code: list[Instruction], call_registers: Mapping[int, int], returns: bo
     `call_registers` gives, by position, how many argument registers each CALL reads.
     """
     body = _Body([Line(*line) for line in enumerate(code)], call_registers, returns)
-    while body.drop_dead() or body.fold_constant() or body.merge_copy():
+    while body.shorten_jump() or body.drop_dead() or body.fold_constant() or body.merge_copy():
         pass
     for register in CALLEE_SAVED:
         clashes = body.clashes()
@@ -65,6 +65,10 @@ class _Body:
             return {*CALLER_SAVED, FLAGS}
         return {*[d] * (op in WRITES_D), *[FLAGS] * (op <= Op.SRA or op == Op.CMP)}
 
+    def following(self, position: int) -> list[int]:
+        op, *_, target = self.lines[position].instruction
+        return [position + 1] * (op != Op.JMP) + [target] * (op in JUMPS)
+
     def live_after(self) -> list[set[int]]:
         """For each line, the registers that may be read after it before they are written."""
         before: list[set[int]] = [*(set() for _ in self.lines), {0} if self.returns else set()]
@@ -73,9 +77,7 @@ class _Body:
         while changed:
             changed = False
             for position, line in reversed(list(enumerate(self.lines))):
-                op, target = line.instruction.op, line.instruction.imm
-                following = [position + 1] * (op != Op.JMP) + [target] * (op in JUMPS)
-                after[position] = set().union(*(before[place] for place in following))
+                after[position] = set().union(*(before[place] for place in self.following(position)))
                 live = after[position] - self.writes(line) | self.reads(line)
                 changed |= live != before[position]
                 before[position] = live
@@ -90,8 +92,11 @@ class _Body:
         return pairs
 
     def drop_dead(self) -> bool:
-        """Remove instructions whose results nobody reads, copies to the same place, and jumps to the next line."""
-        dead = set()
+        """Remove what is never reached, results that nobody reads, idle copies, and jumps to the next line."""
+        reached = [0]
+        for position in reached:
+            reached += {*self.following(position)} - {*reached} if position < len(self.lines) else ()
+        dead = {*range(len(self.lines))} - {*reached}
         for position, (line, live) in enumerate(zip(self.lines, self.live_after(), strict=True)):
             op, d, a, _, imm = line.instruction
             unread = op in (*ALU, *LOADS) and not self.writes(line) & live
@@ -101,6 +106,18 @@ class _Body:
         self.lines = [line for position, line in enumerate(self.lines) if position not in dead]
         return bool(dead)
 
+    def shorten_jump(self) -> bool:
+        """Send a jump to a jump straight on to where that leads."""
+        onward = {at: line.instruction.imm for at, line in enumerate(self.lines) if line.instruction.op == Op.JMP}
+        for position, (origin, jump) in enumerate(self.lines):
+            passed = [jump.imm]
+            while jump.op in JUMPS and passed[-1] in onward and onward[passed[-1]] not in passed:
+                passed.append(onward[passed[-1]])
+            if len(passed) > 1 and passed[-1] not in onward:
+                self.lines[position] = Line(origin, jump._replace(imm=passed[-1]))
+                return True
+        return False
+
     def fold_constant(self) -> bool:
         """Work out an operation on two constants, which lowering spreads over two instructions."""
         targets = {line.instruction.imm for line in self.lines if line.instruction.op in JUMPS}
@@ -108,7 +125,7 @@ class _Body:
             first, (origin, (op, d, a, b, imm)) = self.lines[position - 1].instruction, self.lines[position]
             constants = first.op == Op.MOV and (first.d, first.a, b) == (a, IMMEDIATE, IMMEDIATE)
             plain = op in ALU and op in WRITES_D and not (semantics.divides(op) and imm == 0) and FLAGS not in live
-            if constants and plain and position not in targets:
+            if constants and plain and op not in CONDITIONAL_MOVES and position not in targets:
                 value, *_ = semantics.execute(op, first.imm, imm, 0, 0)
                 self.lines[position] = Line(origin, Instruction(Op.MOV, d, IMMEDIATE, imm=value))
                 return True
