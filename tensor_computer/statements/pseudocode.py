@@ -1,18 +1,20 @@
 """A row of slots as structured text, in the names of the task's arguments."""
 
+import ast
 import re
 from collections.abc import Iterator
 from itertools import chain, count
 from keyword import iskeyword
+from typing import Any
 
-from tensor_computer.isa.semantics import unsigned
+from tensor_computer.statements import flow
 from tensor_computer.statements.forms import OPERAND_NAMES, Family
-from tensor_computer.statements.vocabulary import FIRST_OPERAND, KIND, TARGET, VARIABLE, Row, Vocabulary
+from tensor_computer.statements.parsing.patterns import form_pattern, substituted
+from tensor_computer.statements.printing.folding import fold, spell_out_loops
+from tensor_computer.statements.printing.rendering import Renderer
+from tensor_computer.statements.vocabulary import KIND, TARGET, VARIABLE, Row, Vocabulary
 
-INDENT = "    "
 COUNTERS, TEMPORARIES = "ijkm", "xyzuvw"
-BITWISE = ("AND", "OR", "XOR", "if_any_bit", "if_no_bit", "while_any_bit", "while_no_bit")
-MIRRORED = {" < ": " > ", " <= ": " >= ", " == ": " == ", " != ": " != ", " + ": " + ", " & ": " & ", " * ": " * "}
 
 
 def identifier(name: str) -> str:
@@ -47,32 +49,27 @@ def variable_names(vocabulary: Vocabulary, row: Row) -> dict[int, str]:
 
 def describe_slots(vocabulary: Vocabulary, row: Row) -> list[str]:
     """Each slot's statement as one line, or "" for `empty` and `end`."""
-    names = variable_names(vocabulary, row)
-    arrays = {f"A{number}": names[VARIABLE + base] for number, base in enumerate(vocabulary.bases)}
-    lines = []
-    for slot in row.tolist():
-        form = vocabulary.forms[slot[KIND]]
-        text, operands = form.text, slot[FIRST_OPERAND:]
-        if operands[0] < VARIABLE <= operands[1]:  # read `x > 3`, not `3 < x`
-            for sign, mirrored in MIRRORED.items():
-                text = text.replace(f"{{a}}{sign}{{b}}", f"{{b}}{mirrored}{{a}}")
-        shown = [names.get(value) or _constant(value, form.name in BITWISE) for value in operands]
-        lines.append(text.format(d=names.get(slot[TARGET]), **dict(zip(OPERAND_NAMES, shown, strict=True)), **arrays))
-    return lines
+    names, renderer = variable_names(vocabulary, row), Renderer(vocabulary.kinds)
+    forms = [vocabulary.forms[kind] for kind in row[:, KIND]]
+    return [
+        renderer.head(_statement(vocabulary, slot, names)) if form.family > Family.ELSE else form.text
+        for slot, form in zip(row, forms, strict=True)
+    ]
 
 
 def describe_routine(name: str, vocabulary: Vocabulary, row: Row, mask: int | None = None) -> str:
-    """The whole routine, with its blocks indented."""
-    names, signature = variable_names(vocabulary, row), vocabulary.signature
-    masked = f" & {mask:#x}" if mask else ""
-    lines = [f"def {name}({', '.join(names[VARIABLE + register] for register in vocabulary.arguments)}):"]
-    lines += [f"{INDENT}{names[variable]} = 0" for variable in _read_at_zero(vocabulary, row)]
-    for (slot, depth), text in zip(nested(vocabulary, row), describe_slots(vocabulary, row), strict=True):
-        if text and depth is not None:
-            lines.append(INDENT * (depth + 1) + text + masked * (vocabulary.forms[slot[KIND]].family == Family.RETURN))
-    if signature.result is not None and not lines[-1].startswith(f"{INDENT}return "):
-        lines.append(f"{INDENT}return {names[vocabulary.result]}{masked}")
-    return "\n".join(lines)
+    """The whole routine, with its blocks indented and its temporaries folded into expressions."""
+    names, renderer = variable_names(vocabulary, row), Renderer(vocabulary.kinds)
+    body = _body(vocabulary, row, names)
+    for node in (node for statement in body for node in ast.walk(statement)):
+        if mask and isinstance(node, ast.Return) and node.value:
+            node.value = ast.BinOp(node.value, ast.BitAnd(), ast.Constant(mask))
+    spell_out_loops(body)
+    fold(body, {callee.name for callee in vocabulary.library if callee.stores}, renderer.head)
+    unset = flow.live_before(body, set())
+    zeros = [ast.Assign([ast.Name(names[v])], ast.Constant(0)) for v in vocabulary.locals if names[v] in unset]
+    parameters = ", ".join(names[VARIABLE + register] for register in vocabulary.arguments)
+    return "\n".join([f"def {name}({parameters}):", *renderer.lines([*zeros, *body])])
 
 
 def nested(vocabulary: Vocabulary, row: Row) -> Iterator[tuple[Row, int | None]]:
@@ -88,28 +85,35 @@ def nested(vocabulary: Vocabulary, row: Row) -> Iterator[tuple[Row, int | None]]
             blocks.append(family)
 
 
-def _read_at_zero(vocabulary: Vocabulary, row: Row) -> list[int]:
-    """The locals that may be read before anything is assigned to them."""
-    read, assigned = set(), dict[int, int]()  # for each variable surely assigned, the depth of the block that did it
+def _statement(vocabulary: Vocabulary, slot: Row, names: dict[int, str]) -> Any:
+    """A slot as a syntax tree. If it opens a block, that is empty."""
+    values = {f"A{number}": VARIABLE + base for number, base in enumerate(vocabulary.bases)}
+    values |= zip(f"d{OPERAND_NAMES}", slot[TARGET:].tolist(), strict=True)
+    bindings = {
+        letter: ast.Name(names[value]) if value in names else ast.Constant(value) for letter, value in values.items()
+    }
+    node = substituted(form_pattern(vocabulary.forms[slot[KIND]].text), bindings)
+    for block in flow.blocks(node):
+        block.clear()
+    return node
+
+
+def _body(vocabulary: Vocabulary, row: Row, names: dict[int, str]) -> list[ast.stmt]:
+    """The row as a syntax tree, less what follows a `return`."""
+    open_blocks: list[list[Any]] = [[]]
     for slot, depth in nested(vocabulary, row):
         if depth is None:
             continue
-        form = vocabulary.forms[slot[KIND]]
-        assigned = {variable: level for variable, level in assigned.items() if level <= depth}
-        stored = [slot[TARGET]] * (form.family == Family.STORE)
-        read |= {*slot[FIRST_OPERAND : FIRST_OPERAND + form.operands], *stored} - set(assigned)
-        if form.writes_target:
-            assigned.setdefault(slot[TARGET], depth)
-        if form.family == Family.RETURN:
-            assigned.setdefault(vocabulary.result, depth)
-    if vocabulary.signature.result is not None and assigned.get(vocabulary.result) != 0:
-        read.add(vocabulary.result)
-    return [variable for variable in vocabulary.locals if variable in read]
+        del open_blocks[depth + 1 :]
+        family = vocabulary.forms[slot[KIND]].family
+        if family == Family.ELSE:
+            open_blocks.append(open_blocks[-1][-1].orelse)
+        elif family != Family.END:
+            open_blocks[-1].append(node := _statement(vocabulary, slot, names))
+            open_blocks += flow.blocks(node)[:1]
+    ending = [ast.Return(ast.Name(names[vocabulary.result]))] * (vocabulary.signature.result is not None)
+    return flow.reachable([*open_blocks[0], *ending])
 
 
 def _unused(preferred: list[str], stem: str, names: dict[int, str]) -> Iterator[str]:
     return (name for name in chain(preferred, (f"{stem}{n}" for n in count(2))) if name not in names.values())
-
-
-def _constant(value: int, bitwise: bool) -> str:
-    return f"{unsigned(value):#x}" if bitwise and abs(value) > 9 else str(value)

@@ -67,7 +67,7 @@ class Routine:
             start = max((start for start in statements if start <= origin), default=None)
             if start is not None and start != last and statements[start]:
                 comments[position], last = statements[start], start
-        pseudocode = describe_routine(self.name, self.vocabulary, self.row, self.mask)
+        pseudocode = "" if as_program else describe_routine(self.name, self.vocabulary, self.row, self.mask)
         return Subroutine(self.name, self.vocabulary.signature, code, calls, comments, pseudocode, self._heeds_lengths)
 
     @property

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tensor_computer.statements import flow
 from tensor_computer.statements.forms import Family
 from tensor_computer.statements.parsing.allocation import allocate
 from tensor_computer.statements.parsing.flattening import TEMPORARY, Flattener, Statement
@@ -47,8 +48,7 @@ def sketch_of(
     fixed = {name: VARIABLE + register for name, register in zip(parameters, vocabulary.arguments, strict=True)}
     fixed |= {f"len({name})": variable + 1 for name, variable in fixed.items() if variable + 1 in vocabulary.lengths}
     flattener = Flattener(source, vocabulary, parameters)
-    body = (routine or source).body
-    body = body[: next((at + 1 for at, node in enumerate(body) if isinstance(node, ast.Return)), None)]
+    body = flow.reachable((routine or source).body)
     result = _flatten(flattener, body, fixed, mask)
     statements = flattener.statements
     _check_names(source, vocabulary, statements, fixed, result, body[-1])
@@ -76,15 +76,17 @@ def parameters_of(source: Source, routine: ast.FunctionDef) -> list[str]:
 
 def _flatten(flattener: Flattener, body: list[ast.stmt], fixed: dict[str, int], mask: int | None) -> str | None:
     """Add the body. Its last `return` needs no statement: this gives the variable that it leaves the result in."""
-    vocabulary, last = flattener.vocabulary, body[-1]
+    vocabulary = flattener.vocabulary
     for node in (node for statement in body for node in ast.walk(statement) if isinstance(node, ast.Return)):
         match node.value:
             case ast.BinOp(value, ast.BitAnd(), ast.Constant(bits)) if bits == mask:
                 node.value = value
+    flattener.isolate_counters(body)
+    last = body[-1]
     if vocabulary.signature.result is None:
         flattener.block(body[:-1] if isinstance(last, ast.Return) and last.value is None else body)
         return None
-    if not _returns(body):
+    if not flow.returns(body):
         flattener.source.fail(last, f"the routine must end by returning a value, as {vocabulary.signature} does.")
     if not isinstance(last, ast.Return) or last.value is None:
         flattener.block(body)
@@ -97,15 +99,6 @@ def _flatten(flattener: Flattener, body: list[ast.stmt], fixed: dict[str, int], 
             return last.value.id
     flattener.assign(TEMPORARY, last.value, last)
     return TEMPORARY
-
-
-def _returns(body: list[ast.stmt]) -> bool:
-    match body[-1:]:
-        case [ast.If(_, first, second)]:
-            return _returns(first) and _returns(second)
-        case [ast.Return(ast.expr()) | ast.While(ast.Constant(1))]:
-            return True
-    return False
 
 
 def _check_names(

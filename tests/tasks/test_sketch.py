@@ -1,6 +1,7 @@
 """Pseudocode read back as statements, judged by Python itself and by the rows that it was printed from."""
 
 from random import Random
+from textwrap import indent
 
 import numpy as np
 import pytest
@@ -9,14 +10,13 @@ from hypothesis import strategies as st
 
 from tensor_computer.discrete.machine import run
 from tensor_computer.isa.calling import Argument, Signature
-from tensor_computer.isa.opcodes import Op
+from tensor_computer.isa.opcodes import JUMPS, Op
 from tensor_computer.statements.forms import Family
 from tensor_computer.statements.loading import load_callees, load_library, load_routines
 from tensor_computer.statements.routine import Routine
 from tensor_computer.statements.sketch import read_sketch
 from tensor_computer.statements.vocabulary import (
     ALL_OPERATIONS,
-    END,
     FIELDS,
     FIRST_OPERAND,
     KIND,
@@ -26,13 +26,14 @@ from tensor_computer.statements.vocabulary import (
 )
 from train_harness.errors import UserError
 
+ROUNDS = 150
 WORDS = Signature((Argument("a"), Argument("b")))
 ARRAY = Signature((Argument("v", True), Argument("k")))
 
 
-def outcome(program, arguments):
+def outcome(program, arguments, steps=3000):
     try:
-        return run(program, *arguments, max_steps=3000)[:2]
+        return run(program, *arguments, max_steps=steps)[:2]
     except UserError:
         return None
 
@@ -63,6 +64,7 @@ def assert_agrees_with_python(text, vocabulary, python=None):
         "x = y = 1\n for i in range(a, b, 3): x += i\n for i in range(a, 0, -2): y += i\n return x * y",
         "x: int = 0\n for i in range(a, b, -1): x = 2 * x % 99 + i\n for j in range(a + 1): x += j\n return x",
         "'''Why?'''\n while True:\n  a += 7  # ?\n  if a > b: return a",
+        "i = s = 0\n for i in range(a): a -= 1; s += i; i += 2\n for b in range(b, b + s % 3): pass\n return i + b",
         "c = a + 1; d = c * b; e = d - c; g = e * e; h = g + d; i = h ^ e; j = i + 1; m = j * 2\n return m",
     ],
 )
@@ -84,27 +86,63 @@ def test_programs_on_arrays(body, operations):
     assert_agrees_with_python(f"def f(v, k):\n {body}", Vocabulary(ARRAY, operations))
 
 
-@settings(max_examples=150)
-@given(st.randoms(use_true_random=False), st.sampled_from([WORDS, ARRAY]), st.sampled_from([None, 0xFF]))
-def test_what_is_printed_reads_back(random, signature, mask):
-    random, vocabulary = Random(random.getrandbits(32)), Vocabulary(signature, ALL_OPERATIONS)
-    operands = [*vocabulary.readable[:5] * 2, 0, 1, 3, 2**31 - 1]
-    kinds = [*range(len(vocabulary.forms)), *[END] * 15, *[vocabulary.kinds["else"]] * 5]
-    slots = [
-        [random.choice(kinds), random.choice(vocabulary.writable[:4]), *random.choices(operands, k=4)] for _ in range(9)
-    ]
-    printed = Routine("f", vocabulary, np.array(slots), mask)
-    read = Routine("f", vocabulary, read_sketch(printed.pseudocode, vocabulary, mask).row, mask)
-    for arguments in inputs(signature, -9):
-        wanted = outcome(printed.program, arguments)
-        assert wanted is None or outcome(read.program, arguments) == wanted, printed.pseudocode
+def random_routine(random, vocabulary, mask):
+    operands = [*vocabulary.readable[:5] * 2, 0, 1, -1, 3, 2**31 - 1]
+    shares = {Family.END: 15, Family.ELSE: 5, Family.FOR: 3, Family.RETURN: 2, Family.WHILE: 0.3, Family.CALL: 2}
+    kinds = random.choices(range(len(vocabulary.forms)), [shares.get(form.family, 1) for form in vocabulary.forms], k=9)
+    slots = [[kind, random.choice(vocabulary.writable[:4]), *random.choices(operands, k=4)] for kind in kinds]
+    for slot in slots:
+        if vocabulary.forms[slot[KIND]].family == Family.WHILE:  # search keeps no loop that tests only constants
+            slot[FIRST_OPERAND + random.randrange(2)] = random.choice(vocabulary.readable[:5])
+    return Routine("f", vocabulary, np.array(slots), mask)
 
 
-def test_plain_statements_keep_their_text():
-    text = "def f(v, k):\n    result = 0\n    for i in range(0, len(v)):\n        x = v[i]\n        if k < x:\n"
-    text += "            result = result >>> x\n    return result & 0xff"
-    vocabulary = Vocabulary(ARRAY)
-    assert Routine("f", vocabulary, read_sketch(text, vocabulary, 0xFF).row, 0xFF).pseudocode == text
+@pytest.mark.parametrize("signature", [WORDS, ARRAY])
+def test_what_is_printed_reads_back(signature):
+    library = load_routines("def bump(v, k):\n v[0] += k\n return v[0] + len(v)")
+    random, vocabulary, compared = Random(0), Vocabulary(signature, ALL_OPERATIONS, library=tuple(library)), 0
+    for mask in (None, 0xFF) * ROUNDS:
+        printed = random_routine(random, vocabulary, mask)
+        read = Routine("f", vocabulary, read_sketch(printed.pseudocode, vocabulary, mask).row, mask)
+        for arguments in inputs(signature, -3):
+            if (wanted := outcome(printed.program, arguments, 500)) is not None:
+                assert outcome(read.program, arguments) == wanted, printed.pseudocode
+                compared += 1
+    assert compared > 10 * ROUNDS
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return 3 * k + v[0] - 12",
+        "return (k - (v[1] - k)) * -k / (k % 7)",
+        "return ((k >>> 3) ^ (k + 1) ^ 0x5a) & ~k",
+        "result = 0\nfor i in range(len(v)):\n    result += v[i]\nreturn result",
+        "if v[0] < v[k]:\n    k += v[1]\nelif k > 3:\n    v[k] *= 2\nreturn k",
+        "x = v[0]\nv[0] = k\nreturn x + 1",
+        "x = k * k\nreturn x * x",
+    ],
+)
+def test_printed_programs_read_as_they_were_written(body):
+    text, vocabulary = "def f(v, k):\n" + indent(body, "    "), Vocabulary(ARRAY, ALL_OPERATIONS)
+    assert Routine("f", vocabulary, read_sketch(text, vocabulary).row).pseudocode == text
+
+
+def test_a_for_that_is_not_pythons_is_printed_as_a_while():
+    vocabulary = Vocabulary(WORDS)
+    a, b, result = vocabulary.readable[:3]
+    routine = Routine("f", vocabulary, vocabulary.row(("for_up", result, a, b), ("ADD", b, b, -1)))
+    lines = ["result = a", "while result < b:", "b -= 1", "result += 1", "return result"]
+    assert [line.strip() for line in routine.pseudocode.splitlines()[1:]] == lines
+
+
+def test_no_jump_leads_to_a_jump_and_no_code_is_unreachable():
+    text = "while a < b:\n if a & 1:\n  return a\n elif b & 1:\n  a += 3\n else:\n  b -= 1\nreturn b"
+    vocabulary = Vocabulary(WORDS)
+    code = Routine("f", vocabulary, read_sketch(text, vocabulary).row).program.code
+    targets = {line.imm for line in code if line.op in JUMPS}
+    assert all(code[target].op != Op.JMP for target in targets)
+    assert all(at + 1 in targets for at, line in enumerate(code) if line.op == Op.JMP)
 
 
 def test_holes():

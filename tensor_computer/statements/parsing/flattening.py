@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any, TypeAlias
 
+from tensor_computer.isa.semantics import wrap
+from tensor_computer.statements import flow
 from tensor_computer.statements.forms import OPERAND_NAMES, Family
 from tensor_computer.statements.parsing.patterns import (
     IDIOMS,
@@ -13,6 +15,7 @@ from tensor_computer.statements.parsing.patterns import (
     form_pattern,
     match,
     rewritten,
+    substituted,
     tree,
 )
 from tensor_computer.statements.parsing.source import HOLE, AnyOperator, Source
@@ -56,6 +59,22 @@ class Flattener:
                 self.source.fail(node, f"the routine is longer than the limit of {MOST_SLOTS:,} statements.")
             self._statement(node)
 
+    def isolate_counters(self, body: list[ast.stmt]) -> None:
+        """Where the machine's `for` would differ from Python's, give the loop a counter and bounds of its own."""
+        for block, at, after in flow.with_liveness(body, set()):
+            loop = block[at]
+            if not isinstance(loop, ast.For) or flow.counts_plainly(loop, after):
+                continue
+            copies = {
+                name: ast.Name(self._fresh()) for name in flow.names(loop.iter) if name not in (*self.arrays, HOLE)
+            }
+            iterated = substituted(loop.iter, copies)
+            used = {name: copy for name, copy in copies.items() if copy.id in flow.names(iterated)}
+            own = {name: ast.Name(self._fresh()) for name in flow.names(loop.target)[:1]}
+            inside = [*(_assignment(ast.Name(name), counter, loop) for name, counter in own.items()), *loop.body]
+            isolated = ast.copy_location(ast.For(substituted(loop.target, own), iterated, inside, loop.orelse), loop)
+            block[at : at + 1] = [*(_assignment(copy, ast.Name(name), loop) for name, copy in used.items()), isolated]
+
     def assign(self, name: str, value: ast.expr, at: ast.stmt) -> None:
         """Add the statements that give a variable a value."""
         self._statement(_assignment(ast.Name(name), value, at))
@@ -89,9 +108,10 @@ class Flattener:
             if isinstance(inner, ast.Subscript):
                 length = ast.Call(ast.Name("len"), [inner.value], [])
                 if isinstance(bounds := inner.slice, ast.Slice):
-                    bounds.lower, bounds.upper = bounds.lower or ast.Constant(0), bounds.upper or length
-                elif isinstance(bounds, ast.Constant) and isinstance(bounds.value, int) and bounds.value < 0:
-                    inner.slice = ast.BinOp(length, ast.Sub(), ast.Constant(-bounds.value))
+                    bounds.lower = _from_end(bounds.lower or ast.Constant(0), length)
+                    bounds.upper = _from_end(bounds.upper or length, length)
+                else:
+                    inner.slice = _from_end(bounds, length)
         return node
 
     def _as_form(self, node: ast.stmt) -> bool:
@@ -224,3 +244,10 @@ def _assignment(target: ast.expr, value: ast.expr, at: ast.stmt) -> ast.stmt:
 
 def _is_hole(node: ast.expr) -> bool:
     return isinstance(node, ast.Name) and node.id == HOLE
+
+
+def _from_end(index: ast.expr, length: ast.expr) -> ast.expr:
+    match index:
+        case ast.Constant(int() as value) if value < 0:
+            return ast.BinOp(length, ast.Sub(), ast.Constant(wrap(-value)))
+    return index

@@ -1,11 +1,11 @@
 """Matching syntax trees against the pseudocode of each form, and against Python's idioms that no form has."""
 
 import ast
-import copy
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, TypeAlias
 
+from tensor_computer.statements import flow
 from tensor_computer.statements.forms import OPERAND_NAMES
 from tensor_computer.statements.parsing.source import parse
 
@@ -76,20 +76,28 @@ def match(pattern: Any, node: Any, arrays: Mapping[str, str], bindings: Bindings
     return all(match(getattr(pattern, field, None), getattr(node, field, None), arrays, bindings) for field in fields)
 
 
+def substituted(node: Any, bindings: Bindings) -> Any:
+    """A copy of a tree, with what each bound name stands for in its place. The name of a function is left alone."""
+    if isinstance(node, list):
+        return [substituted(item, bindings) for item in node]
+    if isinstance(node, ast.Name):
+        return bindings.get(node.id, node)
+    if not isinstance(node, ast.AST):
+        return node
+    parts = {part: value if part == "func" else substituted(value, bindings) for part, value in ast.iter_fields(node)}
+    return type(node)(**parts)
+
+
 def rewritten(text: str, bindings: Bindings, original: ast.stmt) -> list[ast.stmt]:
     """An idiom's right side, with its letters and its block filled in."""
 
-    class Filler(ast.NodeTransformer):
-        def visit_Name(self, node: ast.Name) -> Any:
-            return bindings.get(node.id, node)
+    def placed(block: list[ast.stmt]) -> Iterator[ast.stmt]:
+        for node in block:
+            for inner in flow.blocks(node):
+                inner[:] = placed(inner)
+            yield from flow.blocks(original)[0] if isinstance(node, ast.Expr) else [ast.copy_location(node, original)]
 
-        def visit_Expr(self, node: ast.Expr) -> Any:
-            return getattr(original, "body", [])
-
-    statements = copy.deepcopy(tree(text))
-    for node in (node for statement in statements for node in ast.walk(statement)):
-        ast.copy_location(node, original)
-    statements = [*map(Filler().visit, statements)]
+    statements = [*placed(substituted(tree(text), bindings))]
     if isinstance(original, ast.If) and isinstance(statements[-1], ast.If):
         statements[-1].orelse = original.orelse
     return statements
