@@ -75,7 +75,9 @@ def verify(
     if not 0 <= array_bound <= MAX_ARRAY_BOUND or loop_bound < 0 or not seconds > 0:
         raise UserError(f"The array bound is 0 to {MAX_ARRAY_BOUND}, the loop bound 0 or more, and the time above 0.")
     signature = _common_signature(signature, first.signature, second.signature)
-    attempt = _Attempt((first, second), signature, preconditions, loop_bound, Prover(seconds, work), ignore_first_faults)
+    attempt = _Attempt(
+        (first, second), signature, preconditions, loop_bound, Prover(seconds, work), ignore_first_faults
+    )
     try:
         return attempt.prove(array_bound)
     except UndecidedError as error:

@@ -12,12 +12,13 @@ import z3
 
 from tensor_computer.isa import semantics
 from tensor_computer.isa.semantics import Word
+from tensor_computer.verify.linear import over_integers
 
 Condition: TypeAlias = Any
 
 WORD_BITS, CARRIED_BITS = 32, 64
 MAX_SETTING = 2**32 - 1  # Z3's limits are unsigned 32-bit numbers
-GLANCE_WORK = 300_000
+GLANCE_WORK, LINEAR_WORK = 300_000, 500_000
 
 
 @semantics.wrap.register(z3.BitVecRef)
@@ -45,6 +46,7 @@ class Prover:
         self._deadline = time.monotonic() + seconds
         self._spent = 0
         self.laws: Condition = True  # true of all inputs, and a help to the solver
+        self.has_scaling = False  # some word was divided or multiplied by a constant, which is hard on bits
 
     def unknown_word(self, name: str) -> Word:
         """A word that may have any value."""
@@ -67,6 +69,11 @@ class Prover:
 
     def example(self, condition: Condition) -> Any:
         """A model in which the condition holds, or None if there is none."""
+        if self.has_scaling and not isinstance(condition, bool):
+            linear = z3.SolverFor("QF_LIA", ctx=self.context)
+            linear.add(over_integers(condition))
+            if self._check(linear, LINEAR_WORK) == z3.unsat:
+                return None
         solver = self._solver(condition)
         return solver.model() if self._decide(solver) else None
 
@@ -127,7 +134,7 @@ def simplified(value: Any) -> Any:
     """A word or a condition in its simplest form, which is a Python value if it turns out to be known."""
     if isinstance(value, int):
         return value
-    value = z3.simplify(value)
+    value = z3.simplify(value, elim_sign_ext=False)
     if z3.is_bv_value(value):
         return value.as_signed_long()
     return z3.is_true(value) or (False if z3.is_false(value) else value)

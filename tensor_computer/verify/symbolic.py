@@ -13,7 +13,7 @@ from tensor_computer.isa.calling import argument_words
 from tensor_computer.isa.comparisons import COMPARING, COMPARISONS, SETS_FLAGS
 from tensor_computer.isa.device_names import device_at
 from tensor_computer.isa.faults import Fault
-from tensor_computer.isa.opcodes import ABSENT, DEVICE_OPS, IMMEDIATE, LOADS, SP, STORES, Instruction, Op
+from tensor_computer.isa.opcodes import ABSENT, DEVICE_OPS, DIVISIONS, IMMEDIATE, LOADS, SP, STORES, Instruction, Op
 from tensor_computer.isa.program import Program
 from tensor_computer.isa.semantics import CLEAR_CARRY, CLEAR_EXACT, WORD_BYTES, Word
 from tensor_computer.verify.addressing import address_registers
@@ -32,6 +32,7 @@ from train_harness.errors import UserError
 MAX_ADDRESSES = 1024  # that one load, store or jump may reach
 MAX_STEPS_WITHOUT_BRANCH = 200_000
 MAX_KEPT_APART = 64
+SCALING = (*DIVISIONS, Op.MUL, Op.MULH, Op.MULHU)
 UNKNOWN_WORD = 2**32
 
 # A run ends with a Fault, which is NONE if it halted, or in one of these ways.
@@ -150,6 +151,7 @@ class _Exploration:
         elif op == Op.NOP:
             self.proceed(state)
         elif not semantics.divides(op) or self.survives(state, b == 0, Fault.DIVISION_BY_ZERO):
+            self.prover.has_scaling |= op in SCALING and isinstance(a, int) != isinstance(b, int)
             a = self.prover.term(a) if semantics.divides(op) and not isinstance(b, int) else a
             result, exact, carry = semantics.execute(op, a, b, *state.flags)
             if op in SETS_FLAGS:
