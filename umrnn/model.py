@@ -22,6 +22,7 @@ Tokens = Tensor | NDArray[Any] | bytes
 
 BLOCK = 4096  # steps held in memory at once
 MAX_UNITS = 4096
+GAIN = 1.5  # puts a new wh's spectral radius, GAIN / √3, just under 1
 SIGNIFICANT = 0.25  # the least |w| whose pattern's strength, 2|w|, rounds to 1
 
 
@@ -92,17 +93,24 @@ class Predictor(nn.Module):
 
 
 class SatRNN(Predictor):
-    """h = tanh(wx[:, x] + wh @ h + bh), logits = wy @ h + by. Weights start uniform in ±`scale` / H."""
+    """h = tanh(wx[:, x] + wh @ h + bh), logits = wy @ h + by.
+
+    Weights start uniform in ±`scale` / H or, by default, in ±1.5 / √H. From much smaller ones Adam saturates the units.
+    """
 
     def __init__(
-        self, hidden: int = 128, vocabulary: Vocabulary = BYTES, truncation: int | None = None, scale: float = 0.5
+        self,
+        hidden: int = 128,
+        vocabulary: Vocabulary = BYTES,
+        truncation: int | None = None,
+        scale: float | None = None,
     ) -> None:
         super().__init__(hidden, vocabulary, truncation)
-        symbols = len(vocabulary)
+        symbols, bound = len(vocabulary), GAIN / hidden**0.5 if scale is None else scale / hidden
 
         def uniform(*shape: int) -> nn.Parameter:
             weights = torch.zeros(shape)
-            return nn.Parameter(weights.uniform_(-scale / hidden, scale / hidden) if scale else weights)
+            return nn.Parameter(weights.uniform_(-bound, bound) if bound else weights)
 
         self.wx = uniform(hidden, symbols)
         self.wh = uniform(hidden, hidden)  # a row for each destination

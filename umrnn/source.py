@@ -30,7 +30,7 @@ class Source:
     layout: Layout = "sat"
     vocab: Any = None
     hidden: int = 128
-    scale: float = 0.5
+    scale: float | None = None
     form: Literal["rnn", "um"] = "rnn"
     dtype: Literal["float32", "float64"] = "float32"
 
@@ -38,7 +38,7 @@ class Source:
         """The checkpoint's model, or a new one with random weights."""
         if self.checkpoint is not None:
             loaded = models.load(str(self.checkpoint), self.layout, self.vocab)
-        elif not 0 < self.scale < float("inf"):
+        elif self.scale is not None and not 0 < self.scale < float("inf"):
             raise UserError(f"model.scale={self.scale}: must be above zero.")
         else:
             vocabulary = BYTES if self.vocab is None else read_vocabulary(self.vocab)

@@ -16,7 +16,7 @@ from torch.nn import functional
 
 from train_harness.errors import UserError
 from train_harness.loop import Evaluation, Outcome, Trainee, train
-from train_harness.optimizers import SGD, Adam, Optimizer, OptimizerFactory
+from train_harness.optimizers import Adam, Optimizer, OptimizerFactory
 from train_harness.run import Run
 from train_harness.schedules import Cosine, Schedule
 from umrnn.chunk_gradient import ChunkGradient, serves, views
@@ -25,7 +25,7 @@ from umrnn.model import Predictor, Tokens
 from umrnn.soap import Soap
 from umrnn.um import UniversalModel
 
-MAX_EPOCHS = 2000
+MAX_EPOCHS = 1000
 USUAL_SECONDS = 60
 WORK_PER_SECOND = 8e9  # weights times symbols: under half of a core's pace, so that a schedule ends within its budget
 EVALUATED_SYMBOLS = 2**15
@@ -39,7 +39,7 @@ Observer = Callable[[int, Predictor], None]
 class Recipe:
     """How to train. The text is cut into `batch` streams, and each update reads `truncation` symbols of every stream.
 
-    Without `epochs`, there are as many as suit the run's budget, up to 2,000. That is reckoned from the work and not
+    Without `epochs`, there are as many as suit the run's budget, up to 1,000. That is reckoned from the work and not
     from the clock, so a seed fixes the result.
     """
 
@@ -48,7 +48,7 @@ class Recipe:
     batch: int = 1
     clip: float | None = 5.0
     score_every: int | None = 20  # epochs, or passes over as much as is scored; None keeps the last model unscored
-    optimizer: OptimizerFactory = partial(Adam, lr=3e-3)  # noqa: RUF009
+    optimizer: OptimizerFactory = partial(Adam, lr=2e-3)  # noqa: RUF009
     schedule: Schedule = Cosine(final=0.01)  # noqa: RUF009
 
     def __post_init__(self) -> None:
@@ -58,7 +58,6 @@ class Recipe:
 
 
 DEFAULT = Recipe()
-PUBLISHED = Recipe(epochs=4000, score_every=1, optimizer=partial(SGD, lr=0.01))
 
 
 def fit(run: Run, model: Predictor, text: Tokens, recipe: Recipe = DEFAULT, observe: Observer | None = None) -> Outcome:

@@ -4,6 +4,8 @@ defaults:
   - override /job: rnn
   - override /optimizer: sgd
 
+model:
+  scale: 0.5
 optimizer:
   lr: 0.01
 recipe:

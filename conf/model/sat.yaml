@@ -4,5 +4,5 @@ layout: sat  # of a raw file: sat (Wx, Wh, bh, Wy, by) or older (Wx, bh, Wh, Wy,
 vocab: null  # a file of the model's characters, in its order, unless it reads the 256 bytes
 dtype: float32
 hidden: 128  # of a new model
-scale: 0.5  # a new model's weights are uniform in ±scale/hidden
+scale: null  # a new model's weights are uniform in ±scale/hidden, or by default in ±1.5/√hidden
 form: rnn  # train the RNN's weights, or (um) the Universal Model's pattern strengths

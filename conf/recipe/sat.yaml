@@ -1,7 +1,7 @@
 # @package _global_
 recipe:
   _target_: umrnn.training.Recipe
-  epochs: null  # as many as suit budget.seconds, up to 2,000
+  epochs: null  # as many as suit budget.seconds, up to 1,000
   truncation: 50
   batch: 1
   clip: 5.0
@@ -9,6 +9,6 @@ recipe:
   optimizer: ${optimizer}
   schedule: ${lr_schedule}
 optimizer:
-  lr: 0.003
+  lr: 0.002
 lr_schedule:
   final: 0.01

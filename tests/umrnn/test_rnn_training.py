@@ -53,7 +53,7 @@ def test_training_takes_the_same_steps_as_autograd(engine, random_rnn, monkeypat
 @pytest.mark.parametrize("form", [copy.copy, UniversalModel.from_rnn])
 def test_both_forms_memorise_and_end_on_their_best_score(form):
     run = Run(quiet=True)
-    model = form(SatRNN(64, scale=8))
+    model = form(SatRNN(64))
     outcome = fit(run, model, TEXT[:100], Recipe(epochs=300))
     assert model.bpc(TEXT[:100]) == pytest.approx(outcome.score, abs=1e-6)
     assert outcome.score < 0.5
@@ -75,3 +75,8 @@ def test_cuda_trains_as_the_cpu_does(random_rnn):
     for model in (on_cpu, on_cuda):
         fit(Run(quiet=True), model, TEXT, Recipe(epochs=1, batch=4))
     torch.testing.assert_close(on_cuda.cpu().state_dict(), on_cpu.state_dict())
+
+
+@pytest.mark.slow
+def test_the_defaults_memorise_the_start_of_enwik9(enwik):
+    assert fit(Run(seed=1, quiet=True), SatRNN(), enwik).score < 0.06
