@@ -18,7 +18,7 @@ from umrnn.files import sn
 from umrnn.files.text import Text
 from umrnn.model import BLOCK
 from umrnn.source import Source
-from umrnn.study import Analysis, Study, Table, Trace
+from umrnn.study import Analysis, Plot, Study, Table, Trace
 from umrnn.training import Recipe
 from umrnn.um import UniversalModel
 from umrnn.viewer import page
@@ -43,6 +43,8 @@ def analyze(
     traced = tokens[: trace.positions and trace.positions + 1]
     protocol_a.check_length(len(traced), len(trace.thresholds))
     explain.parts(rnn, len(tokens))  # refused now rather than after training
+    for analysis in analyses.values():
+        analysis.check(rnn, tokens, trace)
     origin = str(model.checkpoint)
     if model.checkpoint is None:
         rnn, origin = model.trained(run, rnn, data, recipe)
@@ -65,7 +67,9 @@ def analyze(
     try:
         for analysis in analyses.values():
             analysis(study)
-    finally:  # what is done is kept, even if a later analysis refuses its settings
+    finally:  # what is done is kept, even if a later analysis is interrupted
+        for title, blocks in study.pages.items():
+            run.board.text(title, "\n\n".join(str(block) for block in blocks if not isinstance(block, Plot)), 0)
         run.write(page.FILE, page.render(study, written))
         summary["seconds"]["total"] = run.elapsed
         run.write_json("summary.json", summary)

@@ -1,9 +1,9 @@
 """What an analysis is given, and the ways in which it reports: the summary, the terminal, plots and the viewer."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from numpy.typing import NDArray
 
@@ -111,4 +111,11 @@ class Study:
         self.pages.setdefault(page, []).extend(blocks)
 
 
-Analysis = Callable[[Study], None]
+class Analysis(Protocol):
+    """What a file in `conf/analysis/` names."""
+
+    def check(self, model: SatRNN, tokens: NDArray[Any], trace: Trace) -> None:
+        """Refuse settings that cannot work for this model and text, before any time is spent."""
+
+    def __call__(self, study: Study) -> None:
+        """Add to the study."""

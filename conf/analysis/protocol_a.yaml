@@ -1,2 +1,2 @@
-# Protocol A alone. Each other file here names a function that is called with the `umrnn.study.Study`.
+# Protocol A alone. Each other file here names a `umrnn.study.Analysis`.
 {}

@@ -1,0 +1,30 @@
+"""The data's patterns in words."""
+
+from collections.abc import Sequence
+
+from umrnn.prior.superset import Family, Offsets, Superset
+from umrnn.vocabulary import Vocabulary
+
+
+def describe(vocabulary: Vocabulary, offsets: Offsets, symbols: Sequence[int]) -> str:
+    """`'th', then 'e'`, or with skips `'<', 4 others, then '>'`. `symbols` stand at `offsets`, and the output last."""
+    parts, run = [], []
+    for offset, nearer, symbol in reversed(list(zip(offsets, (-1, *offsets), symbols, strict=False))):
+        run.append(symbol)
+        if (gap := offset - nearer - 1) or nearer < 0:
+            parts += [_quoted(vocabulary, run), *([f"{gap} other{'s' * (gap > 1)}"] if gap else [])]
+            run = []
+    return ", ".join([*parts, "then " * bool(parts) + _quoted(vocabulary, symbols[-1:])])
+
+
+def pattern(superset: Superset, family: Family, row: int) -> str:
+    """One of a superset's patterns."""
+    return describe(superset.vocabulary, family.offsets, family.symbols[row].tolist())
+
+
+def _quoted(vocabulary: Vocabulary, tokens: Sequence[int]) -> str:
+    raw = vocabulary.decode(tokens)
+    try:
+        return repr(raw.decode())
+    except UnicodeDecodeError:
+        return repr(raw)[1:]
