@@ -1,0 +1,4 @@
+# Every analysis.
+defaults:
+  - protocol_b
+  - event_spaces

@@ -1,0 +1,1 @@
+"""The discovery of event spaces: fewer and larger ones in place of one for each neuron."""
