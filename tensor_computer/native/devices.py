@@ -54,8 +54,7 @@ def _accesses(device: str, routine: Routine, plan: Plan) -> Iterator[int]:
             return plain & ~(1 << d) if op in CARRIES_POINTERS and points_there(node, plain) else plain | 1 << d
         return plain | CALLER_SAVED * (routine.calls.get(node) in (CallKind.HOST, CallKind.RECURSIVE))
 
-    for node, plain in (
-        spread(routine.following, plain_after, routine.following) | {routine.entry: EVERY_REGISTER}
-    ).items():
+    plain_before = spread(routine.following, plain_after, routine.following) | {routine.entry: EVERY_REGISTER}
+    for node, plain in plain_before.items():
         if plan.code[node.pc].op in LOADS + STORES and points_there(node, plain):
             yield node.pc

@@ -36,7 +36,8 @@ MAX_DEPTH = 4096  # the interpreter takes over from here, so the host's stack ca
 
 # The state has a word for each value of a selector, and then the flags. Those are held as the operands that set them.
 LEFT, RIGHT, ADDS = range(ABSENT + 1, ABSENT + 4)
-STATE_WORDS = ADDS + 1
+SLOT_BYTES = 8  # were the words adjacent, LLVM would fetch two at once, which stalls just after one was stored
+STATE_BYTES = SLOT_BYTES * (ADDS + 1)
 
 Action: TypeAlias = Callable[[Value], object]
 
@@ -51,7 +52,7 @@ class Array(NamedTuple):
 
 def slot(number: Word) -> Value:
     """A pointer to one of the state's words."""
-    return at(STATE, WORD_BYTES * number)
+    return at(STATE, SLOT_BYTES * number)
 
 
 class Memory:

@@ -11,7 +11,7 @@ from tensor_computer.isa.semantics import CLEAR_EXACT, WORD_BYTES, Word, unsigne
 from tensor_computer.native import fallback
 from tensor_computer.native.code import Call, Function, Kind, Module, Odds, Variable, at, compare, is_null, load, table
 from tensor_computer.native.flow import STACK_STEPS
-from tensor_computer.native.memory import BLOCK, DEPTH, LEFT, MAX_DEPTH, STATE, STATE_WORDS, Memory, slot
+from tensor_computer.native.memory import BLOCK, DEPTH, LEFT, MAX_DEPTH, STATE, STATE_BYTES, Memory, slot
 from tensor_computer.native.routines import Plan
 from tensor_computer.native.status import ADDRESS_SHIFT, Refusal, failed
 from tensor_computer.native.translation import DISPATCH, INTERPRET, STATUS, routine_name, translate
@@ -128,8 +128,8 @@ def _pass_arguments(function: Function, program: Program, signature: Signature, 
         for variable, value in zip(next(arrays), (pointer, region.start, length), strict=True):
             function.assign(variable, value)
         words += [region.start, length]
-    function.assign(STATE, function.buffer("registers", WORD_BYTES * STATE_WORDS))
-    function.call(None, "memset", STATE, 0, WORD_BYTES * STATE_WORDS)
+    function.assign(STATE, function.buffer("registers", STATE_BYTES))
+    function.call(None, "memset", STATE, 0, STATE_BYTES)
     for number, word in (*enumerate(words), (SP, memory.layout.stack.start), (LEFT, CLEAR_EXACT)):
         function.store(slot(number), word)
 

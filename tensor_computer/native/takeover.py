@@ -67,7 +67,7 @@ def _return_sites(computer: "Computer") -> list[int]:
 
 def _finish(computer: "Computer", plan: Plan) -> int:
     from tensor_computer.native.backend import Loaded
-    from tensor_computer.native.memory import LEFT, MAX_DEPTH, STATE_WORDS
+    from tensor_computer.native.memory import LEFT, MAX_DEPTH, SLOT_BYTES, STATE_BYTES
     from tensor_computer.native.modules import resuming_module
     from tensor_computer.native.status import ADDRESS_SHIFT, CAUSE_SHIFT, error_of
 
@@ -82,7 +82,7 @@ def _finish(computer: "Computer", plan: Plan) -> int:
 
     module, origin = resuming_module(plan, len(computer.layout.arrays), "resume", "port")
     loaded, ram = Loaded(module, port=port), computer.core.bytes.ctypes.data
-    state = np.zeros(STATE_WORDS, np.int32)
+    state = np.zeros(STATE_BYTES // WORD_BYTES, np.int32)[:: SLOT_BYTES // WORD_BYTES]
     state[:REGISTERS], state[LEFT] = computer.registers, CLEAR_EXACT
     arrays = [each for start, size in computer.layout.arrays for each in (ram + start, start, size // WORD_BYTES)]
     try:
