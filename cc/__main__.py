@@ -83,7 +83,7 @@ def _write(path: str, contents: bytes) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and give its exit status."""
-    if arguments is None:  # a process of its own, which would spend a third of its time searching Numba's modules for garbage
+    if arguments is None:  # a whole process, a third of which would go to searching Numba's modules for garbage
         gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)
     words = list(sys.argv[1:] if arguments is None else arguments)
