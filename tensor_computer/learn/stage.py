@@ -10,6 +10,7 @@ import numpy as np
 
 from tensor_computer.learn.problem import Problem
 from tensor_computer.learn.refinement import Refinement
+from tensor_computer.learn.repair import repair
 from tensor_computer.learn.search.population import Search
 from tensor_computer.learn.shrinking import delete_dead_code, shrink
 from tensor_computer.statements.vocabulary import NO_ROW, Row
@@ -101,6 +102,9 @@ class Stage:
         if problem.solved or self.run.stopping:
             return
         with self._phase("refinement") as phase:
+            if self._refinement is None and self.start is not None and not self.holes:
+                phase["candidates"] += (count := repair(problem, self.start, lambda: self.run.stopping))
+                self.record.candidates += count
             refinement = self._searching(search)
             refinement.catch_up()
             while len(problem.solutions) == known and not self.run.stopping:
