@@ -1,4 +1,5 @@
-/* Buffered streams. Standard output is flushed after each line, and standard error after each call. */
+/* Buffered streams. Standard error is flushed after each call, and standard output after each line, so that a fault
+ * loses none. Only once many lines have gone to something other than a terminal do they go in blocks. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -7,7 +8,7 @@
 
 #include "internal.h"
 
-enum { PUSHBACK = 4, STORAGE = PUSHBACK + BUFSIZ, LASTING_FLAGS = IS_ALLOCATED | IS_LISTED };
+enum { PUSHBACK = 4, STORAGE = PUSHBACK + BUFSIZ, LASTING_FLAGS = IS_ALLOCATED | IS_LISTED, EAGER_LINES = 1000 };
 
 #define STANDARD(descriptor, flags, buffering, storage) \
     {descriptor, flags, buffering, storage + PUSHBACK, storage + PUSHBACK}
@@ -18,6 +19,7 @@ FILE __stdout = STANDARD(STDOUT_FILENO, CAN_WRITE, _IOLBF, output_storage);
 FILE __stderr = STANDARD(STDERR_FILENO, CAN_WRITE, _IONBF, error_storage);
 
 static FILE *written_streams;
+static int eager_lines = EAGER_LINES; /* left before the question of a terminal is asked; 0 after that or setvbuf */
 
 static int fail(FILE *stream) {
     stream->flags |= HAS_FAILED;
@@ -78,7 +80,9 @@ int __put(FILE *stream, const void *bytes, size_t count) {
 
 /* Ends a call that wrote, flushing if the stream's buffering says so. */
 int __end_output(FILE *stream, int has_newline) {
-    return stream->buffering == _IONBF || (stream->buffering == _IOLBF && has_newline) ? fflush(stream) : 0;
+    if (stream->buffering == _IOFBF || (stream->buffering == _IOLBF && !has_newline)) return 0;
+    if (stream == stdout && eager_lines && !--eager_lines && !isatty(stream->descriptor)) stream->buffering = _IOFBF;
+    return fflush(stream);
 }
 
 size_t fwrite(const void *items, size_t size, size_t count, FILE *stream) {
@@ -107,7 +111,7 @@ void perror(const char *subject) {
 static int refill(FILE *stream) {
     if (stream->flags & (AT_END | IS_STRING)) return EOF;
     if (!(stream->flags & CAN_READ) || fflush(stream)) return fail(stream);
-    if (stream == stdin && stdout->buffering != _IOFBF) fflush(stdout);
+    if (stream == stdin) fflush(stdout);
     int count = read(stream->descriptor, stream->buffer, BUFSIZ);
     if (count < 0) return fail(stream);
     stream->next = stream->buffer;
@@ -174,6 +178,7 @@ int remove(const char *path) { return unlink(path); }
 
 /* A stream always keeps its own buffer. */
 int setvbuf(FILE *stream, char *buffer, int buffering, size_t size) {
+    if (stream == stdout) eager_lines = 0;
     stream->buffering = buffering;
     return fflush(stream);
 }

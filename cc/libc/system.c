@@ -48,6 +48,8 @@ off_t lseek(int descriptor, off_t offset, int whence) {
     return file_call(TC_FILE_CALL_SEEK, descriptor, offset, whence);
 }
 
+int isatty(int descriptor) { return file_call(TC_FILE_CALL_IS_TERMINAL, descriptor, 0, 0) > 0; }
+
 int unlink(const char *path) { return file_call(TC_FILE_CALL_REMOVE, (int)path, strlen(path), 0); }
 
 void _exit(int status) { __builtin_halt(status); }

@@ -90,6 +90,7 @@ class FileCall(IntEnum):
     SEEK = 4
     REMOVE = 5
     ARGUMENT = 6
+    IS_TERMINAL = 7
 
 
 FILE_MODES = {0: "rb", 1: "wb", 2: "ab", 4: "r+b", 5: "w+b", 6: "a+b"}

@@ -1,5 +1,6 @@
 """Functions as task programs, linking, and libc where gcc cannot judge it."""
 
+import io
 import math
 
 import pytest
@@ -7,7 +8,8 @@ import pytest
 from cc.api import CompileError, Options, compile_function, compile_program, preprocess, run_program, to_assembly
 from tensor_computer.discrete.computer import Computer
 from tensor_computer.discrete.devices.dma import Dma
-from tensor_computer.discrete.devices.rings import Peripheral
+from tensor_computer.discrete.devices.files import HostFiles
+from tensor_computer.discrete.devices.rings import Console, Peripheral
 from tensor_computer.discrete.devices.screen import Screen
 from tensor_computer.discrete.machine import run
 from tensor_computer.isa.devices import Port
@@ -86,6 +88,24 @@ def test_the_heap_runs_out_cleanly_and_sorting_goes_on():
         return sorted * megabytes;
     }}"""
     assert run_program(compile_program(source)).status >= 60
+
+
+@pytest.mark.parametrize(("is_terminal", "writes"), [(True, 3000), (False, 1001)])
+def test_long_output_goes_in_blocks_except_to_a_terminal(is_terminal, writes):
+    class Output(io.BytesIO):
+        calls = 0
+
+        def isatty(self):
+            return is_terminal
+
+        def write(self, contents):
+            self.calls += 1
+            return super().write(contents)
+
+    output = Output()
+    program = compile_program('int puts(); int main(void) { for (int i = 0; i < 3000; i++) puts("x"); }')
+    Computer(program, devices=[HostFiles(Console(stdout=output))]).run()
+    assert (output.getvalue(), output.calls) == (b"x\n" * 3000, writes)
 
 
 def test_a_failed_assertion():

@@ -12,6 +12,7 @@ ssize_t read(int, void *, size_t);
 ssize_t write(int, const void *, size_t);
 off_t lseek(int, off_t, int);
 int close(int);
+int isatty(int);
 int unlink(const char *);
 void *sbrk(int);
 void _exit(int);

@@ -98,6 +98,8 @@ class HostFiles(Device):
                     return FAILED
                 memory.write(b, self.arguments[a][:c])
                 return len(self.arguments[a])
+            case FileCall.IS_TERMINAL:
+                return int(self._file(a).stream.isatty())
 
     def _file(self, handle: int) -> OpenFile:
         if handle < len(STANDARD_MODES):
