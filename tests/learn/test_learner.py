@@ -1,0 +1,115 @@
+"""The learner, from its Python interface."""
+
+import itertools
+import random
+
+import numpy as np
+import pytest
+
+from tensor_computer.discrete.machine import Machine
+from tensor_computer.learn.api import learn
+from tensor_computer.learn.examiner import Examiner
+from tensor_computer.learn.learner import Learner
+from tensor_computer.learn.search.population import Search
+from tensor_computer.statements.routine import Routine
+from tensor_computer.tasks import classical
+from tensor_computer.tasks.domains import Word
+from tensor_computer.tasks.examples import ExamplesTask
+from tensor_computer.tasks.specified import SpecifiedTask
+from train_harness.run import Run
+
+SEARCH = Learner(gradients=None)
+CHAINS = Learner(gradients=None, search=Search(enumeration=False))
+STAGES = (classical.swap, classical.order, classical.bubble_pass)
+
+
+@pytest.fixture(scope="module")
+def sort():
+    return learn(classical.bubble_sort, curriculum=STAGES, learner=SEARCH, seconds=None, seed=3)
+
+
+def test_the_sort_sorts(sort):
+    assert sort.solved
+    assert sort.held_out == {"cases": 1000, "passed": 1000}
+    rng = random.Random(0)
+    arrays = [[*values] for n in range(5) for values in itertools.product((-(2**31), 0, 2**31 - 1), repeat=n)]
+    arrays += [[rng.randrange(-(2**31), 2**31) for _ in range(300)], [*range(300, 0, -1)]]
+    assert [sort(values) for values in arrays] == [[sorted(values)] for values in arrays]
+
+
+def test_the_sort_exchanges_only_neighbours(sort):
+    values = random.Random(1).sample(range(100), 9)
+    machine = Machine(sort.program, [values])
+    cells, states = machine.words(machine.layout.arrays[0]), [values]
+    while not machine.advance():
+        if sorted(cells) == sorted(values) and cells.tolist() != states[-1]:
+            states.append(cells.tolist())
+    assert len(states) - 1 == sum(a > b for a, b in itertools.combinations(values, 2))
+    for before, after in itertools.pairwise(states):
+        first, second = np.flatnonzero(np.not_equal(before, after))
+        assert second == first + 1
+
+
+def test_the_same_seed_gives_the_same_program(sort):
+    again = learn(classical.bubble_sort, curriculum=STAGES, learner=SEARCH, seconds=None, seed=3)
+    assert again.routine.assembly == sort.routine.assembly
+    assert again.as_json()["candidates"] == sort.as_json()["candidates"]
+
+
+@pytest.mark.parametrize("task", [classical.add, classical.maximum, classical.absolute, classical.sum_array], ids=lambda t: t.name)
+@pytest.mark.parametrize("learner", [SEARCH, CHAINS], ids=["default", "chains"])
+def test_small_tasks_are_learned_with_no_dead_statement(task, learner):
+    learned = learn(task, learner=learner, seconds=None)
+    assert learned.solved
+    examiner, routine = Examiner(task.held_out(np.random.default_rng(9)), task.step_budget), learned.routine
+    assert examiner.accuracy(learned.program) == 1
+    for slot in np.flatnonzero(routine.row[:, 0] > 1):
+        assert examiner.accuracy(Routine("f", routine.vocabulary, np.delete(routine.row, slot, 0)).program) < 1
+
+
+def test_a_rare_case_that_validation_finds_is_learned():
+    def saturating(x: int) -> int:
+        return x + 1 if x < 2**31 - 1 else x
+
+    learned = learn(SpecifiedTask(saturating, [Word()], lambda n: 32), learner=SEARCH, seconds=None)
+    assert [learned(x) for x in (5, 2**31 - 2, 2**31 - 1)] == [6, 2**31 - 1, 2**31 - 1]
+
+
+def test_held_out_cases_choose_nothing():
+    rows = [(x, 3 * x + 1) for x in range(40)]
+    honest, spoiled = ExamplesTask.from_rows(rows), ExamplesTask.from_rows(rows)
+    spoiled.held[0] = spoiled.held[0]._replace(result=-1)
+    first, second = (learn(task, learner=SEARCH, seconds=None) for task in (honest, spoiled))
+    assert second.routine.assembly == first.routine.assembly
+    assert (first.solved, second.solved) == (True, False)
+    assert second.held_out == {"cases": 8, "passed": 7}
+    assert [failure["expected"] for failure in second.failures] == ["-1"]
+
+
+def test_few_examples_give_alternatives_and_an_input_that_separates_them():
+    learned = learn(ExamplesTask.from_rows([(1, 2, 2), (2, 2, 4)]), learner=SEARCH, seconds=None)
+    assert learned.error_bound == 1
+    assert learned.alternatives
+    for routine, arguments, gives, chosen_gives in learned.alternatives:
+        assert [Machine(routine.program, row).run().result for row in ((1, 2), (2, 2))] == [2, 4]
+        assert gives != chosen_gives == str(learned(*arguments))
+
+
+class Impatient(Run):
+    """Stops once search has done some rounds."""
+
+    rounds = 3
+
+    @property
+    def stopping(self):
+        return self.steps >= self.rounds
+
+
+def test_a_resumed_search_reaches_the_same_program(tmp_path):
+    learner = Learner(gradients=None, search=Search(enumeration=False, round_work=20_000))
+    whole = learner.learn(Run(quiet=True), classical.order)
+    stopped = learner.learn(Impatient(tmp_path, quiet=True), classical.order)
+    resumed = learner.learn(Run(tmp_path, resume=tmp_path, quiet=True), classical.order)
+    assert (whole.solved, stopped.solved) == (True, False)
+    assert resumed.routine.assembly == whole.routine.assembly
+    assert resumed.stages[0].candidates == whole.stages[0].candidates

@@ -1,0 +1,149 @@
+"""Statements against plain Python, on the exact machine and on the search's lanes."""
+
+import itertools
+
+import pytest
+
+from tensor_computer.discrete.machine import Machine, run
+from tensor_computer.isa.calling import Argument, Signature
+from tensor_computer.isa.faults import MachineFaultError, StepLimitError
+from tensor_computer.learn.search.grammar import grammars_of
+from tensor_computer.learn.search.scoring import compile_cases
+from tensor_computer.learn.search.walk import TRIAL
+from tensor_computer.learn.search.walker import Walker
+from tensor_computer.statements.forms import Family
+from tensor_computer.statements.routine import Routine
+from tensor_computer.statements.vocabulary import ALL_OPERATIONS, NO_ROW, Vocabulary
+from tensor_computer.tasks.task import Case
+
+EDGES = (0, 1, -1, 2, -7, 5, 31, 32, 65536, 2**31 - 1, -(2**31), -(2**31) + 1)
+PAIR = Vocabulary(Signature((Argument("a"), Argument("b"))), ALL_OPERATIONS)
+A, B, RESULT = *PAIR.readable[:2], PAIR.result
+STEPS = 3000
+
+
+def unsigned(word):
+    return word % 2**32
+
+
+def toward_zero(a, b):
+    return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
+
+
+VALUES = {
+    "ADD": lambda a, b: a + b,
+    "SUB": lambda a, b: a - b,
+    "MUL": lambda a, b: a * b,
+    "DIV": toward_zero,
+    "AND": lambda a, b: a & b,
+    "OR": lambda a, b: a | b,
+    "XOR": lambda a, b: a ^ b,
+    "NOT": lambda a, b: ~a,
+    "SHL": lambda a, b: a << b % 32,
+    "SHR": lambda a, b: unsigned(a) >> b % 32,
+    "SRA": lambda a, b: a >> b % 32,
+    "MOV": lambda a, b: a,
+    "DIVU": lambda a, b: unsigned(a) // unsigned(b),
+    "REM": lambda a, b: a - b * toward_zero(a, b),
+    "REMU": lambda a, b: unsigned(a) % unsigned(b),
+    "MULH": lambda a, b: a * b >> 32,
+    "MULHU": lambda a, b: unsigned(a) * unsigned(b) >> 32,
+    "SLT": lambda a, b: a < b,
+    "SLTU": lambda a, b: unsigned(a) < unsigned(b),
+    "max": max,
+    "min": min,
+    "abs": lambda a, b: abs(a),
+    "equal": lambda a, b: a == b,
+    "mod": lambda a, b: a % b,
+    "floor": lambda a, b: a // b,
+    "if_equal": lambda a, b: a == b,
+    "if_unequal": lambda a, b: a != b,
+    "if_less": lambda a, b: a < b,
+    "if_at_most": lambda a, b: a <= b,
+    "if_any_bit": lambda a, b: a & b != 0,
+    "if_no_bit": lambda a, b: a & b == 0,
+    "if_remainder": lambda a, b: a % b != 0,
+    "if_multiple": lambda a, b: a % b == 0,
+}
+
+
+def walker_on(vocabulary, cases):
+    walker = Walker(vocabulary, grammars_of(vocabulary, 12), compile_cases(cases, vocabulary, None, lambda case: 4 * STEPS))
+    walker.state["cap"] = 4 * STEPS
+    return walker
+
+
+def fits(vocabulary, row, cases):
+    walker = walker_on(vocabulary, cases)
+    walker.begin(row)
+    walker.advance(0)
+    return walker.state["loss"] == 0
+
+
+@pytest.mark.parametrize("form", [f for f in PAIR.forms if f.family in (Family.COMPUTE, Family.IF)], ids=lambda f: f.name)
+def test_statement_means_what_python_does(form):
+    def row(a, b):
+        return PAIR.row((form.name, RESULT, a, b)) if form.has_target else PAIR.row((form.name, a, b), ("MOV", RESULT, 1))
+
+    cases = []
+    for a, b in itertools.product(EDGES, EDGES):
+        try:
+            cases.append(Case((a, b), (VALUES[form.name](a, b) + 2**31) % 2**32 - 2**31, ()))
+        except ZeroDivisionError:
+            continue
+    program = Routine("f", PAIR, row(A, B)).program
+    assert [run(program, *case.arguments).result for case in cases] == [case.result for case in cases]
+    assert fits(PAIR, row(A, B), cases)
+    for case in cases[::13]:
+        for operands in ((A, case.arguments[1]), (case.arguments[0], B), case.arguments):
+            assert run(Routine("f", PAIR, row(*operands)).program, *case.arguments).result == case.result
+
+
+def proposals(vocabulary, cases, count):
+    """Rows as a hot chain proposes them, dead code and all."""
+    walker = walker_on(vocabulary, cases)
+    walker.state["temperature"], walker.state["random"], walker.state["cap"] = 1e9, 7, 16
+    walker.begin(NO_ROW)
+    for _ in range(count):
+        walker.advance(2000, eager=False)
+        yield walker.chain.rows[TRIAL, : walker.state["slots"]].copy()
+
+
+def outcomes(program, inputs):
+    machine = Machine(program, inputs[0])
+    for arguments in inputs:
+        machine.reset(arguments)
+        try:
+            result, arrays, _ = machine.run(STEPS)
+            yield Case(arguments, result, tuple(arrays))
+        except (MachineFaultError, StepLimitError):
+            continue
+
+
+def test_lanes_pruning_and_tidying_agree_with_the_exact_machine_on_random_rows():
+    signature = Signature((Argument("values", True), Argument("k")))
+    plain = Vocabulary(signature, ALL_OPERATIONS)
+    length, k, result, i, x = plain.readable[:5]
+    add_to_all = plain.row(("for_up", i, 0, length), ("load0", x, i), ("ADD", result, x, k), ("store0", result, i))
+    vocabulary = Vocabulary(signature, ALL_OPERATIONS, library=(Routine("shift", plain, add_to_all).subroutine,))
+    inputs = [([(n * 7 + j * j * 5) % 23 - 9 for j in range(n % 7)], n % 5 - 1) for n in range(24)]
+    compared, families = 0, set()
+    for row in proposals(vocabulary, [Case(arguments, 0, (arguments[0],)) for arguments in inputs], 150):
+        if cases := list(outcomes(Routine("f", vocabulary, row).program, inputs)):
+            walker = walker_on(vocabulary, cases)
+            walker.rewards = walker.rewards._replace(fault=0)  # tidying drops dead code that could fault
+            walker.begin(row)
+            walker.advance(0)
+            assert walker.state["loss"] == 0, Routine("f", vocabulary, row).pseudocode
+            compared, families = compared + 1, families | {vocabulary.forms[kind].family for kind in row[:, 0]}
+    assert compared > 75
+    assert families >= set(Family) - {Family.EMPTY}
+
+
+def test_one_wrong_output_is_a_loss():
+    vocabulary = Vocabulary(Signature((Argument("values", True),)))
+    right = [Case(([n, 2],), 0, ([n, 2],)) for n in range(40)]
+    assert fits(vocabulary, NO_ROW, right)
+    assert not fits(vocabulary, NO_ROW, [*right, Case(([1],), 1, ([1],))])
+    assert not fits(vocabulary, NO_ROW, [*right, Case(([1, 2, 3],), 0, ([1, 2, 4],))])
+    assert not fits(vocabulary, vocabulary.row(("load0", vocabulary.result, 2)), right)  # reads past the end
