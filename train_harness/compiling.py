@@ -1,4 +1,4 @@
-"""The time that Numba spends compiling. Only a first run pays it, so it is stated apart and not charged to the budget."""
+"""The time that Numba spends compiling. Only a first run pays it, so it is stated apart and not budgeted."""
 
 import time
 from collections.abc import Iterator

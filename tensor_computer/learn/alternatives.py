@@ -1,4 +1,4 @@
-"""A table of examples may fit several programs. These are the ones that really differ, each with an input that shows it."""
+"""A table of examples may fit several programs. These are the ones that differ, each with an input that shows it."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice

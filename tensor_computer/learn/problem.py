@@ -17,7 +17,7 @@ from tensor_computer.tasks.task import Case, Task
 Objective: TypeAlias = Literal["length", "steps"]
 
 TRAINING_CASES = 512  # drawn from the task, and all given to gradients
-FIRST_CASES = 32  # what search is scored on before any counterexample
+FIRST_CASES = 64  # what search is scored on before any counterexample
 SAMPLED_CASES = 128  # on which accuracy and speed are compared
 NEW_COUNTEREXAMPLES = 4  # from one wrong program
 MOST_COUNTEREXAMPLES = 480  # search is scored on the latest

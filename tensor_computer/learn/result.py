@@ -72,7 +72,7 @@ class Learned:
 
     @property
     def error_bound(self) -> float | None:
-        """For a table of examples: the most that a program this short can be wrong on more like them, 19 times in 20."""
+        """For a table: the most that a program this short can be wrong on more such examples, 19 times in 20."""
         if not (self.solved and self.task.examples):
             return None
         bits = sum(INSTRUCTION_BITS + IMMEDIATE_BITS * (IMMEDIATE in (line.a, line.b)) for line in self.program.code)

@@ -17,7 +17,7 @@ from tensor_computer.statements.pseudocode import nested
 from tensor_computer.statements.routine import Routine
 from tensor_computer.statements.vocabulary import KIND
 
-# What an instruction costs each chain, in wrong cases. The dearer it is, the more readily a chain crosses wrong programs.
+# What an instruction costs each chain, in wrong cases. The dearer, the more readily a chain crosses wrong programs.
 INSTRUCTION_COSTS = (0.05, 0.1, 0.25, 0.5)
 WORK_PER_STATEMENT = 600_000  # for each chain, in each round
 IDLE_ROUNDS = 2
@@ -49,11 +49,12 @@ def _aim(walkers: list[Walker], problem: Problem, routine: Routine, random: Gene
     total = np.mean(steps) * len(problem.cases)
     for walker, share in zip(walkers, INSTRUCTION_COSTS, strict=True):
         state, unit = walker.state, share * WRONG_CASE
-        # For speed, all of the steps together cost what all of the instructions do for length. Each breaks the other's ties.
+        # For speed, the steps together cost what the instructions do for length. Each breaks the other's ties.
         for_steps = problem.objective == "steps"
         state["instruction_cost"], state["statement_cost"] = unit / 16 if for_steps else unit, unit / 4
         state["step_cost"] = 256 * unit * (routine.instructions if for_steps else 0.25) / total
         state["temperature"], state["cap"], state["more"] = 0.7 * unit, 16 + 3 * per_size, 45
+        state["afresh"] = 10
         state["most"], state["random"] = routine.statements + 3, random.integers(2**63)
         walker.begin(routine.row)
 

@@ -57,7 +57,16 @@ def test_the_main_job(train, tmp_path):
     assert "def bubble_sort(values):" in process.stdout
     assert "1,000 of 1,000" in process.stdout
     tags = " ".join(str(tags) for tags in EventAccumulator(str(tmp_path / "run")).Reload().Tags().values())
-    for shown in ("loss", "accuracy", "temperature", "entropy", "candidates_per_second", "stage", "program", "selectors"):
+    for shown in (
+        "loss",
+        "accuracy",
+        "temperature",
+        "entropy",
+        "candidates_per_second",
+        "stage",
+        "program",
+        "selectors",
+    ):
         assert shown in tags
 
 
@@ -84,7 +93,12 @@ def test_ctrl_c_keeps_the_best_so_far(command, noise, tmp_path):
 
 @pytest.mark.parametrize(
     ("setting", "named"),
-    [("task.name=ad", "add"), ("curriculum=[swop]", "swap"), ("learn.limits.operations=[AD]", "ADD"), ("learn.optimize=size", "steps")],
+    [
+        ("task.name=ad", "add"),
+        ("curriculum=[swop]", "swap"),
+        ("learn.limits.operations=[AD]", "ADD"),
+        ("learn.optimize=size", "steps"),
+    ],
 )
 def test_a_mistake_gets_one_line(train, setting, named):
     process = train("+experiment=add", "learn=search_only", setting)

@@ -56,7 +56,9 @@ def test_the_same_seed_gives_the_same_program(sort):
     assert again.as_json()["candidates"] == sort.as_json()["candidates"]
 
 
-@pytest.mark.parametrize("task", [classical.add, classical.maximum, classical.absolute, classical.sum_array], ids=lambda t: t.name)
+@pytest.mark.parametrize(
+    "task", [classical.add, classical.maximum, classical.absolute, classical.sum_array], ids=lambda t: t.name
+)
 @pytest.mark.parametrize("learner", [SEARCH, CHAINS], ids=["default", "chains"])
 def test_small_tasks_are_learned_with_no_dead_statement(task, learner):
     learned = learn(task, learner=learner, seconds=None)

@@ -68,7 +68,9 @@ VALUES = {
 
 
 def walker_on(vocabulary, cases):
-    walker = Walker(vocabulary, grammars_of(vocabulary, 12), compile_cases(cases, vocabulary, None, lambda case: 4 * STEPS))
+    walker = Walker(
+        vocabulary, grammars_of(vocabulary, 12), compile_cases(cases, vocabulary, None, lambda case: 4 * STEPS)
+    )
     walker.state["cap"] = 4 * STEPS
     return walker
 
@@ -80,10 +82,14 @@ def fits(vocabulary, row, cases):
     return walker.state["loss"] == 0
 
 
-@pytest.mark.parametrize("form", [f for f in PAIR.forms if f.family in (Family.COMPUTE, Family.IF)], ids=lambda f: f.name)
+@pytest.mark.parametrize(
+    "form", [f for f in PAIR.forms if f.family in (Family.COMPUTE, Family.IF)], ids=lambda f: f.name
+)
 def test_statement_means_what_python_does(form):
     def row(a, b):
-        return PAIR.row((form.name, RESULT, a, b)) if form.has_target else PAIR.row((form.name, a, b), ("MOV", RESULT, 1))
+        return (
+            PAIR.row((form.name, RESULT, a, b)) if form.has_target else PAIR.row((form.name, a, b), ("MOV", RESULT, 1))
+        )
 
     cases = []
     for a, b in itertools.product(EDGES, EDGES):

@@ -155,6 +155,25 @@ def fill_operand(state: Any, grammar: Grammar, row: Row, field: int) -> None:
 
 
 @inlined
+def hand_down(state: Any, grammar: Grammar, row: Row, slot: int) -> None:
+    """Around an update in a loop, pass the target's old value on to a second variable, for the update to read."""
+    target, arguments = row[slot, TARGET], grammar.arguments & grammar.writable & ~bit(row[slot, TARGET])
+    spare = grammar.returned & ~bit(target)
+    old = any_of(state, spare) if spare and chance(state, 40) else fresh_variable(state, grammar)
+    second = any_of(state, arguments) if arguments and chance(state, 50) else fresh_variable(state, grammar)
+    row[slot, KIND], row[slot, FIRST_OPERAND + below(state, 2)] = any_kind(state, grammar, ANY_TERM), second
+    row[slot, FIRST_OPERAND + (row[slot, FIRST_OPERAND] == second)] = target if chance(state, 70) else BLANK
+    insert(state, row, slot + 1, grammar.copy, second)
+    insert(state, row, slot, grammar.copy, old)
+    row[slot, FIRST_OPERAND], row[slot + 2, FIRST_OPERAND] = target, old
+    if not bit(second) & state.values and chance(state, 60):
+        insert(state, row, 0, grammar.copy, second)
+        row[0, FIRST_OPERAND] = any_constant(state, grammar, grammar.copy)
+        state.slot, state.top = state.slot + 1, state.top + 1
+    state.values, state.running = state.values | bit(second), state.running | bit(second)
+
+
+@inlined
 def expand_update(state: Any, grammar: Grammar, row: Row, slot: int) -> None:
     """Make the slot an assignment to its target, a store, a call or a return; or a branch around more of them."""
     blank, target, way = row[slot, KIND], row[slot, TARGET], below(state, 100)
@@ -172,6 +191,9 @@ def expand_update(state: Any, grammar: Grammar, row: Row, slot: int) -> None:
             if way < 20:
                 insert(state, row, slot + 1, any_kind(state, grammar, Family.ELSE.value), BLANK)
         insert(state, row, slot, any_kind(state, grammar, Family.IF.value), BLANK)
+        return
+    if state.loops and target != BLANK and state.room > 2 and way >= 92:
+        hand_down(state, grammar, row, slot)
         return
     kind = any_kind(state, grammar, ANY_STEP if blank == STEP else ANY_RUNNING if state.loops else ANY_TERM)
     way = below(state, 100)

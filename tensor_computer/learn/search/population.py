@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -12,32 +12,49 @@ from numpy.random import Generator
 from tensor_computer.learn.search.scoring import WRONG_CASE, Cases, Rewards
 from tensor_computer.learn.search.walk import BEST, FIT
 from tensor_computer.learn.search.walker import Walker
-from tensor_computer.statements.vocabulary import Row
+from tensor_computer.statements.vocabulary import END, KIND, Row
+from train_harness.errors import UserError
+
+
+MOST_CHAINS = 1024
+GROWTH = 4  # statements
+REWARDS = (
+    Rewards(),
+    Rewards(miss=16, distance=16),
+    Rewards(miss=16, distance=16),
+    Rewards(miss=16, distance=0, bits=16),
+    Rewards(miss=8, distance=2, trend=16),
+)
 
 
 @dataclass(frozen=True)
 class Search:
-    """Settings. A chain draws its own from each list or range. Costs are in wrong cases; work in vector instructions."""
+    """Settings. At each restart a chain draws its own from every list. Costs are in wrong cases, chances in percent."""
 
     chains: int | None = None  # by default two for each core, and at least eight
     enumeration: bool = True  # of formulas and folds, beside the chains
-    round_work: int = 1_000_000  # for each chain, between looks at the population
-    patience: int = 4_000_000  # work without a gain before a restart; one restart in 2^k waits 2^k times as long
-    temperatures: Sequence[float] = (0.1, 1.0)
-    statement_costs: Sequence[float] = (0.5, 2.0)  # relative to the temperature
-    lengths: Sequence[int] = (5, 7, 10, 24)
-    looping: float = 0.7
-    unused: float = 2
-    afresh: Sequence[int] = (0, 20, 80)
-    branching: Sequence[int] = (10, 45)
-    nesting: Sequence[int] = (12, 25)
-    slack: int = 3
-    more_moves: Sequence[int] = (15, 40)  # the chance, in percent, that a proposal makes another edit
-    step_caps: Sequence[int] = (24, 24, 64, 64, 256)  # steps for each unit of a case's size
+    round_work: int = 1_000_000  # for each chain, between looks at the population; a unit is one vector instruction
+    patience: int = 1_000_000  # work without a gain before a restart; one restart in 2^k waits 2^k times as long
     inherit: float = 0.25  # the share of restarts that begin from a good row of an earlier chain
-    rewards: Sequence[Rewards] = field(
-        default=(Rewards(), Rewards(miss=16, distance=16), Rewards(distance=1), Rewards(miss=16, distance=0, bits=16))
-    )
+    temperatures: Sequence[float] = (0.1, 0.2, 0.3, 0.5, 1.0)
+    statement_costs: Sequence[float] = (0.1, 0.2, 0.4, 0.8)
+    rewards: Sequence[Rewards] = REWARDS
+    lengths: Sequence[int] = (7, 9, 9, 12, 16)  # statements; a chain from a longer row may add a few to it
+    cap: Sequence[int] = (40, 40, 40, 64, 64, 256, 512)  # steps for each unit of a case's size
+    reach: Sequence[int] = (0, 0, 0, 12)  # and for each unit of its largest moderate argument
+    more: Sequence[int] = (10, 20, 35)  # the chance that a proposal makes another edit
+    afresh: Sequence[int] = (5, 15, 40, 70)  # that it is a new row, not a neighbour
+    looping: Sequence[int] = (40, 100, 100)  # that a new row is a loop
+    branching: Sequence[int] = (12, 45)  # that a new statement is a branch
+    nesting: Sequence[int] = (10, 25)  # that an operand is a new expression
+
+    def __post_init__(self) -> None:
+        if self.chains is not None and not 1 <= self.chains <= MOST_CHAINS:
+            raise UserError(f"chains={self.chains}: choose from 1 to {MOST_CHAINS}.")
+        if self.round_work < 1:
+            raise UserError(f"round_work={self.round_work}: a round has to do some work.")
+        if not all(0 <= chance < 100 for chance in self.more):
+            raise UserError(f"more={self.more}: chances go from 0 to 99.")
 
 
 class Population:
@@ -113,27 +130,20 @@ class Population:
     def _restart(self, number: int, row: Row | None = None) -> None:
         settings, random, walker = self.settings, self.random, self.walkers[number]
 
-        def any_of(choices: Sequence[object]) -> int:
-            return int(random.integers(len(choices)))
+        def any_of(choices: Sequence[Any]) -> Any:
+            return choices[random.integers(len(choices))]
 
         if row is None and self.untried and number % 2:
             row = self.untried.pop()
         elif row is None:
             elders = [row for _, row in self.elders.values()]
-            row = elders[any_of(elders)] if elders and random.random() < settings.inherit else self.origin
-        walker.style = any_of(walker.grammars)
-        walker.rewards = settings.rewards[any_of(settings.rewards)]
-        temperature = WRONG_CASE * np.exp(random.uniform(*np.log(settings.temperatures)))
-        walker.state["temperature"] = temperature
-        walker.state["statement_cost"] = temperature * np.exp(random.uniform(*np.log(settings.statement_costs)))
-        walker.state["most"] = max(len(row) + 2, settings.lengths[any_of(settings.lengths)])
-        walker.state["straight_cost"] = (random.random() < settings.looping) * 1000 * WRONG_CASE
-        walker.state["unused_cost"] = settings.unused * WRONG_CASE
-        walker.state["looping"], walker.state["slack"] = 100 if walker.state["straight_cost"] else 30, settings.slack
-        for name in ("afresh", "branching", "nesting"):
-            walker.state[name] = random.choice(getattr(settings, name))
-        walker.state["cap"] = settings.step_caps[any_of(settings.step_caps)]
-        walker.state["more"] = random.integers(*settings.more_moves, endpoint=True)  # type: ignore[call-overload]
+            row = any_of(elders) if elders and random.random() < settings.inherit else self.origin
+        walker.style, walker.rewards = any_of(range(len(walker.grammars))), any_of(settings.rewards)
+        walker.state["temperature"] = WRONG_CASE * any_of(settings.temperatures)
+        walker.state["statement_cost"] = WRONG_CASE * any_of(settings.statement_costs)
+        walker.state["most"] = max(any_of(settings.lengths), (row[:, KIND] > END).sum() + GROWTH)
+        for name in ("cap", "reach", "more", "afresh", "looping", "branching", "nesting"):
+            walker.state[name] = any_of(getattr(settings, name))
         walker.state["random"] = random.integers(2**63)
         walker.begin(row)
         self.restarts += 1

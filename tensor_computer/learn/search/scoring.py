@@ -32,9 +32,10 @@ CASE_WEIGHT = 64  # an average case's weight, which its outputs share
 CHANGED_CELL_WEIGHT = 3  # against 1 for a cell that stays, or doing nothing would score well
 PROVEN_BUDGET_FACTOR = 32  # more steps for a candidate that has been right on every case so far
 MOST_FAULTS = 4
+COUNTABLE = 4096
 
 # A block's rows in `Cases.table`, after one for each variable.
-RESULT, RESULT_WEIGHT, CASE_WEIGHTS, BUDGET, SCALE, TABLE_ROWS = range(VARIABLES, VARIABLES + 6)
+RESULT, RESULT_WEIGHT, CASE_WEIGHTS, BUDGET, SCALE, MAGNITUDE, TABLE_ROWS = range(VARIABLES, VARIABLES + 7)
 
 BLOCK = np.dtype([(name, "i8") for name in ("lanes", "first_cell", "last_cell")], align=True)
 TALLY = np.dtype([(name, "i8") for name in ("loss", "passed", "steps", "executed")], align=True)
@@ -97,7 +98,7 @@ def compile_cases(
             weights[place] = -(-half * shares[array] // cell_total) if cell_total else 0
         table[block, : len(words), lane] = words
         result = (case.result or 0, half * (case.result is not None))
-        table[block, RESULT:, lane] = *result, weight, step_budget(case), max(4, case.size + 2)
+        table[block, RESULT:, lane] = *result, weight, step_budget(case), max(4, case.size + 2), _magnitude(case)
     scored_blocks, cell_rows = np.nonzero(weights.any(axis=2))
     cells = lane_array(len(cell_rows), 3)
     cells[:] = np.stack([part[scored_blocks, cell_rows] for part in (memory, wanted, weights)], axis=1)
@@ -112,6 +113,11 @@ def own_copy(cases: Cases) -> Cases:
     memory = lane_array(*cases.memory.shape[:2])
     memory[:] = cases.memory
     return cases._replace(memory=memory)
+
+
+def _magnitude(case: Case) -> int:
+    """The largest argument that a loop might count up to."""
+    return max((abs(a) for a in case.arguments if isinstance(a, int) and abs(a) <= COUNTABLE), default=0)
 
 
 def _case_weights(cases: Sequence[Case]) -> list[int]:
@@ -149,16 +155,17 @@ def score_block(
     cases: Cases,
     block: int,
     rewards: Rewards,
-    cap: int,
+    state: Any,
     tally: Any,
 ) -> None:
-    """Run one block, and add to the tally. No case gets more than `cap` steps for each unit of its size."""
+    """Run one block, and add to the tally. A case gets `cap` steps for each unit of size, `reach` of magnitude."""
     table, memory, first_row = cases.table, cases.memory[block], block * TABLE_ROWS
     for variable in range(VARIABLES):
         lanes.store(machine.registers, FIRST_VARIABLE + variable, lanes.load(table, first_row + variable))
     lanes.store(machine.registers, SP, STACK_AREA << AREA_BITS)
     allowed = lanes.load(table, first_row + BUDGET)
-    budget = lanes.load(table, first_row + SCALE) * (cap * PROVEN_BUDGET_FACTOR if block and not tally.loss else cap)
+    budget = lanes.load(table, first_row + SCALE) * state.cap + lanes.load(table, first_row + MAGNITUDE) * state.reach
+    budget *= PROVEN_BUDGET_FACTOR if block and not tally.loss else 1
     budget = lanes.where(lanes.exceed(budget, allowed), allowed, budget)
     present = cases.blocks[block].lanes
     steps, faults, finished, executed = run_lanes(machine, code, entry, stop, memory, present, budget)

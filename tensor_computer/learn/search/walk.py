@@ -24,10 +24,18 @@ PROPOSAL_WORK, SCORING_WORK = 40, 12
 MEMO_COST_BITS = 28
 NEVER = 1 << 60
 
+COSTS = ("statement_cost", "instruction_cost", "step_cost")
 SETTINGS = (
-    *("statement_cost", "instruction_cost", "step_cost", "straight_cost", "unused_cost", "cap", "most", "salt"),
-    *("more", "afresh", "looping", "branching", "nesting", "slack"),
-)
+    "cap",
+    "reach",
+    "most",
+    "more",
+    "afresh",
+    "looping",
+    "branching",
+    "nesting",
+    "salt",
+)  # see `population.Search`
 CURRENT_ROW = ("length", "statements", "cost", "loss", "key", "variables", "carried", "ignored", "row_constant")
 PROPOSAL = ("slots", "room", "used", "running", "unread", "constant")
 SCOPE = ("slot", "top", "blocks", "loops", "values", "counters", "recent", "elements")
@@ -35,7 +43,7 @@ RECORDS = ("best_length", "best_cost", "best_passed", "best_at", "fit_length", "
 TOTALS = ("work", "proposals", "candidates", "executed", "steps")
 STATE = np.dtype(
     [("random", "u8"), ("temperature", "f8")]
-    + [(name, "i8") for name in (*SETTINGS, *CURRENT_ROW, *PROPOSAL, *SCOPE, *RECORDS, *TOTALS)],
+    + [(name, "i8") for name in (*COSTS, *SETTINGS, *CURRENT_ROW, *PROPOSAL, *SCOPE, *RECORDS, *TOTALS)],
     align=True,
 )
 CURRENT, TRIAL, KEPT, BEST, FIT, ROWS = range(6)
@@ -62,9 +70,9 @@ def copy_row(source: Row, destination: Row, length: int) -> None:
 
 
 @inlined
-def inspect(grammar: Grammar, row: Row, length: int, salt: int) -> tuple[int, int, bool, bool, int]:
+def inspect(grammar: Grammar, row: Row, length: int, salt: int) -> tuple[int, int, bool]:
     """A pruned row's hash and number of statements, and whether it is well formed and free of idle statements."""
-    key, statements, idle, illegal, loops, read = np.uint64(salt), 0, False, False, False, 0
+    key, statements, idle, illegal = np.uint64(salt), 0, False, False
     for slot in range(length):
         form = grammar.forms[np.uint64(row[slot, KIND])]
         a, b, target = row[slot, FIRST_OPERAND], row[slot, FIRST_OPERAND + 1], row[slot, TARGET]
@@ -72,15 +80,13 @@ def inspect(grammar: Grammar, row: Row, length: int, salt: int) -> tuple[int, in
         for position in range(form.operands):
             operand = row[slot, FIRST_OPERAND + position]
             key = (key ^ (key >> np.uint64(29)) ^ np.uint64(operand)) * np.uint64(0xBF58476D1CE4E5B9)
-            read |= bit(operand)
         key ^= key >> np.uint64(32)
-        loops |= (form.family == Family.FOR) | (form.family == Family.WHILE)
         statements += form.family != Family.END
         quirks = grammar.quirks[np.uint64(row[slot, KIND])]
         idle |= quirks.equal & (a == b) | quirks.constant & (a < VARIABLE) & ((b < VARIABLE) | (form.operands == 1))
         idle |= quirks.copy & (a == target) | (-1 <= b <= 1) & ((quirks.small >> ((b + 1) & 3)) & 1 != 0)
         illegal |= (form.has_target != 0) & (bit(target) & (grammar.writable if form.writes else -1) == 0)
-    return signed(key), statements, not (illegal or (idle and not len(grammar.holes))), loops, read
+    return signed(key), statements, not (illegal or (idle and not len(grammar.holes)))
 
 
 @inlined
@@ -126,20 +132,19 @@ def propose(chain: Chain, grammar: Grammar) -> bool:
 def score(chain: Chain, cases: Cases, rewards: Rewards, stop: int, allowance: int) -> int:
     """Tally the lowered candidate, and return its loss.
 
-    Once that is set to pass the current row's by more than `allowance`, the remaining blocks are taken to cost the same.
+    Once that is set to pass the current row's by more than `allowance`, later blocks are taken to cost the same.
     """
     state, tally, output = chain.state[0], chain.tally[0], chain.output
     tally.loss = tally.passed = tally.steps = tally.executed = 0
     untried = 0
     for block in range(len(cases.blocks)):
-        score_block(chain.machine, output.code, output.entry, stop, cases, block, rewards, state.cap, tally)
+        score_block(chain.machine, output.code, output.entry, stop, cases, block, rewards, state, tally)
         chain.partials[1, block] = tally.loss
         state.work += SCORING_WORK + 2 * (cases.blocks[block].last_cell - cases.blocks[block].first_cell)
-        # A candidate that is behind seldom wins back more than an eighth of what the later blocks cost now.
+        # A candidate that is behind seldom wins back more than a quarter of what one block costs now.
         remaining = state.loss - chain.partials[0, block]
-        if tally.loss and tally.loss - chain.partials[0, block] > allowance + (
-            min(remaining, chain.partials[0, 0]) >> state.slack
-        ):
+        hope = min(remaining, chain.partials[0, 0]) >> 2
+        if tally.loss and tally.loss - chain.partials[0, block] > allowance + hope:
             untried = remaining
             break
     state.candidates += 1
@@ -153,7 +158,7 @@ def score(chain: Chain, cases: Cases, rewards: Rewards, stop: int, allowance: in
 def walk(
     chain: Chain, grammar: Grammar, templates: Templates, cases: Cases, rewards: Rewards, work: int, eager: bool
 ) -> None:
-    """Search for this much work; if `eager`, only until a row has no loss. A current row of cost NEVER is scored first."""
+    """Search for this much work; if `eager`, only until a row has no loss. A row just begun from is scored first."""
     state, tally, trial, kept = chain.state[0], chain.tally[0], chain.rows[TRIAL], chain.rows[KEPT]
     last = state.work + work
     while state.cost == NEVER or (state.work < last and not (eager and state.fit_cost < NEVER)):
@@ -167,7 +172,7 @@ def walk(
         size, sound = prune(grammar.forms, trial, length, grammar.arguments, grammar.returned, kept, chain.notes)
         if not (starting or sound or len(grammar.holes)):
             continue
-        key, statements, sensible, loops, read = inspect(grammar, kept, size, state.salt)
+        key, statements, sensible = inspect(grammar, kept, size, state.salt)
         if not starting and (statements > min(state.most, grammar.statements) or not sensible):
             continue
         if not starting and key == state.key and not len(grammar.holes):
@@ -177,11 +182,8 @@ def walk(
         known = chain.memo[entry] ^ (key >> MEMO_COST_BITS << MEMO_COST_BITS)
         if not starting and threshold < known < 1 << MEMO_COST_BITS:
             continue
-        if not starting and state.straight_cost * (not loops) > threshold:
-            continue
         stop = lower(templates, kept, size, chain.output)
         cost = statements * state.statement_cost + (stop - chain.output.entry) * state.instruction_cost
-        cost += state.straight_cost * (not loops) + state.unused_cost * (grammar.arguments & ~read != 0)
         loss = score(chain, cases, rewards, stop, NEVER if starting else threshold - cost - state.loss)
         cost += loss + (tally.steps * state.step_cost >> 8)
         chain.memo[entry] = key >> MEMO_COST_BITS << MEMO_COST_BITS | min(cost, (1 << MEMO_COST_BITS) - 1)

@@ -33,7 +33,7 @@ class Walker:
         memo = np.zeros(MEMO_ENTRIES, np.int64)
         self.chain = Chain(*records, memo, notes_for(slots), output, lane_machine(len(output.code)))
         self.state = self.chain.state[0]
-        self.state["most"], self.state["more"], self.state["slack"] = statements, 30, 3
+        self.state["most"], self.state["more"] = statements, 30
         self.state["looping"], self.state["branching"], self.state["nesting"] = 50, 30, 20
         self.use(cases)
 
