@@ -34,7 +34,7 @@ def alternatives(problem: Problem, random: Generator) -> list[Alternative]:
         return [outcome(routine, case, problem.task.step_budget(case)) for case in probes]
 
     others = [solution for solution in problem.solutions[1:MOST_COMPARED] if not solution.cost[0]]
-    seen, found = [behaviour(problem.best)] if others else [], []
+    seen, found = [behaviour(problem.best)] if others else [], list[Alternative]()
     for _, routine in others:
         gives = behaviour(routine)
         if gives not in seen and len(found) < MOST_SHOWN:

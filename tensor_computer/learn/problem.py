@@ -133,7 +133,9 @@ class Problem:
         self.counterexamples = [Case(*case) for case in state["counterexamples"]]
         self._closest, *solved = (self.routine(row, mask is not None) for row, mask in state["routines"])
         self._closest_accuracy, self._judged = self.sample.accuracy(self._closest.program), set(state["judged"])
-        self.solutions = [Solution(self.cost(routine), routine) for routine in solved]
+        self._judged -= {(routine.row.tobytes(), routine.mask) for routine in solved}
+        for routine in solved:  # the user's examples may have changed since
+            self.submit(routine)
 
     def _learn_from(self, failures: Sequence[Case]) -> None:
         scored = self.cases

@@ -56,7 +56,8 @@ class Learned:
             }
             for case in {repr(case): case for case in [*contradicting, *wrong][:LISTED_FAILURES]}.values()
         ]
-        solved = problem.task is task and problem.solved and not wrong
+        proved = task.reference is None or (stages[-1].proof or {}).get("verdict", "").startswith("proved")
+        solved = problem.task is task and problem.solved and proved and not wrong
         score = {"cases": len(held_out), "passed": len(held_out) - len(wrong)}
         return cls(task, routine, solved, score, stages, failures, others)
 

@@ -13,6 +13,7 @@ from tensor_computer.learn.refinement import Refinement
 from tensor_computer.learn.repair import repair
 from tensor_computer.learn.search.population import Search
 from tensor_computer.learn.shrinking import delete_dead_code, shrink
+from tensor_computer.statements.routine import Routine
 from tensor_computer.statements.vocabulary import NO_ROW, Row
 from train_harness.run import Run
 
@@ -57,7 +58,7 @@ class Stage:
         self._refinement: Refinement | None = None
         self._starts: list[Row] | None = None  # what the gradient phases left, once they are over
         self._rounds = 0  # of extraction, and of descents: each draws from a generator of its own
-        self._shown = None
+        self._shown: Routine | None = None
 
     def learn(self) -> None:
         """Work until the problem is solved or the run must stop. A resumed run goes on from its checkpoint."""
@@ -75,7 +76,7 @@ class Stage:
 
     def _descend(self) -> None:
         problem, self._rounds = self.problem, self._rounds + 1
-        problem.consider([self.start] * (self.start is not None))
+        problem.consider([] if self.start is None else [self.start])
         if problem.solutions or self.gradients is None or self.holes:
             self._starts = []
             self._note_finder("start")
@@ -211,5 +212,6 @@ class Stage:
             return
         self.record, self._starts, self._rounds = Record(**state["record"]), state["starts"], state["rounds"]
         self.problem.load_state_dict(state["problem"])
+        self.record.solved &= self.problem.solved
         if self.search is not None and state["refinement"] is not None:
             self._searching(self.search).load_state_dict(state["refinement"])

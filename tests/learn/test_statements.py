@@ -134,7 +134,7 @@ def test_lanes_pruning_and_tidying_agree_with_the_exact_machine_on_random_rows()
     vocabulary = Vocabulary(signature, ALL_OPERATIONS, library=(Routine("shift", plain, add_to_all).subroutine,))
     inputs = [([(n * 7 + j * j * 5) % 23 - 9 for j in range(n % 7)], n % 5 - 1) for n in range(24)]
     compared, families = 0, set()
-    for row in proposals(vocabulary, [Case(arguments, 0, (arguments[0],)) for arguments in inputs], 150):
+    for row in proposals(vocabulary, [Case(arguments, 0, (arguments[0],)) for arguments in inputs], 400):
         if cases := list(outcomes(Routine("f", vocabulary, row).program, inputs)):
             walker = walker_on(vocabulary, cases)
             walker.rewards = walker.rewards._replace(fault=0)  # tidying drops dead code that could fault
@@ -142,7 +142,7 @@ def test_lanes_pruning_and_tidying_agree_with_the_exact_machine_on_random_rows()
             walker.advance(0)
             assert walker.state["loss"] == 0, Routine("f", vocabulary, row).pseudocode
             compared, families = compared + 1, families | {vocabulary.forms[kind].family for kind in row[:, 0]}
-    assert compared > 75
+    assert compared > 200
     assert families >= set(Family) - {Family.EMPTY}
 
 

@@ -121,9 +121,8 @@ def fill_operand(state: Any, grammar: Grammar, row: Row, field: int) -> None:
         if kind == grammar.copy
         else BLANK
     )
-    places = (
-        form.family >= Family.LOAD and form.family != Family.RETURN and field != TARGET or form.family == Family.FOR
-    )
+    indexes = Family.LOAD <= form.family <= Family.CALL and field != TARGET
+    places = indexes or form.family == Family.FOR
     value = any_place(state, grammar, form.family, field) if places else BLANK
     last = field == FIRST_OPERAND + form.operands - 1
     looks = grammar.kinds[Family.LOAD.value, 0] != EMPTY and state.room > 0
@@ -149,7 +148,7 @@ def fill_operand(state: Any, grammar: Grammar, row: Row, field: int) -> None:
             row[slot, FIRST_OPERAND] = any_of(state, grammar.lengths)
     elif loads:
         value = any_element(state, grammar, row, slot)
-    if value == BLANK or value == other:
+    if value in (BLANK, other):
         value = any_variable(state, grammar, other)
     row[slot + state.slots - before, field] = value
 
@@ -218,7 +217,7 @@ def expand_update(state: Any, grammar: Grammar, row: Row, slot: int) -> None:
 
 @inlined
 def expand_loop(state: Any, grammar: Grammar, row: Row, slot: int) -> None:
-    """Make the slot a loop that updates the result or the arrays, and perhaps a second variable, each maybe set first."""
+    """Make the slot a loop that updates the result or the arrays, and perhaps a second variable, maybe set first."""
     row[slot, KIND], end = LOOP_HEAD, slot + 2
     result = any_of(state, grammar.returned) if grammar.returned and chance(state, 90) else BLANK
     insert(state, row, slot + 1, END, BLANK)

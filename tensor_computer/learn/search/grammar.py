@@ -90,7 +90,7 @@ def _as_set(variables: Sequence[int]) -> int:
 
 def _table(shares: ArrayLike) -> NDArray[np.int64]:
     """TABLE choices in proportion to the shares, with each that has any there at least once."""
-    (offered,), totals = np.nonzero(shares), np.cumsum(shares)
+    (offered,), totals = np.nonzero(np.asarray(shares)), np.cumsum(shares)
     if not len(offered):
         return np.full(TABLE, EMPTY)
     spread = (np.arange(max(0, TABLE - len(offered))) + 0.5) / max(1, TABLE - len(offered)) * totals[-1]

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
 from numpy.random import Generator
 
 from tensor_computer.learn.search.scoring import WRONG_CASE, Cases, Rewards
@@ -14,7 +13,6 @@ from tensor_computer.learn.search.walk import BEST, FIT
 from tensor_computer.learn.search.walker import Walker
 from tensor_computer.statements.vocabulary import END, KIND, Row
 from train_harness.errors import UserError
-
 
 MOST_CHAINS = 1024
 GROWTH = 4  # statements
@@ -131,7 +129,7 @@ class Population:
         settings, random, walker = self.settings, self.random, self.walkers[number]
 
         def any_of(choices: Sequence[Any]) -> Any:
-            return choices[random.integers(len(choices))]
+            return choices[int(random.integers(len(choices)))]
 
         if row is None and self.untried and number % 2:
             row = self.untried.pop()

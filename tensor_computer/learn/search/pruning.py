@@ -9,7 +9,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from tensor_computer.statements.forms import Family
-from tensor_computer.statements.vocabulary import END, FIELDS, FIRST_OPERAND, KIND, TARGET, VARIABLE, Row
+from tensor_computer.statements.vocabulary import END, FIELDS, FIRST_OPERAND, KIND, TARGET, Row
 from train_harness.kernel import inlined
 
 # Sets of variables have one bit for each register.

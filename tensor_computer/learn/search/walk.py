@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from tensor_computer.discrete.lane_machine import LaneMachine
 from tensor_computer.discrete.words import signed
-from tensor_computer.learn.search.grammar import Grammar
-from tensor_computer.learn.search.moves import move
 from tensor_computer.learn.search.completion import MOST_ADDED, complete
 from tensor_computer.learn.search.drawing import below, chance
+from tensor_computer.learn.search.grammar import Grammar
+from tensor_computer.learn.search.moves import move
 from tensor_computer.learn.search.pruning import Notes, bit, copy_slot, prune
 from tensor_computer.learn.search.scoring import Cases, Rewards, score_block
 from tensor_computer.statements.forms import Family

@@ -7,8 +7,8 @@ import numpy as np
 
 from tensor_computer.discrete.lane_machine import lane_machine
 from tensor_computer.learn.search import walk
-from tensor_computer.learn.search.grammar import Grammar
 from tensor_computer.learn.search.completion import MOST_ADDED
+from tensor_computer.learn.search.grammar import Grammar
 from tensor_computer.learn.search.pruning import notes_for
 from tensor_computer.learn.search.scoring import TALLY, Cases, Rewards, own_copy
 from tensor_computer.learn.search.walk import BEST, CURRENT, FIT, NEVER, ROWS, STATE, Chain
