@@ -94,7 +94,10 @@ def learned() -> None:
 def compiled() -> None:
     """C programs, compiled for the machine and exported as executables. Times include starting the process."""
     rows = []
-    for source in [*sorted(set(PROGRAMS.glob("*.c")) - {PROGRAMS / "learned.c"}), PROGRAMS.parent / "programs/sha256.c"]:
+    for source in [
+        *sorted(set(PROGRAMS.glob("*.c")) - {PROGRAMS / "learned.c"}),
+        PROGRAMS.parent / "programs/sha256.c",
+    ]:
         Path("export").write_bytes(Export(compile_program(source)).executable())
         Path("export").chmod(0o700)
         for name, command in BASELINES.items():

@@ -100,6 +100,16 @@ def test_a_c_program_keeps_its_arguments_files_and_exit_status(tmp_path, monkeyp
     assert (tmp_path / "kept.txt").read_text() == "-acb"
 
 
+def test_exported_streams_behave_as_gcc_s_do(tmp_path, monkeypatch, repository, system_program):
+    monkeypatch.chdir(tmp_path)
+    source = repository / "tests/cc/programs/streams.c"
+    save_program(compile_program(source), "streams.bin")
+    assert main(["export", "streams.bin", "-o", "exported.c"]) == 0
+    exported, direct = (shell(f"{system_program('gcc')} -w '{each}' && ./a.out") for each in ("exported.c", source))
+    assert exported == direct
+    assert direct[1]
+
+
 def test_an_object_that_uses_the_console_gets_it_from_its_header(export, system_program):
     assert export("IO_READ R0, 3\nADD R0, R0, 1\nIO_WRITE R0, 3", "-o", "next.o") == 0
     caller = '#define TC_PORTS\n#include "next.h"\nint main(void) { return tc_next(0, 0, 0, 0, NULL); }'
