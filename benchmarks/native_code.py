@@ -50,9 +50,10 @@ def library(compiler: Sequence[str], source: Path, name: str) -> Any:
     return ctypes.CDLL(str(Path(name).resolve()))
 
 
-def race(name: str, sides: Sequence[Callable[[], object]], calls: int = 1) -> list[Any]:
+def race(name: str, sides: Sequence[Callable[[], Any]], calls: int = 1) -> list[Any]:
     """A row of microseconds for the export, gcc and tcc, which must agree, and then the ratios."""
-    if len({str(side()) for side in sides}) != 1:
+    first, *others = (side() for side in sides)
+    if not all(np.array_equal(first, other) for other in others):
         raise AssertionError(f"{name}: the results differ")
     ours, gcc, tcc = (1e6 * best_seconds(side) / calls for side in sides)
     return [name, ours, gcc, tcc, ours / gcc, tcc / ours]
