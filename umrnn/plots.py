@@ -37,7 +37,7 @@ def by_threshold(sparsity: Sparsity, scoring: str) -> Figure:
     for label, rows in (("significant", sparsity.table(scoring, True)), (f"{other} scoring", sparsity.table(other))):
         chart.plot(sparsity.thresholds, [row["mean"] for row in rows], "--", label=f"mean, {label}")
     chart.set_ylim(bottom=0)
-    chart.legend(loc="lower left")
+    chart.legend(loc="best")
     return figure
 
 
@@ -72,6 +72,8 @@ def gradient_norms(sparsity: Sparsity) -> Figure:
     figure, chart = axes("offset d", "norm of the gradient", yscale="log")
     for label, curve in zip(("mean", "geometric mean"), sparsity.gradient_norms, strict=True):
         chart.plot(curve, ".-", label=label)
+    decades = np.log10(sparsity.gradient_norms)
+    chart.set_ylim(10 ** np.floor(decades.min()), 10 ** (np.floor(decades.max()) + 1))  # ticks stand only at decades
     chart.legend(loc="best")
     return figure
 
@@ -85,4 +87,4 @@ def saturation(sparsity: Sparsity) -> Figure:
 
 def _shades(sparsity: Sparsity) -> list[list[float]]:
     """A colour for each threshold, darker as it rises."""
-    return colormaps["YlGnBu"](np.linspace(0.25, 1, len(sparsity.thresholds))).tolist()
+    return colormaps["YlGnBu"](np.linspace(0.35, 1, len(sparsity.thresholds))).tolist()

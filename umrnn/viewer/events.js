@@ -122,7 +122,7 @@ const eventsView = {
       before = this.event;
     const weight = (event) => this.outOf[event].reduce((sum, { strength }) => sum + strength, 0);
     this.least = Number(selection.least) || 0;
-    this.event = named >= 0 ? named : (Best.indices(range(V).map(weight), 1)[0] ?? 0);
+    this.event = named >= 0 ? named : FIRST_HIDDEN + (Best.indices(range(2 * H, FIRST_HIDDEN).map(weight), 1)[0] ?? 0);
     this.found = range(EVENTS).filter((event) => matches(event, query));
     if ($("search").value !== query) $("search").value = query;
     $("least").value = $("strength").value = this.least;

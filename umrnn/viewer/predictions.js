@@ -1,6 +1,6 @@
 // The predictions view: the text, the diagram, and tables of what carried the chosen prediction.
 
-const LISTED = { guesses: 4, symbols: 5, chains: 4, neurons: 5, patterns: 10 };
+const LISTED = { guesses: 4, symbols: 5, chains: 4, neurons: 5, patterns: 8 };
 const SHOWN_NODES = 4,
   SLICE_MILLISECONDS = 30;
 
