@@ -4,6 +4,7 @@ Both read the same chunks, carry the state, clip the gradient and take the same 
 model between epochs. OMP_NUM_THREADS sets the threads of both.
 """
 
+import time
 from functools import partial
 
 import torch
@@ -57,12 +58,13 @@ def by_hand(tokens: Tensor, hidden: int, recipe: Recipe) -> None:
 def main() -> None:
     """Print the time of an epoch, for each case."""
     rows = []
+    clock = time.process_time if torch.get_num_threads() == 1 else time.perf_counter  # other work disturbs it less
     for optimizer, hidden, batch, size, epochs in CASES:
         tokens = torch.tensor(text.sample().data).long().repeat(size // 1024 + 1)[:size]
         kind, _, rate = OPTIMIZERS[optimizer]
         recipe = Recipe(epochs, batch=batch, score_every=None, optimizer=partial(kind, lr=rate))
-        ours = best_seconds(partial(by_hand, tokens, hidden, recipe), 3) / epochs
-        theirs = best_seconds(partial(with_autograd, tokens, hidden, recipe, optimizer), 2) / epochs
+        ours = best_seconds(partial(by_hand, tokens, hidden, recipe), 3, clock) / epochs
+        theirs = best_seconds(partial(with_autograd, tokens, hidden, recipe, optimizer), 3, clock) / epochs
         rows.append([optimizer, hidden, batch, size, 1e3 * ours, 1e3 * theirs, theirs / ours])
     header = ["optimiser", "units", "batch", "bytes", "ours, ms", "nn.RNN, ms", "ratio"]
     print_table(f"A training epoch, threads: {torch.get_num_threads()}", header, rows)
