@@ -63,6 +63,7 @@ class Gradients:
     width: int = 8
     elements: int = 3
     spread: float = 1.0
+    decay: float = 0.0
     fault_cost: float = 0.05
     compiled: bool = True
 
@@ -72,6 +73,9 @@ class Gradients:
             least, value = int(name != "rounds"), getattr(self, name)
             if not isinstance(value, int) or value < least:
                 raise UserError(f"gradients.{name}={value}: give a whole number, at least {least}.")
+        for name, most in {"work": math.inf, "spread": math.inf, "fault_cost": math.inf, "decay": 1}.items():
+            if not isinstance(value := getattr(self, name), int | float) or not 0 <= value <= most:
+                raise UserError(f"gradients.{name}={value}: give a number from 0 to {most}.")
 
     def descend(
         self,
@@ -182,7 +186,10 @@ class _Round(Trainee):
         penalty = self.settings.fault_cost * (ending.faults + 1 - ending.finished)[..., 0]
         return (self.settings.loss(found, self.wanted[cases], self.counted[cases]) + penalty).mean(-1)
 
+    @torch.no_grad()
     def after_step(self, step: int) -> None:
+        for logits in self.module.logits:
+            logits *= 1 - self.settings.decay * self.settings.lr_schedule(step, self.steps)
         self.record.charge(self.moment.phase, 1)
 
     @torch.no_grad()
