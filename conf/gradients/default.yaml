@@ -8,7 +8,7 @@ defaults:
   - _self_
 
 optimizer:
-  lr: 0.5
+  lr: 1.0
 
 gradients:
   _target_: tensor_computer.learn.gradient.descent.Gradients
@@ -24,6 +24,6 @@ gradients:
   width: 8  # bits in a word; more if too few cases fit
   elements: 3  # in a case's arrays; more if too few cases are that short
   spread: 1.0  # of the first logits
-  decay: 0.0  # the share of each logit lost in a step, which keeps rejected choices within reach
+  decay: 0.08  # the share of each logit lost in a step, which keeps rejected choices within reach
   fault_cost: 0.05  # for each expected fault, and for not finishing
   compiled: true  # trace a step into a circuit; false leaves it to autograd, which is slow but takes any gates

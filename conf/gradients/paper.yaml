@@ -13,6 +13,7 @@ gradients:
   work: .inf
   restarts: 1
   batch: 32
+  decay: 0.0
   schedule:
     hottest: 10.0
     coldest: 0.01

@@ -5,6 +5,8 @@ defaults:
   - _self_
 
 gradients:
-  rounds: 64
-  steps: 200
-  work: 4.0e9
+  rounds: 16
+  steps: 500
+  work: 1.0e10
+  slots: 8
+  temporaries: 3

@@ -11,6 +11,11 @@ def add(a: int, b: int) -> int:
     return a + b
 
 
+@task(args=(Word(), Word()), steps=lambda n: 32)
+def multiply(a: int, b: int) -> int:
+    return a * b
+
+
 @task(args=(Word(), Word()), steps=lambda n: 32, name="max")
 def maximum(a: int, b: int) -> int:
     return max(a, b)

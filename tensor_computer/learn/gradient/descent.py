@@ -29,7 +29,7 @@ from train_harness.run import Run
 
 Judge = Callable[[list[Row]], tuple[float, bool]]  # the best accuracy of some rows, and whether one is a solution
 
-FAST_ADAM = partial(Adam, lr=0.5)
+FAST_ADAM = partial(Adam, lr=1.0)
 KEPT_ROWS, JUDGED_ROWS = 64, 3
 LEAST_STEPS = 10
 EVALUATIONS = 10  # in each round
@@ -63,7 +63,7 @@ class Gradients:
     width: int = 8
     elements: int = 3
     spread: float = 1.0
-    decay: float = 0.0
+    decay: float = 0.08
     fault_cost: float = 0.05
     compiled: bool = True
 
