@@ -1,5 +1,6 @@
 """Learning runs for benchmarks: set up as `train.py` would, limited and timed by CPU time, and stored as they finish."""
 
+import gc
 import json
 import signal
 import time
@@ -22,6 +23,7 @@ def learn_within(overrides: Sequence[str], cpu_seconds: float) -> tuple[Learned,
     with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
         config = hydra.compose("train", list(overrides))
     learner, task = (hydra.utils.instantiate(node, _convert_="all") for node in (config.learn, config.task))
+    gc.collect()
     with Run(seed=config.seed, device="cpu", quiet=True) as run:
         signal.signal(signal.SIGPROF, lambda *_: setattr(run, "interrupted", True))
         signal.setitimer(signal.ITIMER_PROF, cpu_seconds)

@@ -20,6 +20,7 @@ from tensor_computer.statements.vocabulary import KIND
 # What an instruction costs each chain, in wrong cases. The dearer, the more readily a chain crosses wrong programs.
 INSTRUCTION_COSTS = (0.05, 0.1, 0.25, 0.5)
 WORK_PER_STATEMENT = 600_000  # for each chain, in each round
+SHORT = 6  # statements, below which there are far fewer shorter rows to try
 IDLE_ROUNDS = 2
 
 
@@ -30,7 +31,8 @@ def shrink(problem: Problem, random: Generator, stopping: Callable[[], bool]) ->
     while idle < IDLE_ROUNDS and not stopping():
         (cost, routine), known = problem.solutions[0], len(problem.counterexamples)
         _aim(walkers, problem, routine, random)
-        in_parallel([partial(walker.advance, WORK_PER_STATEMENT * routine.statements, False) for walker in walkers])
+        work = WORK_PER_STATEMENT * routine.statements * min(routine.statements, SHORT) ** 3 // SHORT**3
+        in_parallel([partial(walker.advance, work, False) for walker in walkers])
         for found in (problem.routine(walker.row(FIT)) for walker in walkers if walker.fits):
             if problem.cost(found) < cost:
                 problem.submit(found)

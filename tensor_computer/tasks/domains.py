@@ -47,7 +47,7 @@ class Word:
 
 @dataclass(frozen=True)
 class Bits:
-    """A bit pattern: random between two positions, and all 0s or all 1s below and above them."""
+    """A bit pattern: random or sparse between two positions, and all 0s or all 1s below and above them."""
 
     mask: int = MASK
     nonzero: bool = False
@@ -57,6 +57,7 @@ class Bits:
         noise, first, second, shape = random.integers(1 << WIDTH, size=4).tolist()
         low, high = sorted((first % WIDTH, second % WIDTH))
         low, high = [(low, high), (0, high), (low, WIDTH), (0, WIDTH), (low, low)][shape % 5]
+        noise = 1 << low | 1 << noise % WIDTH if shape >> 13 & 3 == 0 else noise
         word = (noise & (1 << high) - (1 << low)) | 1 << high
         word ^= (1 << low) - 1 if shape >> 8 & 3 == 0 else 0
         word ^= MASK if shape >> 10 & 7 == 0 else 0

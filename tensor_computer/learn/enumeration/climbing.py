@@ -39,8 +39,9 @@ class Climb(NamedTuple):
 
 
 CLIMBS = (
+    Climb(SHIFTING, 2, 1, 8_000),
+    Climb(SHIFTING, 12, 1, 8_000),
     Climb(DIVIDING, 2, 3, 100_000),
-    Climb(SHIFTING, 4, 1, 30_000),
     Climb(SHIFTING, 16, 1, 30_000),
     Climb(DIVIDING, 1, 3, 20_000_000),
     Climb(SHIFTING, 64, 2, 100_000),

@@ -22,7 +22,7 @@ METHODS: dict[Callable[[Problem], Search], tuple[int, int]] = {
     formulas: (8, 1),
     fitted_formulas: (4, 1),
     decision_trees: (4, 1),
-    climbs: (4, 1),
+    climbs: (8, 1),
     reductions: (2, 8),
     recurrences: (1, 8),
 }
