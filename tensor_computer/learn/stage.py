@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from tensor_computer.learn.gradient.descent import Gradients
 
 ROUNDS_PER_REPORT = 8
+MOST_SHRINKINGS = 3  # that a proof may refute in a row, before the longer solutions get their turn
 MOST_LINGERING_ROUNDS = 12
 
 
@@ -58,6 +59,7 @@ class Stage:
         self._refinement: Refinement | None = None
         self._starts: list[Row] | None = None  # what the gradient phases left, once they are over
         self._rounds = 0  # of extraction, and of descents: each draws from a generator of its own
+        self._shrinkings = 0  # since search last found a solution
         self._shown: Routine | None = None
 
     def learn(self) -> None:
@@ -102,6 +104,7 @@ class Stage:
         problem, known = self.problem, len(self.problem.solutions)
         if problem.solved or self.run.stopping:
             return
+        self._shrinkings = 0
         with self._phase("refinement") as phase:
             if self._refinement is None and self.start is not None and not self.holes:
                 phase["candidates"] += (count := repair(problem, self.start, lambda: self.run.stopping))
@@ -148,7 +151,8 @@ class Stage:
         problem, self._rounds = self.problem, self._rounds + 1
         self.run.progress.show(f"{self.record.task}: shrinking")
         with self._phase("extraction") as phase:
-            if self.search is not None and not self.holes:
+            self._shrinkings += 1
+            if self.search is not None and not self.holes and self._shrinkings <= MOST_SHRINKINGS:
                 count = shrink(problem, self._random(), lambda: self.run.stopping)
                 phase["candidates"] += count
                 self.record.candidates += count

@@ -54,7 +54,7 @@ class Bits:
 
     def draw(self, random: Generator, small: bool, earlier: list[Value]) -> Value:
         """One word."""
-        noise, first, second, shape = random.integers(1 << WIDTH, size=4).tolist()
+        noise, first, second, shape = random.bit_generator.random_raw(4).tolist()
         low, high = sorted((first % WIDTH, second % WIDTH))
         low, high = [(low, high), (0, high), (low, WIDTH), (0, WIDTH), (low, low)][shape % 5]
         noise = 1 << low | 1 << noise % WIDTH if shape >> 13 & 3 == 0 else noise
