@@ -87,7 +87,7 @@ def test_any_path_arrives_as_typed(command, name):
     ("arguments", "message"),
     [
         ("+experiment=longr", "no experiment named longr. Did you mean longer?"),
-        ("optimizer=lion", "Choose from adam, sgd."),
+        ("optimizer=lion", "Choose from adam, sgd"),
         ("sed=3", "no setting named sed. Did you mean seed?"),
         ("optimiser=sgd", "Did you mean optimizer?"),
         ("optimizer=sgd optimizer.momentun=0.9", "Did you mean optimizer.momentum?"),
