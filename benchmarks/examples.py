@@ -1,0 +1,59 @@
+"""How the time to read and learn a table grows with its rows.
+
+python -m benchmarks.examples
+"""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+from time import perf_counter
+
+from benchmarks.timing import print_table
+from tensor_computer.learn.api import learn
+from tensor_computer.tasks.examples import ExamplesTask
+
+SIZES = (1_000, 100_000)
+
+
+def words(random: Random) -> str:
+    """Two words, and three times the larger."""
+    a, b = random.randint(-9999, 9999), random.randint(-9999, 9999)
+    return f"{a},{b},{3 * max(a, b)}"
+
+
+def packets(random: Random) -> str:
+    """Hex bytes, and their 8-bit sum."""
+    packet = random.randbytes(random.randint(2, 12))
+    return f"{packet.hex(' ')},{sum(packet) % 256:02x}"
+
+
+def records(random: Random) -> str:
+    """An array and its sum, in JSON."""
+    values = [random.randint(-99, 99) for _ in range(random.randint(1, 12))]
+    return json.dumps({"args": [values], "result": sum(values)})
+
+
+def measure(row: Callable[[Random], str], size: int, folder: Path) -> list[str]:
+    """One line of the table."""
+    random, path = Random(0), folder / row.__name__
+    path.write_text("\n".join(row(random) for _ in range(size)))
+    started = perf_counter()
+    task = ExamplesTask.from_file(path)
+    read = perf_counter()
+    solved = learn(task).solved
+    return [row.__name__, f"{size:,}", f"{read - started:.2f}", f"{perf_counter() - read:.2f}", str(solved)]
+
+
+def main() -> None:
+    """Time each kind of file at each size, once the kernels are loaded."""
+    with TemporaryDirectory() as folder:
+        for row in (words, packets):
+            measure(row, SIZES[0], Path(folder))
+        lines = [measure(row, size, Path(folder)) for row in (words, packets, records) for size in SIZES]
+    print_table("Learning from a table", ["file", "rows", "reading (s)", "learning (s)", "solved"], lines)
+
+
+if __name__ == "__main__":
+    main()
