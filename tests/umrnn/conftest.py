@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import torch
 
@@ -61,3 +62,22 @@ def command(tmp_path, capsys, own_cache):
         return status, "".join(capsys.readouterr()), folder
 
     return run
+
+
+@pytest.fixture(scope="session")
+def planted():
+    """Makes seeded texts over a to l: `noise`, or with planted `classes`, a planted `skip`, or a `sum` of two."""
+
+    def make(kind, length, seed=0):
+        random = np.random.default_rng(seed)
+        letters, lucky = random.integers(12, size=length), random.random(length) < 0.9
+        for t in np.flatnonzero(lucky[8:]) + 8 if kind != "noise" else []:
+            if kind == "classes":  # abcd, then efgh, then ijkl, then abcd again
+                letters[t] = (letters[t - 1] // 4 + 1) % 3 * 4 + letters[t] % 4
+            elif kind == "skip":  # what stands at offset 3 decides, and it was not itself decided
+                letters[t] = (letters[t - 4] + 1) % 12 if t // 4 % 2 else letters[t]
+            elif t % 9 == 0:  # neither offset 2 nor offset 7 tells anything alone
+                letters[t] = (letters[t - 3] + letters[t - 8]) % 12
+        return (letters + ord("a")).astype(np.uint8)
+
+    return make

@@ -25,6 +25,7 @@ class Links(NamedTuple):
     offsets: NDArray[np.int64]
     witnesses: NDArray[np.int64]  # a position where the link occurs
     occurrences: NDArray[np.int64]  # at the traced positions
+    expected: NDArray[np.float64]  # the occurrences that its two symbols would have by chance
     effects: NDArray[np.float64]  # Protocol A's, in nats
     rows: NDArray[np.int64]  # in the superset's family of that offset, or -1 for a link below its support
     prescribed: NDArray[np.bool_]
@@ -38,7 +39,7 @@ class Overlap(NamedTuple):
     missed: int  # prescribed, but not used
     absent: int  # used, but not prescribed
     rare: int  # those of the absent that are below the support
-    shuffled_both: float  # the mean, with A's effects shuffled among links of the same offset and like frequency
+    shuffled_both: float  # the mean, with A's effects shuffled among links of the same offset and like `expected`
     shuffled_deviation: float
 
 
@@ -62,14 +63,18 @@ def links(
         if (d,) in superset.families:
             rows = superset.families[d,].find(symbols[first])
             chosen = prescribed[d,][rows] & (rows >= 0)
-        found.append((np.full(len(first), d), first + d, counts, np.bincount(which, column[d:]) / counts, rows, chosen))
+        expected, means = (
+            superset.frequencies[symbols[first]].prod(1) * len(column),
+            np.bincount(which, column[d:]) / counts,
+        )
+        found.append((np.full(len(first), d), first + d, counts, expected, means, rows, chosen))
     return Links._make(map(np.concatenate, zip(*found, strict=True)))
 
 
 def overlap(found: Links, tau: float, seed: int = 0) -> Overlap:
-    """The two protocols' agreement. Both favour near and frequent links, so the control keeps those as they are."""
+    """The two protocols' agreement. Both favour near links of common symbols, so the control does too."""
     used, prescribed = found.effects > tau, found.prescribed
-    _, strata = np.unique(64 * found.offsets + np.log2(found.occurrences).astype(int), return_inverse=True)
+    _, strata = np.unique(64 * found.offsets + np.log2(1 + found.expected).astype(int), return_inverse=True)
     sizes, using, drawn = (np.bincount(strata, weights).astype(int) for weights in (None, used, prescribed))
     # Shuffling within a stratum gives its prescribed links a hypergeometric share of the used ones.
     chance = np.random.default_rng(seed).hypergeometric(using, sizes - using, drawn, (SHUFFLES, len(sizes))).sum(1)

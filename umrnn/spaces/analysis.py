@@ -44,7 +44,8 @@ class EventSpaces:
         """Refuse settings that are wrong, and a model that is too large."""
         try:
             check_whole(self, size=2, **({} if self.updates is None else {"updates": 0}))
-            if not (self.shares and all(isinstance(share, int | float) and 0 < share <= 1 for share in self.shares)):
+            shares = self.shares if isinstance(self.shares, list | tuple) else []
+            if not (shares and all(isinstance(share, int | float) and 0 < share <= 1 for share in shares)):
                 raise UserError(f"shares={self.shares}: must list shares above 0 and up to 1, as in [0.5,0.25].")
             if not self.tolerance >= 0:
                 raise UserError(f"tolerance={self.tolerance}: must not be negative.")

@@ -35,9 +35,11 @@ class Shape(NamedTuple):
 
     @classmethod
     def within(cls, events: float, size: int) -> "Shape":
-        """The most spaces of `size` within `events` events, or one smaller space, of two events at least."""
-        size = max(2, min(size, int(events)))
-        return cls(max(1, int(events) // size), size)
+        """The shape nearest below `events` events: spaces of `size`, or one more of smaller ones. Two at the least."""
+        most = max(2, int(events))
+        more = math.ceil(most / size)
+        shapes = cls(most // size, size), cls(more, most // more)
+        return max((shape for shape in shapes if shape.size >= 2), key=lambda shape: shape.events)
 
     @property
     def events(self) -> int:

@@ -29,7 +29,7 @@ def report(study: Study, superset: Superset, evidence: Sequence[Evidence], span:
         f"A link is a symbol at an offset, and the output that follows: {len(links.rows):,} occur in the first "
         f"{len(traced) - 1:,} positions. The data prescribes {links.prescribed.sum():,}. The RNN uses a link if all "
         "its chains together raise log P of the output by more than τ nats on average, over an average symbol in "
-        "that place. The control shuffles the RNN's effects among links of the same offset and like frequency."
+        "that place. The control shuffles the RNN's effects among links of the same offset and of as common symbols."
     )
     table = Table(
         "Links that the data prescribes and the RNN uses",
