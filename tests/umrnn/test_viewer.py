@@ -18,10 +18,13 @@ TEXT = f"{MARKUP}\nnaïve 日本 ".encode() + b"\x00\xff\n" + text.sample().data
 DEPTH = 20
 
 
-def own_page(study):
-    study.show(
-        "Own <b>page</b>", MARKUP, Table(MARKUP, ["what", "events", "where"], [[MARKUP, Events([97]), Position(7)]])
-    )
+class OwnPage:
+    def check(self, model, tokens, trace):
+        pass
+
+    def __call__(self, study):
+        table = Table(MARKUP, ["what", "events", "where"], [[MARKUP, Events([97]), Position(7)]])
+        study.show("Own <b>page</b>", MARKUP, table)
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +37,7 @@ def folder(model, tmp_path_factory):
     folder = tmp_path_factory.mktemp("viewer")
     models.save(model, folder / "m.pt")
     (folder / "<b>.txt").write_bytes(TEXT)
-    settings = DEFAULT, Trace(depth=DEPTH), Request(), sn.Format(), {"own": own_page}
+    settings = DEFAULT, Trace(depth=DEPTH), Request(), sn.Format(), {"own": OwnPage()}
     analysis_job.analyze(
         Run(folder, quiet=True), Source(str(folder / "m.pt")), text.file(folder / "<b>.txt"), *settings
     )
