@@ -72,15 +72,15 @@ class Refinement:
     def candidates(self) -> int:
         """How many programs have been run, and formulas evaluated."""
         enumerated = self._enumeration.candidates if self._enumeration else 0
-        return enumerated + (self.population.total("candidates") if self._walking else 0)
+        return enumerated + (self.population.total("candidates") if self.walking else 0)
 
     def figures(self) -> dict[str, float]:
         """How the chains are doing."""
-        return self.population.figures() if self._walking else {}
+        return self.population.figures() if self.walking else {}
 
     def leaders(self) -> list[Row]:
         """Each chain's best row."""
-        return self.population.leaders() if self._walking else []
+        return self.population.leaders() if self.walking else []
 
     def advance(self) -> None:
         """One round. Whatever fits its cases goes to the problem, to be judged."""
@@ -101,13 +101,14 @@ class Refinement:
             self.problem.counterexamples[self._counterexamples :],
             len(self.problem.counterexamples),
         )
-        if new and self._walking:
+        if new and self.walking:
             self.population.use(cases_of(self.problem))
         if new and self._enumeration:
             self._enumeration.add_cases(new)
 
     @property
-    def _walking(self) -> bool:
+    def walking(self) -> bool:
+        """Whether the chains have been started."""
         return "population" in vars(self)
 
     def state_dict(self) -> dict[str, Any]:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 ROUNDS_PER_REPORT = 8
 MOST_SHRINKINGS = 3  # that a proof may refute in a row, before the longer solutions get their turn
+SHORT_FORMULA = 3  # instructions. Enumeration goes by size, so one this short is not worth shrinking.
 MOST_LINGERING_ROUNDS = 12
 
 
@@ -152,7 +153,9 @@ class Stage:
         self.run.progress.show(f"{self.record.task}: shrinking")
         with self._phase("extraction") as phase:
             self._shrinkings += 1
-            if self.search is not None and not self.holes and self._shrinkings <= MOST_SHRINKINGS:
+            enumerated = self._refinement is not None and not self._refinement.walking
+            tight = self._shrinkings > MOST_SHRINKINGS or (enumerated and problem.best.instructions <= SHORT_FORMULA)
+            if self.search is not None and not self.holes and not tight:
                 count = shrink(problem, self._random(), lambda: self.run.stopping)
                 phase["candidates"] += count
                 self.record.candidates += count
