@@ -7,6 +7,7 @@ Programs, gcc's checksums and verdicts are kept in outputs/csmith, so a run resu
 
 import argparse
 import hashlib
+import signal
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -33,7 +34,10 @@ def expected_output(seed: int, folder: Path) -> bytes:
         build = [*GCC, "-DUSE_MATH_MACROS", f"-I{CSMITH_HEADERS}", f"{seed}.c", "-o", binary.name]
         subprocess.run(build, cwd=folder, check=True)
         limited = ["prlimit", f"--cpu={GCC_SECONDS}", "--core=0", str(binary)]
-        write_atomically(expected, subprocess.run(limited, capture_output=True, check=False).stdout)
+        finished = subprocess.run(limited, capture_output=True, check=False)
+        if finished.returncode not in (-signal.SIGKILL, -signal.SIGXCPU):
+            finished.check_returncode()
+        write_atomically(expected, finished.stdout)
         binary.unlink()
     return expected.read_bytes()
 
