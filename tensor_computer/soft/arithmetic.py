@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from tensor_computer.soft.bits import constant, joined, raised, widened
+from tensor_computer.soft.bits import bounded, constant, joined, raised, widened
 from tensor_computer.soft.gates import Gates
 
 SHIFT_BITS = 5
@@ -74,7 +74,7 @@ def divide(gates: Gates, a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     for bit in reversed(range(a.shape[-1])):
         remainder = joined(a[..., bit : bit + 1], remainder[..., :-1])
         difference = subtract(gates, remainder, b)
-        remainder = torch.lerp(difference.word, remainder, difference.carry)
+        remainder = bounded(torch.lerp(difference.word, remainder, difference.carry))
         digits.append(1 - difference.carry)
     return joined(*reversed(digits)), remainder
 

@@ -13,6 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
+from torch.overrides import handle_torch_function, has_torch_function_unary
 
 from tensor_computer.isa.semantics import WORD_BYTES
 from train_harness.errors import UserError
@@ -114,6 +115,13 @@ def write(table: Tensor, select: Tensor, value: Tensor) -> Tensor:
 def mix(usual: Tensor, others: Iterable[tuple[Tensor, Tensor]]) -> Tensor:
     """Values by their weights, which are of events that exclude each other; `usual` gets the weight left over."""
     return total([usual, *(weight * (value - usual) for weight, value in others if value is not usual)])
+
+
+def bounded(words: Tensor) -> Tensor:
+    """Bits without the rounding errors that took them past 0 or 1, which chains of adders would blow up."""
+    if has_torch_function_unary(words):  # being traced
+        return handle_torch_function(bounded, (words,), words)
+    return words + (words.clamp(0, 1) - words).detach()
 
 
 def share(part: Tensor, whole: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """Evaluating a circuit on a batch of machines: one column of numbers for each."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -90,23 +91,38 @@ class Levelled:
             a, b, c = self.values.index_select(0, sources).chunk(3)
             if kind == Kind.MULTIPLY_ADD:
                 torch.addcmul(c, a, b, out=out)
+            elif kind == Kind.BOUNDED:
+                torch.clamp(a, 0, 1, out=out)
             else:
                 {Kind.MAXIMUM: torch.maximum, Kind.QUOTIENT: torch.div, Kind.AT_LEAST: torch.ge}[kind](a, b, out=out)
 
 
-@intrinsic
-def _multiply_add(_context: Any, out: Any, at: Any, x: Any, a: Any, y: Any, b: Any, z: Any, c: Any) -> Any:
-    """`out[at] = x[a] * y[b] + z[c]`, as one vector operation. Numba's own loop would first test for overlap."""
+def _on_rows(emit: Callable[..., Any]) -> Any:
+    """`out[at] = f(x[a], y[b], z[c])`, as vector instructions. Numba's own loop would first test for overlap."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         vector, rows = ir.VectorType(ir.FloatType(), LANES), []
         for kind, array, row in zip(signature.args[::2], values[::2], values[1::2], strict=True):
             data = context.make_array(kind)(context, builder, array).data
             rows.append(builder.gep(builder.bitcast(data, vector.as_pointer()), [row]))
-        first, second, third = (builder.load(row, align=4) for row in rows[1:])
-        builder.store(builder.fadd(builder.fmul(first, second), third), rows[0], align=4)
+        builder.store(emit(builder, *(builder.load(row, align=4) for row in rows[1:])), rows[0], align=4)
 
-    return types.void(out, types.int64, x, types.int64, y, types.int64, z, types.int64), generate
+    @intrinsic
+    def apply(_context: Any, out: Any, at: Any, x: Any, a: Any, y: Any, b: Any, z: Any, c: Any) -> Any:
+        return types.void(out, types.int64, x, types.int64, y, types.int64, z, types.int64), generate
+
+    return apply
+
+
+def _choice(builder: Any, comparison: str, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
+
+
+_multiply_add = _on_rows(lambda builder, a, b, c: builder.fadd(builder.fmul(a, b), c))
+_maximum = _on_rows(lambda builder, a, b, c: _choice(builder, ">", a, b))
+_quotient = _on_rows(lambda builder, a, b, c: builder.fdiv(a, b))
+_at_least = _on_rows(lambda builder, a, b, c: builder.uitofp(builder.fcmp_ordered(">=", a, b), a.type))
+_bounded = _on_rows(lambda builder, a, b, c: _choice(builder, "<", _choice(builder, ">", a, b), c))
 
 
 @kernel
@@ -123,15 +139,17 @@ def _evaluate(
         for row in range(len(given) // blocks):
             _multiply_add(values, first_input + row, given, row * blocks + block, values, ONE, values, ZERO)
         for number in range(len(operations)):
-            kind, out, a, b = operations[number, 0], operations[number, 1], operations[number, 2], operations[number, 3]
+            kind, out = operations[number, 0], operations[number, 1]
+            a, b, c = operations[number, 2], operations[number, 3], operations[number, 4]
             if kind == Kind.MULTIPLY_ADD.value:
-                _multiply_add(values, out, values, a, values, b, values, operations[number, 4])
-                continue
-            for lane in range(LANES):
-                x, y = values[a, lane], values[b, lane]
-                if kind == Kind.QUOTIENT.value:
-                    values[out, lane] = x / y
-                else:
-                    values[out, lane] = max(x, y) if kind == Kind.MAXIMUM.value else np.float32(x >= y)
+                _multiply_add(values, out, values, a, values, b, values, c)
+            elif kind == Kind.BOUNDED.value:
+                _bounded(values, out, values, a, values, b, values, c)
+            elif kind == Kind.QUOTIENT.value:
+                _quotient(values, out, values, a, values, b, values, c)
+            elif kind == Kind.MAXIMUM.value:
+                _maximum(values, out, values, a, values, b, values, c)
+            else:
+                _at_least(values, out, values, a, values, b, values, c)
         for row in range(len(outputs)):
             _multiply_add(found, row * blocks + block, values, outputs[row], values, ONE, values, ZERO)

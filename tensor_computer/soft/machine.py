@@ -20,7 +20,7 @@ from tensor_computer.isa.memory_map import Layout
 from tensor_computer.isa.opcodes import REGISTERS, SP, Op
 from tensor_computer.isa.program import Program
 from tensor_computer.soft.alu import FLAGS, Weights
-from tensor_computer.soft.bits import WORD_BITS, check_width, constant, from_bits, inspectable, read, share
+from tensor_computer.soft.bits import WORD_BITS, bounded, check_width, constant, from_bits, inspectable, read, share
 from tensor_computer.soft.bus import Bus, Storage
 from tensor_computer.soft.code import Code, Selectors, encode
 from tensor_computer.soft.gates import Gates, Product
@@ -123,7 +123,15 @@ class SoftMachine(nn.Module):
         halting = weights.get(Op.HALT, constant(0, running))
         onward = running - halting - effects.transfer.sum(-1, keepdim=True)
         pc = pad(onward * current, (1, 0)) + effects.transfer + pad(state.halted + halting, (current.shape[-1], 0))
-        return State(layout, registers, effects.flags, pc, effects.storage, steps + running, faults + effects.faults)
+        return State(
+            layout,
+            bounded(registers),
+            bounded(effects.flags),
+            pc,
+            effects.storage,
+            steps + running,
+            faults + effects.faults,
+        )
 
 
 def _weights(ops: Sequence[Op], shares: Tensor) -> Weights:

@@ -16,7 +16,7 @@ from tensor_computer.isa.calling import CALLEE_SAVED
 from tensor_computer.isa.opcodes import Instruction
 from tensor_computer.isa.program import Program
 from tensor_computer.isa.semantics import WORD_BYTES
-from tensor_computer.soft.bits import check_width, constant, joined, read, share, stacked, total
+from tensor_computer.soft.bits import bounded, check_width, constant, joined, read, share, stacked, total
 from tensor_computer.soft.bus import Bus, Storage
 from tensor_computer.soft.gates import Gates, Product
 from tensor_computer.soft.loading import load
@@ -186,7 +186,7 @@ class RowMachine(nn.Module):
                 if name in sums and part is not None:
                     written, value = sums[name]
                     words[number] = words[number] + part * (value - written * registers[variable - VARIABLE])
-        return machine._replace(variables=stacked(words), cells=cells, faults=faults), leaving
+        return machine._replace(variables=bounded(stacked(words)), cells=cells, faults=faults), leaving
 
     def _storage(self, machine: _Machine) -> Storage:
         mapped = stacked([machine.mapped] * WORD_BYTES)

@@ -28,6 +28,7 @@ class Kind(IntEnum):
     MAXIMUM = 1
     QUOTIENT = 2
     AT_LEAST = 3  # 1 if a >= b, else 0
+    BOUNDED = 4  # a, kept from 0 to 1, with the slope of a itself
 
 
 class Circuit(NamedTuple):
@@ -106,6 +107,8 @@ class _Builder:
             elif kind == Kind.MAXIMUM:
                 larger = self.operation(Kind.AT_LEAST, a, b, ZERO)
                 factors = (larger, self.sub(ONE, larger), ZERO)
+            elif kind == Kind.BOUNDED:
+                factors = (ONE, ZERO, ZERO)
             else:
                 slope, factors = self.div(slope, b), (ONE, self.sub(ZERO, wire), ZERO)
             for read, factor in zip((a, b, c), factors, strict=True):
@@ -159,11 +162,14 @@ class _Builder:
             return max(a, b, key=self.values.__getitem__)
         return self.operation(Kind.MAXIMUM, a, b, ZERO)
 
+    def bounded(self, a: int) -> int:
+        return a if a in self.values else self.operation(Kind.BOUNDED, a, ZERO, ONE)
+
     def minimum(self, a: int, b: int) -> int:
         return self.sub(ZERO, self.maximum(self.sub(ZERO, a), self.sub(ZERO, b)))
 
 
-ELEMENTWISE = ("add", "mul", "sub", "div", "lerp", "maximum", "minimum")
+ELEMENTWISE = ("add", "mul", "sub", "div", "lerp", "maximum", "minimum", "bounded")
 
 
 def _operator(name: str, *, reflected: bool = False) -> Callable[..., "_Wires"]:

@@ -9,6 +9,7 @@ from hydra import compose, initialize_config_dir
 from hydra.utils import instantiate
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from tensor_computer.isa.opcodes import Op
 from tensor_computer.learn.examiner import Examiner
 from tensor_computer.learn.gradient.descent import Gradients
 from tensor_computer.learn.gradient.lessons import lesson_from
@@ -92,6 +93,12 @@ def test_a_lesson_takes_the_narrowest_words_that_hold_enough_cases():
     lesson = lesson_from(small[:5] + large, 0xFF, width=8, elements=3)
     assert from_bits(lesson.wanted[:, 0]).tolist() == [case.result for case in small[:5] + large]
     assert (lesson.width, from_bits(lesson.counted).unique().item()) == (16, 0xFF)
+
+
+def test_full_words_train_to_the_end_with_a_divider_on_offer():
+    cases, vocabulary = [add.case(10**8 + n, 3 * n) for n in range(20)], Vocabulary(add.signature, [Op.DIV, Op.ADD])
+    descent = Gradients(steps=20, restarts=4).descend(Run(quiet=True), "add", vocabulary, cases, judge=never)
+    assert sum(phase["steps"] for phase in descent.phases) == 20
 
 
 def test_long_arrays_are_left_to_search():

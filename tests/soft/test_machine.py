@@ -120,3 +120,9 @@ def test_what_cannot_run_is_refused(attempt, message):
 @pytest.mark.gpu
 def test_the_machine_runs_on_cuda():
     assert run(SUM, [3, 4, 5], machine=SoftMachine(bus=System([Cache(), Arbiter()])).cuda()).result == 12
+
+
+def test_rounding_errors_do_not_grow_in_long_division():
+    words = torch.rand(2, 512, 32, generator=torch.Generator().manual_seed(0)).mul(40).sub(20).sigmoid()
+    for part in arithmetic.divide(Product(), *(words * (1 + 2e-7) - 1e-7)):
+        assert (part - 0.5).abs().max() < 0.501

@@ -12,7 +12,7 @@ from tensor_computer.soft.gates import Lukasiewicz, Minimum, Product
 from tensor_computer.soft.rows import Menu, RowMachine
 from tensor_computer.statements.forms import Family
 from tensor_computer.statements.routine import Routine
-from tensor_computer.statements.vocabulary import FIELDS, PAPER_OPERATIONS, Vocabulary
+from tensor_computer.statements.vocabulary import ALL_OPERATIONS, FIELDS, PAPER_OPERATIONS, Vocabulary
 from tensor_computer.tasks.classical import add, sum_array
 from tests.soft.sorting import ORDER, PASS, SORT, SWAP
 
@@ -38,7 +38,7 @@ def random_rows(menu, count, slots):
 @pytest.mark.parametrize(
     ("vocabulary", "inputs"),
     [
-        (Vocabulary(add.signature, registers=3), [(3, -7), (2, 2), (-(2**31), 1)]),
+        (Vocabulary(add.signature, ALL_OPERATIONS, registers=3), [(3, -7), (2, 2), (-(2**31), 1)]),
         (Vocabulary(sum_array.signature, registers=4), [([5, -2, 1],), ([0, 9],)]),
         (Vocabulary(ORDER.vocabulary.signature, (), registers=5, library=(ORDER.subroutine,)), [([2, 1, 0], 0, 1)]),
     ],

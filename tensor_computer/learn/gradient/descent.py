@@ -32,6 +32,7 @@ Judge = Callable[[list[Row]], tuple[float, bool]]  # the best accuracy of some r
 FAST_ADAM = partial(Adam, lr=1.0)
 KEPT_ROWS, JUDGED_ROWS = 64, 3
 LEAST_STEPS = 10
+STEEPEST = 1.0
 EVALUATIONS = 10  # in each round
 RANKING_CASES = 32
 
@@ -179,6 +180,14 @@ class _Round(Trainee):
         self.weights = [settings.relaxation(each, self.moment.temperature, generator) for each in self.module.logits]
         cases = torch.randint(len(self.wanted), (settings.batch,), generator=generator, device=generator.device)
         return self._losses([*map(straight_through, self.weights)] if self.moment.hard else self.weights, cases).mean()
+
+    def backward(self, step: int) -> Tensor:
+        """Near one-hot, a divider's slopes grow with each bit and can overflow. One row's must not end the round."""
+        loss = super().backward(step)
+        for logits in self.module.logits:
+            if logits.grad is not None:
+                logits.grad.nan_to_num_().clamp_(-STEEPEST, STEEPEST)
+        return loss
 
     def _losses(self, fields: Sequence[Tensor], cases: Tensor | slice) -> Tensor:
         ending = self.machine(fields, cases)
