@@ -195,10 +195,8 @@ class _Round(Trainee):
         penalty = self.settings.fault_cost * (ending.faults + 1 - ending.finished)[..., 0]
         return (self.settings.loss(found, self.wanted[cases], self.counted[cases]) + penalty).mean(-1)
 
-    @torch.no_grad()
     def after_step(self, step: int) -> None:
-        for logits in self.module.logits:
-            logits *= 1 - self.settings.decay * self.settings.lr_schedule(step, self.steps)
+        self.module.decay(self.settings.decay * self.settings.lr_schedule(step, self.steps))
         self.record.charge(self.moment.phase, 1)
 
     @torch.no_grad()

@@ -38,12 +38,19 @@ class RowSelectors(nn.Module):
         shapes = [(rows, slots, len(choices)) for choices in menu.choices]
         logits = [spread * torch.randn(shape, generator=generator, device=device) for shape in shapes]
         logits[KIND] -= 0.5 * torch.tensor([families[form.family] for form in menu.forms], device=device).log()
+        self.anchors = [torch.zeros(shape[1:], device=device) for shape in shapes]
         if start is not None:
             given = torch.full((slots, FIELDS), EMPTY, device=device)
             given[: len(start)] = torch.as_tensor(start)
             for field, choices in enumerate(menu.choices):
-                logits[field] += START_MARGIN * (given[:, field, None] == torch.tensor(choices, device=device))
-        self.logits = nn.ParameterList(logits)
+                self.anchors[field] += START_MARGIN * (given[:, field, None] == torch.tensor(choices, device=device))
+        self.logits = nn.ParameterList(map(torch.add, logits, self.anchors))
+
+    @torch.no_grad()
+    def decay(self, share: float) -> None:
+        """Move the logits back toward the starting row, or toward 0 if there is none."""
+        for logits, anchor in zip(self.logits, self.anchors, strict=True):
+            logits.lerp_(anchor, share)
 
     def hardened(self) -> Row:
         """Each row's likeliest choices, as (rows, slots, FIELDS)."""
