@@ -119,7 +119,8 @@ class _Builder:
     def wires_of(self, value: Any) -> NDArray[Any]:
         if isinstance(value, _Wires):
             return value.wires
-        return np.asarray(np.frompyfunc(self.constant, 1, 1)(np.asarray(value, float)), object)
+        numbers = np.asarray(value.cpu() if isinstance(value, Tensor) else value, float)
+        return np.asarray(np.frompyfunc(self.constant, 1, 1)(numbers), object)
 
     def multiply_add(self, a: int, b: int, c: int = ZERO) -> int:
         a, b, values = min(a, b), max(a, b), self.values

@@ -14,9 +14,12 @@ from tensor_computer.soft.bits import from_bits, match, to_bits
 from tensor_computer.soft.code import Code, Selectors, encode
 from tensor_computer.soft.devices.arbiter import Arbiter
 from tensor_computer.soft.devices.cache import Cache
+from tensor_computer.soft.devices.disk import Disk
 from tensor_computer.soft.devices.dma import Dma
 from tensor_computer.soft.devices.ntm import Ntm
+from tensor_computer.soft.devices.paging import Paging
 from tensor_computer.soft.devices.rings import Peripheral, Timer
+from tensor_computer.soft.devices.screen import Screen
 from tensor_computer.soft.devices.system import System
 from tensor_computer.soft.gates import Lukasiewicz, Minimum, Product
 from tensor_computer.soft.machine import SoftMachine, run
@@ -126,3 +129,11 @@ def test_rounding_errors_do_not_grow_in_long_division():
     words = torch.rand(2, 512, 32, generator=torch.Generator().manual_seed(0)).mul(40).sub(20).sigmoid()
     for part in arithmetic.divide(Product(), *(words * (1 + 2e-7) - 1e-7)):
         assert (part - 0.5).abs().max() < 0.501
+
+
+def test_every_tensor_follows_the_machine_to_another_device():
+    """The meta device holds no values, but refuses to mix with the CPU as CUDA does."""
+    devices = [Ntm(4), Dma(2), Cache(2, 2, torch.zeros(2)), Arbiter(), Paging(2), Disk([0]), Screen(1, 1), Timer(2, 2)]
+    machine = SoftMachine(bus=System([*devices, Peripheral(Port.KEYBOARD, 2)])).to("meta")
+    ops = (*encode(SUM.code).ops, Op.MUL, Op.RAM_STORE, Op.IO_READ, Op.IO_WRITE)
+    assert machine(encode(SUM.code, ops=ops).to("meta"), machine.start(SUM, [([1],)])).result.is_meta
