@@ -121,6 +121,12 @@ def test_only_the_allowed_operations_are_used():
     assert {line.op for line in Routine("f", vocabulary, row).program.code} <= {Op.AND, Op.OR, Op.NOT, Op.MOV, Op.HALT}
 
 
+def test_a_tree_does_without_branches_where_they_are_not_allowed():
+    cases = cases_of(lambda x: 2000 if x < 300 else x, [word()], 200)
+    vocabulary = vocabulary_for(cases, families=(Family.COMPUTE,))
+    assert not failures(vocabulary, first_row(Enumeration(vocabulary, cases, None, 8)), cases)
+
+
 def test_the_arguments_registers_are_enough_for_a_chain():
     cases = cases_of(lambda x, y: 3 * x + 7 * y - 12, [word(), word()], 100)
     vocabulary = vocabulary_for(cases, registers=2)

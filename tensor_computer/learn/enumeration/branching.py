@@ -39,8 +39,7 @@ class Tree(NamedTuple):
 
 def decision_trees(problem: Problem) -> Search:
     """Trees from ever larger expressions. One that may only have memorised its cases lets other methods go first."""
-    if not problem.allows(Family.IF):
-        return
+    finished = (lambda term: term) if problem.allows(Family.IF) else _branchless
     problem = with_summaries(problem)
     sample, doubted = problem.take(slice(SAMPLE)), list[Tree]()
     for test_budget, fit_budget in ROUNDS:
@@ -54,10 +53,25 @@ def decision_trees(problem: Problem) -> Search:
                 if tree and tree.doubtful:
                     doubted.append(tree)
                 elif tree:
-                    yield from problem.fitting([tree.term])
+                    yield from problem.fitting([finished(tree.term)])
     for tree in sorted(doubted, key=lambda tree: (size(tree.term), tree.doubtful))[:1]:
         yield Effort(0, delay=DOUBT * 4 ** (tree.doubtful - 1))
-        yield from problem.fitting([tree.term])
+        yield from problem.fitting([finished(tree.term)])
+
+
+def _branchless(term: Term) -> Term:
+    """A tree as operations alone: each test gives 1 or 0, which multiplies the difference between its sides."""
+    if not isinstance(term, Choice):
+        return term
+    if term.test in ("at_most", "unequal"):
+        return _branchless(term.negated())
+    holds = Apply(Op.SLT, term.a, term.b) if term.test == "less" else _same(term.a, term.b)
+    then, otherwise = _branchless(term.then), _branchless(term.otherwise)
+    return Apply(Op.XOR, Apply(Op.MUL, holds, Apply(Op.XOR, then, otherwise)), otherwise)
+
+
+def _same(a: Term, b: Term) -> Term:
+    return Apply(Op.SLTU, Apply(Op.XOR, a, b), 1)
 
 
 class _Grower:
@@ -66,7 +80,7 @@ class _Grower:
         compared = dict.fromkeys([*problem.leaves, *(piece for piece in pieces if size(piece) <= 1)])
         pairs = [(a, b) for a, b in permutations(compared, 2) if not (isinstance(a, int) and isinstance(b, int))]
         own: list[Term] = [Apply(Op.SLT, a, b) for a, b in pairs]
-        own += [Apply(Op.SLTU, Apply(Op.XOR, a, b), 1) for a, b in pairs]
+        own += [_same(a, b) for a, b in pairs]
         costs = [size(a) + size(b) - 0.01 for a, b in pairs] * 2  # a tie goes to these: they invent no threshold
         if len(blocks) > 1 and problem.allowed([Op.REM]):
             own += [Apply(Op.REM, leaf, modulus) for modulus in MODULI for leaf in problem.leaves]

@@ -26,6 +26,7 @@ METHODS: dict[Callable[[Problem], Search], tuple[int, int]] = {
     reductions: (2, 8),
     recurrences: (1, 8),
 }
+LARGEST_CASE = 1024  # array elements
 LEAST_PATIENCE, MOST_PATIENCE = 50_000, 100_000_000
 
 
@@ -42,7 +43,8 @@ class _Running:
 class Enumeration:
     """Looks for rows of at most `max_statements` slots that give every case's result, under `mask` if there is one.
 
-    It works best with one or two hundred cases. The same calls always give the same rows.
+    It works best with one or two hundred cases, and ignores any above LARGEST_CASE. The same calls always give the
+    same rows.
     """
 
     def __init__(self, vocabulary: Vocabulary, cases: Sequence[Case], mask: int | None, max_statements: int) -> None:
@@ -68,13 +70,17 @@ class Enumeration:
         """Require these too. Methods whose answers they refute start again, as do those that had given up."""
         if any(case.result is None or list(case.arrays) != case.inputs for case in cases):
             self._running, self._found, self._reported = [], [], 0
-        self._cases, self._problem, self._shortening = [*cases, *self._cases], None, None
+        self._cases = [*(case for case in cases if case.size <= LARGEST_CASE), *self._cases]
+        self._problem = self._shortening = None
         for running in self._running:
             if running.finished or not all(map(self._fits, running.terms)):
                 running.search, running.finished, running.terms = None, False, []
         standing = [self._fits(term) for term, _ in self._found]
         self._reported = sum(standing[: self._reported])
         self._found = [found for found, stands in zip(self._found, standing, strict=True) if stands]
+        for running in () if all(standing) else self._running:
+            for term in running.terms:  # they may have lost to one that has now fallen
+                self._offer(term)
 
     def advance(self, work: int) -> list[Row]:
         """Spend about this much work, or less if there is an answer. Rows come shortest first.

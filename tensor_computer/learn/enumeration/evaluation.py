@@ -24,7 +24,7 @@ from tensor_computer.learn.enumeration.terms import (
 Words: TypeAlias = NDArray[np.int64]
 Flags: TypeAlias = NDArray[np.bool_]
 
-MAX_ROUNDS = 1 << 16
+MAX_ROUNDS = 1 << 12
 TESTS = {"equal": np.equal, "unequal": np.not_equal, "less": np.less, "at_most": np.less_equal}
 
 

@@ -72,7 +72,7 @@ def _move(old: Words, slots: Words) -> None:
 class Table:
     """Keeps the first value given for each key, until three quarters of `most_slots` are used. No key may be 0."""
 
-    def __init__(self, most_slots: int = 1 << 23) -> None:
+    def __init__(self, most_slots: int = 1 << 22) -> None:
         self.slots, self.count, self.most_slots = np.zeros(2 * FIRST_SLOTS, np.int64), 0, most_slots
 
     def add(self, keys: Words, values: Words) -> Words:
