@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from benchmarks.timing import best_seconds, print_table
 from umrnn.model import SatRNN
 from umrnn.prior import coding
-from umrnn.prior.codebooks import CountingCodebook, RecurrentCodebook
+from umrnn.prior.codebooks import Codebook, CountingCodebook, RecurrentCodebook
 from umrnn.prior.superset import Cut, Offsets, Superset
 from umrnn.prior.wide import WideMatrix, widened
 from umrnn.um import UniversalModel
@@ -34,7 +34,8 @@ def with_numpy(text: NDArray[np.uint8], offsets: Offsets, support: int) -> int:
     """How many patterns one family has, by sorting packed keys. It leaves out their contexts' counts."""
     far, keys = max(offsets), text[max(offsets) + 1 :].astype(np.uint32)
     for d in offsets:
-        keys = keys << 8 | text[far - d : -1 - d]
+        keys <<= 8
+        keys |= text[far - d : -1 - d]
     return int((np.unique(keys, return_counts=True)[1] >= support).sum())
 
 
@@ -71,14 +72,17 @@ def main(path: Path = TEXT) -> None:
     header = ["bytes", "patterns", "Superset", "np.unique", "Counter", "peak MB"]
     print_table("CPU seconds to count, at the default cut", header, [counting(text[:n]) for n in LENGTHS])
 
-    books = {"counting": CountingCodebook(), "RNN": RecurrentCodebook(UniversalModel.from_rnn(model))}
+    books: dict[str, Codebook] = {
+        "counting": CountingCodebook(),
+        "RNN": RecurrentCodebook(UniversalModel.from_rnn(model)),
+    }
     rows = [[name, CODED / seconds(partial(coding.compress, book, text[:CODED]), 2)] for name, book in books.items()]
     print_table("Compression", ["UM", "bytes a second"], rows)
 
     with gmpy2.context(precision=BITS):
         weights = model.wh.numpy(force=True)
         vector, plain = widened(weights[0]) / 3, np.array([widened(row) for row in weights])
-        products = {"WideMatrix": WideMatrix(weights, BITS), "an array of gmpy2.mpfr": plain}
+        products: dict[str, Any] = {"WideMatrix": WideMatrix(weights, BITS), "an array of gmpy2.mpfr": plain}
         rows = [[name, 1e6 * seconds(partial(matrix.__matmul__, vector))] for name, matrix in products.items()]
     print_table(f"A 128 x 128 product in {BITS} bits", ["", "microseconds"], rows)
 

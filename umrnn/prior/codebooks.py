@@ -5,7 +5,8 @@ sums have a fixed order. Shapes: H neurons, V symbols.
 """
 
 import math
-from typing import NamedTuple, Protocol
+from functools import partial
+from typing import Protocol
 
 import numpy as np
 
@@ -60,7 +61,7 @@ class CountingCodebook:
         self.check(length)
         tree = np.zeros((1 + length * (self.order + 1), len(NODE)), np.int32)
         contexts = np.full(self.order + 2, ROOT, np.int32)
-        return lambda token, probabilities: _count(tree, contexts, token, probabilities)
+        return partial(_count, tree, contexts)
 
 
 @kernel
@@ -102,30 +103,21 @@ def _count(tree: Array, contexts: Array, token: int, probabilities: Array) -> No
         probabilities[symbol] += left / len(probabilities)
 
 
-class _Patterns(NamedTuple):
-    """A UM's strengths once opposed patterns have cancelled, a row for each source."""
-
-    input: Array  # (V, H), with the resting supports
-    recurrent: Array  # (H, H)
-    output: Array  # (H, V)
-    output_support: Array  # (V,), with what h+ and h- give when they are equally likely
-
-
 class RecurrentCodebook:
     """An RNN's UM, in its own precision. The decoder needs the same model, on the same kind of processor."""
 
     def __init__(self, um: UniversalModel) -> None:
         self.symbols, self.hidden = len(um.vocabulary), um.hidden
+        # Opposed patterns cancel beforehand, and what h+ and h- give when equally likely joins the resting supports.
         hidden = net(um.input).T + net(um.hidden_support), net(um.recurrent).T
         output = net(um.output).T / 2, um.output_support + um.output.sum((0, 2)) / 2
-        self._patterns = _Patterns._make(array(strengths).copy() for strengths in (*hidden, *output))
+        self._patterns = [array(strengths).copy() for strengths in (*hidden, *output)]
 
     def reader(self, length: int) -> Reader:
         """The UM in its zero state."""
-        real = self._patterns.input.dtype
+        real = self._patterns[0].dtype
         states, supports = np.zeros((2, 1, self.hidden), real), np.zeros((1, self.symbols), real)
-        patterns = tuple(self._patterns)  # which Numba recognises faster than a named tuple
-        return lambda token, probabilities: _step(*patterns, states, supports, token, probabilities)  # type: ignore[call-arg]
+        return partial(_step, *self._patterns, states, supports)
 
 
 @kernel
@@ -139,6 +131,7 @@ def _step(
     token: int,
     probabilities: Array,
 ) -> None:
+    """The strengths have a row for each source: (V, H), (H, H) and (H, V)."""
     state, following = states[0], states[1]
     for j in range(state.shape[1]):
         following[0, j] = given[token, j]

@@ -5,6 +5,7 @@ trace rounded to float64, to be scored. Shapes: P positions, D offsets, H units,
 """
 
 from collections.abc import Iterable, Sequence
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 import gmpy2
@@ -17,7 +18,7 @@ from umrnn import protocol_a
 from umrnn.explanation import Pattern, attributions
 from umrnn.model import SatRNN, Tokens
 from umrnn.prior.traces import Traces, traces
-from umrnn.prior.wide import WideMatrix, widened
+from umrnn.prior.wide import Vector, WideMatrix, widened
 
 FIRST_BITS, MAX_BITS = 128, 4096
 RELATIVE, ABSOLUTE = 1e-15, 1e-30  # two traces are the same to float64's last digits, or far below any τ
@@ -55,7 +56,8 @@ def exact_traces(model: SatRNN, tokens: Sequence[int], positions: Sequence[int],
     tanh, exp = np.frompyfunc(gmpy2.tanh, 1, 1), np.frompyfunc(gmpy2.exp, 1, 1)
     with gmpy2.context(precision=bits):
         forward, backward, read_out, read_back = (WideMatrix(w, bits) for w in (wh, wh.T, wy, wy.T))
-        state, bias, rows, opening = widened(0 * bh), widened(bh), {t: n for n, t in enumerate(positions)}, []
+        state, bias, rows = widened(0 * bh), widened(bh), {t: n for n, t in enumerate(positions)}
+        opening: list[Vector] = []  # the gates, by offset
         for t in range(max(positions) + 1):
             state = tanh(forward @ state + widened(wx[:, tokens[t]]) + bias)
             opening = [1 - state * state, *opening[:depth]]
@@ -81,7 +83,7 @@ def compare(
     scoring: protocol_a.Scoring = "exact",
 ) -> Rounding:
     """The patterns that are active at these positions in float32 but not in truth, and the other way round."""
-    single = SatRNN.of(*(weights.float() for weights in model.parameters()), vocabulary=model.vocabulary)
+    single = deepcopy(model).float()
     tokens, positions, levels = single.tokens(text), sorted(set(positions)), protocol_a.ascending(thresholds)
     if not positions or positions[0] < 0 or positions[-1] >= len(tokens) - 1:
         raise UserError(f"The positions to trace must lie between 0 and {len(tokens) - 2:,}.")

@@ -1,5 +1,6 @@
 """`python analyze.py analysis=event_spaces`."""
 
+import hashlib
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -114,7 +115,7 @@ class _Work:
         scores, before = {}, {}
         for method, key in KEYS.items():
             model, grouping = discovery.propose(SideRun(run), self.study.model, self.sample, shape, method)
-            before[key], part = model.bpc(self.scored), f"{FOLDER}/{shape}/{method}/{self.updates}/{len(self.training)}"
+            before[key], part = model.bpc(self.scored), self._name(model)
             if (weights := run.restore(part)) is not None:
                 model.load_state_dict(weights)
             else:
@@ -126,6 +127,13 @@ class _Work:
         run.board.scalars({f"{FOLDER}/{key}": bpc for key, bpc in scores.items()}, shape.events)
         return point | scores | {"before_retraining": before}, discovered
 
+    def _name(self, proposed: SpaceModel | SatRNN) -> str:
+        """A name for all that a retraining depends on, so that no other is ever resumed in its place."""
+        digest = hashlib.sha256(np.ascontiguousarray(self.training).data)
+        for weights in proposed.parameters():
+            digest.update(weights.numpy(force=True).tobytes())
+        return f"{FOLDER}/{self.updates}/{digest.hexdigest()}"
+
     def spaces(self, model: SpaceModel, grouping: Grouping) -> list[dict[str, Any]]:
         """Name a reduced model's spaces, and write its files."""
         events, titles = names.of_events(model, self.sample)
@@ -134,7 +142,7 @@ class _Work:
             files.save(model, folder / files.MODEL_FILE)
             files.export(model, events, folder)
         members, first = [np.flatnonzero(grouping == space) for space in range(model.spaces)], len(model.vocabulary)
-        rows = [[f"s{s + 1}", titles[s], Events((first + 2 * own).tolist())] for s, own in enumerate(members)]
+        rows = [(f"s{s + 1}", titles[s], Events((first + 2 * own).tolist())) for s, own in enumerate(members)]
         caption = f"The spaces of {model.hidden} hidden events. {FOLDER}/{model.hidden}/ has the model and its SN files"
         self.study.show(PAGE, Table(caption, ["space", "its most telling events", "made from"], rows))
         return [
@@ -160,8 +168,8 @@ class _Work:
             groups = [(name, own) for name, own in groups if len(own) > 1]
             listed = [{"name": name, "members": [model.vocabulary.labels[s] for s in own]} for name, own in groups]
             found[side] = {"classes": count, "bpc": bpc, "random_bpc": by_lot, "groups": listed}
-            rows.append([f"{side}s", count, round(bpc, 4), round(by_lot, 4)])
-            links = [[name, len(own), Events((first + own[:MAX_LINKS]).tolist())] for name, own in groups]
+            rows.append((f"{side}s", count, round(bpc, 4), round(by_lot, 4)))
+            links = [(name, len(own), Events((first + own[:MAX_LINKS]).tolist())) for name, own in groups]
             tables += [Table(f"Classes of {side}s", ["class", "symbols", "members"], links)] * bool(links)
         found["both_bpc"] = both.bpc(self.scored)
         caption = (

@@ -88,8 +88,8 @@ def tied(model: Model, sample: Sample, side: Side, classes: Classes) -> Model:
         return copy
     states = sample.states(model)
     copy.wy.copy_(means @ model.wy)
-    copy.by += (model.wy - copy.wy) @ states.mean(0)
+    copy.by.add_((model.wy - copy.wy) @ states.mean(0))
     wanted, supports = model.read_out(states).log_softmax(1).logsumexp(0), states @ copy.wy.T
     for _ in range(SCALING_ROUNDS):
-        copy.by += wanted - (supports + copy.by).log_softmax(1).logsumexp(0)
+        copy.by.add_(wanted - (supports + copy.by).log_softmax(1).logsumexp(0))
     return copy

@@ -67,7 +67,7 @@ def patterns(study: Study, superset: Superset, evidence: Sequence[Evidence]) -> 
 
 
 def _best(superset: Superset, evidence: Sequence[Evidence]) -> list[dict[str, Any]]:
-    candidates = ((item, row) for item in evidence for row in np.flatnonzero(item.prescribed))
+    candidates = ((item, row) for item in evidence for row in np.flatnonzero(item.prescribed).tolist())
     return [
         {
             "pattern": words.pattern(superset, item.family, row),
@@ -132,7 +132,7 @@ def pattern_space(study: Study, horizon: int) -> dict[str, Any]:
     sizes = {"all": every.sizes(), "significant": PatternSpace(study.model, horizon, SIGNIFICANT).sizes()}
     for forms in sizes.values():
         forms["total"] = sum(forms.values())
-    chains = [
+    chains: list[dict[str, Any]] = [
         {
             "horizon": space.horizon,
             "log_strength": round(chain.log_strength, 3),

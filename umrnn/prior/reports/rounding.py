@@ -33,7 +33,7 @@ def report(study: Study, positions: int, span: int) -> dict[str, Any]:
             change = "created" if rough > exact else "destroyed"
             writer.writerow([tau, t, change, pattern, exact, rough])
             if n < LISTED:
-                listed.append([tau, Position(t), change, pattern, f"{exact:.8g}", f"{rough:.8g}"])
+                listed.append((tau, Position(t), change, pattern, f"{exact:.8g}", f"{rough:.8g}"))
     study.run.write(FILE, text.getvalue())
     trust = (
         "twice as many change nothing" if found.settled else "the last doubling still changed it: lower precise_span"
