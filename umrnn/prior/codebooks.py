@@ -117,7 +117,8 @@ class RecurrentCodebook:
         """The UM in its zero state."""
         real = self._patterns[0].dtype
         states, supports = np.zeros((2, 1, self.hidden), real), np.zeros((1, self.symbols), real)
-        return partial(_step, *self._patterns, states, supports)
+        given, recurrent, output, resting = self._patterns
+        return partial(_step, given, recurrent, output, resting, states, supports)
 
 
 @kernel

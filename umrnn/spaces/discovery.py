@@ -23,8 +23,7 @@ METHODS: tuple[Method, ...] = ("discovered", "random", "pruned")
 
 EPOCHS, FEWEST_UPDATES, MOST_UPDATES = 6, 400, 1700
 RATE, WEIGHT_DECAY = 0.015, 0.05
-STREAM_SYMBOLS, MOST_STREAMS = 8192, 64
-UPDATE_SYMBOLS, TRUNCATION = 256, 50  # the least of each
+MOST_STREAMS, TRUNCATION, SCORE_EPOCHS = 64, 50, 2
 
 
 class Shape(NamedTuple):
@@ -70,10 +69,11 @@ def retrain(run: Run, model: SpaceModel | SatRNN, tokens: NDArray[Any], updates:
     """Train a proposed model in place. The recipe depends on the text's length alone."""
     if updates:
         batch, truncation, chunks = _cutting(len(tokens))
-        rate = RATE * math.sqrt(batch * truncation / (MOST_STREAMS * TRUNCATION))  # a smaller update is noisier
-        optimizer, schedule = partial(Soap, lr=rate, weight_decay=WEIGHT_DECAY), Cosine(final=0.01, warmup=0.02)
+        optimizer, schedule = partial(Soap, lr=RATE, weight_decay=WEIGHT_DECAY), Cosine(final=0.01, warmup=0.02)
+        # A model that memorises can lose its way from one update to the next, so its best state is kept.
+        every = SCORE_EPOCHS if len(tokens) <= training.EVALUATED_SYMBOLS else None
         recipe = training.Recipe(
-            updates / chunks, truncation, batch, score_every=None, optimizer=optimizer, schedule=schedule
+            updates / chunks, truncation, batch, score_every=every, optimizer=optimizer, schedule=schedule
         )
         if training.fit(run, model, tokens, recipe).diverged:
             raise UserError("Retraining a reduced model diverged. Try another seed, or updates=0.")
@@ -81,6 +81,8 @@ def retrain(run: Run, model: SpaceModel | SatRNN, tokens: NDArray[Any], updates:
 
 def _cutting(symbols: int) -> tuple[int, int, int]:
     """The streams that a text is cut into, the steps of an update, and the updates of an epoch."""
-    batch = min(MOST_STREAMS, max(1, symbols // STREAM_SYMBOLS))
-    truncation = max(TRUNCATION, UPDATE_SYMBOLS // batch)
-    return batch, truncation, math.ceil((symbols - 1) // batch / truncation)
+    batch = min(MOST_STREAMS, max(1, math.isqrt(symbols // MOST_STREAMS)))
+    length = (symbols - 1) // batch
+    chunks = math.ceil(length / TRUNCATION)
+    truncation = math.ceil(length / chunks)
+    return batch, truncation, math.ceil(length / truncation)
