@@ -120,6 +120,7 @@ def exporting() -> None:
         rows.append([path.stem, len(load_program(path).code), seconds, peak / 1024])
     print_table("Exporting an executable", ["program", "instructions", "seconds", "MiB, at most"], rows)
     source = str(PROGRAMS.parents[1] / "cc/compiler/cc.c")
+    os.environ["TC_FILES"] = "/"  # the source and the cached header may share no other folder
     command = ["./compiler", *(f"-I{folder}" for folder in compiler.include_folders), source]
     if subprocess.check_output(command) != compiler.translate(source).output:
         raise AssertionError("the exported compiler's output differs from the machine's")

@@ -31,8 +31,9 @@ def configure(parser: ArgumentParser) -> None:
 def main(options: Namespace) -> int:
     """Write the export, and beside assembly or an object its header."""
     program = load_program(options.program)
+    ending = Path(options.output or "").suffix
+    form = options.to or next((form for form, suffix in SUFFIXES.items() if suffix == ending), None)
     output = Path(options.output or Path(options.program).with_suffix(SUFFIXES[options.to or "executable"]))
-    form = options.to or next((form for form, suffix in SUFFIXES.items() if suffix == output.suffix), None)
     if not form or not output.name:
         raise UserError(
             f"{output}: its name does not say which form to write. End it in .s, .o, .h or .c, or give --to."

@@ -35,6 +35,7 @@ TRIPLES = {"x86-64": "x86_64-unknown-linux-gnu", "aarch64": "aarch64-unknown-lin
 HOST = {"x86_64": "x86-64"}.get(platform.machine(), platform.machine())
 C_MAIN = "_main"  # the label of a C program's `main`
 LONGEST_NAME = 48
+WITH_PORTS = "#define TC_PORTS\n#ifndef _XOPEN_SOURCE\n#define _XOPEN_SOURCE 700\n#endif\n"  # -std=c99 hides POSIX
 CAUSES: dict[Fault | Refusal, str] = {fault: fault.cause for fault in Fault if Fault.NONE < fault <= Fault.NO_DEVICE}
 CAUSES |= {refusal: refusal.name.lower().replace("_", " ") for refusal in Refusal}
 
@@ -70,7 +71,7 @@ class Export:
 
     def c_source(self) -> str:
         """One C99 file that needs only libc. It has a `main`, unless TC_NO_MAIN is defined."""
-        return "\n".join(["#define TC_PORTS\n" * self._has_ports + self.header(), c_text(self._module), self._main()])
+        return "\n".join([WITH_PORTS * self._has_ports + self.header(), c_text(self._module), self._main()])
 
     def assembly(self, target: str = HOST) -> str:
         """The function, for the GNU assembler on Linux."""
@@ -89,7 +90,7 @@ class Export:
         command = _linker_command(target, linker)
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            (folder / "main.c").write_text(f"#define TC_PORTS\n{self.header()}\n{self._main()}", encoding="ascii")
+            (folder / "main.c").write_text(f"{WITH_PORTS}{self.header()}\n{self._main()}", encoding="ascii")
             (folder / "program.o").write_bytes(self.object_file(target))
             command += ["-O1", "main.c", "program.o", "-o", "program"]
             done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", check=False)

@@ -1,12 +1,17 @@
 """The export command, with its files built and run as a user would."""
 
+import os
 import subprocess
 
 import pytest
 
-from cc.api import compile_program
+from cc.__main__ import main as cc
+from cc.api import compile_program, run_program
 from tensor_computer.__main__ import main
+from tensor_computer.discrete.devices.folders import Folder
 from tensor_computer.isa.files import save_program
+from tensor_computer.native import takeover
+from tests.conformance.engine_native import STRICT
 from tests.sample_programs import BUBBLE_SORT
 
 AWKWARD = ["R1", "int", "rate %", "rate", "result", "*/ \\n#error ??/", "", "größe", "9", "EOF", "a_length", "x" * 999]
@@ -28,6 +33,32 @@ int main(int count, char **words) {
     longjmp(back, 1);
 }
 """
+REACH = """
+#include <fcntl.h>
+#include <unistd.h>
+int main(int count, char **paths) {
+    for (int i = 1; i < count; i++) {
+        char found[] = {open(paths[i], O_RDONLY) < 0 ? '-' : 'r', open(paths[i], O_CREAT | O_TRUNC) < 0 ? '-' : 'w',
+                        unlink(paths[i]) ? '-' : 'x', ' '};
+        write(1, found, sizeof found);
+    }
+}
+"""
+REACHED = {
+    "new": "-wx",
+    "below/../below/new": "-wx",
+    "inward": "rwx",
+    "{folder}/kept": "rwx",
+    "../secret": "---",
+    "{folder}/../secret": "---",
+    "../folder2/new": "---",
+    "up/secret": "---",
+    "outward": "--x",
+    "dangling": "--x",
+    "pipe": "--x",
+    "below": "---",
+    "..": "---",
+}
 
 
 @pytest.fixture
@@ -96,8 +127,52 @@ def test_a_c_program_keeps_its_arguments_files_and_exit_status(tmp_path, monkeyp
     save_program(compile_program(COPY), "copy.bin")
     assert main(["export", "copy.bin", "--to", "c"]) == 0
     assert shell(f"{system_program('gcc')} -fsanitize=undefined copy.c -o copy") == (0, "", "")
-    assert shell("./copy kept.txt more", "-acb") == (7, "3 cba 1\n", "")
+    assert shell("TC_FILES=. ./copy kept.txt more", "-acb") == (7, "3 cba 1\n", "")
     assert (tmp_path / "kept.txt").read_text() == "-acb"
+
+
+@pytest.mark.parametrize("engine", ["machine", "taken over", "exported"])
+def test_a_program_reaches_only_the_folder_that_is_named(tmp_path, monkeypatch, capfd, system_program, engine):
+    folder = tmp_path / "folder"
+    for each in (folder / "below", tmp_path / "folder2"):
+        each.mkdir(parents=True)
+    for each in (folder / "kept", tmp_path / "secret"):
+        each.write_text("text")
+    for link, target in {"inward": "kept", "outward": "../secret", "dangling": "../new", "up": ".."}.items():
+        (folder / link).symlink_to(target)
+    os.mkfifo(folder / "pipe")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "reach.c").write_text(REACH)
+    paths = [path.format(folder=folder) for path in REACHED]
+    if engine == "machine":
+        output = run_program(compile_program(REACH), paths, files=Folder(folder)).output.decode()
+    elif engine == "taken over":
+        monkeypatch.setattr(takeover, "STEPS_TO_START", 0)
+        monkeypatch.setattr(takeover, "STEPS_PER_INSTRUCTION", 0)
+        assert cc(["reach.c", "--run", "--files", "folder", "--", *paths]) == 0
+        output = capfd.readouterr().out
+    else:
+        assert [cc(["reach.c"]), main(["export", "reach.bin", "-o", "exported.c"])] == [0, 0]
+        assert shell(f"{system_program('gcc')} {' '.join(STRICT)} exported.c -o reach") == (0, "", "")
+        _, output, errors = shell("env -u TC_FILES ./reach secret new")
+        assert (output, errors.count("TC_FILES")) == ("--- --- ", 1)
+        output = shell(f"TC_FILES=folder ./reach {' '.join(paths)}")[1]
+    assert dict(zip(REACHED, output.split(), strict=True)) == REACHED
+    assert ((tmp_path / "secret").read_text(), (tmp_path / "new").exists()) == ("text", False)
+
+
+def test_an_export_reads_a_redirected_file_whole_and_knows_a_terminal(tmp_path, monkeypatch, system_program):
+    monkeypatch.chdir(tmp_path)
+    system_program("cc")
+    source = "#include <unistd.h>\nint main(void) { char text[9]; return isatty(0) ? 99 : read(0, text, 9); }"
+    save_program(compile_program(source), "count.v2.bin")
+    assert main(["export", "count.v2.bin"]) == 0
+    (tmp_path / "lines").write_text("a\nb\n")
+    keyboard, terminal = os.openpty()
+    with open(keyboard, "wb", buffering=0) as keys, open(terminal, "rb") as stdin:
+        keys.write(b"\n")
+        assert subprocess.call("./count.v2", stdin=stdin) == 99
+    assert shell("./count.v2 < lines")[0] == 4
 
 
 def test_exported_streams_behave_as_gcc_s_do(tmp_path, monkeypatch, repository, system_program):
@@ -105,7 +180,9 @@ def test_exported_streams_behave_as_gcc_s_do(tmp_path, monkeypatch, repository, 
     source = repository / "tests/cc/programs/streams.c"
     save_program(compile_program(source), "streams.bin")
     assert main(["export", "streams.bin", "-o", "exported.c"]) == 0
-    exported, direct = (shell(f"{system_program('gcc')} -w '{each}' && ./a.out") for each in ("exported.c", source))
+    exported, direct = (
+        shell(f"{system_program('gcc')} -w '{each}' && TC_FILES=. ./a.out") for each in ("exported.c", source)
+    )
     assert exported == direct
     assert direct[1]
 

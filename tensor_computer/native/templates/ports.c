@@ -1,9 +1,16 @@
-/* The console and the host-file port, on the standard C library. One file of a program defines TC_PORTS to get them. */
+/* The console and the host-file port. One file of a program defines TC_PORTS to get them. */
 #ifdef TC_PORTS
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#if defined(__unix__) || defined(__APPLE__)
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#endif
 
 enum { $constants };
+enum { PATH_BYTES = MAX_PATH_BYTES + 1 }; /* no less than the PATH_MAX that realpath may fill */
 
 static int host_argument_count; /* what the program is told of its command line */
 static char **host_arguments;
@@ -27,12 +34,67 @@ static struct host_file *host_file(uint32_t handle) {
     return handle < STANDARD_STREAMS + MAX_OPEN_FILES && host_files[handle].stream ? &host_files[handle] : NULL;
 }
 
+#if defined(AT_FDCWD) && defined(S_ISVTX) /* POSIX.1-2008, with the X/Open part that has realpath */
+/* Opens the folder that holds a path's file, and gives the file's name. Fails unless it lies within $$TC_FILES. */
+static int host_folder(const char *path, int follows_link, char name[PATH_BYTES]) {
+    static int has_warned;
+    char root[PATH_BYTES], joined[2 * PATH_BYTES], resolved[PATH_BYTES], *rest;
+    if (!getenv("TC_FILES") || !realpath(getenv("TC_FILES"), root)) {
+        if (!has_warned) fputs("note: this program reaches files only if TC_FILES names their folder\n", stderr);
+        has_warned = 1;
+        return -1;
+    }
+    strcat(strcat(strcpy(joined, *path == '/' ? "" : root), "/"), path);
+    if (follows_link && realpath(joined, resolved)) strcpy(joined, resolved);
+    char *last = strrchr(joined, '/') + 1;
+    strcpy(name, last);
+    *last = '\0';
+    size_t length = root[1] ? strlen(root) : 0;
+    if (!realpath(joined, resolved) || strncmp(resolved, root, length) || !strchr("/", resolved[length])) return -1;
+    int folder = open(root, O_RDONLY | O_DIRECTORY); /* a name at a time, so a link swapped in is not followed */
+    for (char *part = strtok_r(resolved + length, "/", &rest); part && folder >= 0; part = strtok_r(NULL, "/", &rest)) {
+        int inner = openat(folder, part, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+        close(folder);
+        folder = inner;
+    }
+    return folder;
+}
+
+static FILE *host_stream(const char *path, const char *mode) {
+    char name[PATH_BYTES];
+    struct stat status;
+    int folder = host_folder(path, 1, name), flags = mode[1] == '+' ? O_RDWR : *mode == 'r' ? O_RDONLY : O_WRONLY;
+    if (folder < 0) return NULL;
+    if (*mode != 'r') flags |= O_CREAT | (*mode == 'w' ? O_TRUNC : O_APPEND);
+    int file = openat(folder, name, flags | O_NOFOLLOW | O_NONBLOCK, 0666); /* a named pipe would wait */
+    close(folder);
+    FILE *stream = file >= 0 && !fstat(file, &status) && S_ISREG(status.st_mode) ? fdopen(file, mode) : NULL;
+    if (file >= 0 && !stream) close(file);
+    return stream;
+}
+
+static int32_t host_remove(const char *path) {
+    char name[PATH_BYTES];
+    int folder = host_folder(path, 0, name);
+    if (folder < 0) return FAILED;
+    int failed = unlinkat(folder, name, 0);
+    close(folder);
+    return failed ? FAILED : 0;
+}
+
+static int32_t host_is_terminal(FILE *stream) { return isatty(fileno(stream)); }
+#else /* Without POSIX a program cannot be kept to a folder, so it gets no files. */
+static FILE *host_stream(const char *path, const char *mode) { return (void)path, (void)mode, NULL; }
+static int32_t host_remove(const char *path) { return (void)path, FAILED; }
+static int32_t host_is_terminal(FILE *stream) { return (void)stream, 0; }
+#endif
+
 static int32_t host_open(const char *path, uint32_t number) {
     static const char *const modes[] = {$modes};
     const char *mode = number < sizeof modes / sizeof *modes ? modes[number] : NULL;
     for (int handle = STANDARD_STREAMS; mode && handle < STANDARD_STREAMS + MAX_OPEN_FILES; handle++) {
         if (host_files[handle].stream) continue;
-        host_files[handle] = (struct host_file){fopen(path, mode), mode};
+        host_files[handle] = (struct host_file){host_stream(path, mode), mode};
         if (!host_files[handle].stream) break;
         if (*mode == 'a') fseek(host_files[handle].stream, 0, SEEK_END);
         return handle;
@@ -41,9 +103,9 @@ static int32_t host_open(const char *path, uint32_t number) {
 }
 
 static int32_t host_on_path(uint32_t call, char *memory, uint32_t address, uint32_t size, uint32_t mode) {
-    char path[MAX_PATH_BYTES + 1] = {0}, *bytes = size > MAX_PATH_BYTES ? NULL : host_block(memory, address, size);
+    char path[PATH_BYTES] = {0}, *bytes = size > MAX_PATH_BYTES ? NULL : host_block(memory, address, size);
     if (!bytes || strlen(memcpy(path, bytes, size)) != size) return FAILED;
-    return call == CALL_OPEN ? host_open(path, mode) : remove(path) ? FAILED : 0;
+    return call == CALL_OPEN ? host_open(path, mode) : host_remove(path);
 }
 
 static int32_t host_read(struct host_file *file, char *to, uint32_t size) {
@@ -51,7 +113,7 @@ static int32_t host_read(struct host_file *file, char *to, uint32_t size) {
     if (!to || !file || (*file->mode != 'r' && file->mode[1] != '+')) return FAILED;
     fflush(stdout);
     clearerr(file->stream);
-    if (file->stream == stdin) { /* a terminal gives a line at a time */
+    if (file->stream == stdin && ftell(stdin) < 0) { /* a terminal or a pipe may have only a line */
         for (int byte = 0; count < size && byte != '\n' && (byte = getchar()) != EOF;) to[count++] = (char)byte;
     } else {
         count = (uint32_t)fread(to, 1, size, file->stream);
@@ -104,6 +166,7 @@ static int32_t host_serve(char *memory, uint32_t address) {
     case CALL_WRITE: return host_write(host_file(request.a), host_block(memory, request.b, request.c), request.c);
     case CALL_SEEK: return host_seek(host_file(request.a), (int32_t)request.b, request.c);
     case CALL_ARGUMENT: return host_argument(request.a, memory, request.b, request.c);
+    case CALL_IS_TERMINAL: return host_file(request.a) ? host_is_terminal(host_file(request.a)->stream) : FAILED;
     }
     return FAILED;
 }
