@@ -1,6 +1,7 @@
 """Strongly typed genetic programming in DEAP, with the learner's kinds of statement, constants, loss and cases.
 
 A tree is written out as Python source and compiled once, which is the fastest way that DEAP can run one.
+Tournaments of seven did better on other small tasks than tournaments of three, or lexicase selection.
 """
 
 import math
@@ -11,7 +12,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
 from deap import algorithms, base, gp, tools
 
 from tensor_computer.learn.problem import Problem
@@ -42,7 +42,7 @@ class Individual(gp.PrimitiveTree):  # type: ignore[misc]
 
     def __init__(self, nodes: Sequence[Any]) -> None:
         super().__init__(nodes)
-        self.fitness, self.losses = Fitness(), list[float]()
+        self.fitness = Fitness()
 
 
 def primitives(problem: Problem) -> Any:
@@ -116,17 +116,6 @@ def _miss(got: int, wanted: int) -> float:
     return 0.0 if got == wanted else 1 + min(32, math.log2(abs(got - wanted))) / 8
 
 
-def lexicase(population: list[Individual]) -> list[Individual]:
-    """Parents that are best on the cases taken in a random order. This is `tools.selLexicase`, much faster in NumPy."""
-    table = np.array([tree.losses for tree in population])  # (trees, cases)
-    standing = np.ones((POPULATION - 1, len(table)), bool)
-    orders = np.array([random.sample(range(table.shape[1]), table.shape[1]) for _ in standing])
-    for cases in orders.T:
-        scores = np.where(standing, table.T[cases], np.inf)
-        standing = scores == scores.min(axis=1, keepdims=True)
-    return [population[random.choice(np.flatnonzero(row))] for row in standing]
-
-
 def solve(problem: Problem, seed: int, seconds: float) -> bool:
     """Evolve until a tree passes every known case, or for this much CPU time."""
     random.seed(seed)
@@ -140,8 +129,7 @@ def solve(problem: Problem, seed: int, seconds: float) -> bool:
         for _ in range(GENERATIONS):
             for tree in population:
                 if not tree.fitness.valid:
-                    tree.losses = losses(tree, offered, problem, cases)
-                    tree.fitness.values = (sum(tree.losses),)
+                    tree.fitness.values = (sum(losses(tree, offered, problem, cases)),)
             (best,) = tools.selBest(population, 1)
             if best.fitness.values[0] == 0:
                 known = problem.known.cases
@@ -151,5 +139,5 @@ def solve(problem: Problem, seed: int, seconds: float) -> bool:
                 cases = [*cases, *wrong[:4]]
             if time.process_time() > deadline:
                 return False
-            parents = lexicase(population) if TOURNAMENT == 0 else tools.selTournament(population, POPULATION - 1, TOURNAMENT)
+            parents = tools.selTournament(population, POPULATION - 1, TOURNAMENT)
             population = [Individual(best), *algorithms.varAnd(parents, toolbox, CROSSOVER, MUTATION)]
