@@ -1,15 +1,19 @@
 """Enumeration as one job of the learner: its methods share the work, and what they find comes back as rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import TypeAlias
+
+import numpy as np
 
 from tensor_computer.learn.enumeration.branching import decision_trees
 from tensor_computer.learn.enumeration.climbing import climbs
 from tensor_computer.learn.enumeration.coding import row_of
 from tensor_computer.learn.enumeration.fitting import fitted_formulas
+from tensor_computer.learn.enumeration.iteration import iterations
 from tensor_computer.learn.enumeration.meeting import formulas, shortenings
-from tensor_computer.learn.enumeration.problem import CHECK_WORK, Effort, Problem, Search, problem_of
+from tensor_computer.learn.enumeration.problem import CHECK_WORK, Effort, Problem, problem_of
 from tensor_computer.learn.enumeration.recurrences import recurrences
 from tensor_computer.learn.enumeration.reductions import reductions
 from tensor_computer.learn.enumeration.terms import Apply, Input, Term, parts
@@ -17,14 +21,17 @@ from tensor_computer.statements.forms import Family
 from tensor_computer.statements.vocabulary import Row, Vocabulary
 from tensor_computer.tasks.task import Case
 
+Method: TypeAlias = Callable[[Problem], Iterator[Term | Row | Effort]]
+
 # Each method's share of the work, where the arguments are words, and where there is an array.
-METHODS: dict[Callable[[Problem], Search], tuple[int, int]] = {
+METHODS: dict[Method, tuple[int, int]] = {
     formulas: (8, 1),
     fitted_formulas: (4, 1),
     decision_trees: (4, 1),
     climbs: (8, 1),
     reductions: (2, 8),
     recurrences: (1, 8),
+    iterations: (12, 1),
 }
 LARGEST_CASE = 1024  # array elements
 LEAST_PATIENCE, MOST_PATIENCE = 50_000, 100_000_000
@@ -32,10 +39,10 @@ LEAST_PATIENCE, MOST_PATIENCE = 50_000, 100_000_000
 
 @dataclass
 class _Running:
-    method: Callable[[Problem], Search]
+    method: Method
     share: int
     spent: int = 0
-    search: Search | None = None
+    search: Iterator[Term | Row | Effort] | None = None
     finished: bool = False
     terms: list[Term] = field(default_factory=list)
 
@@ -53,6 +60,7 @@ class Enumeration:
         self._cases: list[Case] = []
         self._problem: Problem | None = None
         self._found: list[tuple[Term, Row]] = []  # each shorter than the one before
+        self._loops: list[Row] = []  # those that no term can express; the caller finds out if they fit every case
         self._reported = self._report_at = 0
         self._shortening: _Running | None = None  # it goes before all others
         useful = vocabulary.signature.arguments and Family.COMPUTE in vocabulary.families
@@ -99,10 +107,11 @@ class Enumeration:
             if self._reported < len(self._found) and due:
                 rows, self._reported = [row for _, row in self._found[self._reported :]], len(self._found)
                 return rows[::-1]
-            if self.work >= stop:
+            if self.work >= stop or (self._loops and self._reported == len(self._found)):
                 break
             self._step(min(waiting, key=lambda running: running.spent / running.share))
-        return []
+        loops, self._loops = self._loops, []
+        return [row for row in loops if len(row) <= self.max_statements]
 
     def _step(self, running: _Running) -> None:
         running.search = running.search or running.method(self._current())
@@ -113,6 +122,8 @@ class Enumeration:
             running.spent += event.work + event.delay
             self.work += event.work
             self.candidates += event.candidates
+        elif isinstance(event, np.ndarray):
+            self._loops.append(event)
         elif self._fits(event):
             running.terms.append(event)
             self._offer(event)

@@ -23,7 +23,7 @@ RUNNING = {"ADD": 10, "max": 6, "min": 6, "MOV": 4, "MUL": 4, "XOR": 4, "OR": 3,
 STEPS = {"DIV": 12, "SHR": 8, "SRA": 8, "SUB": 2, "REM": 2, "MOV": 1, "ADD": 1, "AND": 1, "floor": 2, "MUL": 0.5}
 WHILES = {"while_unequal": 0.4, "while_less": 0.4, "while_at_most": 0.12}
 
-CONSTANTS = {0: 3.0, 1: 4.0, 2: 1.5, -1: 0.6, 10: 0.8, 3: 0.5, 4: 0.15, 5: 0.15}
+CONSTANTS = {0: 3.0, 1: 4.0, 2: 1.5, -1: 0.6, 10: 0.8, 3: 0.5, 4: 0.15, 5: 0.15, 7: 0.08, 8: 0.08, 100: 0.08}
 POINTLESS = {
     **dict.fromkeys((Op.ADD, Op.SUB, Op.OR, Op.XOR), (0,)),
     **dict.fromkeys((Op.AND, Op.SHL, Op.SHR, Op.SRA), (0, -1)),
