@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Callable
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 from random import Random
 from typing import Any
 
@@ -38,109 +38,103 @@ def examples(name: str, random: Random, count: int) -> list[dict[str, Any]]:
     return records
 
 
-@over(number(0, 23), number(0, 59), number(0, 59))
-def seconds_to_midnight(hours: int, minutes: int, seconds: int) -> int:
-    return 86400 - 3600 * hours - 60 * minutes - seconds
+@over(number(0, 40), number(0, 30), number(0, 20))
+def league_points(won: int, drawn: int, cards: int) -> int:
+    return 3 * won + drawn - cards // 5
 
 
-@over(number(0, 80), number(8, 40))
-def wage(hours: int, rate: int) -> int:
-    return rate * (hours if hours <= 40 else 2 * hours - 40)
+@over(number(0, 60))
+def taxi_fare(distance: int) -> int:
+    return 350 + 120 * min(distance, 20) + 90 * max(distance - 20, 0)
 
 
-@over(number(0, 5000))
-def round_up_to_twelves(n: int) -> int:
-    return -(-n // 12) * 12
+@over(number(-100, 100), number(0, 23))
+def clock_hour(offset: int, hour: int) -> int:
+    return (hour + offset) % 24
 
 
-@over(number(-200, 200), number(-200, 200))
-def dead_zone(a: int, b: int) -> int:
-    return 0 if abs(a - b) < 50 else a - b
+@over(number(-300, 300), number(-300, 300))
+def larger_distance_or_sum(a: int, b: int) -> int:
+    return a + b if a * b > 0 else max(abs(a), abs(b))
 
 
-@over(number(0, 999_999))
-def count_sevens(n: int) -> int:
-    return str(n).count("7")
+@over(number(0, 9_999_999))
+def count_odd_digits(n: int) -> int:
+    return sum(digit in "13579" for digit in str(n))
 
 
-@over(number(1, 99_999))
-def digit_product(n: int) -> int:
-    return math.prod(map(int, str(n)))
+@over(number(1, 999_999))
+def alternating_digit_sum(n: int) -> int:
+    return sum(int(digit) * (-1) ** at for at, digit in enumerate(reversed(str(n))))
 
 
-@over(number(0, 100_000))
-def octal_digit_squares(n: int) -> int:
-    return sum(int(digit) ** 2 for digit in f"{n:o}")
+@over(number(1, 100_000))
+def factorial_trailing_zeros(n: int) -> int:
+    return sum(n // 5**power for power in range(1, 9))
 
 
-@over(number(0, 14), number(-30, 30))
-def pell_like(n: int, start: int) -> int:
-    a, b = start, 1
-    for _ in range(n):
-        a, b = b, 2 * b + a
-    return a
+@over(number(0, 25))
+def jacobsthal(n: int) -> int:
+    return (2**n - (-1) ** n) // 3
 
 
-@over(number(0, 8), number(1, 11))
-def rising_factorial(n: int, x: int) -> int:
-    return math.prod(range(x, x + n))
+@over(number(0, 12))
+def derangements(n: int) -> int:
+    return round(math.factorial(n) / math.e) if n else 1
 
 
-@over(number(0, 30), number(0, 5000))
-def decay(days: int, stock: int) -> int:
-    for _ in range(days):
-        stock -= stock // 10
-    return stock
+@over(number(0, 24), number(100, 5000), number(0, 200))
+def savings(months: int, balance: int, deposit: int) -> int:
+    for _ in range(months):
+        balance += balance // 10 + deposit
+    return balance
 
 
-@over(array(-20, 60), number(0, 20), number(20, 50))
-def count_between(values: list[int], low: int, high: int) -> int:
-    return sum(low <= value <= high for value in values)
+@over(array(-30, 90), number(2, 9))
+def count_multiples(values: list[int], factor: int) -> int:
+    return sum(value % factor == 0 for value in values)
 
 
-@over(array(0, 3))
-def count_runs(values: list[int]) -> int:
-    return len(list(groupby(values)))
-
-
-@over(array(0, 7), number(0, 7))
-def last_index(values: list[int], key: int) -> int:
-    return max((at for at, value in enumerate(values) if value == key), default=-1)
-
-
-@over(array(0, 30), number(0, 150))
-def first_to_pass_total(values: list[int], limit: int) -> int:
-    return next((at for at in range(len(values)) if sum(values[: at + 1]) > limit), len(values))
-
-
-@over(array(-99, 99, 2))
-def largest_jump(values: list[int]) -> int:
-    return max(abs(b - a) for a, b in pairwise(values))
-
-
-@over(array(-99, 99))
-def sum_of_odd_squares(values: list[int]) -> int:
-    return sum(value * value for value in values if value % 2)
+@over(array(-9, 9))
+def count_sign_changes(values: list[int]) -> int:
+    return sum(a * b < 0 for a, b in pairwise(values))
 
 
 @over(array(-99, 99, 1))
-def count_records(values: list[int]) -> int:
-    return sum(all(value > earlier for earlier in values[:at]) for at, value in enumerate(values))
+def index_of_last_minimum(values: list[int]) -> int:
+    return len(values) - 1 - values[::-1].index(min(values))
 
 
-@over(array(0, 4))
-def fill_forward(values: list[int]) -> None:
-    for at in range(1, len(values)):
-        values[at] = values[at] or values[at - 1]
+@over(array(0, 6))
+def first_repeat_of_neighbour(values: list[int]) -> int:
+    return next((at for at in range(1, len(values)) if values[at] == values[at - 1]), -1)
+
+
+@over(array(0, 99), number(0, 99))
+def largest_below(values: list[int], limit: int) -> int:
+    return max((value for value in values if value < limit), default=0)
+
+
+@over(array(-50, 50))
+def lowest_balance(values: list[int]) -> int:
+    return min(accumulate(values, initial=0))
+
+
+@over(array(0, 2, 1))
+def longest_run(values: list[int]) -> int:
+    return max(len([*run]) for _, run in groupby(values))
+
+
+@over(array(0, 99))
+def halve_evens(values: list[int]) -> None:
+    values[:] = [value if value % 2 else value // 2 for value in values]
 
 
 @over(array(-99, 99))
-def swap_pairs(values: list[int]) -> None:
-    for at in range(1, len(values), 2):
-        values[at - 1], values[at] = values[at], values[at - 1]
+def suffix_maxima(values: list[int]) -> None:
+    values[:] = [max(values[at:]) for at in range(len(values))]
 
 
-@over(array(-99, 99, 1))
-def subtract_minimum(values: list[int]) -> None:
-    least = min(values)
-    values[:] = [value - least for value in values]
+@over(array(-99, 99), number(-99, 99))
+def shift_in(values: list[int], first: int) -> None:
+    values[:] = [first, *values][:-1]

@@ -68,7 +68,7 @@ def measure(contender: str, name: str, seed: int, limit: float) -> dict[str, Any
 
 def warm_up(contender: str) -> None:
     """Compile or load every kernel that a timed run could use."""
-    for name in ("wage", "count_sevens", "count_runs", "swap_pairs") * (contender != "deap"):
+    for name in ("taxi_fare", "count_odd_digits", "longest_run", "shift_in") * (contender != "deap"):
         measure(contender, name, seed=2**20, limit=2)
 
 
