@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--signature", metavar="TEXT", help="the arguments and result, such as 'values[], key -> index'")
     for option, default, text in (
         ("--array-bound", DEFAULT_ARRAY_BOUND, "the longest array"),
-        ("--loop-bound", DEFAULT_LOOP_BOUND, "the most rounds of a loop"),
+        ("--loop-bound", DEFAULT_LOOP_BOUND, "the most rounds of a loop, over the whole run"),
     ):
         add(option, type=count, default=default, metavar="N", help=f"{text} (default: %(default)s)")
     add("--seconds", type=float, default=DEFAULT_SECONDS, help="the time limit (default: %(default)g)")

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 from tensor_computer.isa.calling import FOUR_WORDS, Signature, Value
 from tensor_computer.isa.comparisons import Comparison
 from tensor_computer.isa.faults import Fault
+from tensor_computer.isa.opcodes import STORES
 from tensor_computer.isa.program import Program
 from tensor_computer.verify.limits import DEFAULT_ARRAY_BOUND, DEFAULT_LOOP_BOUND, DEFAULT_SECONDS, MAX_ARRAY_BOUND
 from tensor_computer.verify.ordering import Ordering
 from tensor_computer.verify.preconditions import assumption
-from tensor_computer.verify.replay import Behaviour, observe, trials
+from tensor_computer.verify.replay import Behaviour, expects_an_array, observe, trials
 from tensor_computer.verify.solving import Condition, Prover, UndecidedError, all_of, any_of, negation, value_in
 from tensor_computer.verify.symbolic import MAX_STEPS_WITHOUT_BRANCH, TOO_LONG, Arguments, Outcome, explore
 from train_harness.errors import UserError
@@ -68,13 +69,13 @@ def verify(
     """Compare two programs on every input that meets the preconditions.
 
     The signature defaults to the one that the programs declare, else to a word in each of R0 to R3. Arrays have up to
-    `array_bound` elements, and a loop whose end depends on the input is followed for `loop_bound` rounds. `work` limits
-    Z3's steps: with it, and time to spare, the same call always gives the same answer. With
+    `array_bound` elements, and a loop whose end depends on the input is followed for `loop_bound` rounds in all.
+    `work` limits Z3's steps: with it, and time to spare, the same call always gives the same answer. With
     `ignore_first_faults`, the first program is a reference whose faults mark the inputs that do not matter.
     """
     if not 0 <= array_bound <= MAX_ARRAY_BOUND or loop_bound < 0 or not seconds > 0:
         raise UserError(f"The array bound is 0 to {MAX_ARRAY_BOUND}, the loop bound 0 or more, and the time above 0.")
-    signature = _common_signature(signature, first.signature, second.signature)
+    signature = _common_signature(signature, (first, second))
     attempt = _Attempt(
         (first, second), signature, preconditions, loop_bound, Prover(seconds, work), ignore_first_faults
     )
@@ -85,14 +86,19 @@ def verify(
         return Proof(Verdict.UNKNOWN, f"{error}{reached}", signature)
 
 
-def _common_signature(*signatures: Signature | None) -> Signature:
-    chosen, *others = [signature for signature in signatures if signature is not None] or [FOUR_WORDS]
+def _common_signature(given: Signature | None, programs: Sequence[Program]) -> Signature:
+    """What to compare. A proof must not be empty for want of an `.array` or a `.result`."""
+    declared = [each for each in (given, *(program.signature for program in programs)) if each is not None]
+    if not declared and all(expects_an_array(program, TRIAL_STEPS) for program in programs):
+        raise UserError("Both programs expect an array and declare none. Give a signature, such as 'values[] -> sum'.")
+    chosen, *others = declared or [FOUR_WORDS]
     for other in others:
         if [is_array for _, is_array in other.arguments] != [is_array for _, is_array in chosen.arguments]:
             raise UserError(f"The arguments differ: {chosen} and {other}.")
-        if signatures[0] is None and chosen.result is None:
+        if given is None and chosen.result is None:
             chosen = chosen._replace(result=other.result)
-    if chosen.result is None and not chosen.arrays:  # a proof must not be empty for want of a `.result`
+    may_store = given is not None or any(line.op in STORES for program in programs for line in program.code)
+    if chosen.result is None and not (chosen.arrays and may_store):
         return chosen._replace(result=FOUR_WORDS.result)
     return chosen
 
@@ -117,7 +123,7 @@ class _Attempt:
         if found:
             return Proof(Verdict.REFUTED, "the programs differ", self.signature, found)
         limits = [f"arrays of up to {array_bound} elements"] * bool(self.signature.arrays)
-        limits += [f"loops of up to {self.loop_bound} rounds"] * self.past_bound
+        limits += [f"loops of up to {self.loop_bound} rounds over the whole run"] * self.past_bound
         if not self.compared:
             reason = "no input that was allowed ends within the bounds"
             reason = reason if self.past_bound else "no input meets the preconditions"
@@ -125,6 +131,7 @@ class _Attempt:
         scope = "all inputs" + f" with {' and '.join(limits)}" * bool(limits)
         scope += f" where {' and '.join(f'({text})' for text in self.preconditions)}" * bool(self.preconditions)
         scope += " on which the first program does not fault" * self.ignore_first_faults
+        scope += ", comparing only the arrays" * (self.signature.result is None)
         return Proof(Verdict.BOUNDED if limits else Verdict.PROVED, f"equal on {scope}", self.signature)
 
     def test(self, array_bound: int) -> Counterexample | None:
@@ -138,6 +145,7 @@ class _Attempt:
     def solve(self, lengths: Sequence[int]) -> Counterexample | None:
         """Settle every input whose arrays have these lengths."""
         prover, arguments = self.prover, self.unknown_arguments(lengths)
+        prover.check_time()
         assumed = self.assumed(arguments)
         if assumed is False:
             return None

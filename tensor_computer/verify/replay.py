@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from tensor_computer.discrete.machine import Machine
-from tensor_computer.isa.calling import Signature, Value
+from tensor_computer.isa.calling import ARGUMENT_REGISTERS, Signature, Value
 from tensor_computer.isa.faults import Fault, MachineFaultError, StepLimitError
+from tensor_computer.isa.memory_map import STACK_START
 from tensor_computer.isa.program import Program
-from tensor_computer.isa.semantics import INT_MAX, INT_MIN
+from tensor_computer.isa.semantics import INT_MAX, INT_MIN, WORD_BYTES
 
 LONGEST_CYCLE = 2000
 TRIALS = 48
@@ -40,6 +41,16 @@ def observe(program: Program, arguments: Sequence[Value], signature: Signature, 
     except StepLimitError:
         return Behaviour(endless=True) if _is_in_a_cycle(machine) else None
     return Behaviour(None if signature.result is None else result, arrays)
+
+
+def expects_an_array(program: Program, steps: int) -> bool:
+    """Whether a program that is given small numbers uses one as an address."""
+    machine = Machine(program, [WORD_BYTES] * ARGUMENT_REGISTERS)
+    try:
+        machine.advance(steps)
+    except MachineFaultError as error:
+        return error.fault == Fault.BAD_ADDRESS and int(machine.status["address"]) < STACK_START
+    return False
 
 
 def trials(signature: Signature, longest_array: int) -> Iterator[list[Value]]:

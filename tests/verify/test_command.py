@@ -35,7 +35,7 @@ def test_a_counterexample_shows_both_runs(verify):
 
 def test_the_learned_sort_is_proved_up_to_five_elements(verify, repository):
     learned = (repository / "benchmarks/native_programs/bubble_sort.asm").read_text()
-    proved = "proved up to the bound: equal on all inputs with arrays of up to 5 elements\n"
+    proved = "proved up to the bound: equal on all inputs with arrays of up to 5 elements, comparing only the arrays\n"
     assert verify(learned, INSERTION_SORT) == (0, proved)
 
 

@@ -50,6 +50,15 @@ def test_programs_that_declare_no_result_and_no_array_are_compared_on_r0():
     assert compare('.argument "x"', '.argument "x"\nNOT R0, R0').verdict == Verdict.REFUTED
 
 
+def test_programs_that_declare_no_result_and_store_nothing_are_compared_on_r0():
+    assert compare('.array "values"\nMOV R0, 1', '.array "values"\nMOV R0, 2').verdict == Verdict.REFUTED
+
+
+def test_programs_that_expect_an_array_must_declare_it():
+    with pytest.raises(UserError, match="expect an array and declare none"):
+        compare("RAM_LOAD R0, R0", "RAM_LOAD R0, R0\nMUL R0, R0, 7")
+
+
 def test_a_fault_is_a_difference_even_in_an_unused_value():
     found = compare("DIV R5, R0, R1", "NOP").counterexample
     assert (found.arguments[1], found.first.fault, found.second.fault) == (0, Fault.DIVISION_BY_ZERO, Fault.NONE)
@@ -78,7 +87,16 @@ def test_a_loop_that_always_ends_within_the_bound_is_proved_outright():
 
 def test_a_longer_loop_is_proved_only_up_to_the_bound():
     proof = compare(COUNT_UP, "CMP R0, 0\nCMOV_N R0, 0", ONE_WORD, loop_bound=6)
-    assert (proof.verdict, proof.detail) == (Verdict.BOUNDED, "equal on all inputs with loops of up to 6 rounds")
+    assert proof.verdict == Verdict.BOUNDED
+    assert proof.detail == "equal on all inputs with loops of up to 6 rounds over the whole run"
+
+
+def test_an_inner_loop_s_rounds_add_up():
+    inner = "MOV R2, 3\ninner: ADD R3, R3, 1\nCMP R0, R3\nJEQ found\nSUB R2, R2, 1\nJGT inner\n"
+    nested = f"MOV R1, 3\nouter: {inner}SUB R1, R1, 1\nJGT outer\nHALT\nfound:"
+    wrong_from_8 = f"{nested} AND R0, R0, 7"
+    assert "4 rounds over the whole run" in compare(nested, wrong_from_8, ONE_WORD, loop_bound=4).detail
+    assert compare(nested, wrong_from_8, ONE_WORD, loop_bound=9).verdict == Verdict.REFUTED
 
 
 def test_a_difference_in_the_last_round_within_the_bound_is_found():
@@ -93,7 +111,8 @@ def test_nothing_is_proved_of_no_inputs():
 
 def test_two_sorts_are_equal_up_to_five_elements():
     proof = compare(BUBBLE_SORT, INSERTION_SORT)
-    assert (proof.verdict, proof.detail) == (Verdict.BOUNDED, "equal on all inputs with arrays of up to 5 elements")
+    assert proof.verdict == Verdict.BOUNDED
+    assert proof.detail == "equal on all inputs with arrays of up to 5 elements, comparing only the arrays"
 
 
 def test_an_unsigned_sort_is_refuted_by_its_array():
@@ -110,6 +129,11 @@ def test_the_time_limit_gives_unknown():
     proof = compare(*HARD, seconds=0.3)
     assert (proof.verdict, proof.holds, "time limit" in proof.detail) == (Verdict.UNKNOWN, False, True)
     assert time.process_time() - start < 5
+
+
+def test_the_time_limit_holds_while_lengths_are_ruled_out():
+    both = '.array "a"\n.array "b"'
+    assert "time limit" in compare(both, both, preconditions=["len(a) > 256"], array_bound=256, seconds=0.1).detail
 
 
 def test_the_work_limit_gives_unknown():
