@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tensor_computer.commands.options import count, json_list, refuse_to_overwrite
-from tensor_computer.isa import devices
-from tensor_computer.isa.devices import CACHE_WAYS, Port, Register
+from tensor_computer.isa.device_names import device_at
+from tensor_computer.isa.devices import CACHE_WAYS, Port
 from tensor_computer.isa.faults import Fault, MachineFaultError
 from tensor_computer.isa.opcodes import Op
 from tensor_computer.isa.program import Program
@@ -26,11 +26,6 @@ if TYPE_CHECKING:
 MODULES = {
     **{name: f"discrete.devices.{name}" for name in ("cache", "paging", "arbiter", "dma", "ntm", "screen", "disk")},
     "gpu": "gpu.device",
-}
-MEMORIES = {
-    "gpu": (devices.GPU_QUEUE.start, devices.REGISTERS_START - devices.GPU_QUEUE.start),
-    "screen": (devices.SCREEN_START, devices.SCREEN_WIDTH * devices.SCREEN_HEIGHT * devices.SCREEN_CHANNELS),
-    "disk": (devices.DISK_START, devices.DISK_SECTORS * devices.SECTOR_BYTES),
 }
 UNMAPPED = (Fault.BAD_ADDRESS, Fault.PAGE_NOT_PRESENT)
 
@@ -74,7 +69,9 @@ def computer(
 
     program.check_arguments(arguments)
     if options.screen:
-        refuse_to_overwrite(options.screen, getattr(options, "program", None), options.disk)
+        read = [getattr(options, name, None) for name in ("program", "disk", "stdin")]
+        lists = [getattr(options, name, "") for name in ("args", "mouse", "network")]
+        refuse_to_overwrite(options.screen, *read, *(text[1:] for text in lists if text.startswith("@")))
         if Path(options.screen).is_dir() or not Path(options.screen).parent.is_dir():
             raise UserError(f"{options.screen}: cannot be written. Name a file in a folder that exists.")
     console = console or Console()
@@ -86,8 +83,8 @@ def computer(
         try:
             yield loaded
         except MachineFaultError as error:
-            owner = _owner(int(loaded.status["address"])) if error.fault in UNMAPPED else None
-            if owner and owner not in chosen:
+            owner = (device_at(int(loaded.status["address"])) or "").removeprefix("the ").lower()
+            if error.fault in UNMAPPED and owner in MODULES and owner not in chosen:
                 error.args = (f"{error}; that needs --attach {owner}",)
             raise
         if options.screen:
@@ -100,14 +97,6 @@ def _names(text: str) -> list[str]:
         if name not in MODULES:
             raise ArgumentTypeError(f"there is no device {name}. {suggestion(name, MODULES)}")
     return names
-
-
-def _owner(address: int) -> str | None:
-    """The device that would answer at an address."""
-    if address in list(Register):
-        prefix = Register(address).name.partition("_")[0].lower()
-        return prefix if prefix in MODULES else "paging"
-    return next((name for name, (start, size) in MEMORIES.items() if start <= address < start + size), None)
 
 
 def _chosen(program: Program, options: Namespace) -> list[str]:

@@ -35,6 +35,16 @@ def configure(parser: ArgumentParser) -> None:
         group.add_argument(f"--{name}", metavar="A,B", type=lambda text: text.split(","), help=meaning)
 
 
+def refuse_idle_options(options: Namespace) -> None:
+    """Refuse an option that would have no effect, with or without `--examples`."""
+    if options.examples is None:
+        idle, reason = ["output", *COLUMN_OPTIONS], "goes with --examples"
+    else:
+        idle, reason = ["attach", "disk", "screen", "files", "ways", "counters"], "is for one run, not for --examples"
+    if given := [name for name in idle if getattr(options, name)]:
+        raise UserError(f"--{given[0]} {reason}.")
+
+
 def check_examples(program: Program, options: Namespace) -> int:
     """Run every row. The exit status is 1 if any is wrong, faults or does not halt."""
     from tensor_computer.discrete.batch import Batch

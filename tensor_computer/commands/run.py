@@ -30,6 +30,7 @@ def main(options: Namespace) -> int:
     program, arguments = load_program(options.program), json_list(options.args, "--args")
     if options.native and (options.counters or options.max_steps is not None or options.examples is not None):
         raise UserError("Native code counts no steps, so --native goes without --max-steps, --counters and --examples.")
+    examples.refuse_idle_options(options)
     if options.examples is not None:
         return examples.check_examples(program, options)
     outcome = _interpret(program, arguments, options)
