@@ -56,7 +56,7 @@ class Table(NamedTuple):
 
     def __str__(self) -> str:
         """The table for a terminal: text flush left, and numbers flush right."""
-        cells = [self.header, *([f"{c:,.6g}" if isinstance(c, int | float) else str(c) for c in r] for r in self.rows)]
+        cells = [self.header, *([f"{c:,.10g}" if isinstance(c, int | float) else str(c) for c in r] for r in self.rows)]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         pads = [str.ljust if self.rows and isinstance(self.rows[0][n], str) else str.rjust for n in range(len(widths))]
         lines = (

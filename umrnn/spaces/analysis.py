@@ -144,7 +144,7 @@ class _Work:
         members, first = [np.flatnonzero(grouping == space) for space in range(model.spaces)], len(model.vocabulary)
         rows = [(f"s{s + 1}", titles[s], Events((first + 2 * own).tolist())) for s, own in enumerate(members)]
         caption = f"The spaces of {model.hidden} hidden events. {FOLDER}/{model.hidden}/ has the model and its SN files"
-        self.study.show(PAGE, Table(caption, ["space", "its most telling events", "made from"], rows))
+        self.study.show(PAGE, Table(caption, ["space", "its most distinctive events", "made from"], rows))
         return [
             {"name": title, "neurons": [f"h{j + 1}" for j in own], "events": named}
             for title, own, named in zip(titles, members, events, strict=True)

@@ -44,7 +44,7 @@ def of_symbols(vocabulary: Vocabulary, weights: NDArray[Any]) -> str:
 def of_events(model: SpaceModel, sample: Sample) -> tuple[list[list[str]], list[str]]:
     """What each event (S, K) follows and precedes more often than by chance, and a name for each space.
 
-    A space is named after the two of its events that say most about those symbols.
+    A space is named after the two of its events that tell most about those symbols, where other events do not.
     """
     events = model.probabilities(sample.states(model)).flatten(1)  # (N, S K)
     totals, symbols = events.sum(0), len(model.vocabulary)
@@ -53,11 +53,11 @@ def of_events(model: SpaceModel, sample: Sample) -> tuple[list[list[str]], list[
     for word, tokens in (("after", sample.inputs), ("before", sample.outputs)):
         joint = events.new_zeros(symbols, len(totals)).index_add_(0, tokens, events)
         excess = (joint - tokens.bincount(minlength=symbols)[:, None] * totals / len(tokens)).clamp(min=0)
+        telling += (excess**3 / excess.square().sum(1, keepdim=True).clamp(min=1e-12)).sum(0).numpy(force=True)
         for event, weights in enumerate(excess.T.numpy(force=True)):
             if weights.sum() > TELLING * totals[event]:
                 major = weights * (weights >= MINOR * weights.max())
                 phrases[event].append(f"{word} {of_symbols(model.vocabulary, major)}")
-                telling[event] += major.sum()
     names = np.array([", ".join(parts) or "anywhere" for parts in phrases]).reshape(model.spaces, -1).tolist()
     ranked = np.argsort(-telling.reshape(model.spaces, -1), kind="stable")
     return names, [" | ".join(own[k] for k in order[:2]) for own, order in zip(names, ranked, strict=True)]
