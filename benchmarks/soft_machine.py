@@ -1,7 +1,7 @@
 """The soft machine's steps a second, what a step's cost grows with, and circuits beside autograd."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import torch
@@ -65,7 +65,7 @@ def statements_per_second(vocabulary: Vocabulary, arguments: Sequence[object], s
 def main() -> None:
     """Print the three tables, on one thread."""
     torch.set_num_threads(1)
-    modes = {
+    modes: dict[str, Callable[..., float]] = {
         "one-hot, 32 bits": partial(step_seconds, learning=False),
         "learning, 4 operations, 32 bits": step_seconds,
         "learning, every operation, 8 bits": partial(step_seconds, width=8, ops=tuple(Op)),
@@ -74,7 +74,7 @@ def main() -> None:
     rates = ([name, *(batch / step(batch=batch) for batch in (1, 128))] for name, step in modes.items())
     print_table("Soft instructions a second", ["Mode", "1 machine", "128 machines"], rates)
 
-    sizes = {
+    sizes: dict[str, Callable[..., float]] = {
         "16 instructions, 16 words": step_seconds,
         "4,096 instructions": partial(step_seconds, instructions=4096),
         "16,384 words": partial(step_seconds, words=16384),

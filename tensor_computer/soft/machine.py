@@ -158,6 +158,7 @@ def run(
     max_steps: int = 1_000_000,
     mapped: int = MAPPED_BYTES,
     machine: SoftMachine | None = None,
+    skip_faults: bool = False,
 ) -> SoftResult:
     """Run a program once: at one-hot or, given a temperature, with each choice's logit ahead of the others by 1."""
     machine = machine or SoftMachine()
@@ -169,5 +170,11 @@ def run(
             raise StepLimitError(f"The program had not halted after {max_steps:,} soft steps.")
         steps = min(STEPS_PER_CHECK, max_steps - taken)
         state, taken = machine(code, state, steps), taken + steps
+        if state.faults.item() >= 0.5 and not skip_faults:
+            cut = f" Only {mapped:,} bytes of its stack and scratch are mapped: raise `mapped`."
+            raise UserError(
+                f"The program faulted within {taken:,} soft steps."
+                + cut * (max(program.stack, program.scratch) > mapped)
+            )
     arrays = [from_bits(array).flatten().tolist() for array in state.arrays]
     return SoftResult(int(from_bits(state.result)), arrays, round(state.steps.item()), round(state.faults.item()))

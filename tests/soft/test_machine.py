@@ -8,6 +8,7 @@ import torch
 from tensor_computer.isa.assembler import assemble
 from tensor_computer.isa.devices import NTM_START, Port, Register
 from tensor_computer.isa.faults import StepLimitError
+from tensor_computer.isa.gpu import Network
 from tensor_computer.isa.opcodes import Op
 from tensor_computer.soft import arithmetic
 from tensor_computer.soft.bits import from_bits, match, to_bits
@@ -16,6 +17,7 @@ from tensor_computer.soft.devices.arbiter import Arbiter
 from tensor_computer.soft.devices.cache import Cache
 from tensor_computer.soft.devices.disk import Disk
 from tensor_computer.soft.devices.dma import Dma
+from tensor_computer.soft.devices.gpu import Gpu
 from tensor_computer.soft.devices.ntm import Ntm
 from tensor_computer.soft.devices.paging import Paging
 from tensor_computer.soft.devices.rings import Peripheral, Timer
@@ -97,6 +99,20 @@ def test_a_batch_of_programs_runs_on_a_batch_of_inputs():
 
 def test_a_cold_program_gives_the_exact_result():
     assert run(SUM, [3, 4, 5]) == run(SUM, [3, 4, 5], temperature=0.02) == (12, [[3, 4, 5]], 27, 0)
+
+
+def test_a_fault_ends_a_run_unless_it_is_skipped():
+    program = assemble(".scratch 5000\nMOV R1, 7\nRAM_STORE R1, 0x21000\nRAM_LOAD R0, 0x21000")
+    with pytest.raises(UserError, match="raise `mapped`"):
+        run(program)
+    assert run(program, skip_faults=True).faults == 2
+    assert run(program, mapped=5000).result == 7
+
+
+def test_the_gpus_networks_follow_the_machine_and_stay_frozen():
+    layer = torch.nn.Linear(1, 1)
+    SoftMachine(bus=System([Gpu(networks=[Network(layer, (1,), (1,))])])).double().train()
+    assert (layer.weight.dtype, layer.weight.requires_grad, layer.training) == (torch.float64, False, False)
 
 
 def test_an_endless_program_is_stopped():

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Self
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from tensor_computer.gpu.commands import compute, to_integers
 from tensor_computer.isa.devices import GPU_MEMORY_START, GPU_QUEUE, Master, Register
@@ -47,11 +48,14 @@ class Gpu(Device):
         if not 1 <= queue <= MAX_PENDING:
             raise UserError(f"The GPU's queue has 1 to {MAX_PENDING:,} slots, not {queue:,}.")
         self.words, self.queue, self.networks = words, queue, tuple(networks)
-        for network in self.networks:
-            network.module.eval()
+        self.frozen = nn.ModuleList(network.module for network in networks).eval().requires_grad_(False)
         self.instructions = {Op.GPU_CMD: self._command, Op.GPU_SYNC: self._sync}
         self.writers[Register.GPU_SUBMIT] = self._submit
         self.readers[Register.GPU_PENDING] = lambda use: _rounded(_pending(use), WORD_BITS)[..., 0, :]
+
+    def train(self, mode: bool = True) -> Self:
+        """The networks are frozen, so they stay in evaluation mode."""
+        return super().train(False)
 
     def regions(self, program: Program) -> Sequence[Region]:
         """The queue and the memory."""
