@@ -22,11 +22,20 @@ FAULTED = 139  # what a shell shows for SIGSEGV
 class Scratchpad(MemoryFiles):
     """An empty folder in memory, for a program that was given none on the host."""
 
+    withheld: str | None = None  # a file that the program asked for, and that only the host has
+
     def open(self, path: str, mode: str) -> BinaryIO:
         """Open a file that lies directly in the folder."""
-        if PurePosixPath(path).name != path.removeprefix("./") or path in ("", ".."):
+        name = path.removeprefix("./")
+        if "r" in mode and name not in self.contents and os.path.isfile(path):
+            self.withheld = path
+        if PurePosixPath(path).name != name or name in ("", ".."):
             raise OSError(errno.ENOENT, os.strerror(errno.ENOENT))
-        return super().open(path.removeprefix("./"), mode)
+        return super().open(name, mode)
+
+    def remove(self, path: str) -> None:
+        """Delete a file."""
+        super().remove(path.removeprefix("./"))
 
 
 def run(program: Program, arguments: Sequence[str], options: Namespace) -> int:
@@ -40,6 +49,9 @@ def run(program: Program, arguments: Sequence[str], options: Namespace) -> int:
         hint = f"; the stack has {program.stack:,} bytes, and --stack sets that" if overflowed else ""
         print(f"in {_function_at(program, error.pc)}: {error}{hint}", file=sys.stderr)
         return FAULTED
+    finally:
+        if scratchpad.withheld:
+            print(f"cc: note: {scratchpad.withheld!r} was out of reach; --files FOLDER opens a folder", file=sys.stderr)
     if scratchpad.contents:
         names = ", ".join(map(repr, scratchpad.contents))
         print(f"cc: note: {names} existed only in memory; --files FOLDER keeps what is written", file=sys.stderr)

@@ -70,7 +70,7 @@ Node *value_of(Node *node) {
     if (type->kind == TY_ARRAY) return retyped(make_address(node, node->at), pointer_to(type->base));
     if (type->kind == TY_FUNCTION) return make_address(node, node->at);
     if (type->record && !is_complete(type)) fail(node->at, "'%T' is incomplete", type);
-    return node;
+    return in_static_initializer && node->kind == N_VARIABLE ? known_value(node) : node;
 }
 
 Node *condition_of(Node *node) {

@@ -97,6 +97,20 @@ static int read_word(Symbol *symbol, int offset, Operand *word) {
     return !word->value && !word->symbol;
 }
 
+/* As gcc does, a static initializer takes a const integer that has been initialized for a number. */
+Node *known_value(Node *variable) {
+    Operand word;
+    Symbol *symbol = is_integer(variable->type) ? copied_object(variable) : NULL;
+    if (!symbol || !symbol->length || symbol->addresses) return variable;
+    read_word(symbol, 0, &word);
+    Node *number = make_number(unqualified(variable->type), word.value, variable->at);
+    if (is_wide(number->type)) {
+        read_word(symbol, WORD, &word);
+        number->value.high = word.value;
+    }
+    return number;
+}
+
 /* Prints the words up to the trailing zeros, and returns how many bytes that was. */
 static int print_words(Symbol *symbol) {
     Operand word;

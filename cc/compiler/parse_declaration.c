@@ -101,6 +101,7 @@ static void function_definition(Specifiers *base, Declarator *declared) {
         Symbol *each = type->parameters.items[i];
         if (each->name) bind(each);
     }
+    for (int i = 0; i < type->other_names.count; i++) bind(type->other_names.items[i]);
     pending_sizes = type->parameter_sizes;
     if (!type->has_prototype) old_style_parameters();
     for (int i = 0; i < type->parameters.count; i++) {

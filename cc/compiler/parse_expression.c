@@ -47,10 +47,11 @@ static Node *name_expression(void) {
     Name *name = advance()->name;
     Symbol *symbol = name->symbol;
     if (!symbol) {
-        if (!strcmp(name->text, "asm") || (name->length > 10 && !memcmp(name->text, "__builtin_", 10)))
-            fail(at, "'%N' is not supported", name);
+        char *builtin = strncmp(name->text, "__builtin_", 10) ? NULL : name->text + 10;
+        int in_libc = builtin && (!strcmp(builtin, "popcount") || !strcmp(builtin, "clz") || !strcmp(builtin, "ctz"));
+        if (builtin ? !in_libc : !strcmp(name->text, "asm")) fail(at, "'%N' is not supported", name);
         if (!looking_at('(') || !function) fail(at, "'%N' is not declared", name);
-        warn(at, "implicit declaration of function '%N'", name);
+        if (!builtin) warn(at, "implicit declaration of function '%N'", name);
         Type *type = name->linked ? name->linked->type : derived_type(TY_FUNCTION, int_type, at);
         symbol = declare_linked(name, type, K_EXTERN, at);
     }

@@ -35,7 +35,8 @@ typedef struct Level {
     Member *member;
 } Level;
 
-static int in_static_initializer;
+int in_static_initializer;
+
 static Choice *choices[CHOICE_BUCKETS];
 
 static void initializer(Initializer *state, Type *type, int offset);

@@ -360,6 +360,7 @@ static Type *parameters(void) {
     }
     expect(')');
     parameter_depth--;
+    list_tags_and_enumerators(&type->other_names);
     leave_scope();
     type->parameter_sizes = pending_sizes;
     pending_sizes = outer_sizes;

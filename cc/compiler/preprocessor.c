@@ -145,7 +145,7 @@ static void include(Token *line, char *at) {
     Source *source = find_include(file, is_quoted);
     if (!source) {
         append(&text_buffer, " %N ", file);
-        int is_floating = strstr(" math.h float.h fenv.h complex.h tgmath.h ", take_name(&text_buffer)->text) != NULL;
+        int is_floating = strstr(" float.h fenv.h complex.h tgmath.h ", take_name(&text_buffer)->text) != NULL;
         fail(line->at, is_floating ? "floating point is not supported, so there is no %N" : "cannot find '%N'", file);
     }
     if (!source->is_included_once) enter_file(source, at);

@@ -46,6 +46,12 @@ void bind(Symbol *symbol) {
     *slot_of(symbol) = symbol;
 }
 
+/* Those of this scope. */
+void list_tags_and_enumerators(Vector *found) {
+    for (Binding *each = bindings; each && each->depth == scope_depth; each = each->next)
+        if (each->symbol->kind >= S_ENUMERATOR) push(found, each->symbol);
+}
+
 int is_in_this_scope(Symbol *symbol) { return symbol && symbol->depth == scope_depth; }
 
 /* Binds a name that has no linkage. */

@@ -37,6 +37,7 @@ struct Type {
     int length, size;          /* of an array, or UNKNOWN */
     Symbol *size_variable;     /* holds the size of a variable-length array */
     Vector parameters;         /* Symbols */
+    Vector other_names;        /* the tags and enumerators that are declared among the parameters */
     Node *parameter_sizes;     /* computes the sizes of the variable-length arrays that parameters point to */
     int has_prototype, is_variadic;
     int is_spelled_elsewhere;  /* a function type of an earlier declaration, whose parameters no body may use */
@@ -95,6 +96,7 @@ extern int scope_depth;
 void enter_scope(void);
 void leave_scope(void);
 void bind(Symbol *symbol);
+void list_tags_and_enumerators(Vector *found);
 int is_in_this_scope(Symbol *symbol);
 void declare(Symbol *symbol);
 Symbol *new_symbol(int kind, Name *name, Type *type, char *at);
@@ -207,6 +209,8 @@ Node *assignment_expression(void);
 Node *constant_expression(void);
 int int_constant(void);
 
+extern int in_static_initializer;
+
 void initialize_static(Symbol *symbol);
 Node *initialize_local(Symbol *symbol);
 Node *compound_literal(Type *type, char *at);
@@ -255,6 +259,7 @@ void normalize(Wide *value, Type *type);
 /* data.c */
 
 int is_static_value(Node *value);
+Node *known_value(Node *variable);
 void reserve_bytes(Symbol *symbol, int length);
 void clear_bytes(Symbol *symbol, int offset, int size);
 void store_constant(Symbol *symbol, int offset, Type *type, Node *value);

@@ -1,4 +1,4 @@
-/* What generated code calls: 64-bit division and shifts, and the next variable argument. */
+/* What generated code calls: 64-bit division and shifts, bit counts, and the next variable argument. */
 
 typedef unsigned long long Wide;
 
@@ -35,6 +35,15 @@ static int leading_zeros(unsigned word) {
         count += step;
     }
     return count;
+}
+
+int __builtin_clz(unsigned word) { return leading_zeros(word); }
+int __builtin_ctz(unsigned word) { return WORD_BITS - 1 - leading_zeros(word & -word); }
+
+int __builtin_popcount(unsigned word) {
+    word -= word >> 1 & 0x55555555;
+    word = (word & 0x33333333) + (word >> 2 & 0x33333333);
+    return ((word + (word >> 4)) & 0x0F0F0F0F) * 0x01010101 >> 24;
 }
 
 /* One 16-bit digit of (top * 2^16 + next) / divisor, where the divisor's highest bit is set and top is below it. */

@@ -44,7 +44,7 @@ def test_run_passes_on_streams_arguments_and_status_without_torch(command, tmp_p
     assert (finished.returncode, finished.stdout, finished.stderr.splitlines()[-1]) == (3, "IBM", "echo -b c")
     imported = {line.split()[-1] for line in finished.stderr.splitlines()}
     assert "numpy" in imported
-    assert not {"torch", "pycparser", "pcpp"} & imported
+    assert not {"torch", "pcpp"} & imported
     assert [path.name for path in tmp_path.iterdir()] == ["echo.c"]
 
 
@@ -73,6 +73,12 @@ def test_files_stay_in_the_named_folder(cc, tmp_path):
     assert output == "ynnn"
     assert "'in.txt' existed only in memory" in errors
     assert {path.name for path in tmp_path.iterdir()} == {"a.c", "folder"}
+
+
+def test_a_host_file_that_was_not_offered_gets_a_note(cc):
+    source = """#include <stdio.h>
+    int main(void) { fclose(fopen("./t", "w")); return remove("./t") + !fopen("a.c", "r"); }"""
+    assert cc(source, "--run") == (1, "", "cc: note: 'a.c' was out of reach; --files FOLDER opens a folder\n")
 
 
 def test_errors_are_one_diagnostic_and_lose_nothing(cc, tmp_path):

@@ -101,7 +101,8 @@ UNSUPPORTED = {
     "long double x;": "'double'",
     "int x = 1.5;": "floating point is not supported: '1.5'",
     "int x = 1e3;": "'1e3'",
-    "#include <math.h>": "floating point is not supported, so there is no math.h",
+    "#include <float.h>": "floating point is not supported, so there is no float.h",
+    "#include <math.h>\nint x = sqrt(4);": "2:9: error: floating point is not supported",
     "_Atomic int x;": "'_Atomic' is not supported",
     "_Thread_local int x;": "'_Thread_local' is not supported",
     "int x __attribute__((aligned(64)));": "attribute 'aligned' is not supported",
@@ -111,7 +112,7 @@ UNSUPPORTED = {
     "enum { A = 1LL << 40 };": "wider than 32 bits",
     within('__asm__("nop");'): "'__asm__' is not supported",
     within("l: p = &&l;"): "labels as values",
-    within("__builtin_clz(x);"): "'__builtin_clz' is not supported",
+    within("__builtin_alloca(x);"): "'__builtin_alloca' is not supported",
     within("int h(void) { return 1; }"): "cannot be defined here",
 }
 

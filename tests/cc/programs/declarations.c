@@ -1,3 +1,5 @@
+#include <math.h>
+#include <stdalign.h>
 #include <stdint.h>
 
 #include "show.h"
@@ -46,6 +48,12 @@ int UNINLINED attributed(int x __attribute__((unused))) { return 42; }
 int logged(const char *, ...) __attribute__((format(printf, 1, 2), nonnull(1)));
 _Static_assert(sizeof(Row) == 12, "three ints");
 
+int own_tags(struct Own { int z; } *p, enum { OWN = 3 } e) { struct Own x = {4}; return x.z + OWN; }
+const signed char SMALL = -3;
+const long long WIDE = -(1LL << 40);
+long long derived = SMALL * 2 + WIDE, alone = SMALL;
+const signed char *small_address = &SMALL;
+
 typedef struct s s;
 struct s { struct inner { int s; } s; };
 
@@ -59,6 +67,8 @@ int main() {
     SHOW((*row_of(grid, 1))[2]); qualified(*grid); SHOW(**grid); counter(); SHOW(counter()); called();
     void *untyped = attributed;
     SHOW(((UNINLINED int (*)(int))untyped)(1) + ((int(UNINLINED *)(int))untyped)(2));
+    SHOW(own_tags(0, 0)); SHOW(derived); SHOW(alone); SHOW(*small_address); SHOW(alignof(short));
+    for (unsigned x = 1; x; x *= 38) SHOW(__builtin_popcount(x) * 10000 + __builtin_clz(x) * 100 + __builtin_ctz(x));
     int shadowed = 2;
     { extern int between; int halve(int); SHOW(halve(between)); }
     { int between = 1; { extern int between; SHOW(between); } }

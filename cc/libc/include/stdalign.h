@@ -1,0 +1,3 @@
+/* Alignment. */
+#define alignas _Alignas
+#define alignof _Alignof
