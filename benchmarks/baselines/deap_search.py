@@ -44,6 +44,12 @@ class Individual(gp.PrimitiveTree):  # type: ignore[misc]
         super().__init__(nodes)
         self.fitness = Fitness()
 
+    def clone(self) -> "Individual":
+        """A copy that keeps its fitness, so that a tree left unchanged is not run again."""
+        copy = Individual(self)
+        copy.fitness.wvalues = self.fitness.wvalues
+        return copy
+
 
 def primitives(problem: Problem) -> Any:
     """Every node's value is a piece of source."""
@@ -67,6 +73,7 @@ def primitives(problem: Problem) -> Any:
     ):
         for text in texts:
             offered.addTerminal(text, kind, name=f"leaf{offered.terms_count}")
+    offered.addEphemeralConstant("small", partial(random.randrange, 100), Value)
     for text in VALUES:
         add(text.format, [Value] * text.count("{}"), Value)
     for text in TESTS:
@@ -121,7 +128,7 @@ def solve(problem: Problem, seed: int, seconds: float) -> bool:
     random.seed(seed)
     offered, cases, deadline = primitives(problem), problem.training[:CASES], time.process_time() + seconds
     toolbox, short = base.Toolbox(), gp.staticLimit(operator.attrgetter("height"), HEIGHT)
-    toolbox.register("clone", Individual)
+    toolbox.register("clone", Individual.clone)
     toolbox.register("mate", short(gp.cxOnePoint))
     toolbox.register("mutate", short(partial(gp.mutUniform, expr=partial(gp.genGrow, min_=0, max_=3), pset=offered)))
     while True:
@@ -137,7 +144,10 @@ def solve(problem: Problem, seed: int, seconds: float) -> bool:
                 if not wrong:
                     return True
                 cases = [*cases, *wrong[:4]]
+                for tree in population:
+                    del tree.fitness.values
+                continue
             if time.process_time() > deadline:
                 return False
             parents = tools.selTournament(population, POPULATION - 1, TOURNAMENT)
-            population = [Individual(best), *algorithms.varAnd(parents, toolbox, CROSSOVER, MUTATION)]
+            population = [best, *algorithms.varAnd(parents, toolbox, CROSSOVER, MUTATION)]
