@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain, count
 from keyword import iskeyword
 from typing import Any
@@ -23,7 +23,7 @@ def identifier(name: str) -> str:
     return f"_{word}" if word[0].isdigit() or iskeyword(word) else word
 
 
-def fixed_names(vocabulary: Vocabulary) -> dict[int, str]:
+def fixed_names(vocabulary: Vocabulary, called: Collection[str] = ()) -> dict[int, str]:
     """The names of the arguments, their lengths and the result, by variable. An array goes by its address's."""
     signature, names = vocabulary.signature, dict[int, str]()
     wanted = [
@@ -32,13 +32,14 @@ def fixed_names(vocabulary: Vocabulary) -> dict[int, str]:
     if signature.result is not None and vocabulary.locals:
         wanted.append((vocabulary.result, signature.result))
     for variable, name in wanted:
-        names[variable] = next(_unused([identifier(name)], identifier(name), names))
+        word = _unlike(called, identifier(name))
+        names[variable] = next(_unused([word], word, names))
     return names | {length: f"len({names[length - 1]})" for length in vocabulary.lengths}
 
 
 def variable_names(vocabulary: Vocabulary, row: Row) -> dict[int, str]:
     """A name for every variable. Temporaries are named in the order that they are first assigned."""
-    names = fixed_names(vocabulary)
+    names = fixed_names(vocabulary, _called(vocabulary, row))
     counters = {slot[TARGET] for slot in row if vocabulary.forms[slot[KIND]].family == Family.FOR}
     assigned = [slot[TARGET] for slot in row if vocabulary.forms[slot[KIND]].has_target]
     for variable in (*assigned, *vocabulary.readable):
@@ -69,7 +70,9 @@ def describe_routine(name: str, vocabulary: Vocabulary, row: Row, mask: int | No
     unset = flow.live_before(body, set())
     zeros = [ast.Assign([ast.Name(names[v])], ast.Constant(0)) for v in vocabulary.locals if names[v] in unset]
     parameters = ", ".join(names[VARIABLE + register] for register in vocabulary.arguments)
-    return "\n".join([f"def {name}({parameters}):", *renderer.lines([*zeros, *body])])
+    return "\n".join(
+        [f"def {_unlike(_called(vocabulary, row), name)}({parameters}):", *renderer.lines([*zeros, *body])]
+    )
 
 
 def nested(vocabulary: Vocabulary, row: Row) -> Iterator[tuple[Row, int | None]]:
@@ -113,6 +116,17 @@ def _body(vocabulary: Vocabulary, row: Row, names: dict[int, str]) -> list[ast.s
             open_blocks += flow.blocks(node)[:1]
     ending = [ast.Return(ast.Name(names[vocabulary.result]))] * (vocabulary.signature.result is not None)
     return flow.reachable([*open_blocks[0], *ending])
+
+
+def _called(vocabulary: Vocabulary, row: Row) -> set[str]:
+    """The functions that a row's text may call."""
+    texts = " ".join(vocabulary.forms[kind].text for kind in row[:, KIND])
+    return {*re.findall(r"(\w+)\(", texts), *["len"] * bool(vocabulary.lengths)}
+
+
+def _unlike(called: Collection[str], name: str) -> str:
+    """A column or a task named `max` must not hide the function."""
+    return f"{name}_" if name in called else name
 
 
 def _unused(preferred: list[str], stem: str, names: dict[int, str]) -> Iterator[str]:

@@ -44,6 +44,8 @@ def tidy(code: list[Instruction], call_registers: Mapping[int, int], returns: bo
         if free:
             body.rename(register, free[0])
             body.drop_dead()
+    while body.write_in_place():
+        body.drop_dead()
     return body.lines
 
 
@@ -68,6 +70,9 @@ class _Body:
     def following(self, position: int) -> list[int]:
         op, *_, target = self.lines[position].instruction
         return [position + 1] * (op != Op.JMP) + [target] * (op in JUMPS)
+
+    def targets(self) -> set[int]:
+        return {line.instruction.imm for line in self.lines if line.instruction.op in JUMPS}
 
     def live_after(self) -> list[set[int]]:
         """For each line, the registers that may be read after it before they are written."""
@@ -120,12 +125,11 @@ class _Body:
 
     def fold_constant(self) -> bool:
         """Work out an operation on two constants, which lowering spreads over two instructions."""
-        targets = {line.instruction.imm for line in self.lines if line.instruction.op in JUMPS}
         for position, live in list(enumerate(self.live_after()))[1:]:
             first, (origin, (op, d, a, b, imm)) = self.lines[position - 1].instruction, self.lines[position]
             constants = first.op == Op.MOV and (first.d, first.a, b) == (a, IMMEDIATE, IMMEDIATE)
             plain = op in ALU and op in WRITES_D and not (semantics.divides(op) and imm == 0) and FLAGS not in live
-            if constants and plain and op not in CONDITIONAL_MOVES and position not in targets:
+            if constants and plain and op not in CONDITIONAL_MOVES and position not in self.targets():
                 value, *_ = semantics.execute(op, first.imm, imm, 0, 0)
                 self.lines[position] = Line(origin, Instruction(Op.MOV, d, IMMEDIATE, imm=value))
                 return True
@@ -140,6 +144,17 @@ class _Body:
                     if old in CALLEE_SAVED:
                         self.rename(old, new)
                         return True
+        return False
+
+    def write_in_place(self) -> bool:
+        """Compute a value in the register that the next line would copy it to."""
+        for position, live in list(enumerate(self.live_after()))[1:]:
+            (origin, first), (after, copy) = self.lines[position - 1 : position + 1]
+            passed_on = copy.op == Op.MOV and first.op in WRITES_D and first.d == copy.a and copy.a not in live
+            if passed_on and position not in self.targets():
+                self.lines[position - 1] = Line(origin, first._replace(d=copy.d))
+                self.lines[position] = Line(after, copy._replace(a=copy.d))
+                return True
         return False
 
     def rename(self, old: int, new: int) -> None:

@@ -136,6 +136,23 @@ def test_a_for_that_is_not_pythons_is_printed_as_a_while():
     assert [line.strip() for line in routine.pseudocode.splitlines()[1:]] == lines
 
 
+def test_columns_and_tasks_named_like_functions_do_not_hide_them():
+    vocabulary = Vocabulary(Signature((Argument("len", True), Argument("max"), Argument("min"))), ALL_OPERATIONS)
+    row = read_sketch("def f(v, a, b):\n return abs(max(a, b)) + len(v)", vocabulary).row
+    routine, scope = Routine("abs", vocabulary, row), {}
+    exec(routine.pseudocode, scope)
+    assert routine.pseudocode.startswith("def abs_(len_, max_, min):")
+    assert scope["abs_"]([0, 0], -9, -5) == run(routine.program, [0, 0], -9, -5).result == 7
+
+
+def test_a_result_is_computed_where_it_is_returned():
+    vocabulary = Vocabulary(WORDS)
+    a, b, result = vocabulary.readable[:3]
+    program = Routine("f", vocabulary, vocabulary.row(("MUL", result, a, b), ("ADD", result, result, a))).program
+    assert [line.op for line in program.code] == [Op.MUL, Op.ADD, Op.HALT]
+    assert run(program, 3, 5).result == 18
+
+
 def test_no_jump_leads_to_a_jump_and_no_code_is_unreachable():
     text = "while a < b:\n if a & 1:\n  return a\n elif b & 1:\n  a += 3\n else:\n  b -= 1\nreturn b"
     vocabulary = Vocabulary(WORDS)
