@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from tensor_computer.discrete.batch import Batch
 from tensor_computer.discrete.machine import run
 from tensor_computer.isa.calling import Value
 from tensor_computer.isa.faults import MachineFaultError, StepLimitError
@@ -15,6 +16,7 @@ from tensor_computer.statements.routine import Routine
 from tensor_computer.tasks.task import Case
 
 PROBES, MOST_COMPARED, MOST_SHOWN = 400, 12, 3
+LEEWAY = 64  # a probe gets this many times the steps of the routine's slowest example
 
 
 class Alternative(NamedTuple):
@@ -28,19 +30,29 @@ class Alternative(NamedTuple):
 
 def alternatives(problem: Problem, random: Generator) -> list[Alternative]:
     """The next best solutions that differ from the best, and from each other, on inputs like the examples'."""
+    ranked = sorted([*problem.solutions[1:], *problem.rivals], key=lambda solution: solution.cost)
+    others = [routine for _, routine in ranked[:MOST_COMPARED] if problem.within_limits(routine)]
+    if not others:
+        return []
     probes = sorted(islice(_probes(problem.training, random), PROBES), key=lambda case: len(str(case.arguments)))
+    batch, has_result = Batch([case.arguments for case in probes]), problem.task.signature.result is not None
 
-    def behaviour(routine: Routine) -> list[str]:
-        return [outcome(routine, case, problem.task.step_budget(case)) for case in probes]
+    def most_steps(routine: Routine) -> int:
+        return LEEWAY * max(problem.sample.steps(routine.program))
 
-    others = [solution for solution in problem.solutions[1:MOST_COMPARED] if not solution.cost[0]]
-    seen, found = [behaviour(problem.best)] if others else [], list[Alternative]()
-    for _, routine in others:
-        gives = behaviour(routine)
-        if gives not in seen and len(found) < MOST_SHOWN:
-            at = next(at for at, pair in enumerate(zip(gives, seen[0], strict=True)) if pair[0] != pair[1])
-            found.append(Alternative(routine, probes[at].arguments, gives[at], seen[0][at]))
-            seen.append(gives)
+    def behaviour(routine: Routine) -> list[object]:
+        ran = batch.run(routine.program, most_steps(routine))
+        results = enumerate(zip(ran.halted.tolist(), ran.results.tolist(), strict=True))
+        return [halted and (has_result and result, batch.arrays(ran, at)) for at, (halted, result) in results]
+
+    seen, found = [behaviour(problem.best)], list[Alternative]()
+    for routine in others:
+        if len(found) < MOST_SHOWN and (gives := behaviour(routine)) not in seen:
+            probe = next(probe for probe, own, chosen in zip(probes, gives, seen[0], strict=True) if own != chosen)
+            if problem.known.passes(routine.program):
+                outcomes = (outcome(each, probe, most_steps(each)) for each in (routine, problem.best))
+                found.append(Alternative(routine, probe.arguments, *outcomes))
+                seen.append(gives)
     return found
 
 

@@ -1,5 +1,6 @@
 """A curriculum of tasks, learned in order. Each stage may call the routine of the stage before it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +14,7 @@ from tensor_computer.learn.problem import Problem
 from tensor_computer.learn.result import Learned
 from tensor_computer.learn.search.population import Search
 from tensor_computer.learn.stage import Record, Stage
-from tensor_computer.statements.library import Subroutine
+from tensor_computer.statements.library import Subroutine, with_callees
 from tensor_computer.statements.loading import load_callees, load_library
 from tensor_computer.statements.sketch import read_sketch
 from tensor_computer.tasks.task import Task
@@ -48,6 +49,8 @@ class Learner:
     def __post_init__(self) -> None:
         if self.gradients is None and self.search is None:
             raise UserError("Gradients and search are both switched off, so nothing could be learned.")
+        if self.optimize not in ("length", "steps"):
+            raise UserError(f"optimize={self.optimize}: choose length or steps.")
 
     def learn(self, run: Run, task: Task, curriculum: Sequence[Task] = ()) -> Learned:
         """Learn the curriculum's tasks and then `task`. A stage that is left unsolved ends the run."""
@@ -76,7 +79,11 @@ class Learner:
         return learned
 
     def _stage(self, run: Run, number: int, task: Task, library: list[Subroutine], start: str | Path | None) -> Stage:
-        library += load_callees(start, library) if start is not None else []
+        own = {routine.name: routine for routine in load_callees(start, library)} if start is not None else {}
+        library = [*(routine for routine in library if routine.name not in own), *own.values()]
+        ((name, count),) = Counter([task.name, *(routine.name for routine in with_callees(library))]).most_common(1)
+        if count > 1:
+            raise UserError(f"Two routines are named {name}, among the task and what it may call. Rename one of them.")
         random = np.random.default_rng([run.seed, number, KNOWN_CASES])
         problem = Problem(task, self.limits, library, self.optimize, random)
         if start is None:

@@ -30,7 +30,8 @@ class Limits:
 
     def __post_init__(self) -> None:
         _chosen("operations", self.operations or (), [*OPERATIONS])
-        _chosen("without", self.without, [*OPERATIONS, *CONTROL])
+        if "MOV" in _chosen("without", self.without, [*OPERATIONS, *CONTROL]):
+            raise UserError("without: no routine can do without MOV, which passes its arguments and its result.")
         if not 1 <= self.statements <= MOST_STATEMENTS:
             raise UserError(f"statements={self.statements}: allow from 1 to {MOST_STATEMENTS} statements.")
         if self.instructions is not None and self.instructions < 2:
@@ -54,6 +55,8 @@ class Limits:
 def _chosen(setting: str, names: Sequence[str], known: list[str]) -> list[str]:
     chosen = [str(name).upper() for name in (names if isinstance(names, list | tuple) else [names])]
     for name in chosen:
+        if name not in known and name in Op.__members__:
+            raise UserError(f"{setting}: {name} is not among those that can be chosen: {', '.join(known)}.")
         if name not in known:
             raise UserError(f"{setting}: there is no operation named {name}. {suggestion(name, known)}")
     return chosen

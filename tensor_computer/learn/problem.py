@@ -1,11 +1,13 @@
 """One task while it is being learned: its known cases, and the best routines so far. Every phase works on this."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from numpy.random import Generator
 
+from tensor_computer.isa.calling import Signature
 from tensor_computer.isa.opcodes import Op
 from tensor_computer.learn.examiner import Examiner
 from tensor_computer.learn.limits import Limits
@@ -21,6 +23,7 @@ FIRST_CASES = 64  # what search is scored on before any counterexample
 SAMPLED_CASES = 128  # on which accuracy and speed are compared
 NEW_COUNTEREXAMPLES = 4  # from one wrong program
 MOST_COUNTEREXAMPLES = 480  # search is scored on the latest
+MANY_CASES = 8192  # beyond which sorting them all, or running every rival on them, would be felt
 
 
 class Solution(NamedTuple):
@@ -38,9 +41,10 @@ class Problem:
     ) -> None:
         self.task, self.limits, self.objective = task, limits, objective
         self.training = task.training(random, TRAINING_CASES)
-        known = sorted({id(c): c for c in (*self.training, *task.validation(random))}.values(), key=lambda c: c.size)
-        writes_arrays = any(case.inputs != list(case.arrays) for case in known)
-        self.vocabulary = limits.vocabulary(task, library, writes_arrays)
+        drawn = {*map(id, self.training)}
+        known = [*self.training, *(case for case in task.validation(random) if id(case) not in drawn)]
+        known[:MANY_CASES] = sorted(known[:MANY_CASES], key=lambda case: case.size)
+        self.vocabulary = limits.vocabulary(task, library, _changes_arrays(known, task.signature))
         self.mask = task.result_mask if Op.AND in self.vocabulary.operations else None
         self.statements = min(limits.statements, limits.instructions or limits.statements)
         self.known = Examiner(known, task.step_budget)
@@ -48,6 +52,7 @@ class Problem:
         self.counterexamples: list[Case] = []
         self.refutations: list[Case] = []
         self.solutions: list[Solution] = []
+        self.rivals: list[Solution] = []  # no better than the best, so as yet run only on the sample
         self._judged: set[tuple[bytes, int | None]] = set()
         self._closest = self.routine(NO_ROW, masked=False)
         self._closest_accuracy = self.sample.accuracy(self._closest.program)
@@ -69,7 +74,7 @@ class Problem:
     @property
     def solved(self) -> bool:
         """Whether a routine within the limits passes every known case."""
-        return bool(self.solutions) and self._within_limits(self.solutions[0].routine)
+        return bool(self.solutions) and self.within_limits(self.solutions[0].routine)
 
     @property
     def accuracy(self) -> float:
@@ -80,20 +85,24 @@ class Problem:
         """A row as a routine for this task."""
         return Routine(self.task.name, self.vocabulary, row, self.mask if masked else None)
 
+    def within_limits(self, routine: Routine) -> bool:
+        """Whether it has no more statements and instructions than the user allows."""
+        length = len(routine.program.code)
+        return routine.statements <= self.limits.statements and length <= (self.limits.instructions or length)
+
     def cost(self, routine: Routine) -> tuple[int, ...]:
         """What the objective makes of a routine. Library routines are free, but for the calls."""
         length, steps = routine.instructions, sum(self.sample.steps(routine.program))
         order = (length, routine.statements, steps) if self.objective == "length" else (steps, length)
-        return (not self._within_limits(routine), *order, len(routine.pseudocode))
+        return (not self.within_limits(routine), *order, len(routine.pseudocode))
 
     def consider(self, rows: Iterable[Row]) -> None:
         """Keep any of these rows that is closer than the closest so far, or that is a solution."""
         for routine in map(self.routine, rows):
             accuracy = self.sample.accuracy(routine.program)
+            self._keep_if_closest(routine, accuracy)
             if accuracy == 1:
                 self.submit(routine)
-            if accuracy > self._closest_accuracy and self._within_limits(routine):
-                self._closest, self._closest_accuracy = routine, accuracy
 
     def submit(self, routine: Routine) -> bool:
         """Check a routine on every known case. It becomes a solution, or its smallest failures join `cases`."""
@@ -101,9 +110,16 @@ class Problem:
         if key in self._judged or routine.statements > self.limits.statements:
             return False
         self._judged.add(key)
+        if self.solved and len(self.known.cases) > MANY_CASES and self.sample.passes(routine.program):
+            rival = Solution(self.cost(routine), routine)
+            if rival.cost >= self.solutions[0].cost:
+                self.rivals.append(rival)
+                return False
         failures = list(islice(self.known.failures(routine.program), NEW_COUNTEREXAMPLES))
         if failures:
             self._learn_from([case for case in failures if case.size <= 2 * failures[0].size + 8])
+            if not self.solved:
+                self._keep_if_closest(routine, self.sample.accuracy(routine.program))
         else:
             self.solutions = sorted([*self.solutions, Solution(self.cost(routine), routine)], key=lambda s: s.cost)
         return not failures
@@ -114,17 +130,24 @@ class Problem:
         self.refutations.append(case)
         self._learn_from([case])
         check = Examiner([case], self.task.step_budget)
-        self.solutions = [solution for solution in self.solutions if check.accuracy(solution.routine.program)]
+        self.solutions = [solution for solution in self.solutions if check.passes(solution.routine.program)]
 
     def state_dict(self) -> dict[str, Any]:
         """What has been found out, for a checkpoint."""
         routines = [self._closest, *(solution.routine for solution in self.solutions)]
         return {
+            "fingerprint": self._fingerprint(),
             "counterexamples": self.counterexamples,
             "refutations": self.refutations,
             "routines": [(routine.row, routine.mask) for routine in routines],
             "judged": list(self._judged),
         }
+
+    def continues(self, state: dict[str, Any]) -> bool:
+        """Whether a checkpoint still applies: the user may have corrected an example or a library routine since."""
+        counterexamples = [Case(*case) for case in state["counterexamples"] if case not in state["refutations"]]
+        still_known = {*map(repr, counterexamples)} <= {*map(repr, self.known.cases)}
+        return still_known and bool(state["fingerprint"] == self._fingerprint())
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Go on from a checkpoint."""
@@ -134,12 +157,24 @@ class Problem:
         self._closest, *solved = (self.routine(row, mask is not None) for row, mask in state["routines"])
         self._closest_accuracy, self._judged = self.sample.accuracy(self._closest.program), set(state["judged"])
         self._judged -= {(routine.row.tobytes(), routine.mask) for routine in solved}
-        for routine in solved:  # the user's examples may have changed since
+        for routine in solved:  # examples may have been added since
             self.submit(routine)
+
+    def _fingerprint(self) -> str:
+        vocabulary = self.vocabulary
+        given = self.training, self.mask, [*vocabulary.kinds], vocabulary.linked.code
+        return hashlib.sha256(repr(given).encode()).hexdigest()
+
+    def _keep_if_closest(self, routine: Routine, accuracy: float) -> None:
+        closer = (accuracy, -routine.instructions) > (self._closest_accuracy, -self._closest.instructions)
+        if closer and self.within_limits(routine):
+            self._closest, self._closest_accuracy = routine, accuracy
 
     def _learn_from(self, failures: Sequence[Case]) -> None:
         scored = self.cases
         self.counterexamples += [case for case in failures if case not in scored]
 
-    def _within_limits(self, routine: Routine) -> bool:
-        return len(routine.program.code) <= (self.limits.instructions or len(routine.program.code))
+
+def _changes_arrays(cases: Sequence[Case], signature: Signature) -> bool:
+    places = [at for at, argument in enumerate(signature.arguments) if argument.is_array]
+    return any(case.arguments[at] != case.arrays[array] for array, at in enumerate(places) for case in cases)

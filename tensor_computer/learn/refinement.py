@@ -118,4 +118,5 @@ class Refinement:
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Go on from a checkpoint, once the problem has. Enumeration keeps too much to store, and starts again."""
         self.rounds = state["rounds"]
-        self.population.load_state_dict(state["population"])
+        if len(state["population"]["walkers"]) == len(self.population.walkers):  # not so with other cores
+            self.population.load_state_dict(state["population"])

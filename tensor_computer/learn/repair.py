@@ -13,8 +13,7 @@ def repair(problem: Problem, start: Row, stopping: Callable[[], bool]) -> int:
     tried = 0
     for routine in map(problem.routine, neighbours(problem.vocabulary, start)):
         tried += 1
-        fits = next(problem.sample.failures(routine.program), None) is None
-        if (fits and problem.submit(routine)) or stopping():
+        if (problem.sample.passes(routine.program) and problem.submit(routine)) or stopping():
             break
     return tried
 

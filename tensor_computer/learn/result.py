@@ -129,7 +129,7 @@ class Learned:
         candidates = sum(stage.candidates for stage in self.stages)
         effort = f"{self.seconds:.1f} s{compiling}, {candidates:,} candidates"
         if self.solved:
-            lines = [f"Solved by {last.found_by}: {len(self.program.code)} instructions, {effort}."]
+            lines = [f"Solved by {last.found_by}: {_counted(len(self.program.code), 'instruction')}, {effort}."]
         else:
             where = f" It stopped at the stage {last.task}." * (last.task != self.task.name)
             lines = [f"Not solved: this is the best program after {effort}.{where}"]
@@ -140,9 +140,9 @@ class Learned:
             shown = (
                 f"only bound its error on more like them to {bound:.0%}"
                 if bound < 1
-                else "guarantee nothing about others"
+                else "promise nothing about others"
             )
-            lines.append(f"For a program this long, {self.task.examples:,} examples {shown}.")
+            lines.append(f"For a program this long, {_counted(self.task.examples or 0, 'example')} can {shown}.")
         return lines
 
 
@@ -152,6 +152,10 @@ def _beside(pseudocode: str, assembly: str) -> str:
     if width > WIDEST_BESIDE:
         return f"{pseudocode}\n\n{assembly.rstrip()}"
     return "\n".join(f"{a:{width}}  | {b}".rstrip() for a, b in zip_longest(left, right, fillvalue=""))
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _brief(value: object, most: int = 60) -> str:

@@ -66,7 +66,9 @@ def delete_dead_code(problem: Problem) -> None:
     best = None
     while best is not problem.solutions[0].routine:
         best = problem.solutions[0].routine
-        any(problem.submit(smaller) for smaller in _reductions(problem, best))
+        for smaller in _reductions(problem, best):
+            if problem.submit(smaller) and problem.solutions[0].routine is smaller:
+                break
 
 
 def _reductions(problem: Problem, routine: Routine) -> Iterator[Routine]:

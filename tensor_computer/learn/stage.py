@@ -15,6 +15,7 @@ from tensor_computer.learn.search.population import Search
 from tensor_computer.learn.shrinking import delete_dead_code, shrink
 from tensor_computer.statements.routine import Routine
 from tensor_computer.statements.vocabulary import NO_ROW, Row
+from train_harness.errors import UserError
 from train_harness.run import Run
 
 if TYPE_CHECKING:
@@ -80,9 +81,9 @@ class Stage:
     def _descend(self) -> None:
         problem, self._rounds = self.problem, self._rounds + 1
         problem.consider([] if self.start is None else [self.start])
-        if problem.solutions or self.gradients is None or self.holes:
+        self._note_finder("start")
+        if problem.solved or self.gradients is None or self.holes:
             self._starts = []
-            self._note_finder("start")
             return
 
         def judge(rows: Sequence[Row]) -> tuple[float, bool]:
@@ -95,6 +96,8 @@ class Stage:
             self.run, self.record.task, problem.vocabulary, problem.training, mask=problem.mask, seed=seed, judge=judge,
             start=self.start,
         )  # fmt: skip
+        if self.search is None and not descent.phases and not self.run.stopping:
+            raise UserError("Search is switched off, and gradients have no rounds or no case with short arrays.")
         problem.consider(descent.rows[:1])
         self._starts = [row for row in descent.rows if problem.routine(row).statements <= problem.statements]
         self.record.phases += descent.phases
@@ -121,7 +124,8 @@ class Stage:
             for _ in range(min(refinement.rounds + 1, MOST_LINGERING_ROUNDS) if problem.task.examples else 0):
                 if not self.run.stopping:
                     self._round(refinement, phase)
-            problem.consider(refinement.leaders() if not problem.solutions else [])
+            problem.consider(refinement.leaders() if not problem.solved else [])
+            self._note_finder("search")
 
     def _searching(self, search: Search) -> Refinement:
         if self._refinement is None:
@@ -135,7 +139,7 @@ class Stage:
         count = refinement.candidates - before
         phase["candidates"] += count
         self.record.candidates += count
-        if refinement.rounds % ROUNDS_PER_REPORT == 0 and not self.problem.solutions:
+        if refinement.rounds % ROUNDS_PER_REPORT == 0 and not self.problem.solved:
             self.problem.consider(refinement.leaders())
             self._note_finder("search")
             self._show_best()
@@ -172,7 +176,7 @@ class Stage:
         from tensor_computer.learn.proving import SECONDS, counterexample  # only these tasks need Z3
 
         self.run.progress.show(f"{self.record.task}: proving")
-        seconds = max(1.0, min(SECONDS, self.run.remaining))
+        seconds = 1.0 if self.run.stopping else max(1.0, min(SECONDS, self.run.remaining))
         case, self.record.proof = counterexample(self.problem.task, self.problem.best.program, seconds)
         if case is not None:
             self.problem.refute(case)
@@ -216,6 +220,9 @@ class Stage:
 
     def _restore(self) -> None:
         if (state := self.run.restore(self._part)) is None:
+            return
+        if not self.problem.continues(state["problem"]):
+            self.run.progress.say(f"The cases or the library of {self.record.task} have changed, so it starts again.")
             return
         self.record, self._starts, self._rounds = Record(**state["record"]), state["starts"], state["rounds"]
         self.problem.load_state_dict(state["problem"])

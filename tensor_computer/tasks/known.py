@@ -63,7 +63,7 @@ class KnownTask(Task):
                 total += abs(argument)
             else:
                 size += len(argument)
-        return 2**14 + 32 * min(total, 2**15) + 64 * (size + 2) ** 2
+        return 2**14 + 32 * min(total, 2**15) + 64 * (size + 2) * min(size + 2, 2**9)
 
     def report(self) -> dict[str, Any]:
         """What was assumed, and how the cases were divided."""

@@ -4,11 +4,13 @@ from random import Random
 
 import pytest
 
+from tensor_computer.discrete.machine import run
 from tensor_computer.isa.opcodes import BINARY, JUMPS, Op
 from tensor_computer.learn.api import learn
 from tensor_computer.learn.learner import Learner
 from tensor_computer.learn.limits import Limits
 from tensor_computer.learn.search.population import Search
+from tensor_computer.tasks import classical
 from tensor_computer.tasks.examples import ExamplesTask
 from train_harness.errors import UserError
 
@@ -70,6 +72,18 @@ def test_a_right_start_is_shortened():
     assert learned.routine.statements == 1
 
 
+def test_optimizing_for_steps_keeps_an_early_exit_that_length_drops():
+    random = Random(0)
+    arrays = [[random.randrange(4) for _ in range(random.randint(1, 12))] for _ in range(100)]
+    task = ExamplesTask.from_rows([(values, key := random.randrange(4), int(key in values)) for values in arrays])
+    start = "def f(v, k):\n    for x in v:\n        if x == k:\n            return 1\n    return 0\n"
+    short, fast = (learned_with(task, start=start, optimize=objective) for objective in ("length", "steps"))
+    assert (short.solved, fast.solved) == (True, True)
+    assert len(short.program.code) <= len(fast.program.code)
+    steps = [sum(run(each.program, *case.arguments).steps for case in task.known) for each in (fast, short)]
+    assert steps[0] < steps[1]
+
+
 def rolling(packet):
     total = 7
     for byte in packet:
@@ -107,6 +121,36 @@ def test_library_routines_in_pseudocode_and_in_assembly(tmp_path):
     assert (learned.solved, learned.exceptions) == (True, ["library"])
     assert "mix(a)" in learned.routine.pseudocode
     assert "odd(b)" in learned.routine.pseudocode
+
+
+def test_a_start_may_repeat_a_library_routine_as_an_earlier_result_does(tmp_path):
+    helper = "def step(x):\n    while x > 9:\n        x -= 7\n    return x * 40503\n"
+    (tmp_path / "mine.py").write_text(helper)
+    task = on_words(lambda a, b: (a if a <= 9 else (a - 3) % 7 + 3) * 40503 + b)
+    learned = learned_with(
+        task, start=f"def f(a, b):\n    return step(a) + b\n{helper}", library=[tmp_path / "mine.py"]
+    )
+    assert (learned.solved, learned.as_json()["found_by"]) == (True, "start")
+
+
+def test_a_task_may_not_share_its_name_with_a_routine_that_it_calls():
+    task = ExamplesTask.from_rows([(1, 2)], name="add")
+    with pytest.raises(UserError, match="Two routines are named add"):
+        learn(task, curriculum=[classical.add], learner=Learner(None))
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: Limits(without=["mov"]), "without MOV"),
+        (lambda: Limits(operations=["ADD", "CMP"]), "CMP is not among"),
+        (lambda: Search(lengths=[]), "lengths"),
+        (lambda: Learner(None, optimize="size"), "length or steps"),
+    ],
+)
+def test_a_setting_that_could_not_be_obeyed_is_refused(make, message):
+    with pytest.raises(UserError, match=message):
+        make()
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import pytest
 from tensor_computer.discrete.machine import Machine
 from tensor_computer.learn.api import learn
 from tensor_computer.learn.examiner import Examiner
+from tensor_computer.learn.gradient.descent import Gradients
 from tensor_computer.learn.learner import Learner
 from tensor_computer.learn.search.population import Search
 from tensor_computer.statements.routine import Routine
@@ -16,6 +17,7 @@ from tensor_computer.tasks import classical
 from tensor_computer.tasks.domains import Word
 from tensor_computer.tasks.examples import ExamplesTask
 from tensor_computer.tasks.specified import SpecifiedTask
+from train_harness.errors import UserError
 from train_harness.run import Run
 
 SEARCH = Learner(gradients=None)
@@ -115,3 +117,23 @@ def test_a_resumed_search_reaches_the_same_program(tmp_path):
     assert (whole.solved, stopped.solved) == (True, False)
     assert resumed.routine.assembly == whole.routine.assembly
     assert resumed.stages[0].candidates == whole.stages[0].candidates
+
+
+def test_a_run_resumed_on_corrected_examples_forgets_the_wrong_ones(tmp_path):
+    rows = [(x, 5 * x) for x in range(1, 1000)]
+    spoiled = ExamplesTask.from_rows([(x, y + x * x % 97 * (x % 100 == 99)) for x, y in rows])
+    stopped = CHAINS.learn(Impatient(tmp_path, quiet=True), spoiled)
+    resumed = CHAINS.learn(Run(tmp_path, resume=tmp_path, quiet=True, seconds=60), ExamplesTask.from_rows(rows))
+    assert (stopped.solved, resumed.solved) == (False, True)
+
+
+def test_a_search_resumes_with_another_number_of_chains(tmp_path):
+    few, many = (Learner(None, Search(chains, enumeration=False, round_work=20_000)) for chains in (2, 8))
+    assert not few.learn(Impatient(tmp_path, quiet=True), classical.order).solved
+    assert many.learn(Run(tmp_path, resume=tmp_path, quiet=True), classical.order).solved
+
+
+def test_gradients_alone_say_when_they_have_nothing_to_train_on():
+    task = ExamplesTask.from_rows([([n] * 40, n) for n in range(9)])
+    with pytest.raises(UserError, match="short arrays"):
+        learn(task, learner=Learner(Gradients(), None))

@@ -51,6 +51,8 @@ class Search:
             raise UserError(f"chains={self.chains}: choose from 1 to {MOST_CHAINS}.")
         if self.round_work < 1:
             raise UserError(f"round_work={self.round_work}: a round has to do some work.")
+        if empty := [name for name, value in vars(self).items() if value in ([], ())]:
+            raise UserError(f"{empty[0]}=[]: a chain needs at least one value to draw.")
         if not all(0 <= chance < 100 for chance in self.more):
             raise UserError(f"more={self.more}: chances go from 0 to 99.")
 
