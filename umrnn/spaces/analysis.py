@@ -186,5 +186,5 @@ def _figure(curve: list[dict[str, Any]], events: int, bpc: float) -> Figure:
     for key, label, style in zip(KEYS.values(), LABELS, ("o-", "s--", "^:"), strict=True):
         chart.plot([point["hidden_events"] for point in curve], [point[key] for point in curve], style, label=label)
     chart.plot([events], [bpc], "k*", markersize=11, label="the RNN")
-    chart.legend(loc="upper right")
+    chart.legend(loc="best")
     return figure
