@@ -27,8 +27,9 @@ HINTS = {
     "recurrent": r"weighthh|^w?(hh|aa)$|^wh$|^wr(ec)?$|h2h|recurrent",
     "input": r"weightih|^w?(xh|ih|hx|ax)$|^wx$|^win$|i2h|x2h",
     "embedding": r"emb|wte|lookup",
-    "read-out": r"^w?(hy|ho|yh|ya)$|^w[yo]$|h2[oy]|out|head|decod|logit",
+    "read-out": r"^w?(hy|ho|hq|yh|ya)$|^w[yo]$|h2[oy]|out|head|decod|logit|dense",
 }
+TORCH_ROLES = {"weight_ih": "input", "weight_hh": "recurrent"}  # names that leave no doubt
 OUTPUT_BIAS = r"^b(ias)?(y|o|hy|ho)$|out|head|decod"
 GATED = {3: "a GRU", 4: "an LSTM"}
 MAX_NESTING = 16
@@ -57,9 +58,11 @@ def adopt(stored: Any, vocab: Vocab = None, name: str = "The model") -> tuple[Sa
         )
     vocabulary = BYTES if vocab is None else read_vocabulary(vocab, len(wy))
     found = ", ".join(f"{key} as the {role} matrix" for role, key in roles.items())
+    biases = (" + ".join(keys) or "zero" for keys in (hidden_biases, output_biases))
     notes = [
         "tanh is assumed: a file cannot show its nonlinearity.",
-        f"Read {found}{', all applied from the right (x @ W)' if by_rows else ''}.",
+        f"Read {found}, applied as {'x @ W' if by_rows else 'W @ x'}.",
+        "The hidden bias is {}, and the output's is {}.".format(*biases),
     ]
     return SatRNN.of(wx, wh, bh, wy, by, vocabulary), notes
 
@@ -139,8 +142,8 @@ def _refuse_other_architectures(tensors: Mapping[str, Tensor], name: str) -> Non
 
 
 def _letters(key: str) -> list[str]:
-    """A name's dotted parts from the last, in lower-case letters and digits."""
-    return [re.sub(r"[^a-z0-9]", "", part) for part in reversed(key.lower().split("."))]
+    """A name's parts between dots or slashes, from the last, in lower-case letters and digits."""
+    return [re.sub(r"[^a-z0-9]", "", part) for part in reversed(re.split("[./]", key.lower()))]
 
 
 def _hint(key: str) -> str | None:
@@ -164,6 +167,20 @@ def _fits(shapes: Mapping[str, Sequence[int]], by_rows: bool) -> bool:
     )
 
 
+def _suits_torch(roles: Roles, by_rows: bool) -> bool:
+    """Whether a reading takes each of `nn.RNN`'s and `nn.RNNCell`'s own matrices for what it is."""
+    known = [(role, own) for role, key in roles.items() for name, own in TORCH_ROLES.items() if name in key]
+    return all(role == own and not by_rows for role, own in known)
+
+
+def _suggests_rows(roles: Roles, matrices: Mapping[str, Tensor]) -> bool:
+    """Whether x @ W rivals the usual W @ x, which fits the same shapes with the input and the read-out exchanged."""
+    first, last, stored = roles["input"], roles["read-out"], list(matrices)
+    named = _hint(first) == "input" or _hint(last) == "read-out"
+    in_order = stored.index(first) < stored.index(last) and not first.endswith(".weight")
+    return (named or in_order) and matrices[first].shape != matrices[last].shape
+
+
 def _matrix_roles(matrices: Mapping[str, Tensor], biased: set[str], name: str) -> tuple[Roles, bool]:
     """Each matrix's role, and whether they multiply row vectors. `biased` names the modules that have a bias."""
     listed = ", ".join(f"{key} {tuple(tensor.shape)}" for key, tensor in list(matrices.items())[:8]) or "no matrices"
@@ -172,7 +189,7 @@ def _matrix_roles(matrices: Mapping[str, Tensor], biased: set[str], name: str) -
         (roles, by_rows)
         for roles in (dict(zip(MATRICES, order, strict=False)) for order in orders)
         for by_rows in (False, True)
-        if _fits({role: matrices[key].shape for role, key in roles.items()}, by_rows)
+        if _fits({role: matrices[key].shape for role, key in roles.items()}, by_rows) and _suits_torch(roles, by_rows)
     ]
     if not readings:
         raise UserError(
@@ -180,10 +197,12 @@ def _matrix_roles(matrices: Mapping[str, Tensor], biased: set[str], name: str) -
             f"or (H, E) and an embedding (V, E) for the first. This has {listed}."
         )
 
-    def merit(reading: tuple[Roles, bool]) -> tuple[int, bool, bool]:
-        roles, by_rows = reading
-        hinted = sum(_hint(key) == role for role, key in roles.items())
-        return hinted, not by_rows, _module(roles["read-out"]) in biased
+    if not all(by_rows for _, by_rows in readings):
+        readings = [(roles, by_rows) for roles, by_rows in readings if not by_rows or _suggests_rows(roles, matrices)]
+
+    def merit(reading: tuple[Roles, bool]) -> tuple[int, bool]:
+        roles = reading[0]
+        return sum(_hint(key) == role for role, key in roles.items()), _module(roles["read-out"]) in biased
 
     top = max(map(merit, readings))
     best, *rivals = (reading for reading in readings if merit(reading) == top)
@@ -211,6 +230,7 @@ def _bias_roles(
             )
         (output if is_output else hidden).append(key)
     unnamed = units == symbols and any(not _letters(key)[0].startswith(("bh", "bias")) for key in hidden)
-    if len(hidden) > 2 or len(output) > 1 or unnamed:
+    odd_pair = len({bool(re.search("^b|bias", _letters(key)[0])) for key in hidden}) > 1  # a bias, and perhaps a state
+    if len(hidden) > 2 or len(output) > 1 or unnamed or odd_pair:
         raise UserError(f"{name}: cannot tell which of {', '.join(vectors)} are the biases. Name them bh and by.")
     return hidden, output

@@ -75,6 +75,26 @@ def test_matrices_in_npz(random_rnn, tmp_path, names):
     torch.testing.assert_close(models.load(tmp_path / "m.npz").model.state_dict(), rnn.state_dict())
 
 
+def save_by_rows(rnn, path, names):
+    np.savez(path, **{name: w.detach().numpy().T for name, w in zip(names.split(), rnn.parameters(), strict=True)})
+    return path
+
+
+@pytest.mark.parametrize(
+    "names", ["W_xh W_hh b_h W_hq b_q", "rnn/kernel rnn/recurrent_kernel rnn/bias dense/kernel dense/bias"]
+)
+def test_matrices_that_multiply_rows_are_known_by_their_names(random_rnn, tmp_path, names):
+    ours, notes = models.load(save_by_rows(random_rnn(), tmp_path / "m.npz", names))
+    torch.testing.assert_close(ours.state_dict(), random_rnn().state_dict())
+    assert "x @ W" in notes[1]
+
+
+@pytest.mark.parametrize("names", ["U W b V c", "arr_0 arr_1 arr_2 arr_3 arr_4"])
+def test_the_input_and_the_read_out_are_never_exchanged_by_a_guess(random_rnn, tmp_path, names):
+    with pytest.raises(UserError, match="cannot tell which is which"):
+        models.load(save_by_rows(random_rnn(), tmp_path / "m.npz", names))
+
+
 @pytest.mark.parametrize(("layout", "order"), [("sat", "wx wh bh wy by"), ("older", "wx bh wh wy by")])
 @pytest.mark.parametrize("hidden", [5, 128])
 def test_raw_layouts(random_rnn, tmp_path, layout, order, hidden):
@@ -129,6 +149,8 @@ def with_nan():
         (nn.RNN(256, 6).state_dict, "linear read-out"),
         (lambda: Theirs().state_dict() | {"h0": torch.ones(6)}, "h0 has no place"),
         (lambda: {name: torch.rand(256, 256) for name in "pqr"}, "cannot tell which is which"),
+        (lambda: Theirs().state_dict() | {"projection.weight": torch.rand(6, 6)}, "not a one-layer RNN"),
+        (lambda: Theirs(bias=False).state_dict() | {"bh": torch.ones(6), "h": torch.ones(6)}, "are the biases"),
         (with_nan, "c.bias holds NaN"),
         (Theirs, "could run code"),
         (lambda: {"format": "tensor-computer checkpoint", "version": 99}, "version 99 is newer"),
