@@ -52,7 +52,7 @@ class Run:
         _check(seed, device, seconds)
         self.seed, self.budget, self.requested_device = seed, seconds, device
         self.started = time.monotonic() if started is None else started
-        self.interrupted = False
+        self.resumes, self.interrupted = resume is not None, False
         self.steps = 0  # optimizer steps over all calls of the loop: the x-axis in TensorBoard
         seed_everything(seed)
         self._torch_seeded = "torch" in sys.modules

@@ -43,11 +43,11 @@ def analyze(
     traced = tokens[: trace.positions and trace.positions + 1]
     protocol_a.check_length(len(traced), len(trace.thresholds))
     explain.parts(rnn, len(tokens))  # refused now rather than after training
-    for analysis in analyses.values():
-        analysis.check(rnn, tokens, trace)
+    held_out = max((analysis.check(rnn, tokens, trace) or 0 for analysis in analyses.values()), default=0)
     origin = str(model.checkpoint)
     if model.checkpoint is None:
-        rnn, origin = model.trained(run, rnn, data, recipe)
+        (rnn, notes), origin = model.trained(run, rnn, tokens[: len(tokens) - held_out], recipe)
+        notes += [f"Training left out the last {held_out:,} symbols, which an analysis holds out."] * bool(held_out)
     summary: dict[str, Any] = {"version": SUMMARY_VERSION, "model": origin, "data": str(data), "bpc": rnn.bpc(tokens)}
     notes = summary["notes"] = [*_worse_than_uniform(summary["bpc"], len(rnn.vocabulary)), *notes]
     run.progress.say("\n".join([*notes, f"Model: {rnn.hidden} units, {origin}", f"Text:  {data}", ""]))
@@ -61,7 +61,7 @@ def analyze(
     written = sn_format.applied(rnn)
     if run.folder:
         sn.write(written, run.folder, sn_format.recurrent)
-    _report_um(study, written)
+    _report_um(study, written, sn_format)
     _report_sparsity(study)
     position_report.report(study, explain)
     try:
@@ -86,7 +86,7 @@ def _worse_than_uniform(bpc: float, symbols: int) -> list[str]:
     return [] if bpc <= math.log2(symbols) else [warning]
 
 
-def _report_um(study: Study, written: UniversalModel) -> None:
+def _report_um(study: Study, written: UniversalModel, sn_format: sn.Format) -> None:
     """The exact UM, and the one in the SN files, beside the RNN."""
     rnn, run, tokens = study.model, study.run, study.tokens
     um = UniversalModel.from_rnn(rnn)
@@ -98,7 +98,7 @@ def _report_um(study: Study, written: UniversalModel) -> None:
     lines = [
         f"RNN:      {scores['bpc']:.4f} bpc over {len(tokens) - 1:,} predictions",
         f"UM:       {scores['um_bpc']:.4f} bpc; from the same state, every step agrees to {step_error:.0e}",
-        f"SN files: {scores['sn_bpc']:.4f} bpc, from the patterns as they are written",
+        f"SN files: {scores['sn_bpc']:.4f} bpc{_what_is_lost(um, written, sn_format)}",
         (
             f"Patterns: {sum(counts.values()):,} significant = {counts['x']:,} input + {counts['h']:,} recurrent + "
             f"{counts['y']:,} output + {counts['bias']:,} biases"
@@ -110,6 +110,22 @@ def _report_um(study: Study, written: UniversalModel) -> None:
         )
     run.progress.say("\n".join(lines))
     study.show(PAGE, ". ".join(" ".join(line.split()).rstrip(".") for line in lines) + ".")
+
+
+def _what_is_lost(exact: UniversalModel, written: UniversalModel, sn_format: sn.Format) -> str:
+    """Why the SN files score as they do, and how to have them exact."""
+    losses = {}
+    if sn_format.decimals is not None:
+        losses["sn.decimals=null"] = f"strengths are rounded to steps of {10.0**-sn_format.decimals:g}"
+    if not sn_format.recurrent:
+        losses["sn.recurrent=true"] = "recurrence is left out"
+    if not losses:
+        return ", with every pattern written exactly"
+    kept, every = (sum(int(p.count_nonzero()) for p in (um.input, um.recurrent, um.output)) for um in (written, exact))
+    return (
+        f", as {' and '.join(losses.values())}, which keeps {kept:,} of {every:,} patterns; "
+        f"{' '.join(losses)} writes the exact UM"
+    )
 
 
 def _report_sparsity(study: Study) -> None:

@@ -114,8 +114,11 @@ class Study:
 class Analysis(Protocol):
     """What a file in `conf/analysis/` names."""
 
-    def check(self, model: SatRNN, tokens: NDArray[Any], trace: Trace) -> None:
-        """Refuse settings that cannot work for this model and text, before any time is spent."""
+    def check(self, model: SatRNN, tokens: NDArray[Any], trace: Trace) -> int | None:
+        """Refuse settings that cannot work for this model and text, before any time is spent.
+
+        An analysis that holds out the end of the text returns that part's length, so that no training reads it.
+        """
 
     def __call__(self, study: Study) -> None:
         """Add to the study."""

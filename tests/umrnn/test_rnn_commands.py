@@ -1,10 +1,13 @@
 import csv
 import json
+import math
+import time
 
 import pytest
+from numba.core import event
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from umrnn import analysis_job
+from umrnn import analysis_job, training
 from umrnn.files import models, text
 
 SMALL = ("model.hidden=8", "recipe.epochs=3")
@@ -37,6 +40,7 @@ def test_the_published_analysis(command, shared_data):
     assert (summary["bpc"], summary["um_bpc"]) == pytest.approx((0.0792, 0.0792), abs=1e-5)
     assert summary["active"]["notes"][2]["mean"] == pytest.approx(1166, rel=0.005)
     assert summary["sn_bpc"] > 1
+    assert "rounded to steps of 1, which keeps 2,999 of 81,920 patterns" in printed
     assert 0 < summary["seconds"]["attribution"] < summary["seconds"]["total"]
     rows = list(csv.DictReader((folder / "sparsity.csv").read_text().splitlines()))
     assert (len(rows), list(rows[0])) == (5 * 1023, ["t", "tau", "n_x", "n_h", "n_y", "n"])
@@ -56,6 +60,13 @@ def test_a_trained_model_is_analysed_and_its_sn_files_run(command, no_plots):
     assert summary_of(second)["bpc"] == pytest.approx(summary_of(first)["sn_bpc"], abs=1e-4)
 
 
+def test_unrounded_sn_files_score_as_the_rnn_does(command, checkpoint, no_plots):
+    _, printed, folder = command("analyze", checkpoint, "sn.decimals=null")
+    assert "every pattern written exactly" in printed
+    assert summary_of(folder)["sn_bpc"] == pytest.approx(summary_of(folder)["bpc"], abs=1e-5)
+    assert "recurrence is left out" in command("analyze", checkpoint, "sn.recurrent=false")[1]
+
+
 def test_a_kept_model_serves_only_the_same_text_and_settings(command, no_plots):
     assert "trained just now" in command("analyze", "model=sat", *SMALL)[1]
     assert "trained earlier" in command("analyze", "model=sat", *SMALL)[1]
@@ -65,9 +76,39 @@ def test_a_kept_model_serves_only_the_same_text_and_settings(command, no_plots):
 
 def test_a_model_that_the_budget_cut_short_is_not_kept_for_later(command, no_plots, own_cache):
     status, printed, folder = command("analyze", *SMALL, "budget.seconds=0")
-    assert (status, "cut short" in printed) == (0, True)
+    assert (status, "cut short by budget.seconds=0" in printed) == (0, True)
+    assert "cut short" in summary_of(folder)["notes"][-1]
     assert (folder / models.MODEL_FILE).exists()
+    assert "cut short" not in command("analyze", f"resume={folder}", "budget.seconds=60")[1]
     assert not list((own_cache / "models").iterdir())
+
+
+def test_a_model_that_diverged_is_flagged_and_not_kept_for_later(command, no_plots, own_cache, monkeypatch):
+    backward = training.TextTrainee.backward
+    monkeypatch.setattr(training.TextTrainee, "backward", lambda t, n: backward(t, n) * (math.nan if n > 30 else 1))
+    assert "training diverged" in command("analyze", *SMALL, "recipe.score_every=1")[1]
+    assert not list((own_cache / "models").iterdir())
+
+
+def test_compiling_is_not_charged_to_the_budget(command, no_plots, monkeypatch):
+    fit, clock = training.fit, time.monotonic
+
+    def after_an_hour_of_compiling(*arguments):
+        with event.trigger_event("numba:compile"):
+            monkeypatch.setattr(time, "monotonic", lambda: clock() + 3600)
+        return fit(*arguments)
+
+    monkeypatch.setattr(training, "fit", after_an_hour_of_compiling)
+    assert "trained just now for 63 updates" in command("analyze", *SMALL)[1]
+
+
+def test_training_leaves_out_what_an_analysis_holds_out(command, no_plots, tmp_path, monkeypatch):
+    monkeypatch.setattr("umrnn.spaces.analysis.EventSpaces.__call__", lambda *_: None)
+    settings = *SMALL, "analysis=event_spaces", "analysis.event_spaces.held_out=0.25"
+    _, printed, folder = command("analyze", *settings)
+    alone = command("train", "+experiment=sat", *SMALL, "job.held_out=0.25")[2]
+    assert "left out the last 256 symbols" in printed
+    assert models.load(folder).model.wh.equal(models.load(alone).model.wh)
 
 
 def test_a_score_worse_than_uniform_comes_first_and_two_bytes_give_one_prediction(command, checkpoint):

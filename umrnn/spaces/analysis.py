@@ -41,8 +41,8 @@ class EventSpaces:
     held_out: float | None = None
     tolerance: float = 0.02
 
-    def check(self, model: SatRNN, tokens: NDArray[Any], trace: Trace) -> None:
-        """Refuse settings that are wrong, and a model that is too large."""
+    def check(self, model: SatRNN, tokens: NDArray[Any], trace: Trace) -> int:
+        """Refuse settings that are wrong, and a model that is too large. Gives the number of symbols held out."""
         try:
             check_whole(self, size=2, **({} if self.updates is None else {"updates": 0}))
             shares = self.shares if isinstance(self.shares, list | tuple) else []
@@ -56,6 +56,7 @@ class EventSpaces:
                 raise UserError(f"Discovery takes models of up to {MAX_UNITS:,} units and {MAX_VOCABULARY:,} symbols.")
         except UserError as error:
             raise UserError(f"analysis.event_spaces: {error}") from None
+        return len(tokens) - len(self._split(model, tokens)[0])
 
     def _split(self, model: SatRNN, tokens: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         """The text to work from, and the text to score. One that the model could have memorised is both."""
