@@ -7,4 +7,5 @@ calls: 4000
 timeout: 1.0  # seconds, after which a call has hung
 seconds: 10.0  # for all calls together
 steps: null  # the most instructions that a program may execute on one case
+budget: ${budget.seconds}
 seed: ${seed}

@@ -31,7 +31,8 @@ class FunctionTask(KnownTask):
 
     `inputs` is a range `(low, high)` for each argument, by name or in order, or else a generator of arguments.
     `lengths` is the range of the arrays' lengths. Whatever is left open grows from small. The function is called
-    about `calls` times, for at most `timeout` seconds a call and `seconds` in all.
+    about `calls` times, for at most `timeout` seconds a call and `seconds` in all, of processor time. In real
+    time, calls end after twice that, or after a third of the run's `budget`.
     """
 
     def __init__(
@@ -43,6 +44,7 @@ class FunctionTask(KnownTask):
         calls: int = 4000,
         timeout: float = 1.0,
         seconds: float = 10.0,
+        budget: float | None = None,
         seed: int = 0,
         steps: int | None = None,
     ) -> None:
@@ -54,7 +56,8 @@ class FunctionTask(KnownTask):
         check_fits(signature, name)
         random = Random(seed)
         with closing(Caller(function, timeout)) as caller:
-            sampler = Sampler(caller, random, seconds)
+            real_seconds = 2 * seconds if budget is None else min(2 * seconds, max(1, budget / 3))
+            sampler = Sampler(caller, random, seconds, real_seconds)
             drawn = isinstance(inputs, str) or callable(inputs)
             if drawn:
                 list(sampler.ask(islice(generated(inputs, signature, seed), calls)))
@@ -62,7 +65,7 @@ class FunctionTask(KnownTask):
                 spans, *open_ended = first_spans(signature, booleans, inputs, lengths)
                 sampler.explore(sampler.grow(spans, *open_ended), calls)
             cases = _usable(sampler, name)
-            _check_repeatable(caller, cases, name)
+            _check_repeatable(caller, cases[:1] if sampler.exhausted else cases, name)
             self.domain, notes = describe_domain(signature, cases, sampler)
             known = {key_of(c.arguments): c for c in cases if _is_tiny(c) or random.random() >= HELD_OUT_SHARE}
             if len(known) > FEW_CASES and not drawn:

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import time
 
 import numpy as np
 import pytest
@@ -137,3 +138,11 @@ def fickle(n: int) -> int:
 def test_mistakes(arguments, message):
     with pytest.raises(UserError, match=message):
         FunctionTask(*arguments, calls=50)
+
+
+def test_a_function_that_waits_leaves_most_of_the_budget_for_learning():
+    def sleepy(x: int) -> int:
+        time.sleep(0.02)
+        return x + 1
+
+    assert 0 < len(FunctionTask(sleepy, budget=3).known) <= 1 / 0.02

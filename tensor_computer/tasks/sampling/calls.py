@@ -22,7 +22,7 @@ from tensor_computer.tasks.task import Case
 
 Arguments: TypeAlias = tuple[Value, ...]
 
-WAITING_FACTOR = 5  # real time counts this much less than processor time, so a busy machine changes little
+WAITING_FACTOR = 5  # a call may take this much more real time than processor time, so a busy machine changes little
 
 
 class Ending(Enum):
@@ -50,7 +50,7 @@ class Caller:
 
     def __init__(self, function: Callable[..., Any], timeout: float) -> None:
         self.function, self.timeout, self.limit = function, timeout, timeout
-        self.spent = 0.0  # seconds in all calls
+        self.spent = 0.0  # processor seconds in all calls
         self._warm_up: list[Arguments] = []  # a call that is known to return: a child's first may import or compile
         self._child: Any = None
 
@@ -58,7 +58,6 @@ class Caller:
         """The outcome of one input."""
         if self._child is None:
             self._start()
-        started = time.monotonic()
         try:
             self._pipe.send((arguments, self.limit))
             call: Call = self._pipe.recv()
@@ -67,7 +66,7 @@ class Caller:
             call = Call(Case(arguments, None, ()), Ending.HUNG, self.limit)
         if call.ending is Ending.RETURNED and not self._warm_up:
             self._warm_up = [arguments]
-        self.spent += max(call.seconds, (time.monotonic() - started) / WAITING_FACTOR)
+        self.spent += call.seconds
         return call
 
     def close(self) -> None:
@@ -98,7 +97,7 @@ class Caller:
                 pipe.send(self._timed(*pipe.recv()))
 
     def _timed(self, arguments: Arguments, limit: float) -> Call:
-        signal.setitimer(signal.ITIMER_REAL, WAITING_FACTOR * self.timeout)
+        signal.setitimer(signal.ITIMER_REAL, max(self.timeout, WAITING_FACTOR * limit))
         signal.setitimer(signal.ITIMER_PROF, limit)
         started = time.thread_time()
         call = _call(self.function, arguments)

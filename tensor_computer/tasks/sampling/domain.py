@@ -76,7 +76,7 @@ def describe_domain(signature: Signature, cases: Sequence[Case], sampler: Sample
         listing = ", ".join(f"{count:,} that {ending}" for ending, count in counts.items())
         notes.append(f"Outside the domain, of {len(sampler.calls):,} calls: {listing}.")
     if sampler.exhausted:
-        notes.append(f"Calling stopped after task.seconds={sampler.seconds:g}.")
+        notes.append("Calling stopped when its time was up. task.seconds and budget.seconds give it more.")
     return {"arguments": {name: asdict(span) for name, span in spans.items()}, "outside": dict(counts)}, notes
 
 

@@ -1,5 +1,6 @@
 """Cases from a function: its inputs grow while it stays quick, and rare outcomes are sought out."""
 
+import time
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -25,16 +26,21 @@ BOUNDARIES = 24
 
 
 class Sampler:
-    """Makes each call once. It stops calling once the function has had `seconds` in all."""
+    """Makes each call once. It stops once the function has had `seconds` in all, or `real_seconds` have passed."""
 
-    def __init__(self, caller: Caller, random: Random, seconds: float) -> None:
+    def __init__(self, caller: Caller, random: Random, seconds: float, real_seconds: float) -> None:
         self.caller, self.random, self.seconds = caller, random, seconds
+        self._started, self._real_seconds = time.monotonic(), real_seconds
         self.calls: dict[Hashable, Call] = {}
 
     @property
     def exhausted(self) -> bool:
         """Whether the function's time is spent."""
-        return self.caller.spent >= self.seconds
+        return self._share_spent >= 1
+
+    @property
+    def _share_spent(self) -> float:
+        return max(self.caller.spent / self.seconds, (time.monotonic() - self._started) / self._real_seconds)
 
     @property
     def cases(self) -> list[Case]:
@@ -60,7 +66,7 @@ class Sampler:
         self.caller.limit = min(self.caller.timeout, HANG_FACTOR * quick)
         ladders = [(at, side, iter(steps)) for side, steps in (("high", HIGHS), ("low", LOWS)) for at in values]
         ladders += [(at, "lengths", iter(LONGEST)) for at in lengths]
-        while ladders and self.caller.spent < self.seconds / 2:
+        while ladders and self._share_spent < 0.5:
             at, side, steps = ladder = ladders.pop(0)
             if (step := next(steps, None)) is None:
                 continue
