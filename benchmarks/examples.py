@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
-from time import perf_counter
+from time import process_time
 
 from benchmarks.timing import print_table
 from tensor_computer.learn.api import learn
@@ -39,11 +39,11 @@ def measure(row: Callable[[Random], str], size: int, folder: Path) -> list[str]:
     """One line of the table."""
     random, path = Random(0), folder / row.__name__
     path.write_text("\n".join(row(random) for _ in range(size)))
-    started = perf_counter()
+    started = process_time()
     task = ExamplesTask.from_file(path)
-    read = perf_counter()
+    read = process_time()
     solved = learn(task).solved
-    return [row.__name__, f"{size:,}", f"{read - started:.2f}", f"{perf_counter() - read:.2f}", str(solved)]
+    return [row.__name__, f"{size:,}", f"{read - started:.2f}", f"{process_time() - read:.2f}", str(solved)]
 
 
 def main() -> None:
@@ -52,7 +52,7 @@ def main() -> None:
         for row in (words, packets):
             measure(row, SIZES[0], Path(folder))
         lines = [measure(row, size, Path(folder)) for row in (words, packets, records) for size in SIZES]
-    print_table("Learning from a table", ["file", "rows", "reading (s)", "learning (s)", "solved"], lines)
+    print_table("Learning from a table", ["file", "rows", "reading (CPU s)", "learning (CPU s)", "solved"], lines)
 
 
 if __name__ == "__main__":
