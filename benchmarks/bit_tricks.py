@@ -59,9 +59,7 @@ def main() -> None:
         short += mine["solved"] and mine["operations"] <= task.known + 1
         solved = [count + run["solved"] for count, run in zip(solved, (mine, other), strict=True)]
     print_table(f"CPU seconds, within {limit:g}", ("Problem", "Known operations", "Ours", "Our time", "cvc5"), rows)
-    print(
-        f"\nWe proved {solved[0]}, {short} of them at most one operation above the known count. cvc5 solved {solved[1]}."
-    )
+    print(f"\nWe proved {solved[0]}, {short} of them within one operation of the known count. cvc5 solved {solved[1]}.")
     if ratios:
         print(
             f"On the {len(ratios)} that both solved, cvc5 took {geometric_mean(ratios):.2f}x our time (geometric mean)."

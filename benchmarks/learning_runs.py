@@ -1,4 +1,4 @@
-"""Learning runs for benchmarks: set up as `train.py` would, limited and timed by CPU time, and stored as they finish."""
+"""Learning runs for benchmarks: set up as `train.py` would, timed and limited by CPU time, and stored."""
 
 import gc
 import json
@@ -37,7 +37,7 @@ class Results:
     """Measurements by name, in a JSON file, so that a study goes on where it stopped."""
 
     def __init__(self, path: Path) -> None:
-        stored = json.loads(path.read_bytes()) if path.exists() else {"version": VERSION, "results": {}}
+        stored: Any = json.loads(path.read_bytes()) if path.exists() else {"version": VERSION, "results": {}}
         if stored["version"] != VERSION:
             raise SystemExit(f"{path} is of version {stored['version']}; this benchmark reads version {VERSION}.")
         self.path, self.results = path, stored["results"]

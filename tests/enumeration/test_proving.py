@@ -44,8 +44,9 @@ def test_inputs_on_which_the_reference_faults_do_not_count():
     assert counterexample(task, assemble("MOV R0, 1\nHALT"))[1]["verdict"] == "proved"
 
 
+@pytest.mark.slow
 def test_learning_meets_a_case_that_only_the_proof_can_find():
-    learned = learn(ReferenceTask(assemble(RARELY_DIFFERENT)), seconds=None)
+    learned = learn(ReferenceTask(assemble(RARELY_DIFFERENT)), seconds=600)
     assert learned.stages[-1].proof["verdict"] == "proved"
     assert (learned(123456789), learned(123456788)) == (6, 123456789)
 
@@ -54,7 +55,7 @@ def test_a_c_function_becomes_a_shorter_proved_program(tmp_path):
     source = tmp_path / "lowest.c"
     source.write_text("int lowest(int x) { for (int i = 0; i < 32; i++) if (x >> i & 1) return 1 << i; return 0; }")
     task = ReferenceTask(source, compiler=compile_function)
-    learned = learn(task, seconds=None)
+    learned = learn(task, seconds=600)
     assert learned.stages[-1].proof["verdict"] == "proved"
     assert len(learned.program.code) == 3 < len(task.reference.code)
 

@@ -23,7 +23,8 @@ from tensor_computer.tasks.constants import roundest
 SAMPLE = 512
 MOST_TESTS = 10
 MODULI = (*range(2, 65), *range(100, 1001, 50))
-ROUNDS = ((1, 0), (1_500, 1), (4_000, 1_000), (40_000, 8_000))  # budgets for the tests, and for fitting each piece
+# Each round's budgets for the tests and for fitting each piece, and the most tests in a doubtful tree that it offers.
+ROUNDS = ((1, 0, 0), (1_500, 1, 2), (4_000, 1_000, 2), (40_000, 8_000, MOST_TESTS))
 BITS_PER_OPERATION = 5.0
 DOUBT = 10_000_000  # the delay for a tree with one test that may be chance. Each further one multiplies it.
 
@@ -42,7 +43,7 @@ def decision_trees(problem: Problem) -> Search:
     finished = (lambda term: term) if problem.allows(Family.IF) else _branchless
     problem = with_summaries(problem)
     sample, doubted = problem.take(slice(SAMPLE)), list[Tree]()
-    for test_budget, fit_budget in ROUNDS:
+    for test_budget, fit_budget, doubted_tests in ROUNDS:
         blocks = []
         for block in Bank(sample.leaves, problem.constants, problem.allowed(ARITHMETIC), True).blocks(test_budget):
             yield block.effort
@@ -54,9 +55,10 @@ def decision_trees(problem: Problem) -> Search:
                     doubted.append(tree)
                 elif tree:
                     yield from problem.fitting([finished(tree.term)])
-    for tree in sorted(doubted, key=lambda tree: (size(tree.term), tree.doubtful))[:1]:
-        yield Effort(0, delay=DOUBT * 4 ** (tree.doubtful - 1))
-        yield from problem.fitting([finished(tree.term)])
+        ripe = [tree for tree in doubted if tree.tests <= doubted_tests]
+        for tree in sorted(ripe, key=lambda tree: (size(tree.term), tree.doubtful))[:1]:
+            yield Effort(0, delay=DOUBT * 4 ** (tree.doubtful - 1))
+            yield from problem.fitting([finished(tree.term)])
 
 
 def _branchless(term: Term) -> Term:
