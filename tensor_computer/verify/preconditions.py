@@ -127,6 +127,8 @@ class _Evaluator:
     def binary(self, op: ast.operator, a: Any, b: Any, node: ast.expr) -> Any:
         if type(op) in ARITHMETIC:
             return _widened(ARITHMETIC[type(op)], a, b, min(a.size(), b.size()) if isinstance(op, ast.Mult) else 1)
+        if isinstance(op, ast.Div):
+            raise UserError("/ gives a fraction. Write // to divide.")
         right = self.known(b, node)
         if isinstance(op, ast.Mod | ast.FloorDiv) and right > 0:
             remainder = _widened(operator.mod, a, b)  # Z3's has the divisor's sign, as Python's does

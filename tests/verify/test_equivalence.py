@@ -175,7 +175,13 @@ def test_preconditions_on_arrays():
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("y > 0", "y is not an argument"), ("x >", "not a Python"), ("open('f')", "not a number"), ("x % x", "constant")],
+    [
+        ("y > 0", "y is not an argument"),
+        ("x >", "not a Python"),
+        ("open('f')", "not a number"),
+        ("x % x", "constant"),
+        ("x / 2", "//"),
+    ],
 )
 def test_a_bad_precondition_is_named(text, message):
     with pytest.raises(UserError, match=message):
