@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 from tensor_computer.discrete.bus import Bus, Device
 from tensor_computer.discrete.interpreter import Stop
 from tensor_computer.discrete.machine import Machine
+from tensor_computer.isa.device_checks import check_distinct
 from tensor_computer.isa.devices import peripheral_register
 from tensor_computer.isa.faults import DeviceError, Fault
 from tensor_computer.isa.opcodes import LOADS, STORES, Op
 from tensor_computer.isa.program import Program
 from tensor_computer.isa.semantics import MASK, WORD_BYTES, access_size, loaded
-from train_harness.errors import UserError
 
 if TYPE_CHECKING:
     from tensor_computer.discrete.hierarchy import Hierarchy
@@ -27,9 +27,7 @@ class Computer(Machine):
 
     def __init__(self, program: Program, arguments: Sequence[Any] = (), devices: Sequence[Device] = ()) -> None:
         self.devices = tuple(devices)
-        kinds = [(type(device), getattr(device, "port", None)) for device in self.devices]
-        if repeated := [kind.__name__ for kind, port in kinds if kinds.count((kind, port)) > 1]:
-            raise UserError(f"{repeated[0]} is attached twice, and has only one place on the bus.")
+        check_distinct(self.devices)
         self._window_sizes = [device.window_bytes for device in self.devices if device.window_bytes]
         super().__init__(program, arguments)
 

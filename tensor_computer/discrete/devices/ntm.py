@@ -3,18 +3,17 @@
 import numpy as np
 
 from tensor_computer.discrete.bus import Bus, Device
-from tensor_computer.isa.devices import MAX_NTM_ROWS, NTM_ROWS, NTM_START, Register
+from tensor_computer.isa.device_checks import check_ntm
+from tensor_computer.isa.devices import NTM_ROWS, NTM_START, Register
 from tensor_computer.isa.memory_map import Region
 from tensor_computer.isa.semantics import MASK, WORD_BYTES
-from train_harness.errors import UserError
 
 
 class Ntm(Device):
     """Rows of one word, in `rows` once attached, and a head."""
 
     def __init__(self, rows: int = NTM_ROWS) -> None:
-        if not 1 <= rows <= MAX_NTM_ROWS or rows & (rows - 1):
-            raise UserError(f"NTM memory has a power of two rows, at most {MAX_NTM_ROWS:,}, not {rows}.")
+        check_ntm(rows)
         self.window_bytes = WORD_BYTES * rows
 
     def attach(self, bus: Bus) -> None:

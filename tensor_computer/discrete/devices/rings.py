@@ -7,9 +7,9 @@ from typing import BinaryIO
 
 from tensor_computer.discrete.bus import Bus, Device
 from tensor_computer.isa.calling import as_word
+from tensor_computer.isa.device_checks import check_ring, check_timer
 from tensor_computer.isa.devices import EMPTY, RING_SLOTS, TIMER_PERIOD, Field, Port, peripheral_register
 from tensor_computer.isa.faults import DeviceError, Fault
-from train_harness.errors import UserError
 
 
 class Peripheral(Device):
@@ -25,8 +25,7 @@ class Peripheral(Device):
         source: Callable[[], Iterable[int]] | None = None,
         sink: Callable[[int], object] | None = None,
     ) -> None:
-        if slots < 2:
-            raise UserError(f"A ring needs at least 2 slots, not {slots}.")
+        check_ring(slots)
         self.port, self.capacity, self.source, self.sink = port, slots - 1, source, sink
         self._input: deque[int] = deque()  # words past the ring's capacity wait on the host's side
         self._output: list[int] = []
@@ -103,8 +102,7 @@ class Timer(Peripheral):
     """Counts instructions. Every `period` of them it puts the count in its ring, unless that is full."""
 
     def __init__(self, period: int = TIMER_PERIOD, slots: int = RING_SLOTS) -> None:
-        if period < 1:
-            raise UserError(f"The timer's period is at least 1 instruction, not {period}.")
+        check_timer(period)
         super().__init__(Port.TIMER, slots)
         self.period = period
 

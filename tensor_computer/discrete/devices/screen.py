@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from tensor_computer.discrete.bus import Bus, Device
+from tensor_computer.isa.device_checks import check_screen
 from tensor_computer.isa.devices import SCREEN_CHANNELS, SCREEN_HEIGHT, SCREEN_START, SCREEN_WIDTH
 from tensor_computer.isa.memory_map import Region
-from train_harness.errors import UserError
 from train_harness.storage import replacing
 
 
@@ -13,8 +13,7 @@ class Screen(Device):
     """A byte for each channel of each pixel. Once attached, `pixels` is a view of shape (height, width, 3)."""
 
     def __init__(self, width: int = SCREEN_WIDTH, height: int = SCREEN_HEIGHT) -> None:
-        if min(width, height) < 1 or width * height > SCREEN_WIDTH * SCREEN_HEIGHT:
-            raise UserError(f"A screen has at most {SCREEN_WIDTH} × {SCREEN_HEIGHT} pixels, not {width} × {height}.")
+        check_screen(width, height)
         self.width, self.height = width, height
         self.window_bytes = width * height * SCREEN_CHANNELS
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from tensor_computer.isa.devices import MAX_NTM_ROWS, NTM_ROWS, NTM_START, Register
+from tensor_computer.isa.device_checks import check_ntm
+from tensor_computer.isa.devices import NTM_ROWS, NTM_START, Register
 from tensor_computer.isa.memory_map import Region
 from tensor_computer.isa.program import Program
 from tensor_computer.isa.semantics import WORD_BYTES
 from tensor_computer.soft.bits import read, straight_through, to_bits, write
 from tensor_computer.soft.bus import Memory, Storage
 from tensor_computer.soft.devices.device import Device, Use, as_position, as_word, blank, first_of
-from train_harness.errors import UserError
 
 ROWS, HEAD, MASK = "ntm", "ntm.head", "ntm.mask"
 
@@ -25,8 +25,7 @@ class Ntm(Device):
 
     def __init__(self, rows: int = NTM_ROWS, temperature: float = 0.0) -> None:
         super().__init__(Memory(ROWS))
-        if not 1 <= rows <= MAX_NTM_ROWS or rows.bit_count() != 1:
-            raise UserError(f"NTM memory has a power of two rows, at most {MAX_NTM_ROWS:,}, not {rows}.")
+        check_ntm(rows)
         self.rows, self.temperature, self.row_bits = rows, temperature, (rows - 1).bit_length()
         self.map_variable(Register.NTM_MASK, MASK)
         self.readers |= {

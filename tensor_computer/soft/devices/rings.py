@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from tensor_computer.isa.device_checks import check_ring, check_timer
 from tensor_computer.isa.devices import EMPTY, RING_SLOTS, TIMER_PERIOD, Field, Port, peripheral_register
 from tensor_computer.isa.memory_map import Region
 from tensor_computer.isa.program import Program
@@ -20,8 +21,7 @@ class Ring:
     """One slot always stays free, which tells a full ring from an empty one."""
 
     def __init__(self, name: str, slots: int) -> None:
-        if slots < 2:
-            raise UserError(f"A ring needs at least 2 slots, not {slots}.")
+        check_ring(slots)
         self.words, self.head, self.tail, self.slots = name, f"{name}.head", f"{name}.tail", slots
 
     def start(self) -> Storage:
@@ -85,8 +85,7 @@ class Timer(Device):
 
     def __init__(self, period: int = TIMER_PERIOD, slots: int = RING_SLOTS) -> None:
         super().__init__()
-        if period < 1:
-            raise UserError(f"The timer's period is at least 1 instruction, not {period}.")
+        check_timer(period)
         self.period, self.ticks, self.gates = period, Ring("timer.ticks", slots), Product()
         self.readers |= {
             peripheral_register(Port.TIMER): lambda use: use.storage["timer.clock"],

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from torch import Tensor
 
+from tensor_computer.isa.device_checks import check_screen
 from tensor_computer.isa.devices import SCREEN_CHANNELS, SCREEN_HEIGHT, SCREEN_START, SCREEN_WIDTH
 from tensor_computer.isa.memory_map import Region
 from tensor_computer.isa.program import Program
 from tensor_computer.soft.bits import value_of
 from tensor_computer.soft.bus import Memory, Storage
 from tensor_computer.soft.devices.device import Device, blank
-from train_harness.errors import UserError
 
 
 class Screen(Device):
@@ -18,8 +18,7 @@ class Screen(Device):
 
     def __init__(self, width: int = SCREEN_WIDTH, height: int = SCREEN_HEIGHT) -> None:
         super().__init__(Memory("screen"))
-        if min(width, height) < 1 or width * height > SCREEN_WIDTH * SCREEN_HEIGHT:
-            raise UserError(f"A screen has at most {SCREEN_WIDTH} × {SCREEN_HEIGHT} pixels, not {width} × {height}.")
+        check_screen(width, height)
         self.shape, self.size = (height, width, SCREEN_CHANNELS), width * height * SCREEN_CHANNELS
 
     def regions(self, program: Program) -> Sequence[Region]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from torch import Tensor, nn
 
+from tensor_computer.isa.device_checks import check_distinct
 from tensor_computer.isa.devices import LINE_WORDS, Master, Port, peripheral_register
 from tensor_computer.isa.memory_map import Layout
 from tensor_computer.isa.opcodes import Op
@@ -32,9 +33,7 @@ class System(Bus):
 
     def __init__(self, devices: Sequence[Device]) -> None:
         super().__init__()
-        kinds = [(type(device), getattr(device, "port", None)) for device in devices]
-        if repeated := [kind.__name__ for kind, port in kinds if kinds.count((kind, port)) > 1]:
-            raise UserError(f"{repeated[0]} is attached twice, and has only one place on the bus.")
+        check_distinct(devices)
         self.attached, self.devices = tuple(devices), nn.ModuleList(devices)
         self.pagers = [device for device in devices if isinstance(device, Paging)]
         self.caches = [device for device in devices if isinstance(device, Cache)]
