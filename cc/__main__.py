@@ -32,6 +32,7 @@ def parser() -> argparse.ArgumentParser:
     mode("-S", dest="assembly", action="store_true", help="write assembly")
     mode("-E", dest="preprocess", action="store_true", help="only preprocess")
     mode("--run", action="store_true", help="run the program, passing on its input, output and exit status")
+    mode("--function", metavar="NAME", help="write one function as a program, to verify, export or run with --args")
     add("-I", dest="folders", action="append", default=[], metavar="FOLDER", help="look for headers here")
     add("-D", dest="defines", action="append", default=[], metavar="NAME[=VALUE]", help="define a macro")
     add("-U", dest="undefines", action="append", default=[], metavar="NAME", help="undefine a macro")
@@ -48,6 +49,8 @@ def build(options: argparse.Namespace, arguments: Sequence[str]) -> int:
 
     if arguments and not options.run:
         raise UserError("cc: error: what follows -- is for the program, so it needs --run")
+    if options.function is not None and len(options.sources) > 1:
+        raise UserError("cc: error: --function takes one file")
     sources = [
         api.Text("<stdin>", read_bytes("/dev/stdin", api.MAX_SOURCE_BYTES)) if name == STANDARD_STREAM else Path(name)
         for name in options.sources
@@ -57,12 +60,14 @@ def build(options: argparse.Namespace, arguments: Sequence[str]) -> int:
     output = options.output or (STANDARD_STREAM if options.assembly or options.preprocess else f"{first.stem}.bin")
     for path in {output, options.screen, options.disk} - {None, STANDARD_STREAM}:
         refuse_to_overwrite(path, *options.sources)
-        if Path(path).suffix == ".c" and Path(path).exists() and not options.preprocess:
+        if Path(path).suffix in (".c", ".h") and Path(path).exists():
             raise UserError(f"{path}: is C source, and would be overwritten. Choose another name.")
     if options.preprocess:
         _write(output, api.preprocess(*sources, options=settings))
     elif options.assembly:
         _write(output, api.to_assembly(*sources, options=settings).encode())
+    elif options.function is not None:
+        _write(output, encode(api.compile_function(sources[0], options.function, settings)))
     else:
         program = api.compile_program(*sources, options=settings)
         if options.output or not options.run:

@@ -192,6 +192,10 @@ static FILE *attach(FILE *stream, const char *path, const char *mode) {
         errno = EINVAL;
         return NULL;
     }
+    if (*mode == 'w' && strchr(mode, 'x') && !close(open(path, O_RDONLY))) {
+        errno = EEXIST;
+        return NULL;
+    }
     stream->descriptor = open(path, creation | (updates ? O_RDWR : creation ? O_WRONLY : O_RDONLY));
     stream->flags &= LASTING_FLAGS;
     stream->flags |= updates ? CAN_READ | CAN_WRITE : creation ? CAN_WRITE : CAN_READ;

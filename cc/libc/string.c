@@ -136,6 +136,7 @@ char *strerror(int number) {
     case ENOENT: return "No such file or directory";
     case EIO: return "Input/output error";
     case ENOMEM: return "Cannot allocate memory";
+    case EEXIST: return "File exists";
     case EINVAL: return "Invalid argument";
     case EDOM: return "Numerical argument out of domain";
     case ERANGE: return "Numerical result out of range";

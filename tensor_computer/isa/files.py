@@ -17,12 +17,14 @@ TENSOR_PREFIX = "tensor."
 
 
 def load_program(path: str | Path) -> Program:
-    """Read a program from either kind of file, whatever its name."""
+    """Read a program from either kind of file, which its contents tell apart."""
     contents = read_bytes(path, MAX_FILE_BYTES)
     if not contents or contents.isspace():
         raise UserError(f"{path}: is empty, so it holds no program.")
     if contents[4:9] == b"\0\0\0\0{":  # the container opens with a 64-bit length, then JSON
         return decode(contents, str(path))
+    if Path(path).suffix == ".c":
+        raise UserError(f"{path}: is C source. Compile it with tc-cc, adding --function NAME for a single function.")
     return assemble(decode_text(contents, path), str(path))
 
 

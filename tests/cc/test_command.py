@@ -6,6 +6,8 @@ import pytest
 
 from cc.__main__ import main
 from cc.api import run_program
+from cc.bootstrap import installed
+from tensor_computer.__main__ import main as machine
 from tensor_computer.isa.files import load_program
 
 ECHO = r"""
@@ -39,6 +41,7 @@ def cc(tmp_path, monkeypatch, capfd):
 
 
 def test_run_passes_on_streams_arguments_and_status_without_torch(command, tmp_path):
+    installed()  # a first use would import stage 0
     (tmp_path / "echo.c").write_text(ECHO)
     finished = command("echo.c", "--run", "--", "a", "-b c", stdin="HAL", python=["-X", "importtime"])
     assert (finished.returncode, finished.stdout, finished.stderr.splitlines()[-1]) == (3, "IBM", "echo -b c")
@@ -125,3 +128,24 @@ def test_a_long_run_gives_the_same_result_as_host_code(cc):
     output = cc(source, "--run", "-o", "a.bin")[1]
     assert output.encode() == run_program(load_program("a.bin")).output
     assert "had not halted" in cc(source, "--run", "--max-steps", "1000")[2]
+
+
+@pytest.mark.parametrize("options", [("-o", "a.h"), ("-E", "-o", "a.h"), ("-E", "-o", "b.c")])
+def test_no_c_source_is_overwritten(cc, tmp_path, options):
+    (tmp_path / "a.h").write_text("int x;")
+    (tmp_path / "b.c").write_text("int x;")
+    assert cc('#include "a.h"\nint main(void) { return x; }', *options)[0] == 2
+    assert (tmp_path / options[-1]).read_text() == "int x;"
+
+
+def test_an_exclusive_open_keeps_a_file_that_exists(cc, tmp_path):
+    (tmp_path / "kept").write_text("mine")
+    assert cc(WRITE.replace('"w"', '"wx"'), "--run", "--files", ".", "--", "kept", "new") == (0, "ny", "")
+    assert (tmp_path / "kept").read_text() == "mine"
+
+
+def test_a_function_can_be_verified(cc, tmp_path, capfd):
+    assert cc("int twice(int x) { return x + x; }\nint other(void) { return 0; }", "--function", "twice") == (0, "", "")
+    (tmp_path / "shift.asm").write_text("SHL R0, R0, 1")
+    assert [machine(["verify", name, "shift.asm"]) for name in ("a.bin", "a.c")] == [0, 2]
+    assert "a.c: is C source" in capfd.readouterr().err

@@ -7,6 +7,7 @@ extern int errno;
 #define ENOENT 2
 #define EIO 5
 #define ENOMEM 12
+#define EEXIST 17
 #define EINVAL 22
 #define EDOM 33
 #define ERANGE 34
