@@ -2,3 +2,4 @@
 # No gradients, and so no torch.
 learn:
   gradients: null
+optimizer: null

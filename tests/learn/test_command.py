@@ -75,6 +75,13 @@ def test_gradients_alone_find_add(train, tmp_path):
     assert result_in(tmp_path)["found_by"] == "gradient"
 
 
+def test_search_alone_starts_without_torch(command):
+    python, *arguments = command("+experiment=add", "learn=search_only")
+    process = subprocess.run([python, "-X", "importtime", *arguments], capture_output=True, text=True, check=True)
+    imported = [line.rpartition("|")[2].strip() for line in process.stderr.splitlines()]
+    assert "torch" not in imported[: imported.index("tensor_computer.learn.stage")]
+
+
 def test_data_with_no_rule_is_unsolved_and_keeps_its_best_program(train, noise, tmp_path):
     process = train(*noise, "budget.seconds=4", "learn=search_only")
     assert (process.returncode, result_in(tmp_path)["solved"]) == (1, False)
@@ -96,7 +103,7 @@ def test_ctrl_c_keeps_the_best_so_far(command, noise, tmp_path):
     [
         ("task.name=ad", "add"),
         ("curriculum=[swop]", "swap"),
-        ("learn.limits.operations=[AD]", "ADD"),
+        ("learn.limits.operations=[ADDD]", "ADD"),
         ("learn.optimize=size", "steps"),
     ],
 )
