@@ -31,13 +31,13 @@ TICK = "rounds -= 1\nif rounds < 0: return r\n"
 Block, Value, Test, Variable = (type(name, (), {}) for name in ("Block", "Value", "Test", "Variable"))
 
 
-class Fitness(base.Fitness):  # type: ignore[misc]
+class Fitness(base.Fitness):
     """The total loss."""
 
     weights = (-1.0,)
 
 
-class Individual(gp.PrimitiveTree):  # type: ignore[misc]
+class Individual(gp.PrimitiveTree):
     """A tree that gives a routine's body."""
 
     def __init__(self, nodes: Sequence[Any]) -> None:

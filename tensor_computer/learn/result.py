@@ -35,6 +35,7 @@ class Learned:
     stages: list[Record]
     failures: list[dict[str, Any]]
     alternatives: list[Alternative]
+    too_long: int | None = None  # the instructions of a program that fits, where none does within the limit
     exceptions: list[str] = field(default_factory=list)  # help that was given besides inputs and outputs
     seconds: float = 0.0
     compile_seconds: float = 0.0
@@ -59,7 +60,8 @@ class Learned:
         proved = task.reference is None or (stages[-1].proof or {}).get("verdict", "").startswith("proved")
         solved = problem.task is task and problem.solved and proved and not wrong
         score = {"cases": len(held_out), "passed": len(held_out) - len(wrong)}
-        return cls(task, routine, solved, score, stages, failures, others)
+        too_long = min((len(each.routine.program.code) for each in problem.solutions), default=None)
+        return cls(task, routine, solved, score, stages, failures, others, None if problem.solved else too_long)
 
     @property
     def program(self) -> Program:
@@ -133,6 +135,8 @@ class Learned:
         else:
             where = f" It stopped at the stage {last.task}." * (last.task != self.task.name)
             lines = [f"Not solved: this is the best program after {effort}.{where}"]
+        if self.too_long:
+            lines.append(f"A program of {self.too_long} instructions fits the known cases, but is over the limit.")
         lines.append(f"Held out: {passed:,} of {cases:,} cases passed." if cases else "No case was held out.")
         if last.proof:
             lines.append(f"Against the reference: {last.proof['verdict']}.")

@@ -59,6 +59,13 @@ def test_a_program_too_long_for_the_limit_is_not_offered(limits):
     assert learned.routine.statements <= limits.statements
 
 
+def test_a_run_says_when_only_the_limit_is_in_the_way():
+    task, start = on_words(lambda a, b: (a * b ^ a) + b), "x = a * b ^ a\nreturn x + b\n"
+    learned = learned_with(task, seconds=2, limits=Limits(instructions=3), start=start)
+    assert not learned.solved
+    assert "A program of 4 instructions fits" in str(learned)
+
+
 def test_registers_are_limited():
     learned = learned_with(on_words(lambda a, b: a * b + a), limits=Limits(registers=2))
     assert learned.solved
