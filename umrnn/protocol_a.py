@@ -140,10 +140,12 @@ def sweep(model: SatRNN, text: Tokens, thresholds: Sequence[float] = THRESHOLDS,
 
 def _summed_norms(squares: Array, start: int) -> Array:
     """The sums over positions of |g(t, d)| and of its logarithm, (2, D + 1), where d stays within the text."""
-    sizes = np.sqrt(squares.clip(np.finfo(squares.dtype).tiny))
-    terms = np.stack([sizes, np.log(sizes)])
-    terms[:, : squares.shape[1]] = np.tril(terms[:, : squares.shape[1]], start)
-    sums: Array = terms.sum(1)
+    sizes, offsets = np.sqrt(np.maximum(squares, np.finfo(squares.dtype).tiny)), np.arange(squares.shape[1])
+    within = (offsets <= start + offsets[: len(sizes), None]).astype(sizes.dtype)  # for the first D + 1 positions
+    terms = sizes, np.log(sizes)
+    for term in terms:
+        term[: len(within)] *= within
+    sums = np.array([np.ones(len(term), term.dtype) @ term for term in terms])
     if not np.isfinite(sums).all():
         raise UserError("The gradients overflow. Lower protocol_a.depth, or use model.dtype=float64.")
     return sums
@@ -164,8 +166,8 @@ def _compiled_counter(model: SatRNN, taus: Tensor) -> Callable[[Window], list[Ta
     """Gives each of torch's threads a share of the positions. NumPy prepares them, as torch's pool would spin on."""
     symbols, hidden, width = len(model.vocabulary), model.hidden, model.hidden + -model.hidden % LANES
 
-    def padded(rows: int, values: Array, columns: int = width) -> Array:
-        matrix = taus.new_empty(rows, columns).numpy()  # torch aligns it to cache lines
+    def padded(rows: int, values: Array) -> Array:
+        matrix = taus.new_empty(rows, width).numpy()  # torch aligns it to cache lines
         matrix[len(values) :], matrix[:, values.shape[1] :] = 0, 0
         matrix[: len(values), : values.shape[1]] = values
         return matrix
@@ -174,8 +176,7 @@ def _compiled_counter(model: SatRNN, taus: Tensor) -> Callable[[Window], list[Ta
     x_sizes, h_sizes = padded(symbols, np.abs(transposed(model.wx))), padded(hidden, np.sort(np.abs(wh))[:hidden, ::-1])
     masks = (np.packbits(s >= SIGNIFICANT, axis=1, bitorder="little").view(np.uint64) for s in (x_sizes, np.abs(wy)))
     weights = wh, wy, transposed(model.wy), array(model.by)
-    heads = padded(hidden, h_sizes[:, ::RUN], RUN * -(-width // RUN**2))
-    ordered = h_sizes, heads, np.count_nonzero(h_sizes >= SIGNIFICANT, axis=1)
+    ordered = h_sizes, padded(width // RUN, h_sizes[:, ::RUN].T), np.count_nonzero(h_sizes >= SIGNIFICANT, axis=1)
     patterns = attribution.Patterns._make([*weights, x_sizes, *masks, *ordered, array(taus)])
 
     def count(part: Window) -> Tallied:
@@ -183,16 +184,16 @@ def _compiled_counter(model: SatRNN, taus: Tensor) -> Callable[[Window], list[Ta
         np.subtract(1, np.square(gates, out=gates), out=gates)
         scratch = attribution.Scratch(
             errors=taus.new_empty(GROUP, symbols).numpy(),
-            g=taus.new_empty(offsets, GROUP, width).numpy(),
+            g=taus.new_empty(offsets, GROUP + 1, width).numpy(),
             gated=taus.new_empty(GROUP, width).numpy(),
-            x_peaks=taus.new_zeros(symbols, len(SCORINGS), LANES).numpy(),
-            h_peaks=taus.new_empty(width).numpy(),
-            h_offsets=taus.new_empty(width).numpy(),
-            rises=np.empty(offsets, np.uint64),
-            active=np.empty((symbols, len(taus)), np.uint64),
-            symbols=np.empty(offsets + 1, np.uint32),
-            seen=np.full(symbols, -1),
-            rows=np.empty(hidden, np.uint32),
+            latest=np.full(symbols, -1),
+            earlier=np.empty(len(gates), np.int64),
+            heads=np.empty(offsets + 1, np.int64),
+            visits=np.empty((offsets, len(attribution.VISIT)), np.uint64),
+            active=np.zeros((len(taus), offsets), np.uint64),
+            h_offsets=taus.new_empty(LANES).numpy(),
+            least=taus.new_empty(LANES).numpy(),
+            starts=taus.new_empty(LANES).numpy(),
         )
         counts = np.zeros((part.positions, len(SCORINGS), len(KINDS), len(taus), SCOPES), np.int32)
         by_offset, norms = np.zeros((offsets, len(taus), SCOPES), np.int32), np.zeros((len(counts), offsets), wh.dtype)
@@ -203,7 +204,9 @@ def _compiled_counter(model: SatRNN, taus: Tensor) -> Callable[[Window], list[Ta
 
     def count_in_threads(window: Window) -> list[Tallied]:
         first, *others = window.split(GROUP * -(-window.positions // (GROUP * torch.get_num_threads())))
-        with ThreadPoolExecutor(len(others) or 1) as pool:
+        if not others:
+            return [count(first)]
+        with ThreadPoolExecutor(len(others)) as pool:
             later = pool.map(count, others)
             return [count(first), *later]
 

@@ -4,9 +4,9 @@ Shapes: P positions, D offsets behind each, H units, W = H padded to whole lanes
 A tally holds two counts: of all patterns in its low 32 bits, and of the significant ones in its high 32 bits.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from numpy import int32, uintp
+from numpy import int32, uint64, uintp
 
 from train_harness.kernel import inlined, kernel
 from umrnn.compiled.elementary import softmax_error
@@ -19,6 +19,7 @@ from umrnn.compiled.lanes import (
     larger,
     load,
     ones,
+    over,
     plus,
     size,
     spread,
@@ -32,6 +33,7 @@ EXACT, NOTES = range(2)  # scorings
 X, H, Y = range(3)  # kinds of pattern
 GROUP = 16  # positions traced together, so that each offset is one matrix product
 HIGH_HALF = 32
+VISIT = OFFSET, RISES, SIGNIFICANT = range(3)  # the last two are masks: where the peak rose, and the symbol's own
 
 
 class Patterns(NamedTuple):
@@ -45,7 +47,7 @@ class Patterns(NamedTuple):
     x_masks: Array  # (V, W / LANES)
     y_masks: Array
     h_sizes: Array  # (H, W): each row of |wh|, descending
-    h_heads: Array  # the first of each `RUN` of them, padded to whole runs
+    h_heads: Array  # (W / RUN, W): the first of each `RUN` of them, with a column for each row
     h_significant: Array  # (H,): how many of each row are
     thresholds: Array  # (Q,), ascending
 
@@ -62,16 +64,27 @@ class Scratch(NamedTuple):
     """Room for one group of positions."""
 
     errors: Array  # (GROUP, V)
-    g: Array  # (D + 1, GROUP, W)
+    g: Array  # (D + 1, GROUP + 1, W): the spare row keeps a position's offsets out of each other's cache sets
     gated: Array  # (GROUP, W)
-    x_peaks: Array  # (V, scoring, LANES), zero between uses
-    h_peaks: Array  # (W,)
-    h_offsets: Array  # (W,)
-    rises: Array  # (D + 1,) masks: where a peak rose at this offset
-    active: Array  # (V, Q) masks: a symbol's active patterns, until the offset of their peak is found
-    symbols: Array  # (D + 2,): those read, once each
-    seen: Array  # (V,): the last position that listed each symbol
-    rows: Array  # (H,)
+    latest: Array  # (V,): the last step that read each symbol, or -1
+    earlier: Array  # (D + P,): for each step, the one before it that read the same symbol, or -1
+    heads: Array  # (D + 2,): each symbol's last step within a position's reach
+    visits: Array  # (D + 1, VISIT): the offsets, symbol by symbol and nearest first
+    active: Array  # (Q, D + 1) masks: a symbol's active patterns, at its last visit, and zero between uses
+    h_offsets: Array  # (LANES,): where the patterns to each neuron peak
+    least: Array  # (LANES,): what a weight in each row must exceed to be active
+    starts: Array  # (LANES,): of the last run in each row that has one
+
+
+class Reach(NamedTuple):
+    """The steps that one prediction is traced through."""
+
+    first: int
+    last: int  # the step that makes it
+    row: int  # its place in the group
+    symbols: int  # how many different ones they read
+    tokens: Array
+    gates: Array
 
 
 @inlined
@@ -96,69 +109,74 @@ def _trace(
             for j in range(0, gated.shape[1], LANES):
                 g = load(scratch.g[d, r], j)
                 squares = plus(squares, times(g, g))
-                store(gated[r], j, times(g, load(gates[horizon + r - d], j)))
+                store(gated[r], j, times(g, load(gates[uintp(horizon + r - d)], j)))
             norms[r, d] = total(squares)
 
 
 @inlined
-def _list_symbols(p: int, tokens: Array, scratch: Scratch) -> int:
-    count = 0
-    for token in tokens:
-        scratch.symbols[count] = token
-        count += scratch.seen[token] != p
-        scratch.seen[token] = p
-    return count
+def _link(step: int, tokens: Array, scratch: Scratch) -> None:
+    scratch.earlier[step], scratch.latest[tokens[step]] = scratch.latest[tokens[step]], step
 
 
 @inlined
-def _find_peaks(r: int, j: int, gates: Array, tokens: Array, scratch: Scratch) -> None:
-    """For the lanes from neuron j: the largest gradient that meets each input symbol, and each neuron."""
-    real, depth = gates.dtype.type, len(tokens) - 1
+def _list_heads(first: int, last: int, tokens: Array, scratch: Scratch) -> int:
+    """List the last step that read each symbol, from `last` back to `first`, and give their number."""
+    count = uintp(0)
+    for step in range(last, first - 1, -1):
+        scratch.heads[count] = step
+        count += uintp(scratch.latest[tokens[uintp(step)]] == step)
+    return int(count)
+
+
+@inlined
+def _count_inputs(j: int, reach: Reach, patterns: Patterns, counts: Array, scratch: Scratch) -> tuple[int, Any]:
+    """Count the active patterns from the inputs to the lanes from neuron j.
+
+    One symbol's steps are taken together, so that its peaks stay in registers. The result is the number of thresholds
+    that any pattern passes, and each neuron's own peak, whose offset goes to `scratch.h_offsets`.
+    """
+    real, visits, n, passed = reach.gates.dtype.type, scratch.visits, uintp(0), 0
     peaks = offsets = spread(real(0))
-    for d in range(depth + 1):
-        exact, notes = scratch.x_peaks[tokens[depth - d], EXACT], scratch.x_peaks[tokens[depth - d], NOTES]
-        g = size(load(scratch.g[d, r], j))
-        gated, before = times(g, load(gates[depth - d], j)), load(exact, 0)
-        scratch.rises[d] = exceeds(gated, before)
-        store(exact, 0, larger(gated, before))
-        if d > 0:
-            store(notes, 0, larger(g, load(notes, 0)))
-        if d < depth:
-            offsets, peaks = choose(exceeds(gated, peaks), spread(real(d)), offsets), larger(gated, peaks)
-    store(scratch.h_peaks, j, peaks)
-    store(scratch.h_offsets, j, offsets)
-
-
-@inlined
-def _count_inputs(j: int, symbols: Array, patterns: Patterns, counts: Array, scratch: Scratch) -> None:
-    """Count the active patterns from these symbols to the lanes from neuron j, and clear their peaks."""
-    for symbol in symbols:
-        sizes, significant = load(patterns.x_sizes[symbol], j), patterns.x_masks[symbol, j // LANES]
-        exact, notes = scratch.x_peaks[symbol, EXACT], scratch.x_peaks[symbol, NOTES]
-        exact_scores, notes_scores = times(sizes, load(exact, 0)), times(sizes, load(notes, 0))
-        store(exact, 0, spread(exact.dtype.type(0)))
-        store(notes, 0, spread(exact.dtype.type(0)))
+    for step in scratch.heads[: reach.symbols]:
+        symbol = reach.tokens[uintp(step)]
+        sizes, significant = load(patterns.x_sizes[symbol], j), patterns.x_masks[symbol, uintp(j // LANES)]
+        exact = notes = spread(real(0))
+        while step >= reach.first:
+            d = reach.last - step
+            flow = size(load(scratch.g[uintp(d), uintp(reach.row)], j))
+            gated = times(flow, load(reach.gates[uintp(step)], j))
+            visits[n, OFFSET], visits[n, RISES], visits[n, SIGNIFICANT] = d, exceeds(gated, exact), significant
+            exact = larger(gated, exact)
+            if d > 0:
+                notes = larger(flow, notes)
+            if step > reach.first:
+                offsets, peaks = choose(exceeds(gated, peaks), spread(real(d + 1)), offsets), larger(gated, peaks)
+            step, n = scratch.earlier[uintp(step)], n + uintp(1)
+        exact, notes = times(sizes, exact), times(sizes, notes)
         for q in range(len(patterns.thresholds)):
             threshold = spread(patterns.thresholds[q])
-            active = scratch.active[symbol, q] = exceeds(exact_scores, threshold)
-            noted = exceeds(notes_scores, threshold)
+            active, noted = exceeds(exact, threshold), exceeds(notes, threshold)
             if not active | noted:
                 break
-            counts[EXACT, X, q] += _tally(active, significant)
+            scratch.active[q, n - uintp(1)], passed = active, max(passed, q + 1)
             counts[NOTES, X, q] += _tally(noted, significant)
+    store(scratch.h_offsets, 0, offsets)
+    return passed, peaks
 
 
 @inlined
-def _place_inputs(j: int, tokens: Array, patterns: Patterns, by_offset: Array, scratch: Scratch) -> None:
-    """Count each active input pattern at the last offset where its peak rose."""
-    for i in range(len(tokens)):
-        d, active = len(tokens) - 1 - i, scratch.active[tokens[i]]
-        rises, significant = scratch.rises[d], patterns.x_masks[tokens[i], j // LANES]
-        for q in range(len(active)):
-            if not active[q]:
-                break
-            by_offset[d, q] += _tally(active[q] & rises, significant)
-            active[q] &= ~rises
+def _place_inputs(visits: Array, active: Array, counts: Array, by_offset: Array) -> None:
+    """Count each active input pattern at the last offset where its peak rose. No branch depends on the data."""
+    for q in range(len(active)):
+        unplaced, summed = uint64(0), 0
+        for back in range(len(visits)):
+            n = uintp(len(visits) - 1 - back)
+            unplaced, active[q, n] = unplaced | active[q, n], 0
+            placed = unplaced & visits[n, RISES]
+            tally = _tally(placed, visits[n, SIGNIFICANT])
+            by_offset[visits[n, OFFSET], q] += tally
+            unplaced, summed = unplaced ^ placed, summed + tally
+        counts[EXACT, X, q] += summed
 
 
 @inlined
@@ -170,28 +188,34 @@ def _count_outputs(j: int, g: Array, significant: int, thresholds: Array, counts
 
 
 @inlined
-def _count_recurrent(patterns: Patterns, counts: Array, by_offset: Array, scratch: Scratch) -> None:
+def _find_runs(j: int, least: Any, heads: Array, starts: Array) -> None:
+    """For the rows from j: where the last `RUN` starts that has a weight above `least`."""
+    real = heads.dtype.type
+    found = spread(real(0))
+    for run in range(1, len(heads)):
+        found = choose(exceeds(load(heads[run], j), least), spread(real(run * RUN)), found)
+    store(starts, 0, found)
+
+
+@inlined
+def _count_recurrent(j: int, peaks: Any, patterns: Patterns, counts: Array, by_offset: Array, scratch: Scratch) -> None:
     """The maximum over offsets factors: |wh[k, j]| times neuron k's peak. So each sorted row is searched, not read."""
-    rows, peaks = scratch.rows, scratch.h_peaks
-    for k in range(len(rows)):
-        rows[k] = k
-    listed = uintp(len(rows))
     for q in range(len(patterns.thresholds)):
-        threshold, before, listed, summed = patterns.thresholds[q], listed, uintp(0), 0
-        for n in range(before):  # keep the rows with any active pattern, without a branch
-            k = rows[listed] = rows[n]
-            listed += uintp(patterns.h_heads[k, 0] * peaks[k] > threshold)
-        for n in range(listed):
-            k, runs = rows[n], 0
-            least = threshold / peaks[k]
-            for j in range(0, patterns.h_heads.shape[1], RUN):
-                runs += count_above(patterns.h_heads[k], j, least)
-            passed = max(runs - 1, 0) * RUN
-            found = passed + count_above(patterns.h_sizes[k], passed, least)
+        least, summed = over(spread(patterns.thresholds[q]), peaks), 0
+        rows = exceeds(load(patterns.h_heads[0], j), least)
+        if not rows:
+            break
+        store(scratch.least, 0, least)
+        _find_runs(j, least, patterns.h_heads, scratch.starts)
+        while rows:
+            below = rows - uint64(1)
+            lane = uintp(ones(below & ~rows))  # that of the lowest bit
+            k, start = uintp(j) + lane, int32(scratch.starts[lane])
+            found = start + count_above(patterns.h_sizes[k], start, scratch.least[lane])
             tally = found + (min(found, patterns.h_significant[k]) << HIGH_HALF)
-            summed += tally
-            by_offset[uintp(scratch.h_offsets[k] + 1), q] += tally
-        counts[EXACT, H, q] = summed
+            by_offset[uintp(int32(scratch.h_offsets[lane])), q] += tally
+            rows, summed = rows & below, summed + tally
+        counts[EXACT, H, q] += summed
 
 
 @kernel
@@ -200,20 +224,20 @@ def sweep(
 ) -> None:
     """Count at the P positions of `states`, from `start`. `gates` and `tokens` begin D steps earlier."""
     horizon = len(scratch.g) - 1
+    for step in range(horizon):
+        _link(step, tokens, scratch)
     for p in range(len(states)):
-        r, end, counts = p % GROUP, horizon + p + 1, totals.counts[p]
+        r, first, last, counts = p % GROUP, max(p, horizon - start), horizon + p, totals.counts[p]
         if r == 0:
-            _trace(start + p, states[p : p + GROUP], gates[p:], tokens[end:], patterns, totals.norms[p:], scratch)
-        first = max(p, horizon - start)
-        read = tokens[first:end]
-        symbols = scratch.symbols[: _list_symbols(p, read, scratch)]
+            _trace(start + p, states[p : p + GROUP], gates[p:], tokens[last + 1 :], patterns, totals.norms[p:], scratch)
+        _link(last, tokens, scratch)
+        reach = Reach(first, last, r, _list_heads(first, last, tokens, scratch), tokens, gates)
         for j in range(0, gates.shape[1], LANES):
-            significant = patterns.y_masks[tokens[end], j // LANES]
+            significant = patterns.y_masks[tokens[last + 1], j // LANES]
             _count_outputs(j, scratch.g[0, r], significant, patterns.thresholds, counts, totals.by_offset)
-            _find_peaks(r, j, gates[first:end], read, scratch)
-            _count_inputs(j, symbols, patterns, counts, scratch)
-            _place_inputs(j, read, patterns, totals.by_offset, scratch)
-        _count_recurrent(patterns, counts, totals.by_offset, scratch)
+            passed, peaks = _count_inputs(j, reach, patterns, counts, scratch)
+            _place_inputs(scratch.visits[: last + 1 - first], scratch.active[:passed], counts, totals.by_offset)
+            _count_recurrent(j, peaks, patterns, counts, totals.by_offset, scratch)
 
 
 @kernel

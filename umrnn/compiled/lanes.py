@@ -122,6 +122,7 @@ count_above: Any = intrinsic(_count_above)  # (row, j, least): how many of row[j
 total: Any = intrinsic(_total)  # (a): the sum of the lanes
 plus = _operation(lambda a: a, lambda builder, a, b: builder.fadd(a, b))
 times = _operation(lambda a: a, lambda builder, a, b: builder.fmul(a, b))
+over = _operation(lambda a: a, lambda builder, a, b: builder.fdiv(a, b))
 larger = _operation(lambda a: a, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 exceeds = _operation(
     lambda a: types.uint64, lambda builder, a, b: builder.bitcast(builder.fcmp_ordered(">", a, b), ir.IntType(LANES))
