@@ -31,7 +31,7 @@ from umrnn.compiled.matrices import Array, product
 
 EXACT, NOTES = range(2)  # scorings
 X, H, Y = range(3)  # kinds of pattern
-GROUP = 16  # positions traced together, so that each offset is one matrix product
+GROUP = 8  # positions traced together, so that each offset is one matrix product
 HIGH_HALF = 32
 VISIT = OFFSET, RISES, SIGNIFICANT = range(3)  # the last two are masks: where the peak rose, and the symbol's own
 

@@ -120,8 +120,8 @@ size: Any = intrinsic(_size)  # (a): |a|
 ones: Any = intrinsic(_ones)  # (mask): how many bits are set
 count_above: Any = intrinsic(_count_above)  # (row, j, least): how many of row[j : j + RUN] exceed it
 total: Any = intrinsic(_total)  # (a): the sum of the lanes
-plus = _operation(lambda a: a, lambda builder, a, b: builder.fadd(a, b))
-times = _operation(lambda a: a, lambda builder, a, b: builder.fmul(a, b))
+plus = _operation(lambda a: a, lambda builder, a, b: builder.fadd(a, b, flags=["contract"]))
+times = _operation(lambda a: a, lambda builder, a, b: builder.fmul(a, b, flags=["contract"]))
 over = _operation(lambda a: a, lambda builder, a, b: builder.fdiv(a, b))
 larger = _operation(lambda a: a, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 exceeds = _operation(
