@@ -15,7 +15,7 @@ from tensor_computer.learn.search.walker import Walker
 from tensor_computer.statements.forms import Family
 from tensor_computer.statements.pseudocode import nested
 from tensor_computer.statements.routine import Routine
-from tensor_computer.statements.vocabulary import KIND
+from tensor_computer.statements.vocabulary import FIRST_OPERAND, KIND, VARIABLE
 
 # What an instruction costs each chain, in wrong cases. The dearer, the more readily a chain crosses wrong programs.
 INSTRUCTION_COSTS = (0.05, 0.1, 0.25, 0.5)
@@ -72,12 +72,16 @@ def delete_dead_code(problem: Problem) -> None:
 
 
 def _reductions(problem: Problem, routine: Routine) -> Iterator[Routine]:
-    """The routine without its mask, a statement, a whole block, or just a block's opening and end."""
+    """The routine with plainer shifts, or without its mask, a statement, a block, or a block's opening and end."""
     masked, row = routine.mask is not None, routine.row
     depths = [depth for _, depth in nested(problem.vocabulary, row)]
     families = [problem.vocabulary.forms[kind].family for kind in row[:, KIND]]
     if masked:
         yield problem.routine(row, masked=False)
+    shifts = np.isin(row[:, KIND], [problem.vocabulary.kinds.get(name, -1) for name in ("SHL", "SHR", "SRA")])
+    plain = row.copy()
+    plain[shifts & (row[:, FIRST_OPERAND + 1] < VARIABLE), FIRST_OPERAND + 1] &= 31  # a shift uses only five bits
+    yield problem.routine(plain, masked)
     if None in depths:
         yield problem.routine(row[[depth is not None for depth in depths]], masked)
     for slot, family in enumerate(families):

@@ -137,3 +137,9 @@ def test_gradients_alone_say_when_they_have_nothing_to_train_on():
     task = ExamplesTask.from_rows([([n] * 40, n) for n in range(9)])
     with pytest.raises(UserError, match="short arrays"):
         learn(task, learner=Learner(Gradients(), None))
+
+
+def test_a_shift_count_is_shown_as_the_machine_takes_it():
+    task = ExamplesTask.from_rows([(x, x >> 8) for x in range(-9000, 9000, 371)], names=["x"])
+    learned = learn(task, learner=Learner(gradients=None, start="def f(x):\n    return x >> 170132488\n"), seconds=None)
+    assert "x >> 8" in learned.routine.pseudocode

@@ -110,6 +110,7 @@ def test_final_contents(read, text):
         ("a,b\n1,1e999999999\n", "line 2.*does not fit"),
         ("a,b\nn/a,2\n3,4\n", 'line 2, column "a": "n/a" is not a number'),
         ("n/a,2\n3,4\n", 'line 1, column 1: "n/a" is not a number'),
+        ("a,b,kind\n1,2,odd\n2,2,even\n3,2,odd\n4,2,even\n", 'line 2, column "kind": "odd" is not.*task.result'),
         ("a,b\n,2\n3,4\n", "line 2.*the cell is empty"),
         ("a,b\n1,\n3,\n", "line 2: the result is blank"),
         ("a,b\n12a,2\n3,4\n5,6\n", 'line 2.*"12a" is not a number'),

@@ -67,6 +67,8 @@ def choose_fields(table: Table, layout: Layout, expected: Signature | None) -> F
     if len(taken) < sum(map(len, arguments + outputs)):
         raise UserError(f"{table.source}: the settings name one column twice.")
     free, notes = _usable(table, taken, expected)
+    if expected is None and not outputs:
+        _check_no_labels(table, max([*free, *taken], default=-1) + 1)
     runs = _runs(table, free)
     if expected is not None and not arguments:
         arguments = _by_name(table, runs, expected) or _by_position(table, free, runs, expected, bool(outputs))
@@ -116,6 +118,18 @@ def _usable(table: Table, taken: set[int], expected: Signature | None) -> tuple[
         elif table.names[column] or expected or any(row[column].strip() for row in table.rows):
             free.append(column)
     return free, notes
+
+
+def _check_no_labels(table: Table, first: int) -> None:
+    """Refuse a last column of a few recurring words. Unlike a comment, it could be meant as the result."""
+    for column in range(first, len(table.names)):
+        cells = [row[column].strip() for row in table.rows[:SAMPLE]]
+        if all(cells) and 1 < len(set(cells)) <= len(cells) // 2:
+            raise UserError(
+                f"{table.source}, line {table.lines[0]}, {label_of(table, (column,))}: "
+                f'"{cells[0]:.40}" is not a number. If this is the result, number its labels; if not, name the result '
+                "with task.result=COLUMN."
+            )
 
 
 def _runs(table: Table, columns: list[int]) -> list[Field]:
