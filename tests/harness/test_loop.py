@@ -9,8 +9,8 @@ from functools import partial
 import pytest
 import torch
 from torch import nn
-from toy_job import Regression
 
+from tests.harness.toy_job import Regression
 from train_harness import run as run_module
 from train_harness.loop import Evaluation, Trainee, train
 from train_harness.optimizers import SGD, Adam, clip_gradients
