@@ -41,7 +41,7 @@ def analyze(
     rnn, notes = model.initial(run.device)
     tokens = rnn.checked(data.tokens(rnn.vocabulary))
     traced = tokens[: trace.positions and trace.positions + 1]
-    protocol_a.check_length(len(traced), len(trace.thresholds))
+    protocol_a.check_length(len(traced), len(protocol_a.ascending(trace.thresholds)))
     explain.parts(rnn, len(tokens))  # refused now rather than after training
     held_out = max((analysis.check(rnn, tokens, trace) or 0 for analysis in analyses.values()), default=0)
     origin = str(model.checkpoint)

@@ -151,6 +151,7 @@ def with_nan():
         (lambda: {name: torch.rand(256, 256) for name in "pqr"}, "cannot tell which is which"),
         (lambda: Theirs().state_dict() | {"projection.weight": torch.rand(6, 6)}, "not a one-layer RNN"),
         (lambda: Theirs(bias=False).state_dict() | {"bh": torch.ones(6), "h": torch.ones(6)}, "are the biases"),
+        (lambda: torch.ones(3, 3), "not a one-layer RNN"),
         (with_nan, "c.bias holds NaN"),
         (Theirs, "could run code"),
         (lambda: {"format": "tensor-computer checkpoint", "version": 99}, "version 99 is newer"),
@@ -169,6 +170,11 @@ def test_a_short_file_is_refused(tmp_path, name, message):
     (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:-400])
     with pytest.raises(UserError, match=message):
         models.load(tmp_path / name)
+
+
+def test_a_reduced_model_is_refused_by_name():
+    with pytest.raises(UserError, match="reduced model"):
+        models.load(Path(__file__).with_name("reduced_v1.pt"))
 
 
 def test_a_live_module_that_computes_something_else_is_refused():

@@ -118,6 +118,11 @@ def test_a_score_worse_than_uniform_comes_first_and_two_bytes_give_one_predictio
     assert len((folder / "sparsity.csv").read_text().splitlines()) == 1 + 5
 
 
+def test_one_threshold_needs_no_brackets(command, checkpoint):
+    folder = command("analyze", checkpoint, "protocol_a.thresholds=0.1", "data.length=9")[2]
+    assert [row["tau"] for row in summary_of(folder)["active"]["exact"]] == [0.1]
+
+
 def test_one_position_is_explained(command, checkpoint, no_plots):
     _, printed, folder = command("analyze", checkpoint, "explain.position=9", "explain.ablate=[h3,e:h1,h2:0x0A]")
     explanation = summary_of(folder)["explanation"]

@@ -83,7 +83,7 @@ def _unpacked(contents: bytes, path: Path) -> Any:
             return safetensors.torch.load(contents)
         elif not contents.startswith(PICKLE_MAGIC):
             return None
-        return torch.load(file, map_location="cpu", weights_only=True) or {}
+        return {} if (stored := torch.load(file, map_location="cpu", weights_only=True)) is None else stored
     except pickle.UnpicklingError:
         raise UserError(
             f"{path}: holds Python objects, and loading them could run code. "
@@ -129,7 +129,9 @@ def _raw_note(layout: Layout) -> str:
 def _from_ours(path: Path) -> SatRNN:
     part = checkpoints.load(path).get(PART)
     if part is None:
-        raise UserError(f"{path}: holds a run's state for resuming, not a finished RNN. Name the run's {MODEL_FILE}.")
+        raise UserError(
+            f"{path}: holds a reduced model or a state for resuming, not an RNN. Name a run's {MODEL_FILE}."
+        )
     model = SatRNN.of(**part["weights"], vocabulary=Vocabulary(tuple(map(bytes, part["symbols"]))))
     model.history = part.get("history", {})
     return model
