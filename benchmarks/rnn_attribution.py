@@ -3,6 +3,7 @@
 It uses the original sat-RNN and enwik9's first 1,024 bytes from ../shared/data, or any raw 128-unit model and text.
 """
 
+import resource
 import subprocess
 import sys
 import tempfile
@@ -26,6 +27,13 @@ LENGTH, DEPTH = 1024, protocol_a.DEPTH
 ROUNDS = 10
 
 
+def run_c(program: Path, files: list[Path]) -> tuple[float, list[float]]:
+    """Its milliseconds and its mean counts. CPU time caps its clock, so that a busy machine cannot flatter us."""
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    milliseconds, *means = map(float, subprocess.check_output([program, *files]).split())
+    return min(milliseconds, 1e3 * (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)), means
+
+
 def against_c(model: SatRNN, text: bytes, files: list[Path]) -> None:
     """The whole sweep. The C program counts in one scoring and one scope, on one thread."""
     all_threads = torch.get_num_threads()
@@ -34,7 +42,7 @@ def against_c(model: SatRNN, text: bytes, files: list[Path]) -> None:
         program, source = Path(scratch, "q1_plain"), FOLDER / "baselines" / "q1_plain.c"
         subprocess.run(["gcc", "-O3", "-march=native", "-ffast-math", source, "-o", program, "-lm"], check=True)
         for _ in range(ROUNDS):
-            milliseconds, *means = map(float, subprocess.check_output([program, *files]).split())
+            milliseconds, means = run_c(program, files)
             best["C"] = min(best["C"], milliseconds)
             for threads in sorted({1, all_threads}):
                 torch.set_num_threads(threads)

@@ -141,10 +141,10 @@ def sweep(model: SatRNN, text: Tokens, thresholds: Sequence[float] = THRESHOLDS,
 def _summed_norms(squares: Array, start: int) -> Array:
     """The sums over positions of |g(t, d)| and of its logarithm, (2, D + 1), where d stays within the text."""
     sizes, offsets = np.sqrt(np.maximum(squares, np.finfo(squares.dtype).tiny)), np.arange(squares.shape[1])
-    within = (offsets <= start + offsets[: len(sizes), None]).astype(sizes.dtype)  # for the first D + 1 positions
+    beyond = offsets > start + offsets[: len(sizes), None]  # the text, which only the first D positions can be
     terms = sizes, np.log(sizes)
     for term in terms:
-        term[: len(within)] *= within
+        term[: len(beyond)][beyond] = 0
     sums = np.array([np.ones(len(term), term.dtype) @ term for term in terms])
     if not np.isfinite(sums).all():
         raise UserError("The gradients overflow. Lower protocol_a.depth, or use model.dtype=float64.")

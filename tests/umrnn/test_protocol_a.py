@@ -70,6 +70,16 @@ def test_the_kernel_and_torch_agree_on_a_wide_model(random_rnn, monkeypatch):
     assert (compiled.counts == protocol_a.sweep(model, TEXT, THRESHOLDS, 4).counts).all()
 
 
+@pytest.mark.parametrize("text", [bytes(70), bytes(range(70)), b"abb" * 23], ids=["one", "all different", "periodic"])
+def test_the_kernel_and_torch_agree_however_symbols_repeat(random_rnn, monkeypatch, text):
+    model, thresholds = random_rnn(70), np.logspace(-6, 1, protocol_a.MAX_THRESHOLDS)
+    compiled = protocol_a.sweep(model, text, thresholds, 20)
+    monkeypatch.setattr(protocol_a, "is_compiled", lambda *_: False)
+    expected = protocol_a.sweep(model, text, thresholds, 20)
+    np.testing.assert_array_equal(compiled.counts, expected.counts)
+    np.testing.assert_array_equal(compiled.by_offset, expected.by_offset)
+
+
 def test_the_published_table(sat_model, enwik):
     sparsity = protocol_a.sweep(sat_model, enwik)
     for scoring, statistic, figures, rounding in (
