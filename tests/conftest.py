@@ -1,6 +1,7 @@
 """Fixtures for every test."""
 
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,9 @@ ROOT = Path(__file__).resolve().parents[1]
 # Property tests draw the same cases on every run, and a first call may have to compile a kernel.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# A background job ignores Ctrl-C and passes that on, so the commands that tests interrupt would never stop.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_runtest_setup(item):
