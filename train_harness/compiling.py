@@ -9,7 +9,7 @@ from numba.core import event
 from train_harness.run import Run
 
 
-class CompileTimer(event.Listener):  # type: ignore[misc]
+class CompileTimer(event.Listener):
     """Adds up compilations. They nest, but Numba's lock keeps two threads from overlapping."""
 
     def __init__(self, run: Run) -> None:

@@ -172,7 +172,7 @@ def plain_forms() -> Iterator[Form]:
         yield Form(op.name, Family.COMPUTE, "{d} = " + text, template(f"{op.name} d, a, b"), needs=(op,))
     for name, (text, lines) in COMPOUNDS.items():
         head = template(lines)
-        needs = tuple(dict.fromkeys(line.op for line in head if line.op != Op.CMP))
+        needs: tuple[Op, ...] = tuple(dict.fromkeys(line.op for line in head if line.op != Op.CMP))
         yield Form(name, Family.COMPUTE, "{d} = " + text, head, needs=needs)
     for name, (text, test, needs) in CONDITIONS.items():
         yield Form(f"if_{name}", Family.IF, f"if {text}:", template(test), needs=needs)

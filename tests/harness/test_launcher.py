@@ -16,7 +16,7 @@ FILES = {
 defaults:
   - /data: plain
 job:
-  _target_: toy_job.fit
+  _target_: tests.harness.toy_job.fit
   model: {_target_: torch.nn.Linear, in_features: 2, out_features: 1}
   data: ${data}
   optimizer: ${optimizer}
@@ -25,8 +25,8 @@ job:
   succeed: true
 optimizer: {lr: 0.1}
 """,
-    "data/plain.yaml": "{_target_: toy_job.data, path: null, order: forward}",
-    "data/file.yaml": "_target_: toy_job.data\npath: ???\norder: forward",
+    "data/plain.yaml": "{_target_: tests.harness.toy_job.data, path: null, order: forward}",
+    "data/file.yaml": "_target_: tests.harness.toy_job.data\npath: ???\norder: forward",
     "experiment/longer.yaml": "# @package _global_\n# Twice the steps.\njob: {steps: 100}",
 }
 
