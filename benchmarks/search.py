@@ -17,7 +17,7 @@ from tensor_computer.tasks.examples import ExamplesTask
 from tensor_computer.tasks.task import Task
 
 QUICK = True
-ROUNDS = 20
+ROUNDS, REPEATS = 10, 4  # the best of the repeats counts
 
 
 def rates(task: Task, run_jobs: Callable[[Sequence[Callable[[], None]]], Any]) -> tuple[float, float, float, float]:
@@ -39,8 +39,9 @@ def main() -> None:
     rates(classical.add, in_parallel)  # loads the kernels
     rows = []
     for task in (ExamplesTask.from_rows(noise, name="two_words"), classical.order, classical.bubble_sort):
-        alone = rates(task, lambda jobs: [job() for job in jobs])
-        rows.append((task.name, *alone, rates(task, in_parallel)[0] / alone[0]))
+        pairs = [(rates(task, lambda jobs: [job() for job in jobs]), rates(task, in_parallel)) for _ in range(REPEATS)]
+        alone, together = map(max, zip(*pairs, strict=True))
+        rows.append((task.name, *alone, together[0] / alone[0]))
     header = ("Task", "Candidates/s", "Proposals/s", "Instructions each", "As vectors", f"Speed-up on {cores()} cores")
     print_table("Search on one core", header, rows)
 
