@@ -71,6 +71,26 @@ def delete_dead_code(problem: Problem) -> None:
                 break
 
 
+def spelt_out(problem: Problem, routine: Routine) -> Routine:
+    """A solution with 0 for each variable that it reads as 0, and a copy for each operation that changes nothing.
+
+    Chains refuse such idle statements, so they could not set out from a row of the gradients' or the user's with two.
+    """
+    vocabulary = problem.vocabulary
+    for slot in range(len(routine.row)):
+        form, (_, _, a, b, *_) = vocabulary.forms[routine.row[slot, KIND]], routine.row[slot].tolist()
+        operands = list(enumerate((a, b)[: form.operands], FIRST_OPERAND))
+        changes = [{field: 0} for field, operand in operands if operand in vocabulary.locals]
+        if form.family == Family.COMPUTE and form.operands == 2:
+            changes += [{KIND: vocabulary.kinds["MOV"], FIRST_OPERAND: operand} for operand in (a, b)]
+        for change in changes:
+            row = routine.row.copy()
+            row[slot, [*change]] = [*change.values()]
+            if problem.known.passes((simpler := problem.routine(row, routine.mask is not None)).program):
+                routine = simpler
+    return routine
+
+
 def _reductions(problem: Problem, routine: Routine) -> Iterator[Routine]:
     """The routine with plainer shifts, or without its mask, a statement, a block, or a block's opening and end."""
     masked, row = routine.mask is not None, routine.row

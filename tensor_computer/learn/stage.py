@@ -12,7 +12,7 @@ from tensor_computer.learn.problem import Problem
 from tensor_computer.learn.refinement import Refinement
 from tensor_computer.learn.repair import repair
 from tensor_computer.learn.search.population import Search
-from tensor_computer.learn.shrinking import delete_dead_code, shrink
+from tensor_computer.learn.shrinking import delete_dead_code, shrink, spelt_out
 from tensor_computer.statements.routine import Routine
 from tensor_computer.statements.vocabulary import NO_ROW, Row
 from train_harness.errors import UserError
@@ -157,6 +157,9 @@ class Stage:
         self.run.progress.show(f"{self.record.task}: shrinking")
         with self._phase("extraction") as phase:
             self._shrinkings += 1
+            if self.record.found_by != "search":
+                delete_dead_code(problem)
+                problem.submit(spelt_out(problem, problem.solutions[0].routine))
             enumerated = self._refinement is not None and not self._refinement.walking
             tight = self._shrinkings > MOST_SHRINKINGS or (enumerated and problem.best.instructions <= SHORT_FORMULA)
             if self.search is not None and not self.holes and not tight:

@@ -143,3 +143,10 @@ def test_a_shift_count_is_shown_as_the_machine_takes_it():
     task = ExamplesTask.from_rows([(x, x >> 8) for x in range(-9000, 9000, 371)], names=["x"])
     learned = learn(task, learner=Learner(gradients=None, start="def f(x):\n    return x >> 170132488\n"), seconds=None)
     assert "x >> 8" in learned.routine.pseudocode
+
+
+def test_a_solution_full_of_idle_statements_is_shrunk():
+    start = "def f(x):\n    y = 0\n    r = 0\n    r = r | x\n    if x < 1:\n        r = y - x\n    return r\n"
+    learned = learn(classical.absolute, learner=Learner(gradients=None, start=start), seconds=None)
+    assert learned.solved
+    assert len(learned.program.code) <= 5
