@@ -18,6 +18,7 @@ from tensor_computer.learn.search.walker import Walker
 from tensor_computer.statements.vocabulary import Row
 
 ENUMERATED_CASES = 200
+FEWEST_CHAINS = 8  # by default
 
 
 def cores() -> int:
@@ -64,9 +65,8 @@ class Refinement:
         """The chains. A short formula is enumerated before they are needed."""
         grammars = grammars_of(self.problem.vocabulary, self.problem.statements, self._holes)
         new_walker = partial(Walker, self.problem.vocabulary, grammars, cases_of(self.problem))
-        return Population(
-            self.settings, self.settings.chains or max(8, 2 * cores()), new_walker, self._starts, self._random
-        )
+        chains = self.settings.chains or max(FEWEST_CHAINS, 2 * cores())
+        return Population(self.settings, chains, new_walker, self._starts, self._random)
 
     @property
     def candidates(self) -> int:
@@ -87,7 +87,7 @@ class Refinement:
         enumeration = self._enumeration if self._enumeration and not self._enumeration.exhausted else None
         walks = self.population.jobs() if self.rounds or not enumeration else []
         # Enumeration has one thread. A round lasts as long as it takes the other threads to get through the chains.
-        work = self.settings.round_work * max(len(walks), 8) // max(1, cores() - 1)
+        work = self.settings.round_work * max(len(walks), FEWEST_CHAINS) // max(1, cores() - 1)
         found = in_parallel([partial(enumeration.advance, work), *walks] if enumeration else walks)
         self.rounds += 1
         rows = [*(found[0] if enumeration else []), *(self.population.collect() if walks else [])]

@@ -111,8 +111,7 @@ class Stage:
         self._shrinkings = 0
         with self._phase("refinement") as phase:
             if self._refinement is None and self.start is not None and not self.holes:
-                phase["candidates"] += (count := repair(problem, self.start, lambda: self.run.stopping))
-                self.record.candidates += count
+                self._count(phase, repair(problem, self.start, lambda: self.run.stopping))
             refinement = self._searching(search)
             refinement.catch_up()
             while len(problem.solutions) == known and not self.run.stopping:
@@ -124,8 +123,7 @@ class Stage:
             for _ in range(min(refinement.rounds + 1, MOST_LINGERING_ROUNDS) if problem.task.examples else 0):
                 if not self.run.stopping:
                     self._round(refinement, phase)
-            problem.consider(refinement.leaders() if not problem.solved else [])
-            self._note_finder("search")
+            self._consider_leaders(refinement)
 
     def _searching(self, search: Search) -> Refinement:
         if self._refinement is None:
@@ -137,11 +135,9 @@ class Stage:
         started, before = time.perf_counter(), refinement.candidates
         refinement.advance()
         count = refinement.candidates - before
-        phase["candidates"] += count
-        self.record.candidates += count
+        self._count(phase, count)
         if refinement.rounds % ROUNDS_PER_REPORT == 0 and not self.problem.solved:
-            self.problem.consider(refinement.leaders())
-            self._note_finder("search")
+            self._consider_leaders(refinement)
             self._show_best()
         figures = {
             **refinement.figures(),
@@ -163,9 +159,7 @@ class Stage:
             enumerated = self._refinement is not None and not self._refinement.walking
             tight = self._shrinkings > MOST_SHRINKINGS or (enumerated and problem.best.instructions <= SHORT_FORMULA)
             if self.search is not None and not self.holes and not tight:
-                count = shrink(problem, self._random(), lambda: self.run.stopping)
-                phase["candidates"] += count
-                self.record.candidates += count
+                self._count(phase, shrink(problem, self._random(), lambda: self.run.stopping))
             delete_dead_code(problem)
             self.record.solved = problem.solved and self._survives_proof()
         # Without gradients a quick stage is left to be done again, because a checkpoint would take importing torch.
@@ -184,6 +178,15 @@ class Stage:
         if case is not None:
             self.problem.refute(case)
         return case is None
+
+    def _consider_leaders(self, refinement: Refinement) -> None:
+        if not self.problem.solved:
+            self.problem.consider(refinement.leaders())
+        self._note_finder("search")
+
+    def _count(self, phase: dict[str, Any], candidates: int) -> None:
+        phase["candidates"] += candidates
+        self.record.candidates += candidates
 
     def _note_finder(self, name: str) -> None:
         if self.problem.solutions and self.record.found_by is None:
