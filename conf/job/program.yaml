@@ -4,7 +4,8 @@ defaults:
   - _self_
   - /learn: default
 
-curriculum: []  # built-in tasks to learn first; each stage may call the routine of the one before
+curriculum: []  # built-in tasks to learn first
+calls: {}  # such as {bubble_sort: [order, bubble_pass]}; a stage that is not listed may call the one before it
 budget:
   seconds: 60
 
@@ -32,3 +33,4 @@ job:
   task: ${task}
   learner: ${learn}
   curriculum: ${curriculum}
+  calls: ${calls}

@@ -7,6 +7,7 @@ print(learned.routine.pseudocode, learned.solved, learned(3, 4))
 from collections.abc import Sequence
 from pathlib import Path
 
+from tensor_computer.learn.curriculum import Calls
 from tensor_computer.learn.learner import Learner
 from tensor_computer.learn.result import Learned
 from tensor_computer.tasks.task import Task
@@ -20,11 +21,12 @@ def learn(
     seed: int = 0,
     learner: Learner | None = None,
     curriculum: Sequence[Task] = (),
+    calls: Calls | None = None,
     folder: str | Path | None = None,
     device: str = "auto",
 ) -> Learned:
     """Learn a task quietly, and return the best routine even if it is unsolved. Only a `folder` gets files."""
     with Run(folder, seed=seed, device=device, seconds=seconds, quiet=True) as run:
-        learned = (learner or Learner()).learn(run, task, curriculum)
+        learned = (learner or Learner()).learn(run, task, curriculum, calls)
         learned.write(run)
     return learned

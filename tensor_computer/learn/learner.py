@@ -1,4 +1,4 @@
-"""A curriculum of tasks, learned in order. Each stage may call the routine of the stage before it."""
+"""A curriculum of tasks, learned in order. A stage may call the routines of stages before it."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from tensor_computer.learn.alternatives import alternatives
+from tensor_computer.learn.curriculum import Calls, callable_stages
 from tensor_computer.learn.limits import Limits
 from tensor_computer.learn.problem import Problem
 from tensor_computer.learn.result import Learned
@@ -52,14 +53,16 @@ class Learner:
         if self.optimize not in ("length", "steps"):
             raise UserError(f"optimize={self.optimize}: choose length or steps.")
 
-    def learn(self, run: Run, task: Task, curriculum: Sequence[Task] = ()) -> Learned:
+    def learn(self, run: Run, task: Task, curriculum: Sequence[Task] = (), calls: Calls | None = None) -> Learned:
         """Learn the curriculum's tasks and then `task`. A stage that is left unsolved ends the run."""
         records: list[Record] = []
-        tasks, previous = [*curriculum, task], list[Subroutine]()
+        tasks, routines = [*curriculum, task], dict[str, Subroutine]()
+        callees = callable_stages(tasks, calls or {})
         given = load_library(self.library, [each.name for each in tasks])
         with timing_compilation(run) as compilation:
             for number, current in enumerate(tasks):
-                stage = self._stage(run, number, current, [*given, *previous], self.start if current is task else None)
+                library = [*given, *(routines[name] for name in callees[number])]
+                stage = self._stage(run, number, current, library, self.start if current is task else None)
                 problem = stage.problem
                 stage.learn()
                 records.append(stage.record)
@@ -67,7 +70,7 @@ class Learner:
                     break
                 run.write(f"{current.name}.asm", problem.best.assembly)
                 run.progress.say(f"Learned {current.name} by {stage.record.found_by} in {stage.record.seconds:.1f} s.")
-                previous = [problem.best.subroutine]
+                routines[current.name] = problem.best.subroutine
             probes = np.random.default_rng([run.seed, number, PROBES])
             others = alternatives(problem, probes) if problem.solved and current.examples else []
             held_out = current.held_out(np.random.default_rng([run.seed, number, HELD_OUT_CASES]))
