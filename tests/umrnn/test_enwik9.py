@@ -1,12 +1,12 @@
 import hashlib
 import io
 import random
-import threading
 import zipfile
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from tests.harness.mock_server import serving
+from train_harness.downloads import Contents
 from train_harness.errors import UserError
 from umrnn.files import enwik9
 
@@ -22,23 +22,12 @@ def zipped(contents):
 
 @pytest.fixture
 def server(own_cache, monkeypatch):
-    """A loopback server whose `body` stands in for enwik9.zip."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            mock.requests += 1
-            self.send_response(200 if mock.body else 404)
-            self.end_headers()
-            self.wfile.write(mock.body)
-
-    prefixes = [enwik9.Prefix(n, "sha256", hashlib.sha256(CONTENTS[:n]).hexdigest()) for n in (1024, 20_000, 50_000)]
+    """A loopback server with a stand-in for enwik9.zip."""
+    prefixes = [Contents(n, "sha256", hashlib.sha256(CONTENTS[:n]).hexdigest()) for n in (1024, 20_000, 50_000)]
     monkeypatch.setattr(enwik9, "PREFIXES", prefixes)
-    monkeypatch.setenv("no_proxy", "*")
-    with HTTPServer(("127.0.0.1", 0), Handler) as mock:
-        mock.body, mock.requests, mock.url = zipped(CONTENTS), 0, f"http://127.0.0.1:{mock.server_port}/enwik9.zip"
-        threading.Thread(target=mock.serve_forever, args=[0.01]).start()
+    with serving({"enwik9.zip": zipped(CONTENTS)}, monkeypatch) as mock:
+        mock.url += "enwik9.zip"
         yield mock
-        mock.shutdown()
 
 
 def test_only_what_is_needed_is_downloaded_and_only_once(server, own_cache):
@@ -60,10 +49,10 @@ def test_only_what_is_needed_is_downloaded_and_only_once(server, own_cache):
     ids=["missing", "page", "short", "other"],
 )
 def test_a_failed_download_names_the_file_to_supply_and_keeps_nothing(server, own_cache, body, cause):
-    server.body = body
+    server.files["enwik9.zip"] = body
     with pytest.raises(UserError, match=rf"{cause}.*data\.path=enwik9"):
         enwik9.load(url=server.url)
-    assert {path.name for path in (own_cache / "data").iterdir()} <= {"enwik9.lock"}
+    assert {path.name for path in (own_cache / "data").iterdir()} <= {"enwik9-1024.lock"}
 
 
 def test_a_local_copy_is_checked_and_nothing_is_fetched(server, tmp_path):

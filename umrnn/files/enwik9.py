@@ -1,40 +1,27 @@
 """enwik9, the first 10⁹ bytes of English Wikipedia in 2006, as prepared by Matt Mahoney."""
 
-import hashlib
-import http.client
 import struct
-import urllib.request
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
-from filelock import FileLock
-
+from train_harness.downloads import Contents, cached, fetch
 from train_harness.errors import UserError
-from train_harness.storage import cache_folder, replacing
 from umrnn.files import text
 
 URL = "https://mattmahoney.net/dc/enwik9.zip"
-TIMEOUT_SECONDS = 30
+ADVICE = "Get enwik9.zip another way, unzip it, and name the file with data.path=enwik9."
 PIECE_BYTES = 2**14
 ZIP_HEADER = struct.Struct("<4s4xH16xHH")  # signature, method, and the lengths of the name and of the extra field
 ZIP_SIGNATURE, DEFLATE = b"PK\x03\x04", 8
 
-
-class Prefix(NamedTuple):
-    """A start of enwik9 whose hash is known."""
-
-    length: int
-    algorithm: str
-    digest: str
-
-
+# The starts of enwik9 whose hashes are known.
 PREFIXES = (
-    Prefix(1024, "sha256", "ef3e698d40b8b36d6d1776feccc25bab3d01de872a4fd8e56f5b929631568496"),
-    Prefix(10**6, "sha256", "369b688978f649681136198fb96db14c1616756260c55fb4b65e9bc049552cad"),
-    Prefix(10**8, "sha1", "57b8363b814821dc9d47aa4d41f58733519076b2"),
-    Prefix(10**9, "sha1", "2996e86fb978f93cca8f566cc56998923e7fe581"),
+    Contents(1024, "sha256", "ef3e698d40b8b36d6d1776feccc25bab3d01de872a4fd8e56f5b929631568496"),
+    Contents(10**6, "sha256", "369b688978f649681136198fb96db14c1616756260c55fb4b65e9bc049552cad"),
+    Contents(10**8, "sha1", "57b8363b814821dc9d47aa4d41f58733519076b2"),
+    Contents(10**9, "sha1", "2996e86fb978f93cca8f566cc56998923e7fe581"),
 )
 
 
@@ -45,38 +32,17 @@ def load(path: str | None = None, offset: int = 0, length: int | None = 1024, ur
         _cached(PREFIXES[-1].length if length is None else offset + length, url) if path is None else path
     )
     first = PREFIXES[0]
-    if hashlib.new(first.algorithm, whole.data[: first.length].tobytes()).hexdigest() != first.digest:
+    if not first.matches(whole.data[: first.length].tobytes()):
         raise UserError(f"{whole.name}: does not start as enwik9 does. Unzip it or, for other text, use data=file.")
     return text.Text("enwik9", whole.data).window(offset, length)
 
 
 def _cached(end: int, url: str) -> Path:
-    folder = cache_folder("data")
-    enough = {folder / f"enwik9-{p.length}": p for p in PREFIXES if p.length >= min(end, PREFIXES[-1].length)}
-    with FileLock(folder / "enwik9.lock"):
-        for path, prefix in enough.items():
-            if path.is_file() and path.stat().st_size == prefix.length:
-                return path
-        path, prefix = next(iter(enough.items()))
-        with replacing(path) as file:
-            _download(url, prefix, file)
-    return path
-
-
-def _download(url: str, prefix: Prefix, file: BinaryIO) -> None:
-    digest = hashlib.new(prefix.algorithm)
-    try:
-        with urllib.request.urlopen(url, timeout=TIMEOUT_SECONDS) as response:
-            for piece in _unzipped(response, prefix.length):
-                digest.update(piece)
-                file.write(piece)
-        if digest.hexdigest() != prefix.digest:
-            raise ValueError("what came does not have enwik9's hash")
-    except (OSError, ValueError, http.client.HTTPException, struct.error, zlib.error) as error:
-        raise UserError(
-            f"{url}: the download failed: {getattr(error, 'reason', error)}. "
-            "Get enwik9.zip another way, unzip it, and name the file with data.path=enwik9."
-        ) from None
+    enough = {f"enwik9-{p.length}": p for p in PREFIXES if p.length >= min(end, PREFIXES[-1].length)}
+    for name, prefix in enough.items():
+        if path := cached(name, prefix):
+            return path
+    return fetch(*next(iter(enough.items())), url, _unzipped, ADVICE)
 
 
 def _unzipped(stream: BinaryIO, length: int) -> Iterator[bytes]:

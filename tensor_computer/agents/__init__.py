@@ -1,0 +1,1 @@
+"""Programs that drive networks and environments."""

@@ -1,0 +1,1 @@
+"""Programs with weights: networks exported to the machine, and code learned around them."""
