@@ -1,7 +1,6 @@
 """Versioned files of tensors, arrays and plain values, written atomically and loaded without running code."""
 
 import io
-import pickle
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -61,15 +60,17 @@ def save(path: str | Path, parts: Mapping[str, Any]) -> None:
 
 def load(path: str | Path) -> dict[str, Any]:
     """The named parts that `save` wrote."""
+    file = io.BytesIO(read_bytes(path, SIZE_LIMIT))
     try:
-        stored = torch.load(io.BytesIO(read_bytes(path, SIZE_LIMIT)), map_location="cpu", weights_only=True)
-    except (pickle.UnpicklingError, RuntimeError, EOFError, ValueError, LookupError, TypeError, AttributeError):
+        stored = revive(torch.load(file, map_location="cpu", weights_only=True))
+    except Exception:  # noqa: BLE001  (unpickling damaged bytes can raise anything)
         raise UserError(f"{path}: not a checkpoint, or a damaged one.") from None
-    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
-        raise UserError(f"{path}: not a checkpoint that a training run wrote.")
-    if stored["version"] > VERSION:
-        raise UserError(
-            f"{path}: checkpoint version {stored['version']} is newer than version {VERSION}, which this release "
-            "reads. Upgrade tensor-computer."
-        )
-    return revive(stored["parts"])
+    match stored:
+        case {"format": name, "version": int(version)} if name == FORMAT and version > VERSION:
+            raise UserError(
+                f"{path}: checkpoint version {version} is newer than version {VERSION}, which this release reads. "
+                "Upgrade tensor-computer."
+            )
+        case {"format": name, "version": int(), "parts": dict(parts)} if name == FORMAT:
+            return parts
+    raise UserError(f"{path}: not a checkpoint that a training run wrote.")

@@ -17,7 +17,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from train_harness.errors import UserError
 from train_harness.overrides import key_of, split_arguments, value_of
-from train_harness.record import claimed, resumed_overrides
+from train_harness.record import claimed, resumed_overrides, resumed_settings
 from train_harness.run import Run
 from train_harness.settings import check_targets, explain
 
@@ -85,12 +85,14 @@ def _run_job(config: DictConfig, started: float) -> None:
     folder = Path(hydra_config.runtime.output_dir)
     folder = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
     overrides = cast(list[str], OmegaConf.to_container(hydra_config.overrides.task))
-    with claimed(folder, cast(dict[str, Any], OmegaConf.to_container(config)), overrides):
+    settings = cast(dict[str, Any], OmegaConf.to_container(config))
+    if config.resume:
+        config = OmegaConf.create(settings := resumed_settings(Path(config.resume), settings, overrides))
+    with claimed(folder, settings, overrides):
+        OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
         # Every target is imported before the run seeds the generators, and instantiated after.
-        for key, node in cast(
-            dict[str, Any], OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
-        ).items():
-            check_targets(node, key)
+        for key, node in config.items():
+            check_targets(node, str(key))
         run = Run(
             folder,
             seed=config.seed,

@@ -25,12 +25,22 @@ def resumed_overrides(folder: Path, overrides: list[str]) -> list[str]:
     return [override for override in _read(folder)["overrides"] if key_of(override) not in replaced] + overrides
 
 
+def resumed_settings(folder: Path, settings: dict[str, Any], overrides: list[str]) -> dict[str, Any]:
+    """The settings of the run in `folder`, even where the defaults have changed since. New ones take their defaults."""
+    record = _read(folder)
+    before = {name: value for name, value in record["settings"].items() if name not in FREE_ON_RESUME}
+    new = [override for override in overrides if override not in record["overrides"]]
+    if any(key_of(override).partition(".")[0] not in FREE_ON_RESUME for override in new):
+        for name in sorted((before.keys() | settings.keys()) - {*FREE_ON_RESUME}):
+            if before.get(name) != settings.get(name):
+                raise UserError(f"resume={folder}: that run had another {name}. Only budget and device may change.")
+    return _kept(settings, before)
+
+
 @contextmanager
 def claimed(folder: Path, settings: dict[str, Any], overrides: list[str]) -> Iterator[None]:
     """Keep other runs out of a folder, which must hold no run but the one being resumed."""
     resumed = Path(settings["resume"]).resolve() if settings["resume"] else None
-    if resumed:
-        _check_same(settings, resumed)
     try:
         lock = FileLock(folder / LOCK).acquire(blocking=False)
     except Timeout:
@@ -49,11 +59,12 @@ def claimed(folder: Path, settings: dict[str, Any], overrides: list[str]) -> Ite
             raise
 
 
-def _check_same(settings: dict[str, Any], folder: Path) -> None:
-    before = _read(folder)["settings"]
-    for name in sorted(before.keys() | settings.keys()):
-        if name not in FREE_ON_RESUME and before.get(name) != settings.get(name):
-            raise UserError(f"resume={folder}: that run had another {name}. Only budget and device may change.")
+def _kept(now: Any, before: Any) -> Any:
+    """Today's settings with the earlier values. Where a function lives is the release's business."""
+    if not (isinstance(now, dict) and isinstance(before, dict)):
+        return before
+    shared = (now.keys() & before.keys()) - {"_target_"}
+    return now | {name: _kept(now[name], before[name]) for name in shared}
 
 
 def _read(folder: Path) -> dict[str, Any]:

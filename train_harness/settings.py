@@ -26,11 +26,12 @@ KINDS: dict[Any, tuple[str, tuple[type, ...]]] = {
 
 
 def check_targets(node: Any, key: str) -> None:
-    """Import every `_target_` under a resolved config node, and hold its settings against its signature."""
+    """Import every `_target_` under a config node, and hold its settings against its signature."""
     if not isinstance(node, Mapping):
         return
-    for name, child in node.items():
-        check_targets(child, f"{key}.{name}")
+    for name in node:
+        if not OmegaConf.is_interpolation(node, name):  # which is checked under the name that the user knows
+            check_targets(node[name], f"{key}.{name}")
     if "_target_" not in node:
         return
     try:

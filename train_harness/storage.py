@@ -23,10 +23,11 @@ def read_bytes(path: str | Path, limit: int) -> bytes:
     """The contents of a user's file, which may be a pipe, refused if longer than `limit` bytes."""
     try:
         with open(path, "rb") as file:
-            contents = file.read(limit + 1)
+            size = os.fstat(file.fileno()).st_size  # 0 for a pipe
+            contents = file.read(limit + 1) if size <= limit else b""
     except OSError as error:
         raise UserError(f"{path}: cannot be read: {error.strerror}.") from None
-    if len(contents) > limit:
+    if max(size, len(contents)) > limit:
         raise UserError(f"{path}: larger than the limit of {limit:,} bytes.")
     return contents
 

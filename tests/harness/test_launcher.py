@@ -159,3 +159,11 @@ train_harness.jobs.Run().progress.show("working")
 assert not {"torch", "tensorboard", "rich", "numba"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], cwd=repository, check=True, capture_output=True)
+
+
+def test_a_resumed_run_keeps_its_settings_when_the_defaults_change(command, conf):
+    assert command("hydra.run.dir=mine") == 0
+    job = conf / "job" / "program.yaml"
+    job.write_text(job.read_text().replace("steps: 50", "steps: 70") + "added: 1\n")
+    assert command("resume=mine", "budget.seconds=100") == 0
+    assert results("mine")[0]["steps"] == 50
