@@ -14,7 +14,7 @@ WIDTH = 32
 SMALL_BITS = (3, 5, 8, 8, 12, 32)
 ANY_BITS = (1, 2, 4, 8, 16, 24, 32, 32, 32)
 EDGES = np.array([INT_MIN, INT_MIN + 1, -1, 0, 1, INT_MAX - 1, INT_MAX])
-SMALL_LENGTH, LONGEST = 6, 256
+SMALL_LENGTH, LONGEST_SEEN, LONGEST = 6, 32, 256  # of arrays: in training, in validation, and held out
 
 
 class Domain(Protocol):
@@ -66,29 +66,55 @@ class Bits:
 
 @dataclass(frozen=True)
 class Array:
-    """Words in any order, sorted and reversed among them."""
+    """Words in any order. Some are sorted or reversed; unless `small`, some nearly sorted, or rising then falling."""
 
     min_length: int = 0
     element: Word = Word()
     ascending: bool = False
+    max_length: int = LONGEST
+    small_length: int = SMALL_LENGTH
 
     def draw(self, random: Generator, small: bool, earlier: list[Value]) -> Value:
         """One array."""
-        longest = SMALL_LENGTH if small else LONGEST if random.random() < 0.5 else 2 * SMALL_LENGTH
-        shortest = max(self.min_length, 1 if small else 0)
-        length = int(random.integers(shortest, longest, endpoint=True))
-        if longest == LONGEST and random.random() < 0.02:
-            length = LONGEST
+        length = self.length(random, small)
         words, order = self.element.several(random, small, length), random.random()
         if self.ascending or order < 0.2:
             words = np.sort(words)[:: 1 if self.ascending or order < 0.1 else -1]
+        elif not small and length and order < 0.25:
+            words, pair = np.sort(words), random.integers(length, size=2)
+            words[pair] = words[pair[::-1]]
+        elif not small and order < 0.3:
+            words = np.sort(words)
+            words = np.concatenate([words[::2], words[1::2][::-1]])
         return list(words.tolist())
+
+    def length(self, random: Generator, small: bool) -> int:
+        """Any length, with short ones and the longest drawn more often."""
+        longest = self.small_length if small else self.max_length if random.random() < 0.5 else 2 * SMALL_LENGTH
+        shortest = max(self.min_length, 1 if small else 0)
+        length = int(random.integers(shortest, max(shortest, min(longest, self.max_length)), endpoint=True))
+        return longest if not small and longest == self.max_length and random.random() < 0.02 else length
 
 
 @dataclass(frozen=True)
 class Index:
-    """A position in the first argument."""
+    """A position in the first argument, from `first` on; `beyond` admits that many past its end."""
+
+    first: int = 0
+    beyond: int = 0
 
     def draw(self, random: Generator, small: bool, earlier: list[Value]) -> Value:
         """One index."""
-        return int(random.integers(np.size(earlier[0])))
+        return int(random.integers(self.first, np.size(earlier[0]) + self.beyond))
+
+
+@dataclass(frozen=True)
+class Key:
+    """A word to look for in the first argument: mostly an element, else an element's neighbour or any word."""
+
+    def draw(self, random: Generator, small: bool, earlier: list[Value]) -> Value:
+        """One word."""
+        way = random.random()
+        if way < 0.15 or not np.size(earlier[0]):
+            return Word().draw(random, small, earlier)
+        return int(wrap(int(random.choice(earlier[0])) + (int(random.choice((-1, 1))) if way < 0.35 else 0)))

@@ -2,23 +2,31 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from dataclasses import replace
+from itertools import islice, product
 from typing import Any
 
+import numpy as np
 from numpy.random import Generator
 
 from tensor_computer.isa.calling import Argument, Signature, Value
 from tensor_computer.isa.opcodes import Op
 from tensor_computer.isa.semantics import wrap
 from tensor_computer.statements.vocabulary import PAPER_OPERATIONS
-from tensor_computer.tasks.domains import Array, Domain
+from tensor_computer.tasks.domains import EDGES, LONGEST, LONGEST_SEEN, Array, Domain, Word
 from tensor_computer.tasks.task import Case, Task
 
 VALIDATION_CASES, HELD_OUT_CASES = 400, 1000
+MOST_CORNERS = 343  # all of them, for three words
+SCRATCH = 1 << 18  # words, for a task that has working memory: 1 MB
 
 
 class SpecifiedTask(Task):
-    """The specification returns the result, which wraps to 32 bits, and changes its arrays in place."""
+    """The specification returns the result, which wraps to 32 bits, and changes its arrays in place.
+
+    `steps` is the budget as a function of a case's size, which `size` computes from the arguments. `prepare` turns
+    drawn arguments into ones that meet a precondition, and `hard` lists arguments that defeat plausible programs.
+    """
 
     def __init__(
         self,
@@ -27,8 +35,15 @@ class SpecifiedTask(Task):
         steps: Callable[[int], int],
         operations: Sequence[Op] = PAPER_OPERATIONS,
         name: str | None = None,
+        *,
+        size: Callable[..., int] | None = None,
+        prepare: Callable[..., Sequence[Value]] = lambda *arguments: arguments,
+        hard: Sequence[Sequence[Value]] = (),
+        recursion: bool = False,
+        scratch: int = 0,
     ) -> None:
         self.specification, self.domains, self.steps, self.operations = specification, domains, steps, operations
+        self._size, self._prepare, self._hard, self.recursion, self.scratch = size, prepare, hard, recursion, scratch
         self.name = name or specification.__name__
         declared = inspect.signature(specification)
         arguments = [Argument(name, isinstance(d, Array)) for name, d in zip(declared.parameters, domains, strict=True)]
@@ -46,23 +61,40 @@ class SpecifiedTask(Task):
         return list(islice(self._cases(random, small=True), count))
 
     def validation(self, random: Generator) -> list[Case]:
-        """Fresh cases from the whole domain."""
-        return list(islice(self._cases(random, small=False), VALIDATION_CASES))
+        """Fresh cases with arrays of up to 32 words, the hard ones, and every combination of extreme words."""
+        edges = [np.unique(EDGES.clip(d.low, d.high)).tolist() if isinstance(d, Word) else [] for d in self.domains]
+        chosen = [*self._hard, *(self._prepare(*corner) for corner in islice(product(*edges), MOST_CORNERS))]
+        fresh = islice(self._cases(random, small=False, longest=LONGEST_SEEN), VALIDATION_CASES)
+        return [*fresh, *(self.case(*arguments) for arguments in chosen)]
 
     def held_out(self, random: Generator) -> list[Case]:
-        """Fresh cases from the whole domain."""
+        """Fresh cases from the whole domain, with arrays of up to 256 words."""
         return list(islice(self._cases(random, small=False), HELD_OUT_CASES))
 
-    def step_budget(self, case: Case) -> int:
-        """The task's bound, as a function of the number of array elements."""
-        return self.steps(case.size)
+    def of_length(self, random: Generator, length: int, count: int) -> list[Case]:
+        """Fresh cases whose arrays are drawn with exactly this length."""
+        return list(islice(self._cases(random, small=False, shortest=length, longest=length), count))
 
-    def _cases(self, random: Generator, small: bool) -> Iterator[Case]:
+    def size(self, case: Case) -> int:
+        """What the step budget is stated in."""
+        return self._size(*case.arguments) if self._size else case.size
+
+    def step_budget(self, case: Case) -> int:
+        """The task's bound."""
+        return self.steps(self.size(case))
+
+    def _cases(self, random: Generator, small: bool, shortest: int = 0, longest: int = LONGEST) -> Iterator[Case]:
+        domains = [
+            replace(d, min_length=max(d.min_length, shortest), max_length=min(d.max_length, longest))
+            if isinstance(d, Array)
+            else d
+            for d in self.domains
+        ]
         while True:
             arguments: list[Value] = []
-            for domain in self.domains:
+            for domain in domains:
                 arguments.append(domain.draw(random, small, arguments))
-            yield self.case(*arguments)
+            yield self.case(*self._prepare(*arguments))
 
 
 TASKS: dict[str, SpecifiedTask] = {}

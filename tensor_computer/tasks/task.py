@@ -41,6 +41,8 @@ class Task(ABC):
     result_mask: int | None = None  # 0xFF or 0xFFFF, where the results fill exactly that width
     reference: Program | None = None  # a program that is right by definition; only proofs may look inside it
     preconditions: Sequence[str] = ()  # on the arguments, as proofs read them
+    recursion: bool = False  # whether its routine may call itself, unless the user chooses
+    scratch: int = 0  # words of working memory, likewise
     examples: int | None = None  # where a table is all there is: how many of its cases are not held out
 
     @abstractmethod
@@ -57,6 +59,10 @@ class Task(ABC):
     @abstractmethod
     def held_out(self, random: Generator) -> list[Case]:
         """Cases for the final score. They are asked for once, and choose nothing."""
+
+    def size(self, case: Case) -> int:
+        """What the work on a case grows with: by default, the number of array elements."""
+        return case.size
 
     def step_budget(self, case: Case) -> int:
         """The most instructions that a correct program may execute on a case."""

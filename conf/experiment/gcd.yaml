@@ -1,0 +1,7 @@
+# @package _global_
+# Learn the greatest common divisor, with no REM, in logarithmic time.
+defaults:
+  - override /task: builtin
+task:
+  name: gcd
+curriculum: [remainder]

@@ -1,0 +1,9 @@
+# @package _global_
+# Learn modular powers, in logarithmic time.
+defaults:
+  - override /task: builtin
+task:
+  name: mod_exp
+curriculum: [times_if_odd, times_power]
+budget:
+  seconds: 900
