@@ -1,0 +1,1 @@
+"""Programs as policies for Gymnasium environments."""

@@ -1,0 +1,38 @@
+"""Gymnasium environments by name, with MiniGrid's and MinAtar's among them."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+from train_harness.errors import UserError, needs_extra
+
+with needs_extra("agents"):
+    import gymnasium
+
+LONGEST_EPISODE = 10_000  # steps, for an environment that sets no limit of its own
+# Episodes are named by their seeds. Learning uses only seeds below these.
+FRESH_EPISODES = range(1 << 31, 1 << 32)
+
+
+class _Unstuck(gymnasium.Wrapper):
+    """MinAtar repeats the last action at random, even the last episode's. Without that, a seed fixes an episode."""
+
+    def reset(self, **settings: Any) -> Any:
+        self.unwrapped.game.last_action = 0
+        return self.env.reset(**settings)
+
+
+def make(name: str, options: Mapping[str, Any] | None = None, max_steps: int | None = None) -> Any:
+    """The environment as its authors made it, with a limit on an episode's steps."""
+    with needs_extra("agents"):
+        if name.startswith(("MiniGrid-", "BabyAI-")):
+            import_module("minigrid")
+        if name.startswith("MinAtar/") and "MinAtar/Breakout-v1" not in gymnasium.registry:
+            import_module("minatar.gym").register_envs()
+    try:
+        environment = gymnasium.make(name, max_episode_steps=max_steps, disable_env_checker=True, **(options or {}))
+    except (gymnasium.error.Error, ModuleNotFoundError, TypeError) as error:
+        raise UserError(f"task.id={name}: {' '.join(str(error).split())}") from None
+    if environment.spec.max_episode_steps is None:
+        environment = gymnasium.wrappers.TimeLimit(environment, LONGEST_EPISODE)
+    return _Unstuck(environment) if name.startswith("MinAtar/") else environment
