@@ -19,19 +19,24 @@ MEMO_ENTRIES = 1 << 15
 CHANGING = ("state", "rows", "partials", "memo")  # the rest of a chain is room to work in
 
 
+def new_chain(vocabulary: Vocabulary, statements: int) -> Chain:
+    """A chain with room for edits of rows of this many statements."""
+    slots = 4 * (statements + 2 * MOST_ADDED)
+    output, rows = output_for(vocabulary, slots), np.zeros((ROWS, slots, FIELDS), np.int64)
+    records = np.zeros(1, STATE), rows, np.zeros((2, 0), np.int64), np.zeros(1, TALLY)
+    memo = np.zeros(MEMO_ENTRIES, np.int64)
+    return Chain(*records, memo, notes_for(slots), output, lane_machine(len(output.code)))
+
+
 class Walker:
     """One chain, with the settings that it runs under."""
 
     def __init__(self, vocabulary: Vocabulary, grammars: Sequence[Grammar], cases: Cases) -> None:
         statements = grammars[0].statements
-        slots = 4 * (statements + 2 * MOST_ADDED)
         self.templates, self.rewards = templates_of(vocabulary), Rewards()
         self.grammars = grammars
         self.style = len(self.grammars) - 1
-        output, rows = output_for(vocabulary, slots), np.zeros((ROWS, slots, FIELDS), np.int64)
-        records = np.zeros(1, STATE), rows, np.zeros((2, 0), np.int64), np.zeros(1, TALLY)
-        memo = np.zeros(MEMO_ENTRIES, np.int64)
-        self.chain = Chain(*records, memo, notes_for(slots), output, lane_machine(len(output.code)))
+        self.chain = new_chain(vocabulary, statements)
         self.state = self.chain.state[0]
         self.state["most"], self.state["more"] = statements, 30
         self.state["looping"], self.state["branching"], self.state["nesting"] = 50, 30, 20

@@ -1,0 +1,1 @@
+"""Search for programs that Python scores: on episodes, recordings or a GPU."""

@@ -1,0 +1,103 @@
+"""The search's moves, completion and pruning, handing their rows to Python instead of scoring them."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.random import Generator
+
+from tensor_computer.learn.search.grammar import Grammar, grammars_of
+from tensor_computer.learn.search.population import Search
+from tensor_computer.learn.search.pruning import bit, prune
+from tensor_computer.learn.search.walk import CURRENT, KEPT, TRIAL, Chain, adopt, inspect, propose
+from tensor_computer.learn.search.walker import new_chain
+from tensor_computer.statements.forms import Family
+from tensor_computer.statements.vocabulary import FIRST_OPERAND, KIND, TARGET, Row, Vocabulary
+from train_harness.kernel import inlined, kernel
+
+ATTEMPTS = 200  # at one neighbour
+TEMPERAMENT = ("more", "looping", "branching", "nesting")  # drawn for each neighbour from the search's own lists
+
+
+@inlined
+def _prune(chain: Chain, grammar: Grammar, length: int, persistent: int) -> tuple[int, bool]:
+    """TRIAL to KEPT. A persistent variable is an output too, if the result depends on it."""
+    trial, kept, outputs = chain.rows[TRIAL], chain.rows[KEPT], grammar.returned
+    while True:
+        size, sound = prune(grammar.forms, trial, length, grammar.arguments, outputs, kept, chain.notes)
+        read = 0
+        for slot in range(size):
+            for position in range(grammar.forms[np.uint64(kept[slot, KIND])].operands):
+                read |= bit(kept[slot, FIRST_OPERAND + position])
+        if not read & persistent & ~outputs:
+            return size, sound
+        outputs |= read & persistent
+
+
+@kernel
+def _advance(chain: Chain, grammar: Grammar, length: int, persistent: int, attempts: int) -> int:
+    """Leave in KEPT the pruned TRIAL or, given attempts, a neighbour of CURRENT. Returns its length, or -1."""
+    state = chain.state[0]
+    if attempts:
+        adopt(chain, grammar, chain.rows[CURRENT], length)
+    for _ in range(max(1, attempts)):
+        if attempts and not propose(chain, grammar):
+            continue
+        size, sound = _prune(chain, grammar, state.slots if attempts else length, persistent)
+        _, statements, sensible = inspect(grammar, chain.rows[KEPT], size, 0)
+        if not attempts or (sound and sensible and statements <= grammar.statements):
+            return size
+    return -1
+
+
+class Proposer:
+    """Makes rows of at most this many statements. Each is pruned, and its unused fields are 0, so equal ones match."""
+
+    def __init__(self, vocabulary: Vocabulary, statements: int, persistent: Sequence[int] = ()) -> None:
+        self.vocabulary, self.statements = vocabulary, statements
+        self._grammars, self._chain = grammars_of(vocabulary, statements), new_chain(vocabulary, statements)
+        self._persistent = sum(map(bit, persistent))
+
+    def neighbours(self, row: Row, count: int, random: Generator, afresh: int = 0) -> Iterator[Row]:
+        """Up to `count` random edits of a row. `afresh` percent of them are new rows altogether."""
+        state, draws = self._chain.state[0], random.integers(1 << 62, size=(count, 2 + len(TEMPERAMENT))).tolist()
+        for seed, style, *choices in draws:
+            self._chain.rows[CURRENT, : len(row)] = row
+            state["random"], state["afresh"], state["most"] = seed, afresh, self.statements
+            state["statements"] = self.statements_in(row)
+            for name, choice in zip(TEMPERAMENT, choices, strict=True):
+                offered = getattr(Search, name)
+                state[name] = offered[choice % len(offered)]
+            grammar = self._grammars[style % len(self._grammars)]
+            if (size := _advance(self._chain, grammar, len(row), self._persistent, ATTEMPTS)) >= 0:
+                yield self._kept(size)
+
+    def reductions(self, row: Row) -> Iterator[Row]:
+        """A pruned row without each statement or block in turn, and without each block's opening and end."""
+        opened: list[int] = []
+        for slot, kind in enumerate(row[:, KIND]):
+            family = self.vocabulary.forms[kind].family
+            if Family.IF <= family <= Family.WHILE:
+                opened.append(slot)
+            elif family == Family.END:
+                start = opened.pop()
+                yield self.pruned(np.delete(row, range(start, slot + 1), axis=0))
+                yield self.pruned(np.delete(row, [start, slot], axis=0))
+            else:
+                yield self.pruned(np.delete(row, slot, axis=0))
+
+    def pruned(self, row: Row) -> Row:
+        """The statements that can affect the outputs. The row may have up to twice the statements allowed."""
+        self._chain.rows[TRIAL, : len(row)] = row
+        return self._kept(_advance(self._chain, self._grammars[0], len(row), self._persistent, 0))
+
+    @staticmethod
+    def statements_in(row: Row) -> int:
+        """How many statements a pruned row has, not counting those that only close a block."""
+        return int((row[:, KIND] > Family.END).sum())
+
+    def _kept(self, size: int) -> Row:
+        row = np.array(self._chain.rows[KEPT, :size])
+        forms = self._grammars[0].forms[row[:, KIND]]
+        row[:, TARGET] *= forms["has_target"]
+        row[:, FIRST_OPERAND:] *= np.arange(row.shape[1] - FIRST_OPERAND) < forms["operands"][:, None]
+        return row
