@@ -24,7 +24,7 @@ def read_bytes(path: str | Path, limit: int) -> bytes:
     try:
         with open(path, "rb") as file:
             size = os.fstat(file.fileno()).st_size  # 0 for a pipe
-            contents = file.read(limit + 1) if size <= limit else b""
+            contents = file.read(size or limit + 1) if size <= limit else b""
     except OSError as error:
         raise UserError(f"{path}: cannot be read: {error.strerror}.") from None
     if max(size, len(contents)) > limit:

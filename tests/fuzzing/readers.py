@@ -1,0 +1,152 @@
+"""Every reader of users' files, with sound files for the property tests and the fuzzer to damage."""
+
+import gzip
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).resolve().parents[2]
+TESTS = ROOT / "tests"
+
+
+class Reader(NamedTuple):
+    read: Callable[[Path], object]  # imports what it tests, so that the fuzzer can instrument it
+    name: str
+    samples: list[bytes]
+
+
+def program(path):
+    from tensor_computer.isa.assembler import assemble
+    from tensor_computer.isa.disassembler import disassemble
+    from tensor_computer.isa.files import load_program
+
+    loaded = load_program(path)
+    listing = disassemble(loaded)
+    if path.suffix == ".asm":
+        again = assemble(listing)
+        assert (again.code, again.data) == (loaded.code, loaded.data)
+
+
+def c_source(path):
+    from cc.api import compile_program
+
+    compile_program(path)
+
+
+def examples(path):
+    from tensor_computer.tasks.readers.examples import Layout
+    from tensor_computer.tasks.readers.files import read_examples
+
+    found = read_examples(path, Layout())
+    assert all(len(case.arguments) == len(found.signature.arguments) for case in found.cases)
+    found.completed({})
+
+
+def pseudocode(path):
+    from tensor_computer.statements.loading import load_routines
+
+    load_routines(path)
+
+
+def sn_file(path):
+    from umrnn.files import sn
+
+    for name in {sn.EVENTS, sn.PATTERNS} - {path.name}:
+        path.with_name(name).write_bytes((TESTS / "umrnn" / "sn_v1" / name).read_bytes())
+    sn.read(path.parent)
+
+
+def checkpoint(path):
+    from train_harness import checkpoints
+
+    checkpoints.load(path)
+
+
+def model(path):
+    from umrnn.files import models
+
+    models.load(path).model.pattern_counts()
+
+
+def reduced_model(path):
+    from umrnn.spaces import files
+
+    files.load(path)
+
+
+def disk_image(path):
+    from tensor_computer.discrete.devices.images import FileImage
+    from tensor_computer.isa.devices import SECTOR_BYTES
+
+    with closing(FileImage(path, 1)) as image:
+        assert len(image.read(image.sectors - 1)) == SECTOR_BYTES
+
+
+def text(path):
+    from umrnn.files.text import file
+    from umrnn.vocabulary import Vocabulary
+
+    vocabulary = Vocabulary.of("abc é€\n")
+    assert vocabulary.decode(file(path).tokens(vocabulary)) == path.read_bytes()
+
+
+def vocabulary(path):
+    from umrnn.vocabulary import read_vocabulary
+
+    assert len(read_vocabulary(path, 3).labels) == 3
+
+
+def settings(path):
+    from train_harness.record import resumed_overrides
+
+    resumed_overrides(path.parent, [])
+
+
+def contents(pattern):
+    return [path.read_bytes() for path in sorted(ROOT.glob(pattern))]
+
+
+TABLES = [
+    b"a,b,sum\n1,2,3\n-4,0x10,12\n5,6,\n",
+    b'Scores\r\n\r\npacket;check\r\n"0a 1b";2f\r\nff 01 02;02\r\n',
+    b"b0\tb1\tb2\tb3\tb4\tok\n1\t2\t3\t4\t5\ttrue\n3.0\t1e1\t0\t0\t\tno\n",
+    b'values,sorted\n"[3, 1, 2]","[1, 2, 3]"\n[],[]\n',
+]
+RECORDS = [b'{"args": [[3, 1, 2], 5], "result": 1, "after": [[1, 2, 3]]}\n{"args": [[], -1], "result": 0}\n']
+ROUTINES = b"""
+def total(values, n):
+    t = 0
+    for x in values:
+        if 0 < x <= n or not t:
+            t += max(x, 2) >>> 1
+    return t if t else values[-1]
+
+def swap(v, i, j):
+    v[i], v[j] = v[j], v[i]
+
+def turn(v):
+    for i in range(len(v) // 2):
+        swap(v[1:3], i, 0)
+    while v[0] % 2:
+        v[0] = ~v[0] ** 2
+"""
+READERS = {
+    "assembly": Reader(program, "program.asm", contents("examples/*.asm")),
+    "program": Reader(program, "program.bin", contents("tests/isa/program_v*.bin")),
+    "c": Reader(c_source, "main.c", [b"#define N 3\nint v[N] = {1};\nint main(void) { return v[0] ? 'a' : N; }\n"]),
+    "table": Reader(examples, "table.csv", TABLES),
+    "records": Reader(examples, "records.jsonl", RECORDS),
+    "pseudocode": Reader(pseudocode, "routines.txt", [ROUTINES]),
+    "events": Reader(sn_file, "events.sn", contents("tests/umrnn/sn_v*/events.sn")),
+    "patterns": Reader(sn_file, "patterns.sn", contents("tests/umrnn/sn_v*/patterns.sn")),
+    "checkpoint": Reader(checkpoint, "checkpoint.pt", contents("tests/harness/checkpoint_v*.pt")),
+    "model": Reader(model, "model.pt", contents("tests/umrnn/model_v*.pt")),
+    "reduced": Reader(reduced_model, "reduced.pt", contents("tests/umrnn/reduced_v*.pt")),
+    "disk": Reader(disk_image, "disk.img", [*map(gzip.decompress, contents("tests/discrete/disk_v*.img.gz"))]),
+    "text": Reader(text, "text.txt", ["a café\n".replace("f", "€").encode()]),
+    "vocabulary": Reader(
+        vocabulary, "chars.txt", [b'["a", "\\n", 98]', b'{"a": 1, "b": 0, "c": 2}', b"a\r\nb\r\n<unk>\r\n"]
+    ),
+    "settings": Reader(settings, "settings.json", [b'{"version": 1, "overrides": ["seed=1"], "settings": {}}']),
+}
