@@ -39,6 +39,7 @@ class Menu:
     kinds: tuple[int, ...]
     variables: tuple[int, ...]
     constants: tuple[int, ...]
+    typed: bool = False  # whether loops and loads keep to variables of their own
 
     @property
     def forms(self) -> list[Form]:
@@ -49,6 +50,14 @@ class Menu:
     def targets(self) -> tuple[int, ...]:
         """The variables that can be assigned."""
         return tuple(variable for variable in self.variables if variable in self.vocabulary.writable)
+
+    @property
+    def scopes(self) -> list[tuple[bool, ...]]:
+        """For each statement, which targets it may write. If typed, temporaries are counters and elements in turn."""
+        result, spare = self.vocabulary.result, [each for each in self.targets if each in self.vocabulary.locals[1:]]
+        own = {Family.FOR: spare[::2], Family.LOAD: spare[1::2]} if self.typed else {}
+        own[Family.WHILE], own[Family.RETURN] = own.get(Family.FOR, []), [result]
+        return [tuple(each in (own.get(form.family) or self.targets) for each in self.targets) for form in self.forms]
 
     @property
     def choices(self) -> tuple[tuple[int, ...], ...]:
@@ -74,12 +83,37 @@ class _Machine(NamedTuple):
     faults: Tensor
 
 
+class Routing(nn.Module):
+    """Where control goes from each slot, given the statements' weights."""
+
+    roles: Tensor
+
+    def __init__(self, menu: Menu, slots: int, *, compiled: bool) -> None:
+        super().__init__()
+        roles = torch.tensor([[float(form.family in role) for role in ROLES] for form in menu.forms])
+        self.register_buffer("roles", roles, persistent=False)
+        self.slots = slots
+        self.scan = Scan(self._route, (2 * slots * (2 * slots + 1), len(ROLES) * slots), compiled=compiled)
+
+    @property
+    def loops(self) -> Tensor:
+        """1 for each statement that is a loop."""
+        return self.roles[:, ROLES.index(LOOPS)]
+
+    def forward(self, kinds: Tensor) -> Tensor:
+        """From (rows, slots, kinds) to (rows, slots, 2 × places): going on, and then jumping past the block."""
+        roles = (kinds @ self.roles).mT.flatten(-2)
+        return self.scan(roles.new_zeros(self.scan.sizes[0]), roles[:, None]).unflatten(-1, (self.slots, -1))
+
+    def _route(self, _: Tensor, roles: Tensor) -> Tensor:
+        return _flat(joined(*routes(Roles(*roles.split([self.slots] * len(ROLES), -1)))))
+
+
 class RowMachine(nn.Module):
     """Runs a batch of soft rows on these inputs, each one run's arguments."""
 
     starts: Tensor
     addresses: Tensor
-    roles: Tensor
 
     def __init__(
         self,
@@ -107,23 +141,18 @@ class RowMachine(nn.Module):
         self.words = start.mapped.shape[-1]
         self.state_sizes = [len(menu.variables) * width, self.words * width, self.words, len(control), 1]
         self.slot_sizes = [slots, len(control), len(control), *map(len, menu.choices)]
-        roles = torch.tensor([[float(form.family in role) for role in ROLES] for form in menu.forms])
-        for name, tensor in ("starts", _packed(start)), ("addresses", storage[self.ram.addresses]), ("roles", roles):
+        for name, tensor in ("starts", _packed(start)), ("addresses", storage[self.ram.addresses]):
             self.register_buffer(name, tensor, persistent=False)
-        self.routing = Scan(self._route, (2 * slots * len(control), len(ROLES) * slots), compiled=compiled)
+        self.routing = Routing(menu, slots, compiled=compiled)
         self.running = Scan(self._step, (sum(self.state_sizes), sum(self.slot_sizes)), compiled=compiled)
 
     def forward(self, fields: Sequence[Tensor], inputs: Tensor | slice = slice(None)) -> Ending:
         """Run rows, whose fields are each (rows, slots, choices), on the chosen inputs. The batch is (rows, inputs)."""
-        roles = (fields[0] @ self.roles).mT.flatten(-2)
-        ways = self.routing(roles.new_zeros(self.routing.sizes[0]), roles[:, None]).unflatten(-1, (self.slots, -1))
+        ways = self.routing(fields[0])
         here = torch.eye(self.slots, dtype=ways.dtype, device=ways.device)
         last = self._unpacked(self.running(self.starts[inputs], joined(here, ways, *fields)[:, None], self.sweeps))
         result = last.variables[..., self.menu.variables.index(self.menu.vocabulary.result), :]
         return Ending(result, last.cells, last.faults, last.control[..., self.slots, None])
-
-    def _route(self, _: Tensor, roles: Tensor) -> Tensor:
-        return _flat(joined(*routes(Roles(*roles.split([self.slots] * len(ROLES), -1)))))
 
     def _step(self, state: Tensor, slot: Tensor) -> Tensor:
         machine = self._unpacked(state)
@@ -134,7 +163,7 @@ class RowMachine(nn.Module):
 
         # A loop first sets its counter, or runs its tail if it has come round. Its test then reads the new values.
         forms, preparing, testing = self.menu.forms, list[tuple[Tensor, Sequence[Instruction]]](), []
-        looping = (kinds * self.roles[:, ROLES.index(LOOPS)]).sum(-1, keepdim=True)
+        looping = (kinds * self.routing.loops).sum(-1, keepdim=True)
         for form, chosen in zip(forms, kinds.split([1] * len(forms), -1), strict=True):
             weight = entering * chosen
             if form.family in LOOPS:

@@ -107,7 +107,7 @@ def test_rows_pass_gradcheck():
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 def test_a_circuit_gives_the_same_by_levels_as_compiled(device):
     machine = RowMachine(whole_menu(SWAP.vocabulary), [([1, 2], 0, 1)], slots=2, sweeps=1, width=8)
-    for circuit in (*machine.routing.circuits, *machine.running.circuits):
+    for circuit in (*machine.routing.scan.circuits, *machine.running.circuits):
         inputs = torch.rand(circuit.inputs, LANES, generator=torch.Generator().manual_seed(0)) / 16
         found = Levelled(circuit, LANES, torch.device(device))(inputs.to(device))
         torch.testing.assert_close(found.cpu(), Compiled(circuit)(inputs))

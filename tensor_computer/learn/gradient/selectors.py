@@ -4,8 +4,9 @@ from collections import Counter
 
 import numpy as np
 import torch
-from torch import Generator, nn
+from torch import Generator, Tensor, nn
 
+from tensor_computer.soft.bits import straight_through
 from tensor_computer.soft.rows import LOOPS, Menu
 from tensor_computer.statements.forms import Family
 from tensor_computer.statements.vocabulary import EMPTY, FIELDS, FIRST_OPERAND, KIND, TARGET, VARIABLE, Row, Vocabulary
@@ -52,9 +53,16 @@ class RowSelectors(nn.Module):
         for logits, anchor in zip(self.logits, self.anchors, strict=True):
             logits.lerp_(anchor, share)
 
+    @torch.no_grad()
+    def one_hot(self) -> list[Tensor]:
+        """Each field at its likeliest choice: for the target, among those that the likeliest statement may write."""
+        kinds, targets, *operands = self.logits
+        allowed = torch.tensor(self.menu.scopes, device=kinds.device)[kinds.argmax(-1)]
+        return [*map(straight_through, (kinds, targets.where(allowed, targets.min() - 1), *operands))]
+
     def hardened(self) -> Row:
         """Each row's likeliest choices, as (rows, slots, FIELDS)."""
         rows = np.full((*self.logits[KIND].shape[:-1], FIELDS), self.menu.targets[0], np.int64)
-        for field, choices in enumerate(self.menu.choices):
-            rows[..., field] = np.array(choices)[self.logits[field].argmax(-1).cpu().numpy()]
+        for field, (choices, weights) in enumerate(zip(self.menu.choices, self.one_hot(), strict=True)):
+            rows[..., field] = np.array(choices)[weights.argmax(-1).cpu().numpy()]
         return rows
