@@ -11,10 +11,12 @@ import numpy as np
 from tensor_computer.learn.alternatives import alternatives
 from tensor_computer.learn.curriculum import Calls, callable_stages
 from tensor_computer.learn.limits import Limits
+from tensor_computer.learn.phases.attempt import Method, Record
+from tensor_computer.learn.phases.descending import Descending
 from tensor_computer.learn.problem import Problem
 from tensor_computer.learn.result import Learned
 from tensor_computer.learn.search.population import Search
-from tensor_computer.learn.stage import Record, Stage
+from tensor_computer.learn.stage import Stage
 from tensor_computer.statements.library import Subroutine, with_callees
 from tensor_computer.statements.loading import load_callees, load_library
 from tensor_computer.statements.sketch import read_sketch
@@ -53,6 +55,11 @@ class Learner:
         if self.optimize not in ("length", "steps"):
             raise UserError(f"optimize={self.optimize}: choose length or steps.")
 
+    @property
+    def methods(self) -> list[Method]:
+        """What each stage tries before search, in order."""
+        return [Descending(self.gradients, alone=self.search is None)] if self.gradients else []
+
     def learn(self, run: Run, task: Task, curriculum: Sequence[Task] = (), calls: Calls | None = None) -> Learned:
         """Learn the curriculum's tasks and then `task`. A stage that is left unsolved ends the run."""
         records: list[Record] = []
@@ -90,10 +97,10 @@ class Learner:
         random = np.random.default_rng([run.seed, number, KNOWN_CASES])
         problem = Problem(task, self.limits, library, self.optimize, random)
         if start is None:
-            return Stage(run, number, problem, self.gradients, self.search)
+            return Stage(run, number, problem, self.methods, self.search)
         row, holes = read_sketch(start, problem.vocabulary, problem.mask)
         if (length := problem.routine(row).statements) > problem.statements:
             raise UserError(f"The starting program has {length} statements, and the limit is {problem.statements}.")
         if holes and self.search is None:
             raise UserError("Only search fills a sketch's holes, and it is switched off.")
-        return Stage(run, number, problem, self.gradients, self.search, row, holes)
+        return Stage(run, number, problem, self.methods, self.search, row, holes)

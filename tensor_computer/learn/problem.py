@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import islice
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -136,9 +137,10 @@ class Problem:
         """What has been found out, for a checkpoint."""
         routines = [self._closest, *(solution.routine for solution in self.solutions)]
         return {
-            "fingerprint": self._fingerprint(),
-            "counterexamples": self.counterexamples,
-            "refutations": self.refutations,
+            "fingerprint": self._fingerprint,
+            "counterexamples": list(self.counterexamples),
+            "refutations": list(self.refutations),
+            "rivals": [(cost, routine.row, routine.mask) for cost, routine in self.rivals],
             "routines": [(routine.row, routine.mask) for routine in routines],
             "judged": list(self._judged),
         }
@@ -147,7 +149,7 @@ class Problem:
         """Whether a checkpoint still applies: the user may have corrected an example or a library routine since."""
         counterexamples = [Case(*case) for case in state["counterexamples"] if case not in state["refutations"]]
         still_known = {*map(repr, counterexamples)} <= {*map(repr, self.known.cases)}
-        return still_known and bool(state["fingerprint"] == self._fingerprint())
+        return still_known and bool(state["fingerprint"] == self._fingerprint)
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Go on from a checkpoint."""
@@ -157,9 +159,11 @@ class Problem:
         self._closest, *solved = (self.routine(row, mask is not None) for row, mask in state["routines"])
         self._closest_accuracy, self._judged = self.sample.accuracy(self._closest.program), set(state["judged"])
         self._judged -= {(routine.row.tobytes(), routine.mask) for routine in solved}
+        self.rivals = [Solution(cost, self.routine(row, bool(mask))) for cost, row, mask in state.get("rivals", ())]
         for routine in solved:  # examples may have been added since
             self.submit(routine)
 
+    @cached_property
     def _fingerprint(self) -> str:
         vocabulary = self.vocabulary
         given = self.training, self.mask, [*vocabulary.kinds], vocabulary.linked.code

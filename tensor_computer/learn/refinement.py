@@ -1,9 +1,11 @@
 """The fourth phase: compiled search on every core, in rounds of equal work, until a row passes every known case."""
 
+import json
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property, partial
+from itertools import pairwise, takewhile
 from operator import call
 from typing import Any
 
@@ -55,10 +57,14 @@ class Refinement:
         self.problem, self.settings, self.rounds = problem, settings, 0
         self._starts, self._holes, self._random = starts, holes, random
         self._counterexamples = len(problem.counterexamples)
-        self._enumeration = None
-        if settings.enumeration and not holes:
-            cases = [*problem.counterexamples, *problem.training[:ENUMERATED_CASES]]
-            self._enumeration = Enumeration(problem.vocabulary, cases, problem.mask, 2 * problem.statements)
+        # All that enumeration was told, in order: a round's work, or else how many counterexamples there now were.
+        self._told = [(0, self._counterexamples)]
+        self._enumeration = self._new_enumeration() if settings.enumeration and not holes else None
+
+    def _new_enumeration(self) -> Enumeration:
+        problem = self.problem
+        cases = [*problem.counterexamples[: self._told[0][1]], *problem.training[:ENUMERATED_CASES]]
+        return Enumeration(problem.vocabulary, cases, problem.mask, 2 * problem.statements)
 
     @cached_property
     def population(self) -> Population:
@@ -90,6 +96,7 @@ class Refinement:
         work = self.settings.round_work * max(len(walks), FEWEST_CHAINS) // max(1, cores() - 1)
         found = in_parallel([partial(enumeration.advance, work), *walks] if enumeration else walks)
         self.rounds += 1
+        self._told += [(work, self._counterexamples)] * bool(enumeration)
         rows = [*(found[0] if enumeration else []), *(self.population.collect() if walks else [])]
         for row in sorted(rows, key=len):
             self.problem.submit(self.problem.routine(row))
@@ -105,6 +112,7 @@ class Refinement:
             self.population.use(cases_of(self.problem))
         if new and self._enumeration:
             self._enumeration.add_cases(new)
+            self._told.append((0, self._counterexamples))
 
     @property
     def walking(self) -> bool:
@@ -113,10 +121,23 @@ class Refinement:
 
     def state_dict(self) -> dict[str, Any]:
         """Everything that changes, for a checkpoint."""
-        return {"rounds": self.rounds, "population": self.population.state_dict()}
+        self.catch_up()
+        random = json.dumps(self._random.bit_generator.state)
+        population = self.population.state_dict() if self.walking else None
+        return {"rounds": self.rounds, "population": population, "told": self._told, "random": random}
 
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        """Go on from a checkpoint, once the problem has. Enumeration keeps too much to store, and starts again."""
-        self.rounds = state["rounds"]
-        if len(state["population"]["walkers"]) == len(self.population.walkers):  # not so with other cores
-            self.population.load_state_dict(state["population"])
+    def load_state_dict(self, state: dict[str, Any], stopping: Callable[[], bool]) -> None:
+        """Go on from a checkpoint, once the problem has. Enumeration keeps too much to store, so it is replayed."""
+        self.rounds, chains = state["rounds"], state["population"]
+        if chains is None:
+            self._random.bit_generator.state = json.loads(state["random"])
+        elif len(chains["walkers"]) == len(self.population.walkers):  # not so with other cores
+            self.population.load_state_dict(chains)
+        if self._enumeration and "told" in state:
+            self._told = state["told"]
+            self._enumeration = self._new_enumeration()
+            for (_, known), (work, count) in takewhile(lambda _: not stopping(), pairwise(self._told)):
+                if work:
+                    self._enumeration.advance(work)
+                else:
+                    self._enumeration.add_cases(self.problem.counterexamples[known:count])

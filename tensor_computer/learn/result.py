@@ -11,8 +11,8 @@ from tensor_computer.isa.opcodes import IMMEDIATE
 from tensor_computer.isa.program import Program
 from tensor_computer.learn.alternatives import Alternative, describe, outcome
 from tensor_computer.learn.examiner import Examiner
+from tensor_computer.learn.phases.attempt import Record
 from tensor_computer.learn.problem import Problem
-from tensor_computer.learn.stage import Record
 from tensor_computer.statements.routine import Routine
 from tensor_computer.tasks.task import Case, Task
 from train_harness.run import Run

@@ -104,7 +104,11 @@ class Gradients:
         steps = self._affordable_steps(machine)
         machine.to(run.device)
         generator = torch.Generator(run.device).manual_seed(seed)
-        for number in range(self.rounds):
+        between, first = f"{stage}: between rounds of gradients", 0
+        if saved := run.restore(between):
+            first = saved["rounds"]
+            record.load_state_dict(saved, generator)
+        for number in range(first, self.rounds):
             selectors = RowSelectors(menu, self.restarts, slots, self.spread, generator, start)
             train(
                 run,
@@ -117,6 +121,10 @@ class Gradients:
             )
             if record.solved or run.stopping:
                 break
+            if number + 1 < self.rounds:
+                run.save(between, {"rounds": number + 1, **record.state_dict(generator)})
+        if not run.stopping:
+            run.discard(between)
         return record.descent()
 
     def _affordable_steps(self, machine: RowMachine) -> int:
@@ -132,6 +140,7 @@ class _Record:
     def __init__(self, judge: Judge) -> None:
         self.judge, self.since = judge, time.monotonic()
         self.losses: dict[bytes, float] = {}
+        self.judged: list[Row] = []
         self.phases: dict[str, dict[str, Any]] = {}
         self.solved, self.accuracy = False, 0.0
 
@@ -143,6 +152,7 @@ class _Record:
                 break
             if rank < JUDGED_ROWS and (loss == 0 or loss < min(self.losses.values(), default=math.inf)):
                 accuracy, self.solved = self.judge([row])
+                self.judged.append(row)
                 self.accuracy = max(self.accuracy, accuracy)
             self.losses[row.tobytes()] = -math.inf if self.solved else loss
         self.losses = dict(sorted(self.losses.items(), key=lambda item: item[1])[:KEPT_ROWS])
@@ -157,6 +167,18 @@ class _Record:
     def descent(self) -> Descent:
         rows = [np.frombuffer(row, np.int64).reshape(-1, FIELDS).copy() for row in self.losses]
         return Descent(rows, [*self.phases.values()])
+
+    def state_dict(self, generator: torch.Generator) -> dict[str, Any]:
+        record = self.losses, self.phases, self.accuracy
+        return {"generator": generator.get_state(), "record": record, "judged": self.judged}
+
+    def load_state_dict(self, state: dict[str, Any], generator: torch.Generator) -> None:
+        """The judge learns from the rows that it sees, so it is shown them again."""
+        generator.set_state(state["generator"])
+        self.losses, self.phases, self.accuracy = state["record"]
+        for row in state.get("judged", [])[len(self.judged) :]:
+            _, self.solved = self.judge([row])
+            self.judged.append(row)
 
 
 @dataclass
@@ -217,9 +239,7 @@ class _Round(Trainee):
         return Evaluation(metrics, done=self.record.solved)
 
     def state_dict(self) -> dict[str, Any]:
-        record = self.record
-        return {"generator": self.generator.get_state(), "record": (record.losses, record.phases, record.accuracy)}
+        return self.record.state_dict(self.generator)
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.generator.set_state(state["generator"])
-        self.record.losses, self.record.phases, self.record.accuracy = state["record"]
+        self.record.load_state_dict(state, self.generator)
