@@ -21,10 +21,10 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from train_harness.errors import UserError
+from train_harness.lanes import RUN
 from umrnn.bptt import array, is_compiled, transposed
 from umrnn.compiled import attribution
-from umrnn.compiled.attribution import EXACT, GROUP, NOTES, H, X, Y
-from umrnn.compiled.lanes import LANES, RUN
+from umrnn.compiled.attribution import EXACT, GROUP, LANES, NOTES, H, X, Y
 from umrnn.compiled.matrices import Array
 from umrnn.model import SIGNIFICANT, SatRNN, Tokens
 

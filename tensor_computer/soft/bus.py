@@ -71,7 +71,7 @@ def exchange(cells: Tensor, attention: Tensor, request: Request) -> tuple[Tensor
         placed = stacked([pad(request.value[..., : at.stop - at.start], (at.start, width - at.stop)) for at in places])
         covered = constant(tuple((1 << at.stop) - (1 << at.start) for at in places), cells)
         shares = (attention * request.stores[..., None]).mT  # (..., n, spans)
-        cells = cells - (shares @ covered) * cells + shares @ placed
+        cells = cells * (1 - shares @ covered) + shares @ placed
     return cells, Reply(words, accepted, accepted)
 
 

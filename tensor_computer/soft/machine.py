@@ -9,74 +9,60 @@ state.result.sum().backward()
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
+from torch.utils.checkpoint import checkpoint
 
 from tensor_computer.isa.faults import StepLimitError
-from tensor_computer.isa.memory_map import Layout
-from tensor_computer.isa.opcodes import REGISTERS, SP, Op
+from tensor_computer.isa.opcodes import ABSENT, REGISTERS, SP, Op
 from tensor_computer.isa.program import Program
 from tensor_computer.soft.alu import FLAGS, Weights
-from tensor_computer.soft.bits import WORD_BITS, bounded, check_width, constant, from_bits, inspectable, read, share
-from tensor_computer.soft.bus import Bus, Storage
+from tensor_computer.soft.bits import (
+    WORD_BITS,
+    bounded,
+    check_width,
+    constant,
+    from_bits,
+    inspectable,
+    joined,
+    read,
+    share,
+)
+from tensor_computer.soft.bus import Bus
 from tensor_computer.soft.code import Code, Selectors, encode
+from tensor_computer.soft.fusing import FusedSteps, segments
 from tensor_computer.soft.gates import Gates, Product
-from tensor_computer.soft.loading import MAPPED_BYTES, load, words_in
+from tensor_computer.soft.loading import MAPPED_BYTES, load
 from tensor_computer.soft.processor import Operands, Processor
+from tensor_computer.soft.state import State
 from train_harness.errors import UserError
 
 STEPS_PER_CHECK = 16
-
-
-class State(NamedTuple):
-    """A batch of machines."""
-
-    layout: Layout
-    registers: Tensor  # (..., registers, width)
-    flags: Tensor  # (..., 4): Z, N, C, V
-    pc: Tensor  # (..., instructions + 1); the last place is the halted state, which nothing leaves
-    storage: Storage
-    steps: Tensor  # (..., 1): the expected number of instructions executed
-    faults: Tensor  # (..., 1): and of those that faulted
-
-    @property
-    def result(self) -> Tensor:
-        """R0."""
-        return self.registers[..., 0, :]
-
-    @property
-    def halted(self) -> Tensor:
-        """The weight of having halted."""
-        return self.pc[..., -1:]
-
-    @property
-    def counters(self) -> dict[str, Tensor]:
-        """What the devices expect to have counted, under the exact machine's names."""
-        return {name: count for name, count in self.storage.items() if "/" in name}
-
-    @property
-    def regions(self) -> tuple[Tensor, ...]:
-        """The words of each of the layout's regions, as (..., words, width)."""
-        return self.storage["stack"], *self.storage["ram"].split([*map(words_in, self.layout.regions[1:])], -2)
-
-    @property
-    def arrays(self) -> tuple[Tensor, ...]:
-        """The array arguments, each as long as the longest in the batch."""
-        return self.regions[len(self.layout.regions) - len(self.layout.arrays) :]
+LONG_EPISODE = 256  # steps, beyond which autograd keeps only checkpoints
 
 
 class SoftMachine(nn.Module):
-    """Runs batches of soft programs on batches of inputs. An instruction that faults only moves the PC on."""
+    """Runs batches of soft programs on batches of inputs. An instruction that faults only moves the PC on.
+
+    A machine without devices can run its step as a circuit, in float32. `compiled=True` always does, and False never.
+    By default it does so while learning on the CPU, once there are enough steps to repay the tracing.
+    """
 
     like: Tensor
 
-    def __init__(self, width: int = WORD_BITS, gates: Gates | None = None, bus: Bus | None = None) -> None:
+    def __init__(
+        self, width: int = WORD_BITS, gates: Gates | None = None, bus: Bus | None = None, compiled: bool | None = None
+    ) -> None:
         super().__init__()
         check_width(width)
-        self.width, self.bus = width, bus or Bus()
+        self.width, self.bus, self.compiled = width, bus or Bus(), compiled
+        if compiled and type(self.bus) is not Bus:
+            raise UserError("A machine with devices cannot be compiled. Leave out compiled=True.")
+        self._fused = FusedSteps()
         self.processor = Processor(gates or Product(), self.bus)
         self.register_buffer("like", torch.zeros(width), persistent=False)  # follows the module's device and type
 
@@ -96,30 +82,44 @@ class SoftMachine(nn.Module):
         On the CPU and with no gradient to carry, operations of weight 0 are skipped and the run ends once all have
         halted. Anywhere else only a GPU's commands are read back, so the host need not wait for the device.
         """
-        fields = torch.broadcast_tensors(*(field[..., :1] for field in code[1:]))[0].shape[:-1]
-        following = constant(range(1, fields[-1] + 1), self.like)
-        table = torch.cat([field.expand(*fields, field.shape[-1]) for field in (*code[1:], following)], -1)
+        table = joined(*code[1:])
+        if steps > 0 and (self.compiled or self._may_compile(table)):
+            fused = self._fused.get(code.ops, table, state)
+            if self.compiled or fused.repays(table, state, steps):
+                return fused(partial(self._step, code.ops), table, state, steps)
+        if steps <= LONG_EPISODE or not torch.is_grad_enabled() or inspectable(table, *state.tensors):
+            return self._steps(code.ops, table, state, steps)
+        for length in segments(steps):
+            state = checkpoint(self._steps, code.ops, table, state, length, use_reentrant=False)
+        return state
+
+    def _may_compile(self, table: Tensor) -> bool:
+        """Whether a circuit would give autograd's values and gradients. Other gates have kinks, or parameters."""
+        plain = type(self.bus) is Bus and type(self.processor.gates) is Product
+        return self.compiled is None and plain and table.requires_grad and table.is_cpu and table.dtype == torch.float32
+
+    def _steps(self, ops: Sequence[Op], table: Tensor, state: State, steps: int) -> State:
         for _ in range(steps):
             if inspectable(state.pc, table) and not state.pc[..., :-1].any():
                 break
-            state = self._step(code, table, state)
+            state = self._step(ops, table, state)
         return state
 
-    def _step(self, code: Code, table: Tensor, state: State) -> State:
+    def _step(self, ops: Sequence[Op], table: Tensor, state: State) -> State:
         layout, registers, flags, pc, storage, steps, faults = state
         running = pc[..., :-1].sum(-1, keepdim=True)
         current = share(pc[..., :-1], running)  # where the PC is, given that it has not halted
-        op, d, a, b, imm, following = read(current, table).split([*(f.shape[-1] for f in code[1:]), self.width], -1)
+        op, d, a, b, imm = read(current, table).split([len(ops), REGISTERS, ABSENT, ABSENT, self.width], -1)
         a, b = (read(source[..., :REGISTERS], registers) + source[..., REGISTERS:] * imm for source in (a, b))
         places = constant(range(pc.shape[-1]), self.like)
-        operands = Operands(a, b, read(d, registers), registers[..., SP, :], following, places)
-        weights = _weights(code.ops, running * op)
+        operands = Operands(a, b, read(d, registers), registers[..., SP, :], read(current, places[1:]), places)
+        weights = _weights(ops, running * op)
         effects = self.processor(weights, operands, flags, storage)
         self.bus.retire(effects.storage, running, effects.faults)
 
         if effects.sp is not operands.sp:
             registers = torch.lerp(registers, effects.sp[..., None, :], constant(1 << SP, flags, REGISTERS)[:, None])
-        registers = registers + d[..., None] * (effects.value[..., None, :] - effects.written[..., None] * registers)
+        registers = registers * (1 - d * effects.written)[..., None] + d[..., None] * effects.value[..., None, :]
         halting = weights.get(Op.HALT, constant(0, running))
         onward = running - halting - effects.transfer.sum(-1, keepdim=True)
         pc = pad(onward * current, (1, 0)) + effects.transfer + pad(state.halted + halting, (current.shape[-1], 0))

@@ -19,6 +19,7 @@ from torch import Tensor
 from train_harness.errors import UserError
 
 ZERO, ONE, MINUS_ONE = range(3)  # the first wires of every circuit
+SHORTEST_HALF = 4  # a long row is folded in halves, which vector instructions can do
 
 
 class Kind(IntEnum):
@@ -47,12 +48,16 @@ def trace(function: Callable[..., Tensor], *sizes: int) -> tuple[Circuit, Circui
     branch on its values.
     """
     builder = _Builder()
-    vectors = [[builder.wire(None) for _ in range(size)] for size in sizes]
-    inputs = [wire for vector in vectors for wire in vector]
-    outputs = builder.wires_of(function(*(_Wires(builder, vector) for vector in vectors))).tolist()
+    inputs, outputs = builder.follow(function, sizes)
     given = [builder.wire(None) for _ in outputs]
     slopes = builder.differentiate(outputs, given)
     return builder.circuit(inputs, outputs), builder.circuit(inputs + given, [slopes[wire] for wire in inputs])
+
+
+def trace_forward(function: Callable[..., Tensor], *sizes: int) -> Circuit:
+    """The first of `trace`'s circuits alone."""
+    builder = _Builder()
+    return builder.circuit(*builder.follow(function, sizes))
 
 
 class _Builder:
@@ -79,6 +84,12 @@ class _Builder:
         if source not in self.known:
             self.known[source] = self.wire(source)
         return self.known[source]
+
+    def follow(self, function: Callable[..., Tensor], sizes: Sequence[int]) -> tuple[list[int], list[int]]:
+        """Call a function on new wires: those of its inputs, and those of its outputs."""
+        vectors = [[self.wire(None) for _ in range(size)] for size in sizes]
+        outputs = self.wires_of(function(*(_Wires(self, vector) for vector in vectors)))
+        return [wire for vector in vectors for wire in vector], outputs.tolist()
 
     def circuit(self, inputs: list[int], outputs: list[int]) -> Circuit:
         read, computed = set(outputs), []
@@ -180,7 +191,7 @@ def _operator(name: str, *, reflected: bool = False) -> Callable[..., "_Wires"]:
 class _Wires:
     """Stands in for a tensor while tracing."""
 
-    dtype, device = torch.float32, torch.device("cpu")
+    dtype, device, is_cpu = torch.float32, torch.device("cpu"), False  # its values are not at hand
     __add__ = __radd__ = _operator("add")
     __mul__ = __rmul__ = _operator("mul")
     __sub__, __rsub__ = _operator("sub"), _operator("sub", reflected=True)
@@ -195,6 +206,8 @@ class _Wires:
         name = function.__name__.strip("_")
         tensors = args[0] if name in ("cat", "stack") else args
         self = next(tensor for tensor in tensors if isinstance(tensor, _Wires))
+        if name == "lerp":  # its differences come first, so that a word's like operations lie side by side
+            self.each("sub", args[1], args[0])
         if name in ELEMENTWISE:
             return self.each(name, *args)
         if name == "matmul":
@@ -220,8 +233,14 @@ class _Wires:
         return self.like(apply(*map(self.builder.wires_of, tensors)))
 
     def folded(self, name: str, dim: int, keepdim: bool, empty: int) -> "_Wires":
+        """A sum or a product. Terms that every result shares, as the high bits of addresses, are taken first."""
         apply, rows = np.frompyfunc(getattr(self.builder, name), 2, 1), np.moveaxis(self.wires, dim, 0)
-        wires = np.asarray(reduce(apply, rows, np.full(rows.shape[1:], empty, object)), object)
+        shared = np.array([len(set(np.ravel(row))) == 1 for row in rows], bool)
+        terms = np.array([np.ravel(row)[0] for row in rows[shared]], object)
+        while (half := len(terms) // 2) >= SHORTEST_HALF:
+            terms = np.concatenate([apply(terms[:half], terms[half : 2 * half]), terms[2 * half :]])
+        first = np.full(rows.shape[1:], reduce(apply, terms, empty), object)
+        wires = np.asarray(reduce(apply, rows[~shared], first), object)
         return self.like(np.expand_dims(wires, dim) if keepdim else wires)
 
     def __getitem__(self, index: Any) -> "_Wires":

@@ -9,25 +9,26 @@ from typing import Any, NamedTuple
 from numpy import int32, uint64, uintp
 
 from train_harness.kernel import inlined, kernel
-from umrnn.compiled.elementary import softmax_error
-from umrnn.compiled.lanes import (
-    LANES,
+from train_harness.lanes import (
     RUN,
     choose,
     count_above,
     exceeds,
     larger,
-    load,
+    makers,
     ones,
     over,
     plus,
     size,
-    spread,
     store,
     times,
     total,
 )
+from umrnn.compiled.elementary import softmax_error
 from umrnn.compiled.matrices import Array, product
+
+LANES = 64
+load, spread = makers(LANES)
 
 EXACT, NOTES = range(2)  # scorings
 X, H, Y = range(3)  # kinds of pattern

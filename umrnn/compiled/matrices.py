@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from train_harness.kernel import inlined, kernel
-from umrnn.compiled.lanes import pointer, shuffle
+from train_harness.lanes import pointer, shuffle
 
 Array = NDArray[Any]
 

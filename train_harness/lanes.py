@@ -1,7 +1,7 @@
-"""A value of 64 floats that lives in vector registers, for kernels.
+"""A value of up to 64 floats that lives in vector registers, for kernels.
 
 On a row of 128 numbers, a loop that Numba vectorises spends longer on its checks and remainders than on its work.
-Rows read through `load` are contiguous and padded to a multiple of `LANES`.
+Rows are contiguous, and padded so that whole values can be read from them. A comparison gives one 64-bit mask.
 """
 
 from collections.abc import Callable
@@ -12,23 +12,22 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-LANES = 64  # so that a comparison gives one 64-bit mask
 RUN = 16  # the numbers that `count_above` compares at once
-_INDEX = ir.IntType(32)
+_INDEX, _MASK = ir.IntType(32), ir.IntType(64)
 
 
 class Lanes(types.Type):
-    """The Numba type of `LANES` numbers of one floating-point type."""
+    """The Numba type of `count` numbers of one floating-point type."""
 
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")
+    def __init__(self, dtype: Any, count: int) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"Lanes({dtype}, {count})")
 
 
 @register_model(Lanes)
 class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Lanes) -> None:
-        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), LANES))
+        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), kind.count))
 
 
 def shuffle(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
@@ -51,16 +50,24 @@ def _operation(result: Callable[..., Any], emit: Callable[..., Any]) -> Any:
     return intrinsic(typed)
 
 
-def _load(_: Any, row: Any, j: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(pointer(context, builder, row, values[0], [values[1]], LANES), align=1)
+def makers(count: int) -> tuple[Any, Any]:
+    """`load(row, j)`, which is row[j : j + count], and `spread(number)`, which is the number in `count` lanes."""
 
-    return (Lanes(row.dtype)(row, types.intp), emit) if row.layout == "C" else None
+    def load(_: Any, row: Any, j: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return builder.load(pointer(context, builder, row, values[0], [values[1]], count), align=1)
+
+        return (Lanes(row.dtype, count)(row, types.intp), emit) if row.layout == "C" else None
+
+    def spread(_: Any, number: Any) -> Any:
+        return Lanes(number, count)(number), lambda _, builder, signature, values: _repeated(builder, values[0], count)
+
+    return intrinsic(load), intrinsic(spread)
 
 
 def _store(_: Any, row: Any, j: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], pointer(context, builder, row, values[0], [values[1]], LANES), align=1)
+        builder.store(values[2], pointer(context, builder, row, values[0], [values[1]], lanes.count), align=1)
 
     return (types.void(row, types.intp, lanes), emit) if row.layout == "C" else None
 
@@ -70,20 +77,21 @@ def _repeated(builder: Any, number: Any, lanes: int) -> Any:
     return shuffle(builder, one, one, [0] * lanes)
 
 
-def _spread(_: Any, number: Any) -> Any:
-    return Lanes(number)(number), lambda context, builder, signature, values: _repeated(builder, values[0], LANES)
+def _above(builder: Any, a: Any, b: Any) -> Any:
+    return builder.zext(builder.bitcast(builder.fcmp_ordered(">", a, b), ir.IntType(a.type.count)), _MASK)
 
 
 def _choose(_: Any, mask: Any, a: Any, b: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.select(builder.bitcast(values[0], ir.VectorType(ir.IntType(1), LANES)), *values[1:])
+        mask = builder.trunc(values[0], ir.IntType(a.count))
+        return builder.select(builder.bitcast(mask, ir.VectorType(ir.IntType(1), a.count)), *values[1:])
 
     return a(types.uint64, a, b), emit
 
 
 def _size(_: Any, a: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind, name = values[0].type, f"llvm.fabs.v{LANES}f{a.dtype.bitwidth}"
+        kind, name = values[0].type, f"llvm.fabs.v{a.count}f{a.dtype.bitwidth}"
         return builder.call(cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind]), name), values)
 
     return a(a), emit
@@ -96,8 +104,7 @@ def _ones(_: Any, mask: Any) -> Any:
 def _count_above(_: Any, row: Any, j: Any, least: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         run = builder.load(pointer(context, builder, row, values[0], [values[1]], RUN), align=1)
-        above = builder.bitcast(builder.fcmp_ordered(">", run, _repeated(builder, values[2], RUN)), ir.IntType(RUN))
-        return builder.ctpop(builder.zext(above, ir.IntType(64)))
+        return builder.ctpop(_above(builder, run, _repeated(builder, values[2], RUN)))
 
     return (types.int64(row, types.intp, row.dtype), emit) if row.layout == "C" else None
 
@@ -112,9 +119,7 @@ def _total(_: Any, a: Any) -> Any:
     return a.dtype(a), emit
 
 
-load: Any = intrinsic(_load)  # (row, j): row[j : j + LANES]
 store: Any = intrinsic(_store)  # (row, j, lanes)
-spread: Any = intrinsic(_spread)  # (number): the number in every lane
 choose: Any = intrinsic(_choose)  # (mask, a, b): a where the mask is set, else b
 size: Any = intrinsic(_size)  # (a): |a|
 ones: Any = intrinsic(_ones)  # (mask): how many bits are set
@@ -124,6 +129,5 @@ plus = _operation(lambda a: a, lambda builder, a, b: builder.fadd(a, b, flags=["
 times = _operation(lambda a: a, lambda builder, a, b: builder.fmul(a, b, flags=["contract"]))
 over = _operation(lambda a: a, lambda builder, a, b: builder.fdiv(a, b))
 larger = _operation(lambda a: a, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
-exceeds = _operation(
-    lambda a: types.uint64, lambda builder, a, b: builder.bitcast(builder.fcmp_ordered(">", a, b), ir.IntType(LANES))
-)
+smaller = _operation(lambda a: a, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+exceeds = _operation(lambda a: types.uint64, _above)
