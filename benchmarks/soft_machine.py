@@ -1,4 +1,4 @@
-"""The soft machine's steps a second, what a step's cost grows with, and circuits beside autograd."""
+"""What a soft step's cost grows with, and rows of statements as circuits beside autograd, on one core."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -9,7 +9,7 @@ import torch
 from benchmarks.timing import best_seconds, print_table
 from tensor_computer.isa.assembler import assemble
 from tensor_computer.isa.devices import DISK_SECTORS
-from tensor_computer.isa.opcodes import Op
+from tensor_computer.isa.program import Program
 from tensor_computer.learn.gradient.selectors import menu_for
 from tensor_computer.soft.code import Selectors, encode
 from tensor_computer.soft.devices.device import Device
@@ -21,6 +21,7 @@ from tensor_computer.statements.vocabulary import Vocabulary
 from tensor_computer.tasks.classical import maximum, sum_array
 
 QUICK = True
+TITLE = "Soft steps"
 STEPS = 4
 LOOP = ["RAM_LOAD R2, R0", "ADD R2, R2, R1", "RAM_STORE R2, R0", "JMP 0"]
 ROWS, CASES, SLOTS = 16, 8, 6
@@ -28,20 +29,23 @@ ROWS, CASES, SLOTS = 16, 8, 6
 timed = partial(best_seconds, repeats=3, clock=time.process_time)
 
 
+def looping(instructions: int) -> Program:
+    """A program of this length that loads, adds, stores and jumps."""
+    return assemble("\n".join([".stack 16", *LOOP * (instructions // len(LOOP))]))
+
+
 def step_seconds(
     *,
-    width: int = 32,
     batch: int = 1,
     instructions: int = 16,
     words: int = 16,
-    ops: Sequence[Op] | None = None,
     devices: Sequence[Device] = (),
     learning: bool = True,
 ) -> float:
     """The time of one step of the whole batch; when learning, forward and backward."""
-    program = assemble("\n".join([".stack 16", *LOOP * (instructions // len(LOOP))]))
-    machine = SoftMachine(width, bus=System(devices) if devices else None)
-    state, code = machine.start(program, [([1] * words,)] * batch), encode(program.code, width, ops)
+    program = looping(instructions)
+    machine = SoftMachine(bus=System(devices) if devices else None, compiled=False)
+    state, code = machine.start(program, [([1] * words,)] * batch), encode(program.code)
     selectors = Selectors(code)
 
     def learn() -> None:
@@ -65,14 +69,8 @@ def statements_per_second(vocabulary: Vocabulary, arguments: Sequence[object], s
 def main() -> None:
     """Print the three tables, on one thread."""
     torch.set_num_threads(1)
-    modes: dict[str, Callable[..., float]] = {
-        "one-hot, 32 bits": partial(step_seconds, learning=False),
-        "learning, 4 operations, 32 bits": step_seconds,
-        "learning, every operation, 8 bits": partial(step_seconds, width=8, ops=tuple(Op)),
-        "learning, every operation, 32 bits": partial(step_seconds, ops=tuple(Op)),
-    }
-    rates = ([name, *(batch / step(batch=batch) for batch in (1, 128))] for name, step in modes.items())
-    print_table("Soft instructions a second", ["Mode", "1 machine", "128 machines"], rates)
+    rates = [[batch, batch / step_seconds(batch=batch, learning=False)] for batch in (1, 128)]
+    print_table("At one-hot, with no gradient", ["Machines", "Instructions a second"], rates)
 
     sizes: dict[str, Callable[..., float]] = {
         "16 instructions, 16 words": step_seconds,
@@ -82,7 +80,7 @@ def main() -> None:
         "1 sector held of a 64 MB disk": partial(step_seconds, devices=[Disk([0], DISK_SECTORS)]),
         "16 sectors held of a 64 MB disk": partial(step_seconds, devices=[Disk(range(16), DISK_SECTORS)]),
     }
-    print_table("One learning step", ["Machine", "ms"], ([name, 1e3 * step()] for name, step in sizes.items()))
+    print_table("One step through autograd, forward and backward", ["Machine", "ms"], ([name, 1e3 * step()] for name, step in sizes.items()))
 
     rows = []
     for task, arguments, sweeps in (maximum, (3, 5), 1), (sum_array, ([3, 1, 2],), 4):
