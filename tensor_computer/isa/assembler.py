@@ -3,8 +3,8 @@
 import difflib
 import json
 import re
-from collections.abc import Iterable
-from typing import NamedTuple, NoReturn
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, NoReturn
 
 from tensor_computer.isa.calling import ARGUMENT_REGISTERS, Argument, Signature
 from tensor_computer.isa.memory_map import DEFAULT_STACK, RAM_END, lay_out
@@ -55,16 +55,21 @@ class Reference(NamedTuple):
     offset: int
 
 
-def assemble(text: str, name: str = "<assembly>") -> Program:
-    """The program that `text` spells. `name` is what errors call it."""
+TensorReader = Callable[[str], Mapping[str, Any]]
+
+
+def assemble(text: str, name: str = "<assembly>", read_tensors: TensorReader | None = None) -> Program:
+    """The program that `text` spells. `name` is what errors call it, and `read_tensors` serves `.tensors`."""
     if len(text) > MAX_CHARACTERS:
         raise AssemblyError(f"{name}: longer than the limit of {MAX_CHARACTERS:,} characters.")
-    return _Assembler(text, name).program()
+    return _Assembler(text, name, read_tensors).program()
 
 
 class _Assembler:
-    def __init__(self, text: str, name: str) -> None:
-        self.name, self.lines = name, re.split(r"\r\n?|\n", text)
+    def __init__(self, text: str, name: str, read_tensors: TensorReader | None) -> None:
+        self.name, self.lines, self.read_tensors = name, re.split(r"\r\n?|\n", text), read_tensors
+        self.tensors: Mapping[str, Any] = {}
+        self.workspace = 0
         self.code: list[Instruction] = []
         self.data = bytearray()
         self.in_data = False
@@ -89,7 +94,8 @@ class _Assembler:
             raise AssemblyError(f"{self.name}: {error}") from None
         symbols = {label: start + offset for label, offset in self.offsets.items()}
         self.resolve(self.labels | symbols)
-        return Program(tuple(self.code), bytes(self.data), self.labels, symbols, stack, scratch, self.signature)
+        code, data = tuple(self.code), bytes(self.data)
+        return Program(code, data, self.labels, symbols, stack, scratch, self.signature, self.tensors, self.workspace)
 
     def read_line(self, number: int, line: str) -> None:
         column = 0
@@ -169,6 +175,10 @@ class _Assembler:
             self.in_data = name == ".data"
         elif name in self.sizes:
             self.sizes[name] = -(-self.size(head, operands) // WORD_BYTES) * WORD_BYTES
+        elif name == ".workspace":
+            self.workspace = self.size(head, operands, "words")
+        elif name == ".tensors":
+            self.include_tensors(head, operands)
         elif name in (".argument", ".array", ".result"):
             self.declare(head, operands)
         elif name in (*DATA_SIZES, ".ascii", ".zero", ".align"):
@@ -177,6 +187,15 @@ class _Assembler:
             self.emit(head, operands)
         else:
             self.fail(head, f"unknown directive {_quoted(head)}")
+
+    def include_tensors(self, head: Token, operands: list[Token]) -> None:
+        self.expect_count(head, operands, 1, 1)
+        file = self.string(operands[0])
+        if not re.fullmatch(r"\w[\w .()+-]*", file):
+            self.fail(operands[0], "expected the name of a file beside this one, with no folder")
+        if self.tensors or self.read_tensors is None:
+            self.fail(head, ".tensors goes once in a program, and only in one that is read from a file")
+        self.tensors = self.read_tensors(file)
 
     def declare(self, head: Token, operands: list[Token]) -> None:
         self.expect_count(head, operands, 1, 1)
@@ -235,11 +254,11 @@ class _Assembler:
             self.fail(operand, f"{number} does not fit in 32 bits")
         return Reference(operand, label, number) if match[1] else number
 
-    def size(self, head: Token, operands: list[Token]) -> int:
+    def size(self, head: Token, operands: list[Token], unit: str = "bytes") -> int:
         self.expect_count(head, operands, 1, 1)
         value = self.value(operands[0])
         if isinstance(value, Reference) or not 0 <= value <= RAM_END:
-            self.fail(operands[0], f"expected a number of bytes, at most {RAM_END:,}")
+            self.fail(operands[0], f"expected a number of {unit}, at most {RAM_END:,}")
         return value
 
     def string(self, operand: Token) -> str:

@@ -56,6 +56,8 @@ def _by_place(places: Mapping[str, int]) -> dict[int, list[str]]:
 
 
 def _declarations(program: Program) -> Iterator[str]:
+    for line in program.pseudocode.splitlines():
+        yield "; " + "".join(filter(str.isprintable, line))
     for name, tensor in program.tensors.items():
         yield f"; the tensor {json.dumps(name)}, of shape {tuple(tensor.shape)}, is only in the binary file"
     arguments, result = program.signature or ((), None)
@@ -67,6 +69,8 @@ def _declarations(program: Program) -> Iterator[str]:
         yield f".stack {program.stack}"
     if program.scratch:
         yield f".scratch {program.scratch}"
+    if program.workspace:
+        yield f".workspace {program.workspace}"
 
 
 def _data(program: Program) -> Iterator[str]:

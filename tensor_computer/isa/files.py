@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from tensor_computer.isa.assembler import assemble
 from tensor_computer.isa.calling import Argument, Signature
@@ -25,7 +26,7 @@ def load_program(path: str | Path) -> Program:
         return decode(contents, str(path))
     if Path(path).suffix == ".c":
         raise UserError(f"{path}: is C source. Compile it with tc-cc, adding --function NAME for a single function.")
-    return assemble(decode_text(contents, path), str(path))
+    return assemble(decode_text(contents, path), str(path), lambda name: _read_tensors(Path(path).with_name(name)))
 
 
 def save_program(program: Program, path: str | Path) -> None:
@@ -40,6 +41,7 @@ def encode(program: Program) -> bytes:
 
     header = {"format": FORMAT, "version": VERSION, "labels": dict(program.labels), "symbols": dict(program.symbols)}
     header |= {"stack": program.stack, "scratch": program.scratch, "signature": program.signature}
+    header |= {key: value for key in ("workspace", "pseudocode") if (value := getattr(program, key))}
     parts: dict[str, np.ndarray] = {
         "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
         "code": np.array(program.code, np.int32).reshape(-1, len(Instruction._fields)),
@@ -71,11 +73,22 @@ def decode(contents: bytes, name: str = "<program>") -> Program:
             scratch=int(header["scratch"]),
             signature=_signature(*header["signature"]) if header["signature"] else None,
             tensors={key.removeprefix(TENSOR_PREFIX): tensor for key, tensor in parts.items()},
+            workspace=int(header.get("workspace", 0)),
+            pseudocode=str(header.get("pseudocode", "")),
         )
     except UserError as error:
         raise UserError(f"{name}: {error}") from None
     except (safetensors.SafetensorError, AttributeError, KeyError, OverflowError, TypeError, ValueError):
         raise UserError(f"{name}: not a program file, or a damaged one.") from None
+
+
+def _read_tensors(path: Path) -> dict[str, Any]:
+    import safetensors.numpy
+
+    try:
+        return safetensors.numpy.load(read_bytes(path, MAX_FILE_BYTES))
+    except (safetensors.SafetensorError, KeyError):
+        raise UserError(f"{path}: not a safetensors file, or one of a type that NumPy lacks.") from None
 
 
 def _signature(arguments: list[tuple[str, bool]], result: str | None) -> Signature:

@@ -11,6 +11,7 @@ from tensor_computer.isa.semantics import INT_MAX, INT_MIN, WORD_BYTES
 from train_harness.errors import UserError
 
 MAX_INSTRUCTIONS = 2**16
+MAX_WORKSPACE = 2**26
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,18 @@ class Program:
     scratch: int = 0
     signature: Signature | None = None
     tensors: Mapping[str, Any] = field(default_factory=dict, compare=False)  # NumPy arrays
+    workspace: int = 0  # the words of GPU memory that it needs beyond its tensors
+    pseudocode: str = field(default="", compare=False)  # what it was lowered from, where the file carries that
 
     def __post_init__(self) -> None:
         if len(self.code) > MAX_INSTRUCTIONS:
             raise UserError(f"The program has {len(self.code):,} instructions; the machine holds {MAX_INSTRUCTIONS:,}.")
         if min(self.stack, self.scratch) < 0 or self.stack % WORD_BYTES:
             raise UserError("The stack and scratch sizes cannot be negative, and the stack's is a multiple of 4.")
+        if not 0 <= self.workspace <= MAX_WORKSPACE:
+            raise UserError(
+                f"The program asks for {self.workspace:,} words of GPU memory; the limit is {MAX_WORKSPACE:,}."
+            )
         for instruction in set(self.code):
             if not _is_valid(instruction):
                 raise UserError(f"Instruction {self.code.index(instruction)} is not valid: {tuple(instruction)}.")

@@ -62,7 +62,10 @@ class Gpu(Device):
         used = sum(tensor.size for tensor in program.tensors.values())
         if self.words is not None and self.words < max(1, used):
             raise UserError(f"GPU memory needs at least {max(1, used):,} words, and has {self.words:,}.")
-        return [GPU_QUEUE, Region(GPU_MEMORY_START, WORD_BYTES * (self.words or used + FREE_WORDS))]
+        return [
+            GPU_QUEUE,
+            Region(GPU_MEMORY_START, WORD_BYTES * (self.words or used + max(FREE_WORDS, program.workspace))),
+        ]
 
     def start(self, program: Program, mapped: Sequence[Region]) -> Storage:
         """The program's tensors in place, and nothing pending."""
