@@ -1,14 +1,34 @@
 """What the GPU's commands compute. Both machines call these; gradients and `torch.vmap` pass through `compute`."""
 
 from collections.abc import Callable
+from functools import partial
+from math import prod
+from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from tensor_computer.isa.gpu import AVERAGE, Command, GpuOp, Network, Span
+from tensor_computer.isa.gpu import AVERAGE, BYTES, FREE_WORDS, RAW, Command, GpuOp, Network, Span, place_tensors
+from tensor_computer.isa.program import Program
 from tensor_computer.isa.semantics import INT_MAX, INT_MIN
 from train_harness.errors import UserError
+
+ON_THE_BUS = {0: np.int32, RAW: np.float32, BYTES: np.uint8}  # what a block holds, by the flags of LOAD and STORE
+
+
+def first_memory(program: Program, words: int | None = None) -> Tensor:
+    """GPU memory as a run starts. By default the program's workspace, or FREE_WORDS, follow its tensors."""
+    spans = place_tensors(program.tensors)
+    used = max((span.cells.stop for span in spans.values()), default=0)
+    memory = np.zeros(words or used + max(FREE_WORDS, program.workspace), np.float32)
+    if used > len(memory):
+        raise UserError(f"The program's tensors take {used:,} words, and GPU memory has {words:,}.")
+    for name, span in spans.items():
+        memory[span.cells] = program.tensors[name].ravel()
+    return torch.from_numpy(memory)
 
 
 def compute(command: Command, memory: Tensor) -> Tensor:
@@ -24,6 +44,40 @@ def compute_into(command: Command, memory: Tensor, output: Span) -> None:
         torch.mm(left, right, out=_view(memory, output))
     else:
         memory[output.cells] = compute(command, memory)
+
+
+def compute_batch(command: Command, first: Tensor, *rest: Tensor) -> Tensor:
+    """`compute` on many machines at once, from its inputs to (machines, ...), in whatever memory order is quickest.
+
+    Each input is (machines, ...) with the words of its span, or (1, ...) where all of the machines hold the same.
+    """
+    if command.op == GpuOp.RELU:
+        return first.relu()
+    inputs = [values.reshape(-1, *span.shape) for values, span in zip((first, *rest), command.inputs, strict=True)]
+    first, *rest = inputs
+    if command.op in (GpuOp.CONV2D, GpuOp.MATMUL) and len(rest[0]) == 1:
+        rest = [rest[0][0]]
+    elif command.op == GpuOp.CONV2D:
+        return torch.vmap(partial(_apply, command))(first.expand(len(rest[0]), -1, -1, -1), *rest)
+    if command.op in (GpuOp.CONV2D, GpuOp.POOL):
+        first = first.to(memory_format=torch.channels_last)
+    return _apply(command, first, *rest)
+
+
+def multiply_adds(command: Command) -> int:
+    """The products that a MATMUL, a CONV2D or a MUL takes."""
+    if command.output is None or command.op not in (GpuOp.MATMUL, GpuOp.CONV2D, GpuOp.MUL):
+        return 0
+    factor = command.inputs[1].shape
+    each = {GpuOp.MATMUL: factor[0], GpuOp.CONV2D: prod(factor[1:]), GpuOp.MUL: 1}[command.op]
+    return each * prod(command.output.shape)
+
+
+def stored(values: Tensor, flags: int) -> NDArray[Any]:
+    """What STORE puts on the bus."""
+    if flags != RAW:
+        values = to_integers(values, 0, 0xFF) if flags == BYTES else to_integers(values)
+    return values.cpu().numpy().astype(ON_THE_BUS[flags], copy=False)
 
 
 def to_integers(values: Tensor, low: int = INT_MIN, high: int = INT_MAX) -> Tensor:
@@ -59,7 +113,7 @@ _PLAIN: dict[GpuOp, Callable[..., Tensor]] = {
     GpuOp.ADD: torch.add,
     GpuOp.MUL: torch.mul,
     GpuOp.RELU: torch.relu,
-    GpuOp.REDUCE_SUM: torch.sum,
-    GpuOp.REDUCE_MAX: torch.amax,
-    GpuOp.REDUCE_MIN: torch.amin,
+    GpuOp.REDUCE_SUM: partial(torch.sum, dim=-1),
+    GpuOp.REDUCE_MAX: partial(torch.amax, dim=-1),
+    GpuOp.REDUCE_MIN: partial(torch.amin, dim=-1),
 }

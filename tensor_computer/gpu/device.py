@@ -6,20 +6,17 @@ import numpy as np
 import torch
 
 from tensor_computer.discrete.bus import Bus, Device
-from tensor_computer.gpu.commands import compute_into, to_integers
+from tensor_computer.gpu.commands import ON_THE_BUS, compute_into, first_memory, multiply_adds, stored
 from tensor_computer.isa.devices import GPU_MEMORY_START, GPU_QUEUE, REGISTERS_START, Master, Register
 from tensor_computer.isa.faults import DeviceError, Fault
 from tensor_computer.isa.gpu import (
     BYTES,
     COMMAND_WORDS,
-    FREE_WORDS,
     MAX_PENDING,
-    RAW,
     Command,
     GpuOp,
     Network,
     decode,
-    place_tensors,
 )
 from tensor_computer.isa.memory_map import Region
 from tensor_computer.isa.opcodes import Op
@@ -27,13 +24,12 @@ from tensor_computer.isa.semantics import MASK, WORD_BYTES
 from train_harness.errors import UserError
 
 MAX_WORDS = 2**30
-ON_THE_BUS = {0: np.int32, RAW: np.float32, BYTES: np.uint8}  # what a block holds, by the flags of LOAD and STORE
 
 
 class Gpu(Device):
     """Checks commands as they are issued, and has torch run them at GPU_SYNC. `memory` is a float32 tensor.
 
-    `words` is the memory's size; by default, FREE_WORDS more than the program's tensors. The networks are frozen.
+    `words` is the memory's size; by default, enough for the program's tensors and workspace. The networks are frozen.
     """
 
     window_bytes = GPU_QUEUE.size
@@ -51,17 +47,10 @@ class Gpu(Device):
 
     def attach(self, bus: Bus) -> None:
         """Map the queue, the memory and the registers, with the program's tensors in place and nothing pending."""
-        spans = place_tensors(bus.program.tensors)
-        used = max((span.cells.stop for span in spans.values()), default=0)
-        words = self.words or used + FREE_WORDS
-        if used > words:
-            raise UserError(f"The program's tensors take {used:,} words, and GPU memory has {words:,}.")
-        self.memory = torch.zeros(words, dtype=torch.float32, device=self.device)
-        for name, span in spans.items():
-            self.memory[span.cells] = torch.from_numpy(np.array(bus.program.tensors[name], np.float32).ravel())
+        self.memory = first_memory(bus.program, self.words).to(self.device)
         self._bus, self._bytes = bus, self.memory.view(torch.uint8)
         self._pending: list[Command] = []
-        self._commands = self._invocations = 0
+        self._commands = self._invocations = self.multiply_adds = 0
         bus.map_plain(self, GPU_QUEUE)
         bus.memories.append((Region(GPU_MEMORY_START, min(len(self._bytes), REGISTERS_START - GPU_MEMORY_START)), self))
         bus.instructions[Op.GPU_CMD] = lambda address, extra: self._issue(address, 1, extra)
@@ -101,6 +90,7 @@ class Gpu(Device):
     def _sync(self) -> None:
         while self._pending:
             self._execute(self._pending[0])
+            self.multiply_adds += multiply_adds(self._pending[0])
             self._invocations += self._pending.pop(0).op == GpuOp.INVOKE
             self._commands += 1
         self._bus.wait_for(Master.GPU)
@@ -112,7 +102,4 @@ class Gpu(Device):
             values = np.frombuffer(self._bus.read(*command.block), ON_THE_BUS[command.flags])
             self.memory[command.output.cells] = torch.from_numpy(values.astype(np.float32))
         elif command.inputs:  # STORE
-            floats, kind = self.memory[command.inputs[0].cells], ON_THE_BUS[command.flags]
-            if command.flags != RAW:
-                floats = to_integers(floats, 0, 0xFF) if command.flags == BYTES else to_integers(floats)
-            self._bus.write(command.block.start, floats.cpu().numpy().astype(kind, copy=False).tobytes())
+            self._bus.write(command.block.start, stored(self.memory[command.inputs[0].cells], command.flags).tobytes())
