@@ -101,5 +101,5 @@ class GlanceFitting(Fitting):
         hard, easy = order.tensor_split([len(order) // HARD_SHARE])
         scores, shares, glances = self.whole.exits(images[hard])
         losses = functional.cross_entropy(scores.mT, labels[hard, None].expand_as(shares), reduction="none")
-        at_once = functional.cross_entropy(first[easy], labels[easy], reduction="sum")
+        at_once = functional.cross_entropy(first, labels, reduction="none").index_select(0, easy).sum()
         return (at_once + (shares * losses).sum() + self.price * glances.sum()) / len(images)
