@@ -127,7 +127,7 @@ def swap(v, i, j):
 
 def turn(v):
     for i in range(len(v) // 2):
-        swap(v[1:3], i, 0)
+        swap(v, i, 0)
     while v[0] % 2:
         v[0] = ~v[0] ** 2
 """
