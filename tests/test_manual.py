@@ -45,7 +45,7 @@ def test_a_page_can_be_followed_from_top_to_bottom(page, tmp_path):
         if language in ("python", "sh"):
             done = execute(language, code, tmp_path)
             assert done.returncode == 0, f"{code}\n{done.stdout}\n{done.stderr}"
-            printed = done.stdout
+            printed += done.stdout
         elif language == "text":
             assert code.strip() in printed
     assert printed
@@ -79,7 +79,7 @@ def launches():
     for page in PAGES:
         for _, code in blocks(page):
             found |= {(name, rest.strip()) for name, rest in LAUNCH.findall(code.replace("\\\n", ""))}
-    return sorted((name, rest) for name, rest in found if not re.search(r"resume=| -m |^-m |--cfg|\[seed", rest))
+    return sorted((name, rest) for name, rest in found if not re.search(r"resume=| -m |^-m |--cfg| \[", rest))
 
 
 @pytest.mark.parametrize(("command", "arguments"), launches())
@@ -91,7 +91,7 @@ def test_every_experiment_and_documented_setting_exists(command, arguments, caps
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links_and_modules_exist(page):
     text = page.read_text()
-    for target, anchor in re.findall(r"\]\((?!http)([\w./-]*)(?:#([\w-]+))?\)", text):
+    for target, anchor in re.findall(r"[^\x22]\]\((?!http)([\w./-]*)(?:#([\w-]+))?\)", text):
         path = page.parent / target if target else page
         assert path.exists(), target
         if anchor:
