@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from benchmarks.timing import print_table
+from tensor_computer.learn.crews.threads import cores, in_parallel
 from tensor_computer.learn.limits import Limits
 from tensor_computer.learn.problem import Problem
-from tensor_computer.learn.refinement import Refinement, cores, in_parallel
+from tensor_computer.learn.refinement import Refinement
 from tensor_computer.learn.search.population import Search
 from tensor_computer.statements.vocabulary import NO_ROW
 from tensor_computer.tasks import classical

@@ -97,6 +97,7 @@ def _run_job(config: DictConfig, started: float) -> None:
             folder,
             seed=config.seed,
             device=config.device,
+            cluster=config.get("cluster"),
             seconds=config.budget.seconds,
             resume=config.resume,
             started=started,

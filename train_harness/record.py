@@ -16,7 +16,7 @@ RECORD = "settings.json"
 LOCK = ".lock"
 VERSION = 1
 SIZE_LIMIT = 1 << 24
-FREE_ON_RESUME = ("budget", "device", "resume")
+FREE_ON_RESUME = ("budget", "cluster", "device", "resume")
 
 
 def resumed_overrides(folder: Path, overrides: list[str]) -> list[str]:
@@ -33,7 +33,9 @@ def resumed_settings(folder: Path, settings: dict[str, Any], overrides: list[str
     if any(key_of(override).partition(".")[0] not in FREE_ON_RESUME for override in new):
         for name in sorted((before.keys() | settings.keys()) - {*FREE_ON_RESUME}):
             if before.get(name) != settings.get(name):
-                raise UserError(f"resume={folder}: that run had another {name}. Only budget and device may change.")
+                raise UserError(
+                    f"resume={folder}: that run had another {name}. Only budget, cluster and device may change."
+                )
     return _kept(settings, before)
 
 

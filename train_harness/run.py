@@ -13,6 +13,7 @@ import sys
 import threading
 import time
 from collections.abc import Mapping
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -25,6 +26,7 @@ from train_harness.storage import write_atomically
 
 if TYPE_CHECKING:
     import torch
+    from distributed import Client
 
 CHECKPOINT = "checkpoint.pt"
 CHECKPOINT_SECONDS = 15.0
@@ -36,6 +38,7 @@ class Run:
 
     Inside `with`, the display is live, and Ctrl-C or SIGTERM sets `stopping`; a second signal ends the process.
     `seconds` is the time budget, and `resume` the folder of a run whose checkpoint `restore` then reads.
+    `cluster` is a number of Dask workers to start on this machine, or a scheduler's address.
     """
 
     def __init__(
@@ -44,6 +47,7 @@ class Run:
         *,
         seed: int = 0,
         device: str = "auto",
+        cluster: int | str | None = None,
         seconds: float | None = None,
         resume: str | Path | None = None,
         quiet: bool = False,
@@ -51,6 +55,7 @@ class Run:
     ) -> None:
         _check(seed, device, seconds)
         self.seed, self.budget, self.requested_device = seed, seconds, device
+        self._cluster, self._resources = cluster, ExitStack()
         self.started = time.monotonic() if started is None else started
         self.resumes, self.interrupted = resume is not None, False
         self.steps = 0  # optimizer steps over all calls of the loop: the x-axis in TensorBoard
@@ -68,6 +73,7 @@ class Run:
         self._parts = dict(self._resumed)
 
     def __enter__(self) -> Self:
+        _ = self.cluster  # a wrong address is reported before any work is done
         if threading.current_thread() is threading.main_thread():
             self._handlers = {number: signal.signal(number, self._on_signal) for number in STOP_SIGNALS}
         self.progress.start()
@@ -75,22 +81,37 @@ class Run:
 
     def __exit__(self, *exception: object) -> None:
         self.progress.stop()
+        self._resources.close()
         for number, handler in self._handlers.items():
             signal.signal(number, handler)
 
     @cached_property
     def device(self) -> "torch.device":
-        """Where tensors belong. The first use imports torch, and seeds it if that is yet to be done."""
+        """Where tensors belong, for work that is faster on a GPU."""
+        return self.device_for(gpu_pays=True)
+
+    def device_for(self, gpu_pays: bool) -> "torch.device":
+        """Where tensors belong: `auto` takes a GPU only if it pays. This imports torch, and seeds it the first time."""
         import torch
 
         if not self._torch_seeded:
             torch.manual_seed(self.seed)
+            self._torch_seeded = True
         if self.requested_device == "auto":
-            return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+            return torch.device("cuda" if gpu_pays and torch.cuda.is_available() else "cpu")
         device = torch.device(self.requested_device)
         if device.type == "cuda" and (device.index or 0) >= (count := torch.cuda.device_count()):
             raise UserError(f"device={device}: PyTorch finds {count or 'no'} CUDA GPU here. Use device=cpu.")
         return device
+
+    @cached_property
+    def cluster(self) -> "Client | None":
+        """The connection to the Dask cluster, if the run has one. Leaving `with` closes it."""
+        if self._cluster is None:
+            return None
+        from train_harness.cluster import connected
+
+        return self._resources.enter_context(connected(self._cluster))
 
     @property
     def elapsed(self) -> float:

@@ -6,6 +6,7 @@ defaults:
 
 curriculum: []  # built-in tasks to learn first
 calls: {}  # such as {bubble_sort: [order, bubble_pass]}; a stage that is not listed may call the one before it
+cluster: null  # to search on Dask: a number of workers to start here, or a scheduler's address
 budget:
   seconds: 60
 

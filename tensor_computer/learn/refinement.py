@@ -1,16 +1,15 @@
-"""The fourth phase: compiled search on every core, in rounds of equal work, until a row passes every known case."""
+"""The fourth phase: compiled search, in rounds of equal work, until a row passes every known case."""
 
+import heapq
 import json
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from itertools import pairwise, takewhile
-from operator import call
 from typing import Any
 
 from numpy.random import Generator
 
+from tensor_computer.learn.crews.threads import Crew, NewWalker, in_parallel, round_length
 from tensor_computer.learn.enumeration.enumerator import Enumeration
 from tensor_computer.learn.problem import Problem
 from tensor_computer.learn.search.grammar import grammars_of
@@ -20,22 +19,7 @@ from tensor_computer.learn.search.walker import Walker
 from tensor_computer.statements.vocabulary import Row
 
 ENUMERATED_CASES = 200
-FEWEST_CHAINS = 8  # by default
-
-
-def cores() -> int:
-    """How many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-@cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(cores())
-
-
-def in_parallel(jobs: Sequence[Callable[[], Any]]) -> list[Any]:
-    """Run kernels side by side; they release the GIL."""
-    return list(_pool().map(call, jobs))
+MOST_JUDGED = 64  # rows at a time, since a GPU has thousands of chains
 
 
 def cases_of(problem: Problem) -> Cases:
@@ -53,9 +37,10 @@ class Refinement:
         starts: Sequence[Row],
         holes: Sequence[tuple[int, int]],
         random: Generator,
+        crew: Callable[[NewWalker], Crew] = Crew,
     ) -> None:
         self.problem, self.settings, self.rounds = problem, settings, 0
-        self._starts, self._holes, self._random = starts, holes, random
+        self._starts, self._holes, self._random, self._new_crew = starts, holes, random, crew
         self._counterexamples = len(problem.counterexamples)
         # All that enumeration was told, in order: a round's work, or else how many counterexamples there now were.
         self._told = [(0, self._counterexamples)]
@@ -67,12 +52,16 @@ class Refinement:
         return Enumeration(problem.vocabulary, cases, problem.mask, 2 * problem.statements)
 
     @cached_property
+    def crew(self) -> Crew:
+        """Where the chains run."""
+        grammars = grammars_of(self.problem.vocabulary, self.problem.statements, self._holes)
+        return self._new_crew(partial(Walker, self.problem.vocabulary, grammars, cases_of(self.problem)))
+
+    @cached_property
     def population(self) -> Population:
         """The chains. A short formula is enumerated before they are needed."""
-        grammars = grammars_of(self.problem.vocabulary, self.problem.statements, self._holes)
-        new_walker = partial(Walker, self.problem.vocabulary, grammars, cases_of(self.problem))
-        chains = self.settings.chains or max(FEWEST_CHAINS, 2 * cores())
-        return Population(self.settings, chains, new_walker, self._starts, self._random)
+        chains = self.settings.chains or self.crew.usual_chains()
+        return Population(self.settings, chains, self.crew.new_walker, self._starts, self._random)
 
     @property
     def candidates(self) -> int:
@@ -85,20 +74,24 @@ class Refinement:
         return self.population.figures() if self.walking else {}
 
     def leaders(self) -> list[Row]:
-        """Each chain's best row."""
-        return self.population.leaders() if self.walking else []
+        """The best row of each chain, or of the best chains if there are many."""
+        if not self.walking:
+            return []
+        rows, passed = self.population.leaders(), [walker.state["best_passed"] for walker in self.population.walkers]
+        return [rows[n] for n in sorted(heapq.nlargest(MOST_JUDGED, range(len(rows)), key=passed.__getitem__))]
 
     def advance(self) -> None:
         """One round. Whatever fits its cases goes to the problem, to be judged."""
         enumeration = self._enumeration if self._enumeration and not self._enumeration.exhausted else None
-        walks = self.population.jobs() if self.rounds or not enumeration else []
-        # Enumeration has one thread. A round lasts as long as it takes the other threads to get through the chains.
-        work = self.settings.round_work * max(len(walks), FEWEST_CHAINS) // max(1, cores() - 1)
+        walkers, work = self.population.walkers if self.rounds or not enumeration else [], self.settings.round_work
+        walks = self.crew.jobs(walkers, work) if walkers else []
+        # Enumeration has one thread. A round lasts as long as it takes the rest of the crew to get through the chains.
+        work = self.crew.round_length(len(walkers), work) if walkers else round_length(0, work)
         found = in_parallel([partial(enumeration.advance, work), *walks] if enumeration else walks)
         self.rounds += 1
         self._told += [(work, self._counterexamples)] * bool(enumeration)
         rows = [*(found[0] if enumeration else []), *(self.population.collect() if walks else [])]
-        for row in sorted(rows, key=len):
+        for row in [*{row.tobytes(): row for row in sorted(rows, key=len)}.values()][:MOST_JUDGED]:
             self.problem.submit(self.problem.routine(row))
         self.catch_up()
 
@@ -131,8 +124,8 @@ class Refinement:
         self.rounds, chains = state["rounds"], state["population"]
         if chains is None:
             self._random.bit_generator.state = json.loads(state["random"])
-        elif len(chains["walkers"]) == len(self.population.walkers):  # not so with other cores
-            self.population.load_state_dict(chains)
+        elif [*map(len, chains["walkers"])] == [len(walker.state_dict()) for walker in self.population.walkers]:
+            self.population.load_state_dict(chains)  # not so with other cores, or another device
         if self._enumeration and "told" in state:
             self._told = state["told"]
             self._enumeration = self._new_enumeration()

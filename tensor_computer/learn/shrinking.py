@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
+from tensor_computer.learn.crews.threads import in_parallel
 from tensor_computer.learn.problem import Problem
-from tensor_computer.learn.refinement import cases_of, in_parallel
+from tensor_computer.learn.refinement import cases_of
 from tensor_computer.learn.search.grammar import grammars_of
 from tensor_computer.learn.search.scoring import WRONG_CASE
 from tensor_computer.learn.search.walk import FIT

@@ -3,6 +3,7 @@
 import time
 from typing import Any
 
+from tensor_computer.learn.crews.choice import crew_for
 from tensor_computer.learn.phases.attempt import Attempt
 from tensor_computer.learn.refinement import Refinement
 from tensor_computer.learn.search.population import Search
@@ -63,7 +64,8 @@ class Searching:
         if self.refinement is None:
             attempt = self.attempt
             starts = [NO_ROW if attempt.start is None else attempt.start, *attempt.rows]
-            self.refinement = Refinement(attempt.problem, self.settings, starts, attempt.holes, attempt.random())
+            random, crew = attempt.random(), crew_for(attempt.run)
+            self.refinement = Refinement(attempt.problem, self.settings, starts, attempt.holes, random, crew)
         return self.refinement
 
     def _round(self, refinement: Refinement, phase: dict[str, Any]) -> None:

@@ -1,0 +1,24 @@
+"""Which crew a run searches with. Each is imported only if it is chosen."""
+
+from collections.abc import Callable
+from functools import partial
+
+from tensor_computer.learn.crews.threads import Crew, NewWalker
+from train_harness.run import Run
+
+
+def crew_for(run: Run) -> Callable[[NewWalker], Crew]:
+    """The run's cluster if it has one, a GPU if it asks for one by name, and otherwise this machine's threads."""
+    if run.cluster is not None:
+        from tensor_computer.learn.crews.cluster import ClusterCrew
+
+        return partial(ClusterCrew, client=run.cluster, say=run.progress.say)
+    if run.requested_device.startswith("cuda"):
+        from train_harness.cuda import INSTALLED
+
+        if INSTALLED:
+            from tensor_computer.learn.crews.cuda import CudaCrew
+
+            return partial(CudaCrew, device=run.device)
+        run.progress.say("Search stays on the CPU. For the GPU it needs the cuda extra: pip install '.[cuda]'")
+    return Crew

@@ -1,0 +1,118 @@
+"""Chains on a GPU, thousands in one launch. Each is a block of sixteen threads running the CPU's own `walk`."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from numba import cuda
+from numpy.typing import NDArray
+
+from tensor_computer.discrete import warp
+from tensor_computer.learn.crews.stacks import Each, own
+from tensor_computer.learn.crews.threads import Crew, Job, NewWalker
+from tensor_computer.learn.search.scoring import Cases, Rewards
+from tensor_computer.learn.search.walk import BEST, CURRENT, FIT, walk
+from tensor_computer.learn.search.walker import Walker
+from train_harness.cuda import Raw, cuda_kernel, launch, mapped
+
+CHAINS_PER_PROCESSOR = 16
+REGISTERS = 128  # for each thread, so that so many chains fit on a multiprocessor
+SLOWNESS = 50  # about how many times as long a chain takes as on a core
+CASE_BYTES = (
+    1 << 31
+)  # for all blocks' copies of the cases' memory. With long arrays there are fewer blocks than chains.
+
+
+@cuda_kernel(max_registers=REGISTERS)
+def advance(styles: Any, chains: Any, grammars: Any, templates: Any, cases: Any, rewards: Any, work: int) -> None:
+    """Give every chain `work`. A block has its own memory for the cases, and takes its chains in turn."""
+    own_cases = own(cases, cuda.blockIdx.x)
+    for n in range(cuda.blockIdx.x, len(styles), cuda.gridDim.x):
+        walk(own(chains, n), own(grammars, styles[n]), templates, own_cases, own(rewards, n), work, True)
+
+
+class _Resident(Walker):
+    """What the host keeps of a chain that lives on the GPU: its state and its rows."""
+
+    def __init__(self, model: Walker) -> None:
+        vars(self).update(vars(model))
+        self.chain = model.chain._replace(state=model.chain.state.copy(), rows=np.zeros(model.chain.rows.shape, "i8"))
+        self.state = self.chain.state[0]
+
+    def use(self, cases: Cases) -> None:
+        self.cases = cases
+        self.begin(self.row(CURRENT))
+
+    def state_dict(self) -> dict[str, Any]:
+        """Nothing: together these chains hold a gigabyte, and each lives for seconds. The population keeps the best."""
+        return {}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        pass
+
+
+class CudaCrew(Crew):
+    """One GPU."""
+
+    def __init__(self, new_walker: NewWalker, device: torch.device) -> None:
+        self.model, self.device = new_walker(), device
+        super().__init__(partial(_Resident, self.model))
+        self._copied = partial(Raw.of, device=device)
+        by_style = Each(np.stack([grammar.kinds for grammar in self.model.grammars]))
+        self._tables = [
+            mapped(self._copied, np.ndarray, tables)
+            for tables in (self.model.grammars[0]._replace(kinds=by_style), self.model.templates)  # type: ignore[arg-type]
+        ]
+        self._chains: Any = None
+        self._source: Cases | None = None
+
+    def threads(self) -> int:
+        """How many chains it advances at once."""
+        return CHAINS_PER_PROCESSOR * torch.cuda.get_device_properties(self.device).multi_processor_count
+
+    def usual_chains(self) -> int:
+        """As many as it advances at once."""
+        return self.threads()
+
+    def jobs(self, walkers: Sequence[Walker], work: int) -> list[Job]:
+        """One launch."""
+        return [partial(self._advance, walkers, work)]
+
+    def round_length(self, chains: int, work: int) -> int:
+        """The work that one thread of this machine gets through during a round."""
+        return SLOWNESS * work
+
+    def _advance(self, walkers: Sequence[Walker], work: int) -> None:
+        if walkers[0].cases is not self._source:
+            self._use(walkers[0].cases, len(walkers))
+        states, rows = self._chains.state.entries, self._chains.rows.entries
+        before = np.frombuffer(b"".join(walker.chain.state.tobytes() for walker in walkers), states.dtype)
+        slots = before["length"].max()
+        current = np.stack([walker.chain.rows[CURRENT, :slots] for walker in walkers])
+        states.data[:, 0], rows.data[:, CURRENT, :slots] = self._copied(before).data, self._copied(current).data
+        styles = torch.tensor([walker.style for walker in walkers], device=self.device)
+        columns = zip(*(walker.rewards for walker in walkers), strict=True)
+        rewards = Rewards._make(Each(torch.tensor(column, device=self.device)) for column in columns)
+        launch(advance, self._blocks, warp.THREADS, styles, self._chains, *self._tables, self._cases, rewards, work)
+        after = states.numpy()
+        slots, wanted = max(after[name].max() for name in ("length", "best_length", "fit_length")), [CURRENT, BEST, FIT]
+        found = Raw(rows.data[:, wanted, :slots], rows.dtype).numpy()
+        for walker, state, its_rows in zip(walkers, after.view(np.uint8), found, strict=True):
+            walker.chain.state.view(np.uint8)[:], walker.chain.rows[wanted, :slots] = state, its_rows
+
+    def _use(self, cases: Cases, chains: int) -> None:
+        """Make room for these cases. The chains keep their rows."""
+        self._source, rows = cases, self._chains and self._chains.rows
+        self.model.use(cases)
+        self._chains = self._cases = None  # freed before the next are made
+        self._chains = mapped(partial(self._repeated, chains), np.ndarray, self.model.chain)
+        self._chains = self._chains._replace(rows=rows or self._chains.rows)
+        self._blocks = max(1, min(chains, CASE_BYTES // cases.memory.nbytes))
+        memory: Any = self._repeated(self._blocks, cases.memory)
+        self._cases = mapped(self._copied, np.ndarray, cases._replace(memory=memory))
+
+    def _repeated(self, count: int, array: NDArray[Any]) -> Each:
+        data = self._copied(array).data
+        return Each(Raw(data.expand(count, *data.shape).contiguous(), array.dtype))

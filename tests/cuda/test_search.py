@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+import torch
+
+from tensor_computer.learn.crews import cuda
+from tensor_computer.learn.crews.threads import Crew
+from tensor_computer.learn.learner import Learner
+from tensor_computer.learn.search.population import Search
+from tensor_computer.tasks import classical
+from tests.crews import refinement_of, states
+from train_harness.run import Run
+
+SIMULATED_THREADS = 1  # the simulator has no warps, so its one thread calls the CPU's `walk`
+
+
+def searches(task, device, chains, work):
+    settings = Search(chains, enumeration=False, round_work=work, patience=work)
+    crews = Crew, lambda new_walker: cuda.CudaCrew(new_walker, device)
+    return [refinement_of(task, settings, crew) for crew in crews]
+
+
+@pytest.mark.parametrize("task", [classical.maximum, classical.sum_array, classical.bubble_sort], ids=lambda t: t.name)
+def test_chains_take_the_steps_that_they_take_on_threads(task, device):
+    here, there = searches(task, device, chains=6 if device.type == "cpu" else 96, work=50_000)
+    for _ in range(6):
+        here.advance(), there.advance()
+        assert states(here) == states(there)
+    assert there.population.restarts > len(there.population.walkers)
+
+
+def test_new_cases_reach_chains_that_share_a_block(device, monkeypatch):
+    monkeypatch.setattr(cuda, "CASE_BYTES", 300_000)
+    both = searches(classical.bubble_pass, device, chains=5, work=20_000)
+    for search in both:
+        search.advance()
+        search.problem.counterexamples += classical.bubble_pass.training(np.random.default_rng(1), 20)
+        search.catch_up()
+        search.advance()
+    assert states(both[0]) == states(both[1])
+    assert both[1].crew._blocks < 5
+
+
+def test_a_checkpoint_keeps_the_population_and_opens_on_threads(device):
+    (here, there), (_, resumed) = (searches(classical.bubble_sort, device, chains=4, work=10_000) for _ in range(2))
+    for _ in range(4):
+        there.advance()
+    for search in here, resumed:
+        search.load_state_dict(there.state_dict())
+        assert search.rounds == 4
+    assert resumed.population.elders.keys() == there.population.elders.keys() != set()
+
+
+@pytest.mark.slow
+def test_the_kernel_compiles_with_lanes_as_threads(ptx):
+    searches(classical.bubble_sort, torch.device("cpu"), chains=2, work=1)[1].advance()
+    assert "vote.sync.ballot" in ptx["advance"]
+    assert "shfl.sync.bfly" in ptx["advance"]
+
+
+@pytest.mark.gpu
+def test_a_program_is_learned_on_a_gpu():
+    learned = Learner(None, Search(enumeration=False)).learn(Run(quiet=True, device="cuda"), classical.sum_array)
+    assert learned.solved
+    assert learned.stages[0].candidates > 1_000_000
