@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,6 @@ from torch import Tensor
 from train_harness.kernel import fingerprint
 from train_harness.storage import cache_folder
 
-INSTALLED = find_spec("numba_cuda") is not None  # the `cuda` extra
 WARP = 32  # threads
 
 numba.config.CUDA_LOW_OCCUPANCY_WARNINGS = False  # one sequence is one block, by design

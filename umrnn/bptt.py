@@ -1,10 +1,11 @@
 """The recurrence with its hand-written backward pass, shared by the RNN and its Universal Model.
 
-Shapes: T steps, B sequences, H units, V symbols. Small steps on the CPU run in kernels; large ones, and any on another
-device, run as one torch product a step. Neither waits for the device.
+Shapes: T steps, B sequences, H units, V symbols. Small steps run in kernels, on the CPU or a GPU; large ones run as one
+torch product a step. Neither waits for the device.
 """
 
 from itertools import pairwise
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
+from train_harness.graphs import has_kernels
 from umrnn.compiled import recurrence
 from umrnn.compiled.matrices import Array, transpose
 
@@ -24,6 +26,15 @@ def is_compiled(wh: Tensor, batch: int = 1) -> bool:
     """Whether the kernels serve this recurrent matrix and batch size."""
     small = len(wh) <= MAX_COMPILED_UNITS and batch * wh.numel() <= MAX_COMPILED_STEP
     return wh.device.type == "cpu" and wh.dtype in COMPILED_TYPES and small
+
+
+def _gpu_sweeps(wh: Tensor, batch: int) -> ModuleType | None:
+    """The GPU's kernels, if they serve this recurrent matrix and batch size."""
+    if not has_kernels(wh.device) or wh.dtype not in COMPILED_TYPES:
+        return None
+    from umrnn.compiled import cuda
+
+    return cuda if cuda.serves(len(wh), batch) else None
 
 
 def array(tensor: Tensor) -> Array:
@@ -73,9 +84,12 @@ class Recurrence(torch.autograd.Function):
             recurrence.forward(states.numpy(), symbols, transposed(wx), array(bias), transposed(wh), doubled)
         else:
             torch.index_select((wx.T + bias).contiguous(), 0, tokens.flatten(), out=states[1:].flatten(0, 1))
-            squash = _binary_softmax_ if doubled else torch.tanh_
-            for previous, z in pairwise(states):
-                squash(z.addmm_(previous, wh.T))
+            if sweeps := _gpu_sweeps(wh, len(first)):
+                sweeps.forward(states, wh, doubled)
+            else:
+                squash = _binary_softmax_ if doubled else torch.tanh_
+                for previous, z in pairwise(states):
+                    squash(z.addmm_(previous, wh.T))
         ctx.save_for_backward(tokens, wh, states)
         ctx.symbols, ctx.truncation, ctx.slope = wx.shape[1], truncation, 0.5 if doubled else 1.0
         return states[1:]
@@ -89,13 +103,18 @@ class Recurrence(torch.autograd.Function):
         flow[0], flow[1:] = 0, direct
         if is_compiled(wh, states.shape[1]):
             recurrence.backward(flow.numpy(), states.numpy(), array(wh), ctx.slope, ctx.truncation)
+        elif sweeps := _gpu_sweeps(wh, states.shape[1]):
+            sweeps.backward(flow, states, wh, ctx.slope, ctx.truncation)
         else:
             for t in range(len(tokens), 0, -1):
                 flow[t].addcmul_(flow[t], states[t].square(), value=-1).mul_(ctx.slope)
                 if t == 1 or (t - 1) % ctx.truncation:
                     flow[t - 1].addmm_(flow[t], wh)
         sums = flow[1:].flatten(0, 1)  # (T B, H)
-        table = sums.new_zeros(ctx.symbols, len(wh)).index_add_(0, tokens.flatten(), sums)
+        if sums.is_cpu:
+            table = sums.new_zeros(ctx.symbols, len(wh)).index_add_(0, tokens.flatten(), sums)
+        else:  # a GPU's `index_add_` adds in no fixed order, so a seed would not fix the result
+            table = (tokens.flatten() == torch.arange(ctx.symbols, device=sums.device)[:, None]).to(sums) @ sums
         return None, table.T, sums.T @ states[:-1].flatten(0, 1), sums.sum(0), flow[0], None, None
 
 

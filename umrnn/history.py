@@ -20,7 +20,7 @@ class History:
         """Copy the weights, if a copy is due after this many steps."""
         if steps == self.due:
             rnn = model.to_rnn() if isinstance(model, UniversalModel) else model
-            self.weights[steps] = {name: weights.to("cpu", copy=True) for name, weights in rnn.state_dict().items()}
+            self.weights[steps] = {name: weights.clone() for name, weights in rnn.state_dict().items()}
             self.due = round(steps * SPACING)
 
     def ending_with(self, steps: int, model: SatRNN) -> dict[int, dict[str, torch.Tensor]]:
@@ -28,4 +28,4 @@ class History:
         if self.weights:
             self.due = steps
             self(steps, model)
-        return self.weights
+        return {step: {name: each.cpu() for name, each in copy.items()} for step, copy in self.weights.items()}

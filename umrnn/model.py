@@ -122,7 +122,8 @@ class SatRNN(Predictor):
     @classmethod
     def of(cls, wx: Tensor, wh: Tensor, bh: Tensor, wy: Tensor, by: Tensor, vocabulary: Vocabulary = BYTES) -> Self:
         """The RNN with a copy of these weights, in `wh`'s type and on its device."""
-        model = cls(len(wh), vocabulary, scale=0).to(wh)
+        with wh.device:
+            model = cls(len(wh), vocabulary, scale=0).to(wh)
         model.load_state_dict({"wx": wx, "wh": wh, "bh": bh, "wy": wy, "by": by})
         return model
 

@@ -83,11 +83,22 @@ class _Moments:
 
     def _turn(self, axis: int) -> None:
         """Move to the covariance's present eigenvectors. A diverged run keeps its basis, and the loop reports it."""
-        if (covariance := self.covariances[axis].double()).isfinite().all():
+        covariance = self.covariances[axis].double()
+        if not covariance.is_cpu:  # `eigh` would wait for the device
+            basis = power_step(covariance, self.bases[axis].double()).to(self.mean)
+        elif covariance.isfinite().all():
             basis = torch.linalg.eigh(covariance).eigenvectors.to(self.mean)
-            turn, self.bases[axis] = basis.T @ self.bases[axis], basis
-            self.mean = functional.hardshrink(_along(axis, turn, self.mean), NEGLIGIBLE)
-            self.squares = _along(axis, turn.square(), self.squares)
+        else:
+            return
+        turn, self.bases[axis] = basis.T @ self.bases[axis], basis
+        self.mean = functional.hardshrink(_along(axis, turn, self.mean), NEGLIGIBLE)
+        self.squares = _along(axis, turn.square(), self.squares)
+
+
+def power_step(covariance: Tensor, basis: Tensor) -> Tensor:
+    """An orthonormal basis nearer to the eigenvectors than this one, with the largest eigenvalue's first."""
+    moved = covariance @ basis
+    return torch.linalg.qr(moved[:, (basis * moved).sum(0).argsort(descending=True, stable=True)]).Q
 
 
 def _along(axis: int, matrix: Tensor, values: Tensor) -> Tensor:

@@ -15,13 +15,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from train_harness.errors import UserError
+from train_harness.graphs import Replayed
 from train_harness.loop import Evaluation, Outcome, Trainee, train
 from train_harness.optimizers import Adam, Optimizer, OptimizerFactory
 from train_harness.run import Run
 from train_harness.schedules import Cosine, Schedule
 from umrnn.chunk_gradient import ChunkGradient, serves, views
 from umrnn.compiled.matrices import Array
-from umrnn.model import Predictor, Tokens
+from umrnn.model import Predictor, SatRNN, Tokens
 from umrnn.soap import Soap
 from umrnn.um import UniversalModel
 
@@ -109,7 +110,7 @@ class TextTrainee(Trainee):
         self.sample = model.tokens(tokens[:EVALUATED_SYMBOLS]) if recipe.score_every else None
         self.flat, self.gradient = _flatten(model)
         self.state = self.gradient.new_zeros(recipe.batch, model.hidden)
-        self.compiled = None
+        self.compiled, self._replays = None, dict[int, tuple[Tensor, Replayed]]()
         if serves(model, recipe.batch):
             self.compiled = ChunkGradient(model, self.flat, self.gradient, self.state, self.truncation)
         super().__init__(nn.ParameterList([self.flat]))
@@ -123,9 +124,11 @@ class TextTrainee(Trainee):
 
     def loss(self, step: int) -> Tensor:
         """The cross-entropy in nats, summed over time and averaged over streams."""
-        tokens = torch.from_numpy(self._next_chunk(step)).to(self.state.device, non_blocking=True)
-        logits, last = self.model(tokens[:-1], self.state)
-        self.state = last.detach().clone()
+        return self._loss(torch.from_numpy(self._next_chunk(step)).to(self.state.device, non_blocking=True))
+
+    def _loss(self, tokens: Tensor) -> Tensor:
+        logits, last = self.model(tokens[:-1], self.state.clone())
+        self.state.copy_(last.detach())
         return functional.cross_entropy(logits.flatten(0, 1), tokens[1:].flatten(), reduction="sum") / len(last)
 
     def backward(self, step: int) -> Tensor:
@@ -133,8 +136,21 @@ class TextTrainee(Trainee):
         self.flat.grad = self.gradient
         if self.compiled:
             return torch.scalar_tensor(self.compiled(self._next_chunk(step)))
+        chunk = torch.from_numpy(self._next_chunk(step))
+        if type(self.model) not in (SatRNN, UniversalModel):  # its Python may do more than launch the same kernels
+            return self._differentiate(chunk.to(self.state.device, non_blocking=True))
+        if len(chunk) not in self._replays:  # an epoch's last chunk may be shorter
+            tokens = torch.empty_like(chunk, device=self.state.device)
+            self._replays[len(chunk)] = tokens, Replayed(partial(self._differentiate, tokens), tokens.device)
+        tokens, differentiate = self._replays[len(chunk)]
+        tokens.copy_(chunk, non_blocking=True)
+        return differentiate()
+
+    def _differentiate(self, tokens: Tensor) -> Tensor:
         self.gradient.zero_()
-        return super().backward(step)
+        loss = self._loss(tokens)
+        loss.backward()
+        return loss.detach()
 
     def after_step(self, step: int) -> None:
         """Keep a UM's strengths non-negative, and show the observer."""

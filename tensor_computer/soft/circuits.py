@@ -12,34 +12,52 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from tensor_computer.soft.tracing import ONE, ZERO, Circuit, Kind
+from train_harness.graphs import Replayed
 from train_harness.kernel import kernel
 
 LANES = 32  # columns come in multiples of this
 Rows = NDArray[np.float32]  # (rows, LANES)
 
 
-class Compiled:
-    """For the CPU: one vector instruction for each operation, on LANES machines at a time.
+def shared_rows(circuit: Circuit) -> tuple[NDArray[np.uint32], NDArray[np.uint32], int]:
+    """Rows for the wires, each of which gives up its own once it has been read for the last time.
 
-    A wire gives up its row once it has been read for the last time, so that the rows stay in the cache.
+    Returns the operations as (kind, result, a, b, c), the outputs' rows, and the number of rows.
     """
+    first, sources = len(circuit.constants) + circuit.inputs, circuit.operations[:, 1:]
+    last_read = np.full(first + len(sources), -1)
+    np.maximum.at(last_read, sources, np.arange(len(sources))[:, None])
+    last_read[: len(circuit.constants)] = last_read[circuit.outputs] = -1
+    released: list[list[int]] = [[] for _ in range(len(sources) + 1)]  # the last holds those that never are
+    for wire, number in enumerate(last_read.tolist()):
+        released[number].append(wire)
+    rows, free = [*range(first)], [*reversed(range(first, len(last_read)))]
+    for wires in released[:-1]:
+        free += [rows[wire] for wire in wires]
+        rows.append(free.pop())
+    places = np.array(rows, np.uint32)
+    operations = np.column_stack([circuit.operations[:, 0], places[first:], places[sources]]).astype(np.uint32)
+    return operations, places[circuit.outputs], max(rows) + 1
+
+
+def by_depth(circuit: Circuit) -> tuple[Circuit, NDArray[np.int64]]:
+    """The circuit with its operations in order of depth and then of kind, and each one's depth."""
+    first = len(circuit.constants) + circuit.inputs
+    depths = [0] * first
+    for _, a, b, c in circuit.operations.tolist():
+        depths.append(1 + max(depths[a], depths[b], depths[c]))
+    order = np.lexsort((circuit.operations[:, 0], depths[first:]))
+    wires, operations = np.concatenate([np.arange(first), first + order.argsort()]), circuit.operations[order]
+    operations[:, 1:] = wires[operations[:, 1:]]
+    return circuit._replace(operations=operations, outputs=wires[circuit.outputs]), np.array(depths)[first + order]
+
+
+class Compiled:
+    """For the CPU: one vector instruction for each operation, on LANES machines at a time, in rows that stay cached."""
 
     def __init__(self, circuit: Circuit) -> None:
-        first, sources = len(circuit.constants) + circuit.inputs, circuit.operations[:, 1:]
-        last_read = np.full(first + len(sources), -1)
-        np.maximum.at(last_read, sources, np.arange(len(sources))[:, None])
-        last_read[: len(circuit.constants)] = last_read[circuit.outputs] = -1
-        released: list[list[int]] = [[] for _ in range(len(sources) + 1)]  # the last holds those that never are
-        for wire, number in enumerate(last_read.tolist()):
-            released[number].append(wire)
-        rows, free = [*range(first)], [*reversed(range(first, len(last_read)))]
-        for wires in released[:-1]:
-            free += [rows[wire] for wire in wires]
-            rows.append(free.pop())
-        places = np.array(rows, np.uint32)
-        self.operations = np.column_stack([circuit.operations[:, 0], places[first:], places[sources]]).astype(np.uint32)
-        self.outputs, self.first_input = places[circuit.outputs], len(circuit.constants)
-        self.values = torch.empty(max(rows) + 1, LANES, dtype=torch.float32).numpy()  # torch aligns its memory
+        (self.operations, self.outputs, rows), self.first_input = shared_rows(circuit), len(circuit.constants)
+        self.values = torch.empty(rows, LANES, dtype=torch.float32).numpy()  # torch aligns its memory
         self.values[: self.first_input] = np.array(circuit.constants)[:, None]
 
     def __call__(self, inputs: Tensor) -> Tensor:
@@ -51,34 +69,18 @@ class Compiled:
 
 
 class Levelled:
-    """For any device: operations that do not depend on each other run as one torch operation.
-
-    On CUDA these are recorded as a graph, since launching them would take longer than running them.
-    """
+    """For any device: operations that do not depend on each other run as one torch operation."""
 
     def __init__(self, circuit: Circuit, columns: int, device: torch.device) -> None:
-        first = len(circuit.constants) + circuit.inputs
-        depths = [0] * first
-        for _, a, b, c in circuit.operations.tolist():
-            depths.append(1 + max(depths[a], depths[b], depths[c]))
-        groups = np.array(depths[first:], np.int64) * len(Kind) + circuit.operations[:, 0]
-        order = groups.argsort(stable=True)
-        rows = np.concatenate([np.arange(first), first + order.argsort()])
-        sizes = np.unique(groups, return_counts=True)[1].tolist()
-        values = torch.zeros(len(rows), columns, dtype=torch.float32, device=device)
+        (circuit, depths), first = by_depth(circuit), len(circuit.constants) + circuit.inputs
+        groups, counts = np.unique(depths * len(Kind) + circuit.operations[:, 0], return_counts=True)
+        sizes, kinds = counts.tolist(), groups % len(Kind)
+        values = torch.zeros(first + len(depths), columns, dtype=torch.float32, device=device)
         values[: len(circuit.constants)] = torch.tensor(circuit.constants, device=device)[:, None]
-        sources = torch.as_tensor(rows[circuit.operations[order, 1:]], device=device).split(sizes)
-        kinds = np.unique(groups) % len(Kind)
+        sources = torch.as_tensor(circuit.operations[:, 1:], device=device).split(sizes)
         self.levels = [*zip(kinds, (each.T.flatten() for each in sources), values[first:].split(sizes), strict=True)]
         self.values, self.inputs = values, values[len(circuit.constants) : first]
-        self.outputs, self.run = torch.as_tensor(rows[circuit.outputs], device=device), self._run
-        if device.type == "cuda":
-            with torch.cuda.device(device):
-                self._run()  # loads the kernels, which cannot happen while recording
-                graph = torch.cuda.CUDAGraph()
-                with torch.cuda.graph(graph, stream=torch.cuda.Stream(), capture_error_mode="thread_local"):
-                    self._run()
-            self.run = graph.replay
+        self.outputs, self.run = torch.as_tensor(circuit.outputs, device=device), Replayed(self._run, device)
 
     def __call__(self, inputs: Tensor) -> Tensor:
         """From (inputs, columns) to (outputs, columns)."""

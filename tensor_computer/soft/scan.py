@@ -11,6 +11,7 @@ from torch.nn.functional import pad
 
 from tensor_computer.soft.circuits import LANES, Compiled, Levelled
 from tensor_computer.soft.tracing import Circuit, trace
+from train_harness.graphs import has_kernels
 
 FORWARD, BACKWARD = range(2)
 
@@ -24,6 +25,7 @@ class Scan:
     def __init__(self, step: Callable[[Tensor, Tensor], Tensor], sizes: tuple[int, int], *, compiled: bool) -> None:
         self.step, self.sizes, self.compiled = step, sizes, compiled
         self._evaluators: dict[Any, Callable[[Tensor], Tensor]] = {}
+        self._bundled: dict[torch.device, list[Any]] = {}
 
     @cached_property
     def circuits(self) -> tuple[Circuit, Circuit]:
@@ -37,6 +39,11 @@ class Scan:
                 state = self.step(state, given)
             return state
         batch = torch.broadcast_tensors(state[..., :1], inputs[..., 0, :1])[0].shape[:-1]
+        if has_kernels(state.device) and all(bundles := self._bundles(state.device)):
+            from tensor_computer.soft.cuda_scan import Steps
+
+            machines = _machines(state, batch, 1), _machines(inputs, batch, 2).contiguous()
+            return Steps.apply(*machines, *bundles, repeats).reshape(*batch, -1).to(state)
         last = _Steps.apply(_columns(state, batch, 1), _columns(inputs, batch, 2), self, repeats)
         return last.T[: batch.numel()].reshape(*batch, -1).to(state)
 
@@ -50,11 +57,23 @@ class Scan:
             )
         return self._evaluators[key](inputs)
 
+    def _bundles(self, device: torch.device) -> list[Any]:
+        from tensor_computer.soft.cuda_scan import bundled
+
+        if device not in self._bundled:
+            self._bundled[device] = [bundled(circuit, device) for circuit in self.circuits]
+        return self._bundled[device]
+
+
+def _machines(tensor: Tensor, batch: torch.Size, dims: int) -> Tensor:
+    """A batch of tensors of `dims` dimensions, with the batch as one dimension."""
+    own = tensor.shape[-dims:]
+    return tensor.float().expand(*batch, *own).reshape(-1, *own)
+
 
 def _columns(tensor: Tensor, batch: torch.Size, dims: int) -> Tensor:
-    """A batch of tensors of `dims` dimensions, with the batch last and padded to a multiple of LANES."""
-    own = tensor.shape[-dims:]
-    columns = tensor.float().expand(*batch, *own).reshape(-1, *own).movedim(0, -1)
+    """The same, with the batch last and padded to a multiple of LANES."""
+    columns = _machines(tensor, batch, dims).movedim(0, -1)
     spare = -batch.numel() % LANES
     return (pad(columns, (0, spare)) if spare else columns).contiguous()
 

@@ -14,9 +14,9 @@ def crew_for(run: Run) -> Callable[[NewWalker], Crew]:
 
         return partial(ClusterCrew, client=run.cluster, say=run.progress.say)
     if run.requested_device.startswith("cuda"):
-        from train_harness.cuda import INSTALLED
+        from train_harness.graphs import has_kernels
 
-        if INSTALLED:
+        if has_kernels(run.device):
             from tensor_computer.learn.crews.cuda import CudaCrew
 
             return partial(CudaCrew, device=run.device)

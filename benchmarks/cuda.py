@@ -1,0 +1,117 @@
+"""A GPU beside its machine's cores: `python -m benchmarks.cuda [search] [gradients] [training] [attribution]`."""
+
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+
+from benchmarks.search import rates, unsolvable_tasks
+from benchmarks.timing import best_seconds, print_table
+from tensor_computer.learn.crews.cuda import CudaCrew
+from tensor_computer.learn.crews.threads import Crew, cores
+from tensor_computer.learn.gradient.descent import Gradients
+from tensor_computer.statements.vocabulary import Vocabulary
+from tensor_computer.tasks import classical
+from train_harness.optimizers import Adam
+from train_harness.run import Run
+from umrnn import protocol_a
+from umrnn.model import SatRNN
+from umrnn.soap import Soap
+from umrnn.training import Recipe, fit
+
+TEXT = np.random.default_rng(0).integers(256, size=1 << 22)
+WARM_STEPS = 4
+
+
+def search() -> None:
+    """Whole rounds, with the host's restarts and copying."""
+    rows = []
+    for task in unsolvable_tasks():
+        gpu = rates(task, partial(CudaCrew, device=torch.device("cuda")), rounds=2)[0]
+        one, every = rates(task, Crew, lambda jobs: [job() for job in jobs], rounds=2)[0], rates(task, Crew)[0]
+        rows.append((task.name, one, every, gpu, gpu / every))
+    print_table("Search, in candidates a second", ("Task", "One core", f"{cores()} cores", "GPU", "Speed-up"), rows)
+
+
+def gradients() -> None:
+    """A step of descent, with its share of the ten evaluations."""
+
+    def seconds(name: str, restarts: int, steps: int, device: str) -> float:
+        task, run = getattr(classical, name), Run(quiet=True, device=device)
+        cases, settings = task.training(np.random.default_rng(0), 512), Gradients(restarts=restarts, work=np.inf)
+        vocabulary, ends = Vocabulary(task.signature), []
+
+        def judge(_: object) -> tuple[float, bool]:
+            return 0.0, False
+
+        def schedule(step: int, total: int) -> float:
+            if step in (WARM_STEPS, total - 1) and len(ends) < 1 + (step > WARM_STEPS):
+                ends.append(_now())
+            return 1.0
+
+        replace(settings, steps=WARM_STEPS + steps + 1, lr_schedule=schedule).descend(
+            run, name, vocabulary, cases, judge=judge
+        )
+        return (ends[1] - ends[0]) / steps
+
+    sizes = [(name, rows, 40) for name in ("maximum", "bubble_pass") for rows in (16, 128, 1024)]
+    _compare("A step of gradient descent", "{}, {:,} rows", sizes, seconds)
+
+
+def training() -> None:
+    """An update on 50 symbols of each stream."""
+
+    def seconds(units: int, batch: int, optimizer: str, steps: int, device: str) -> float:
+        run, ends = Run(quiet=True, device=device), []
+        recipe = Recipe(1, batch=batch, score_every=None, optimizer={"Adam": Adam, "SOAP": Soap}[optimizer])
+
+        def observe(step: int, _: object) -> None:
+            if step in (WARM_STEPS, WARM_STEPS + steps):
+                ends.append(_now())
+
+        fit(run, SatRNN(units).to(device), TEXT[: (WARM_STEPS + steps) * batch * 50 + 1], recipe, observe)
+        return (ends[1] - ends[0]) / steps
+
+    sizes = [(128, 1, "Adam", 1000), (128, 16, "Adam", 200), (128, 64, "Adam", 100), (128, 64, "SOAP", 100)]
+    sizes += [(512, 1, "Adam", 40), (512, 64, "Adam", 20), (1024, 256, "Adam", 4)]
+    _compare("An update of the RNN", "{:,} units, batch {}, {}", sizes, seconds)
+
+
+def attribution() -> None:
+    """Protocol A on a new model."""
+
+    def seconds(units: int, symbols: int, device: str) -> float:
+        torch.manual_seed(0)
+        return best_seconds(partial(protocol_a.sweep, SatRNN(units).to(device), TEXT[:symbols]), repeats=1)
+
+    _compare("Protocol A", "{} units, {:,} symbols", [(128, 1024), (128, 32768), (384, 4096), (512, 2048)], seconds)
+
+
+def _compare(title: str, label: str, sizes: Sequence[tuple[Any, ...]], seconds: Callable[..., float]) -> None:
+    times = [(label.format(*size), seconds(*size, "cpu"), seconds(*size, "cuda")) for size in sizes]
+    rows = [(name, 1e3 * cpu, 1e3 * gpu, cpu / gpu) for name, cpu, gpu in times]
+    print_table(f"{title}, in ms", ("Size", "CPU", "GPU", "Speed-up"), rows)
+
+
+def _now() -> float:
+    torch.cuda.synchronize()
+    return time.perf_counter()
+
+
+def main() -> None:
+    """The parts that the command line names, or all."""
+    if not torch.cuda.is_available():
+        sys.exit("This benchmark needs a CUDA GPU.")
+    print(f"{torch.cuda.get_device_name()}, {cores()} cores, {torch.get_num_threads()} torch threads")
+    for part in search, gradients, training, attribution:
+        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            part()
+
+
+if __name__ == "__main__":
+    main()

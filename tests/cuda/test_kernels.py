@@ -1,0 +1,81 @@
+"""The scan's and the recurrence's kernels, against autograd."""
+
+import pytest
+import torch
+
+from tensor_computer.soft import cuda_scan, scan
+from tensor_computer.soft.bits import bounded
+from tensor_computer.soft.scan import Scan
+from umrnn import bptt
+from umrnn.compiled import cuda
+
+SIMULATED_THREADS = 32
+
+
+@pytest.fixture(autouse=True)
+def gpu_paths(monkeypatch):
+    """The simulator's tensors are on the CPU."""
+    for module in scan, bptt:
+        monkeypatch.setattr(module, "has_kernels", lambda _: True)
+    monkeypatch.setattr(bptt, "is_compiled", lambda *_: False)
+
+
+def with_slopes(function, values, device):
+    values = [value.to(device, copy=True).requires_grad_() for value in values]
+    found = function(*values)
+    weights = torch.linspace(-1, 2, found.numel()).view(found.shape).to(found)
+    return [each.cpu() for each in (found, *torch.autograd.grad(found, values, weights))]
+
+
+def every_kind(state, given):
+    mixed = torch.maximum(state, given[..., :1]) / (1 + given[..., 1:])
+    return bounded(mixed * state[..., :1] + given[..., :1] / 4)
+
+
+def scanned(compiled, device):
+    values = [torch.rand(shape, generator=torch.Generator().manual_seed(0)) / 2 for shape in ((2, 35), (2, 2))]
+    return with_slopes(lambda *both: Scan(every_kind, (35, 2), compiled=compiled)(*both, 2), values, device)
+
+
+def test_a_scan_gives_autograds_values_and_slopes(device):
+    torch.testing.assert_close(scanned(True, device), scanned(False, "cpu"))
+
+
+def test_a_circuit_too_wide_for_a_block_still_runs(device, monkeypatch):
+    monkeypatch.setattr(cuda_scan, "MOST_ROWS", 8)
+    monkeypatch.setattr(cuda_scan, "launch", None)
+    torch.testing.assert_close(scanned(True, device), scanned(False, "cpu"))
+
+
+def recurrence(units, dtype, doubled, device, by_hand):
+    generator = torch.Generator().manual_seed(0)
+    tokens = torch.randint(3, (5, 2), generator=generator).to(device)
+    shapes = (units, 3), (units, units), (units,), (2, units)
+    values = [torch.randn(shape, generator=generator, dtype=dtype) / units**0.5 for shape in shapes]
+
+    def plainly(wx, wh, bias, state):
+        states = []
+        for t, token in enumerate(tokens):
+            state = state.detach() if t == 3 else state
+            states.append(state := torch.tanh((wx.T[token] + state @ wh.T + bias) / (1 + doubled)))
+        return torch.stack(states)
+
+    return with_slopes((lambda *given: bptt.unroll(tokens, *given, 3, doubled)) if by_hand else plainly, values, device)
+
+
+@pytest.mark.parametrize(("dtype", "doubled"), [(torch.float32, False), (torch.float64, True)])
+def test_the_sweeps_give_autograds_values_and_slopes(device, dtype, doubled):
+    for units in (7,) if device.type == "cpu" else (1, 7, 128, 300, cuda.MAX_UNITS, cuda.MAX_UNITS + 1):
+        expected = recurrence(units, dtype, doubled, "cpu", by_hand=False)
+        torch.testing.assert_close(recurrence(units, dtype, doubled, device, by_hand=True), expected)
+
+
+def test_they_compile_in_single_precision(ptx):
+    scanned(True, "cpu")
+    kernels = [*ptx.values()]
+    recurrence(7, torch.float32, False, "cpu", by_hand=True)
+    for text in [*kernels, *ptx.values()]:
+        assert "fma.rn.f32" in text
+        assert "fma.rn.f64" not in text
+        assert "add.f64" not in text
+    assert len(kernels) == len(ptx) == 2

@@ -1,0 +1,110 @@
+"""Steps of training stay on their device, and never wait for it."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+import torch
+
+from tensor_computer.learn.gradient.descent import Gradients
+from tensor_computer.learn.gradient.relaxations import Sparsemax
+from tensor_computer.learn.gradient.selectors import menu_for
+from tensor_computer.soft.rows import RowMachine
+from tensor_computer.statements.vocabulary import Vocabulary
+from tensor_computer.tasks.classical import maximum, sum_array
+from train_harness import loop
+from train_harness.optimizers import SGD, Adam, clip_gradients
+from train_harness.run import Run
+from umrnn.history import History
+from umrnn.model import SatRNN
+from umrnn.soap import Soap, power_step
+from umrnn.training import Recipe, TextTrainee, fit
+from umrnn.um import UniversalModel
+
+TEXT = b"the quick brown fox jumps over the lazy dog. " * 9
+FORMS = {"rnn": lambda rnn: rnn, "um": UniversalModel.from_rnn}
+
+
+@pytest.fixture
+def no_waiting(monkeypatch):
+    """From the first evaluation on, waiting for the GPU anywhere but in an evaluation is an error."""
+    evaluate = loop._Session.evaluate
+
+    def freely(session, loss):
+        torch.cuda.set_sync_debug_mode("default")
+        evaluate(session, loss)
+        if session.outcome.steps < session.steps and not session.outcome.done:
+            torch.cuda.set_sync_debug_mode("error")
+            with pytest.raises(RuntimeError, match="synchronizing"):
+                loss.item()
+
+    monkeypatch.setattr(loop._Session, "evaluate", freely)
+    yield
+    torch.cuda.set_sync_debug_mode("default")
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(("form", "units"), [("rnn", 16), ("um", 16), ("rnn", 400)])
+@pytest.mark.parametrize("optimizer", [Adam, Soap])
+def test_an_rnn_learns_without_waiting_and_a_seed_fixes_the_result(no_waiting, form, units, optimizer):
+    scores = []
+    for _ in range(2):
+        run, model = Run(quiet=True, device="cuda"), FORMS[form](SatRNN(units).cuda())
+        recipe = Recipe(epochs=30, truncation=30, batch=2, score_every=1, optimizer=partial(optimizer, lr=0.2 / units))
+        scores.append(fit(run, model, TEXT, recipe, History()).score)
+    assert scores[0] == scores[1] < 2
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("form", FORMS)
+def test_replayed_steps_are_the_cpus(form):
+    weights = []
+    for device in "cpu", "cuda":
+        run, model = Run(quiet=True, device=device), FORMS[form](SatRNN(16).to(device, torch.float64))
+        fit(run, model, TEXT, Recipe(epochs=4, truncation=30, batch=2, optimizer=partial(SGD, lr=0.01)))
+        weights.append(model.cpu().state_dict())
+    torch.testing.assert_close(*weights)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("task", [maximum, sum_array], ids=lambda task: task.name)
+@pytest.mark.parametrize("settings", [{}, {"relaxation": Sparsemax()}, {"compiled": False, "slots": 2}], ids=str)
+def test_gradients_descend_without_waiting(no_waiting, task, settings):
+    run, cases = Run(quiet=True, device="cuda"), task.training(np.random.default_rng(0), 64)
+    gradients = Gradients(steps=10, **settings)
+    descent = gradients.descend(run, "", Vocabulary(task.signature), cases, judge=lambda _: (0.0, False))
+    assert sum(phase["steps"] for phase in descent.phases) == 10
+
+
+# The meta device holds no values, so it refuses to be waited for, and refuses to mix with the CPU as CUDA does.
+@pytest.mark.parametrize("form", FORMS)
+def test_an_rnns_step_stays_on_its_device(form):
+    model = FORMS[form](SatRNN(4).to("meta"))
+    trainee, optimizer = TextTrainee(model, TEXT, Recipe(truncation=3)), Soap(model.parameters())
+    assert trainee.backward(0).is_meta
+    clip_gradients([trainee.flat], 1.0)
+    optimizer.step()
+    trainee.after_step(0)
+    assert all(tensor.is_meta for moments in optimizer.moments for tensor in moments.tensors())
+
+
+def test_a_soft_rows_step_stays_on_its_device():
+    menu = menu_for(Vocabulary(maximum.signature, operations=()), temporaries=1, loops=False, start=None)
+    machine = RowMachine(menu, [(1, 2)], slots=1, sweeps=1, width=8).to("meta")
+    fields = [torch.empty(2, 1, len(choices), device="meta", requires_grad=True) for choices in menu.choices]
+    assert all(slope.is_meta for slope in torch.autograd.grad(machine(fields).result.sum(), fields))
+
+
+def test_power_steps_reach_the_eigenvectors():
+    vectors = torch.linalg.qr(torch.randn(5, 5, generator=torch.Generator().manual_seed(0), dtype=torch.float64)).Q
+    covariance, basis = vectors * torch.tensor([81, 27, 9, 3, 0]) @ vectors.T, torch.eye(5, dtype=torch.float64)
+    for _ in range(30):
+        basis = power_step(covariance, basis)
+    torch.testing.assert_close((basis.T @ vectors).abs(), torch.eye(5, dtype=torch.float64))
+
+
+@pytest.mark.parametrize(("pays", "expected"), [(False, "cpu"), (True, "cuda")])
+def test_auto_takes_a_gpu_only_if_it_pays(monkeypatch, pays, expected):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    assert Run(quiet=True).device_for(pays).type == expected
+    assert Run(quiet=True, device="cpu").device_for(pays).type == "cpu"
