@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from benchmarks.search import rates, unsolvable_tasks
+from benchmarks.search import in_turn, rates, timed_tasks
 from benchmarks.timing import best_seconds, print_table
 from tensor_computer.learn.crews.cuda import CudaCrew
-from tensor_computer.learn.crews.threads import Crew, cores
+from tensor_computer.learn.crews.threads import cores
 from tensor_computer.learn.gradient.descent import Gradients
 from tensor_computer.statements.vocabulary import Vocabulary
 from tensor_computer.tasks import classical
@@ -31,9 +31,9 @@ WARM_STEPS = 4
 def search() -> None:
     """Whole rounds, with the host's restarts and copying."""
     rows = []
-    for task in unsolvable_tasks():
+    for task in timed_tasks():
         gpu = rates(task, partial(CudaCrew, device=torch.device("cuda")), rounds=2)[0]
-        one, every = rates(task, Crew, lambda jobs: [job() for job in jobs], rounds=2)[0], rates(task, Crew)[0]
+        one, every = rates(task, run_jobs=in_turn, rounds=2)[0], rates(task)[0]
         rows.append((task.name, one, every, gpu, gpu / every))
     print_table("Search, in candidates a second", ("Task", "One core", f"{cores()} cores", "GPU", "Speed-up"), rows)
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.timing import print_table
-from tensor_computer.learn.crews.threads import cores, in_parallel
+from tensor_computer.learn.crews.threads import Crew, Job, NewWalker, cores, in_parallel
 from tensor_computer.learn.limits import Limits
 from tensor_computer.learn.problem import Problem
 from tensor_computer.learn.refinement import Refinement
@@ -19,28 +19,47 @@ from tensor_computer.tasks.task import Task
 
 QUICK = True
 ROUNDS, REPEATS = 10, 4  # the best of the repeats counts
+CHAINS_ONLY = Search(enumeration=False)
 
 
-def rates(task: Task, run_jobs: Callable[[Sequence[Callable[[], None]]], Any]) -> tuple[float, float, float, float]:
+def in_turn(jobs: Sequence[Job]) -> None:
+    """On one core."""
+    for job in jobs:
+        job()
+
+
+def rates(
+    task: Task,
+    crew: Callable[[NewWalker], Crew] = Crew,
+    run_jobs: Callable[[Sequence[Job]], Any] = in_parallel,
+    settings: Search = CHAINS_ONLY,
+    rounds: int = ROUNDS,
+) -> tuple[float, float, float, float]:
     """Candidates and proposals a second; for each candidate, the instructions over all cases, and as vectors."""
     problem = Problem(task, Limits(), (), "length", np.random.default_rng(0))
-    population = Refinement(problem, Search(enumeration=False), [NO_ROW], (), np.random.default_rng(0)).population
+    refinement = Refinement(problem, settings, [NO_ROW], (), np.random.default_rng(0), crew)
+    population = refinement.population
+    run_jobs(refinement.crew.jobs(population.walkers, 0))  # loads the kernels, and hands out the chains
     started = time.perf_counter()
-    for _ in range(ROUNDS):
-        run_jobs(population.jobs())
+    for _ in range(rounds):
+        run_jobs(refinement.crew.jobs(population.walkers, settings.round_work))
         population.collect()
     seconds, candidates = time.perf_counter() - started, population.total("candidates")
     each = (population.total(counter) / candidates for counter in ("steps", "executed"))
     return candidates / seconds, population.total("proposals") / seconds, next(each), next(each)
 
 
+def timed_tasks() -> list[Task]:
+    """Words with no rule behind them, a short program on an array, and one with loops."""
+    noise = np.random.default_rng(0).integers(10**6, size=(200, 3)).tolist()
+    return [ExamplesTask.from_rows(noise, name="two_words"), classical.order, classical.bubble_sort]
+
+
 def main() -> None:
     """A candidate is a program that was run. A proposal may be dropped unrun, as idle or already seen."""
-    noise = np.random.default_rng(0).integers(10**6, size=(200, 3)).tolist()
-    rates(classical.add, in_parallel)  # loads the kernels
     rows = []
-    for task in (ExamplesTask.from_rows(noise, name="two_words"), classical.order, classical.bubble_sort):
-        pairs = [(rates(task, lambda jobs: [job() for job in jobs]), rates(task, in_parallel)) for _ in range(REPEATS)]
+    for task in timed_tasks():
+        pairs = [(rates(task, run_jobs=in_turn), rates(task)) for _ in range(REPEATS)]
         alone, together = map(max, zip(*pairs, strict=True))
         rows.append((task.name, *alone, together[0] / alone[0]))
     header = ("Task", "Candidates/s", "Proposals/s", "Instructions each", "As vectors", f"Speed-up on {cores()} cores")

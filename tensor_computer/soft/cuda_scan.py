@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from numba import cuda
+from numba import cuda, float32
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
@@ -67,7 +67,9 @@ class Steps(torch.autograd.Function):
         """The slopes of the first states and of the inputs."""
         (tape, inputs), gradient = context.saved_tensors, context.gradient
         of_state, of_inputs = of_last.clone(memory_format=torch.contiguous_format), torch.zeros_like(inputs)
-        launch(_backward, len(tape), WARP, tape, inputs, of_state, of_inputs, gradient, shared=NUMBER_BYTES * gradient.rows)
+        launch(
+            _backward, len(tape), WARP, tape, inputs, of_state, of_inputs, gradient, shared=NUMBER_BYTES * gradient.rows
+        )
         return of_state, of_inputs, None, None, None
 
 
@@ -106,7 +108,7 @@ def _evaluate(operations: Any, values: Any) -> None:
 
 @cuda_kernel(launch_bounds=WARP)
 def _forward(tape: Any, inputs: Any, circuit: Any) -> None:
-    values, states, turns = cuda.shared.array(0, np.float32), tape[cuda.blockIdx.x], inputs[cuda.blockIdx.x]
+    values, states, turns = cuda.shared.array(0, float32), tape[cuda.blockIdx.x], inputs[cuda.blockIdx.x]
     first = _load(values, 0, circuit.constants)
     for step in range(len(states) - 1):
         _load(values, _load(values, first, states[step]), turns[step % len(turns)])
@@ -118,7 +120,7 @@ def _forward(tape: Any, inputs: Any, circuit: Any) -> None:
 
 @cuda_kernel(launch_bounds=WARP)
 def _backward(tape: Any, inputs: Any, of_states: Any, of_inputs: Any, circuit: Any) -> None:
-    values, states, turns = cuda.shared.array(0, np.float32), tape[cuda.blockIdx.x], inputs[cuda.blockIdx.x]
+    values, states, turns = cuda.shared.array(0, float32), tape[cuda.blockIdx.x], inputs[cuda.blockIdx.x]
     first, of_state = _load(values, 0, circuit.constants), of_states[cuda.blockIdx.x]
     for step in range(len(states) - 2, -1, -1):
         turn = step % len(turns)

@@ -9,7 +9,7 @@ from tensor_computer.soft.scan import Scan
 from umrnn import bptt
 from umrnn.compiled import cuda
 
-SIMULATED_THREADS = 32
+SIMULATED_THREADS = 6
 
 
 @pytest.fixture(autouse=True)
@@ -32,13 +32,17 @@ def every_kind(state, given):
     return bounded(mixed * state[..., :1] + given[..., :1] / 4)
 
 
-def scanned(compiled, device):
-    values = [torch.rand(shape, generator=torch.Generator().manual_seed(0)) / 2 for shape in ((2, 35), (2, 2))]
-    return with_slopes(lambda *both: Scan(every_kind, (35, 2), compiled=compiled)(*both, 2), values, device)
+def scanned(compiled, device, size=7):
+    generator = torch.Generator().manual_seed(0)
+    values = [torch.rand(shape, generator=generator) / 2 for shape in ((2, size), (2, 2))]
+    return with_slopes(lambda *both: Scan(every_kind, (size, 2), compiled=compiled)(*both, 2), values, device)
 
 
-def test_a_scan_gives_autograds_values_and_slopes(device):
-    torch.testing.assert_close(scanned(True, device), scanned(False, "cpu"))
+def test_a_scan_gives_autograds_values_and_slopes(device, monkeypatch):
+    if device.type == "cpu":
+        monkeypatch.setattr(cuda_scan, "WARP", SIMULATED_THREADS)
+    size = cuda_scan.WARP + 1
+    torch.testing.assert_close(scanned(True, device, size), scanned(False, "cpu", size))
 
 
 def test_a_circuit_too_wide_for_a_block_still_runs(device, monkeypatch):
@@ -65,7 +69,7 @@ def recurrence(units, dtype, doubled, device, by_hand):
 
 @pytest.mark.parametrize(("dtype", "doubled"), [(torch.float32, False), (torch.float64, True)])
 def test_the_sweeps_give_autograds_values_and_slopes(device, dtype, doubled):
-    for units in (7,) if device.type == "cpu" else (1, 7, 128, 300, cuda.MAX_UNITS, cuda.MAX_UNITS + 1):
+    for units in (3,) if device.type == "cpu" else (1, 7, 128, 300, cuda.MAX_UNITS, cuda.MAX_UNITS + 1):
         expected = recurrence(units, dtype, doubled, "cpu", by_hand=False)
         torch.testing.assert_close(recurrence(units, dtype, doubled, device, by_hand=True), expected)
 

@@ -45,7 +45,7 @@ def test_a_checkpoint_keeps_the_population_and_opens_on_threads(device):
     for _ in range(4):
         there.advance()
     for search in here, resumed:
-        search.load_state_dict(there.state_dict())
+        search.load_state_dict(there.state_dict(), lambda: False)
         assert search.rounds == 4
     assert resumed.population.elders.keys() == there.population.elders.keys() != set()
 

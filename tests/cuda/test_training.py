@@ -90,7 +90,9 @@ def test_an_rnns_step_stays_on_its_device(form):
 
 def test_a_soft_rows_step_stays_on_its_device():
     menu = menu_for(Vocabulary(maximum.signature, operations=()), temporaries=1, loops=False, start=None)
-    machine = RowMachine(menu, [(1, 2)], slots=1, sweeps=1, width=8).to("meta")
+    machine = RowMachine(menu, [(1, 2)], slots=1, sweeps=1, width=8)
+    machine([torch.ones(1, 1, len(choices)) for choices in menu.choices])  # tracing reads values
+    machine.to("meta")
     fields = [torch.empty(2, 1, len(choices), device="meta", requires_grad=True) for choices in menu.choices]
     assert all(slope.is_meta for slope in torch.autograd.grad(machine(fields).result.sum(), fields))
 

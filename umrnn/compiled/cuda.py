@@ -53,7 +53,8 @@ def _add_product(total: Any, vector: Any, matrix: Any, parts: Any) -> Any:
 
 @cuda_kernel(launch_bounds=THREADS)
 def _forward(states: Any, outgoing: Any, doubled: bool) -> None:
-    h, parts = cuda.shared.array(MAX_UNITS, states.dtype), cuda.shared.array(THREADS, states.dtype)
+    h = cuda.shared.array(MAX_UNITS, states.dtype)
+    parts = cuda.shared.array(THREADS, states.dtype)
     b, j, one = cuda.blockIdx.x, cuda.threadIdx.x, states.dtype.type(1)
     unit = min(j, len(outgoing) - 1)
     if j == unit:
@@ -66,7 +67,8 @@ def _forward(states: Any, outgoing: Any, doubled: bool) -> None:
 
 @cuda_kernel(launch_bounds=THREADS)
 def _backward(flow: Any, states: Any, wh: Any, slope: float, truncation: int) -> None:
-    g, parts = cuda.shared.array(MAX_UNITS, flow.dtype), cuda.shared.array(THREADS, flow.dtype)
+    g = cuda.shared.array(MAX_UNITS, flow.dtype)
+    parts = cuda.shared.array(THREADS, flow.dtype)
     b, j, one, scale = cuda.blockIdx.x, cuda.threadIdx.x, flow.dtype.type(1), flow.dtype.type(slope)
     unit = min(j, len(wh) - 1)
     total = flow[len(flow) - 1, b, unit]

@@ -35,6 +35,7 @@ LEAST_STEPS = 10
 STEEPEST = 1.0
 EVALUATIONS = 10  # in each round
 RANKING_CASES = 32
+GPU_MACHINES = 4096  # rows times cases in a step, from which a GPU repays its start
 
 
 class Descent(NamedTuple):
@@ -102,8 +103,9 @@ class Gradients:
             menu, inputs, slots=slots, sweeps=sweeps, width=lesson.width, gates=self.gates, compiled=self.compiled
         )
         steps = self._affordable_steps(machine)
-        machine.to(run.device)
-        generator = torch.Generator(run.device).manual_seed(seed)
+        device = run.device_for(gpu_pays=self.compiled and self.restarts * self.batch >= GPU_MACHINES)
+        machine.to(device)
+        generator = torch.Generator(device).manual_seed(seed)
         between, first = f"{stage}: between rounds of gradients", 0
         if saved := run.restore(between):
             first = saved["rounds"]
@@ -174,7 +176,8 @@ class _Record:
 
     def load_state_dict(self, state: dict[str, Any], generator: torch.Generator) -> None:
         """The judge learns from the rows that it sees, so it is shown them again."""
-        generator.set_state(state["generator"])
+        if len(state["generator"]) == len(generator.get_state()):  # not so on another device
+            generator.set_state(state["generator"])
         self.losses, self.phases, self.accuracy = state["record"]
         for row in state.get("judged", [])[len(self.judged) :]:
             _, self.solved = self.judge([row])
@@ -194,7 +197,7 @@ class _Round(Trainee):
     record: _Record
 
     def __post_init__(self) -> None:
-        self.wanted, self.counted = (bits.to(self.run.device) for bits in self.lesson[1:])
+        self.wanted, self.counted = (bits.to(self.generator.device) for bits in self.lesson[1:])
 
     def loss(self, step: int) -> Tensor:
         settings, generator = self.settings, self.generator
