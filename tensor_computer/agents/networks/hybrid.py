@@ -25,15 +25,15 @@ class Hybrid:
     """The body is learned first, and its fields crystallize on the way. Then the glances are, with all the weights."""
 
     template: Sequence[str]
-    reach: int = 2
+    reach: int = 1
     soft: float = 0.1  # the share of the recipe's steps before the body crystallizes
     glance_steps: int = 400
     glance_lr: float = 0.002
-    price: float = 0.002  # in nats, of a million multiply-adds
+    price: float = 0.001  # in nats, of a million multiply-adds
 
     def __post_init__(self) -> None:
-        if self.reach not in range(5) or not (isinstance(self.glance_steps, int) and self.glance_steps >= 1):
-            raise UserError("hybrid: reach is a whole number from 0 to 4, and glance_steps one from 1.")
+        if self.reach not in range(4) or not (isinstance(self.glance_steps, int) and self.glance_steps >= 1):
+            raise UserError("hybrid: reach is a whole number from 0 to 3, and glance_steps one from 1.")
         if not (0 < self.soft <= 1 and self.price >= 0):
             raise UserError("hybrid: soft is a share above 0, and price cannot be negative.")
 

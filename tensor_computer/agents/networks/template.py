@@ -52,6 +52,11 @@ class Field(nn.Module):
             return self.choice >= number
         return (self.logits / self.temperature).softmax(0)[number:].sum()
 
+    def drawn(self, like: Tensor) -> Tensor:
+        """A draw of 0 or 1 for each element, whose gradient passes straight through to the share of 1."""
+        share = torch.ones_like(like) * self.at_least()
+        return (torch.rand_like(like) < share) + (share - share.detach())
+
 
 def _mixed(share: Tensor | bool, kept: Tensor, changed: Callable[[], Tensor]) -> Tensor:
     """Move a value toward a statement's effect by its share. A statement that is surely skipped is not computed."""
@@ -217,15 +222,15 @@ class Exits(NamedTuple):
 
 
 class Glancing(nn.Module):
-    """A loop around the body. It may glance at the image under each shift of up to `reach` pixels along the axes.
+    """A loop around the body. It may glance at the image under each shift of up to `reach` pixels each way.
 
     Whether it takes each shift is a field, and a branch leaves once the best class has a learned lead.
     """
 
     def __init__(self, body: Body, reach: int) -> None:
         super().__init__()
-        near = product(range(-reach, reach + 1), repeat=2)
-        self.shifts: list[Shift] = sorted(((y, x) for y, x in near if abs(y) + abs(x) <= reach), key=_by_distance)
+        near = range(-reach, reach + 1)
+        self.shifts: list[Shift] = sorted(product(near, near), key=_by_distance)
         self.body, self.takes = body, [Field() for _ in self.shifts[1:]]
         self.fields, self.lead = nn.ModuleList(self.takes), nn.Parameter(torch.tensor(FIRST_LEAD / LEAD_GAIN))
 
@@ -241,18 +246,19 @@ class Glancing(nn.Module):
         memory = functional.pad(images.flatten(1), (margin, margin))
         moved = torch.stack([memory[:, margin + offset :][:, :size] for offset in offsets], 1)
         scores = self.body(moved.view(-1, *self.body.shape)).unflatten(0, (len(images), -1))
-        one = images.new_ones(())
-        taken = torch.stack([one, *(one * field.at_least() for field in self.takes)])
-        totals = (taken[:, None] * scores).cumsum(1)
+        running = images.new_ones(len(images))
+        # Mixed, these fields would settle between their choices, as the weights of an average. So they are drawn.
+        taken = torch.stack([running, *(field.drawn(running) for field in self.takes)], 1)
+        totals = (taken[..., None] * scores).cumsum(1)
         beyond = lead_of(totals.detach()) - LEAD_GAIN * self.lead
         crystal = all(field.choice is not None for field in self.takes)
-        leaving = taken * ((beyond > 0).float() if crystal else (BRANCH_SLOPE * beyond).sigmoid())
-        running, shares, glances = one.expand(len(images)), [], images.new_zeros(len(images))
+        leaving = taken.detach() * ((beyond > 0).float() if crystal else (BRANCH_SLOPE * beyond).sigmoid())
+        shares, glances = [], torch.zeros_like(running)
         for glance, share in enumerate(leaving.unbind(1)):
-            glances = glances + running * taken[glance]
+            glances = glances + running * taken[:, glance]
             shares.append(running * share if glance < len(self.takes) else running)
             running = running - shares[-1]
-        return Exits(totals / taken.cumsum(0)[:, None], torch.stack(shares, 1), glances)
+        return Exits(totals / taken.cumsum(1)[..., None], torch.stack(shares, 1), glances)
 
     def plan(self) -> Plan:
         """The crystallized program."""
