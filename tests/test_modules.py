@@ -47,7 +47,7 @@ def make(request):
 
 
 def fitted(model):
-    optimizer = torch.optim.SGD(model.parameters(), lr=0.001)
+    optimizer = torch.optim.Adam(model.parameters(), lr=1e-4)
     for _ in range(3):
         optimizer.zero_grad()
         model().square().mean().backward()
