@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from importlib import import_module
+from operator import itemgetter
 from typing import Any
 
 from train_harness.errors import UserError, needs_extra
@@ -36,3 +37,14 @@ def make(name: str, options: Mapping[str, Any] | None = None, max_steps: int | N
     if environment.spec.max_episode_steps is None:
         environment = gymnasium.wrappers.TimeLimit(environment, LONGEST_EPISODE)
     return _Unstuck(environment) if name.startswith("MinAtar/") else environment
+
+
+def for_programs(environment: Any) -> tuple[Any, int]:
+    """The environment with its actions counted from 0, and its own first action. Of MiniGrid, only the view is seen."""
+    seen, done = environment.observation_space, environment.action_space
+    if isinstance(seen, gymnasium.spaces.Dict) and {*seen} == {"image", "direction", "mission"}:
+        environment = gymnasium.wrappers.TransformObservation(environment, itemgetter("image"), seen["image"])
+    if first := int(done.start) if isinstance(done, gymnasium.spaces.Discrete) else 0:
+        counted = gymnasium.spaces.Discrete(done.n)
+        environment = gymnasium.wrappers.TransformAction(environment, lambda action: action + first, counted)
+    return environment, first
