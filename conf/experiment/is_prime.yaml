@@ -4,9 +4,9 @@ defaults:
   - override /task: builtin
 task:
   name: is_prime
-curriculum: [square_root, no_divisor]
+curriculum: [square_root, count_divisors]
 calls:
-  no_divisor: []
-  is_prime: [square_root, no_divisor]
+  count_divisors: []
+  is_prime: [square_root, count_divisors]
 budget:
   seconds: 900

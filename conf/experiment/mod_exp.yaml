@@ -4,6 +4,6 @@ defaults:
   - override /task: builtin
 task:
   name: mod_exp
-curriculum: [times_if_odd, times_power]
+curriculum: [times_if_odd, square_and_multiply]
 budget:
   seconds: 900

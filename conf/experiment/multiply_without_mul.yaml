@@ -4,4 +4,4 @@ defaults:
   - override /task: builtin
 task:
   name: multiply_without_mul
-curriculum: [times_low_bit]
+curriculum: [double_and_add]

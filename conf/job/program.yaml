@@ -28,6 +28,8 @@ learn:
     registers: 8  # for arguments and variables
     statements: 32
     instructions: null  # in the whole program
+    recursion: null  # true lets a routine call itself; null leaves it to the task
+    scratch: null  # words of working memory; null leaves it to the task
 
 job:
   _target_: tensor_computer.learn.job.learn_program

@@ -13,15 +13,17 @@ from numpy.typing import NDArray
 from tensor_computer.discrete import lanes
 from tensor_computer.discrete.lanes import lane_array
 from tensor_computer.discrete.words import semantics, signed
+from tensor_computer.isa.memory_map import RAM_START
 from tensor_computer.isa.opcodes import ABSENT, IMMEDIATE, SP, Op
 from tensor_computer.isa.semantics import CLEAR_CARRY, CLEAR_EXACT, WORD_BYTES
 from train_harness.kernel import inlined
 
-# Memory is four areas of equally many rows, a power of two. An address names its area in these bits.
+# Memory is four areas of equally many rows, a power of two. Counted from RAM_START, where the exact machine has its
+# scratch memory too, an address names its area in these bits.
 AREAS, AREA_BITS = 4, 28
-STACK_AREA, FIRST_ARRAY_AREA = 1, 2
+SCRATCH_AREA, STACK_AREA, FIRST_ARRAY_AREA = 0, 1, 2
 UNMAPPED = 1 << 40  # what a cell holds if a lane may not touch it
-MAX_DEPTH = 32
+USUAL_DEPTH = 32  # of calls
 
 FRAME = np.dtype([(name, "i8") for name in ("back", "callers", "pending")], align=True)
 
@@ -30,14 +32,20 @@ class LaneMachine(NamedTuple):
     """One thread's processor."""
 
     registers: NDArray[np.int64]  # (selectors, LANES)
-    waiting: NDArray[np.uint16]  # (MAX_DEPTH, code size + 1): the lanes waiting at each PC
+    waiting: NDArray[np.uint16]  # (depth, code size + 1): the lanes waiting at each PC
     frames: NDArray[Any]  # a FRAME for each call in progress
 
 
-def lane_machine(code_size: int) -> LaneMachine:
-    """A processor for programs of at most this many instructions."""
-    waiting = np.zeros((MAX_DEPTH, code_size + 1), np.uint16)
-    return LaneMachine(lane_array(ABSENT + 1), waiting, np.zeros(MAX_DEPTH, FRAME))
+def lane_machine(code_size: int, depth: int = USUAL_DEPTH) -> LaneMachine:
+    """A processor for programs of at most this many instructions. A lane whose calls nest `depth` deep is dropped."""
+    waiting = np.zeros((depth, code_size + 1), np.uint16)
+    return LaneMachine(lane_array(ABSENT + 1), waiting, np.zeros(depth, FRAME))
+
+
+@inlined
+def area_start(area: int) -> int:
+    """The address of an area's first row."""
+    return RAM_START + (area << AREA_BITS)
 
 
 @inlined
@@ -73,7 +81,7 @@ def transfer(op: int, d: int, a: Any, b: Any, registers: Any, memory: NDArray[np
     elif op == Op.POP:
         address = lanes.load(registers, SP) - WORD_BYTES
     storing = op == Op.PUSH or op == Op.RAM_STORE
-    found, done = access(memory, semantics.unsigned(address), active, value, storing)
+    found, done = access(memory, semantics.unsigned(address - RAM_START), active, value, storing)
     if op == Op.PUSH or op == Op.POP:
         lanes.update(registers, SP, done, address + (WORD_BYTES if storing else 0))
     if not storing:
@@ -129,7 +137,7 @@ def run_lanes(  # noqa: C901 - one switch on the opcode
             done = transfer(op, instruction.d, a, b, registers, memory, active)
             work += 1
         elif op == Op.CALL:
-            alive &= ~(active if depth == MAX_DEPTH - 1 else lanes.exceed(steps, budget) & active)
+            alive &= ~(active if depth == len(frames) - 1 else lanes.exceed(steps, budget) & active)
             active &= alive
             if active:
                 lanes.update(registers, SP, active, lanes.load(registers, SP) + WORD_BYTES)

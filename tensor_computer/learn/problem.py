@@ -44,7 +44,7 @@ class Problem:
         self.training = task.training(random, TRAINING_CASES)
         drawn = {*map(id, self.training)}
         known = [*self.training, *(case for case in task.validation(random) if id(case) not in drawn)]
-        known[:MANY_CASES] = sorted(known[:MANY_CASES], key=lambda case: case.size)
+        known[:MANY_CASES] = sorted(known[:MANY_CASES], key=task.size)
         self.vocabulary = limits.vocabulary(task, library, _changes_arrays(known, task.signature))
         self.mask = task.result_mask if Op.AND in self.vocabulary.operations else None
         self.statements = min(limits.statements, limits.instructions or limits.statements)
@@ -61,11 +61,9 @@ class Problem:
     @property
     def cases(self) -> list[Case]:
         """What search is scored on. Counterexamples have rejected a program before, so small ones come first."""
-        first = self.training[:FIRST_CASES]
-        usual = max(case.size for case in first)
-        return sorted(
-            [*self.counterexamples[::-1][:MOST_COUNTEREXAMPLES], *first], key=lambda case: max(usual, case.size)
-        )
+        first, size = self.training[:FIRST_CASES], self.task.size
+        usual = max(map(size, first))
+        return sorted([*self.counterexamples[::-1][:MOST_COUNTEREXAMPLES], *first], key=lambda c: max(usual, size(c)))
 
     @property
     def best(self) -> Routine:
@@ -118,7 +116,8 @@ class Problem:
                 return False
         failures = list(islice(self.known.failures(routine.program), NEW_COUNTEREXAMPLES))
         if failures:
-            self._learn_from([case for case in failures if case.size <= 2 * failures[0].size + 8])
+            size = self.task.size
+            self._learn_from([case for case in failures if size(case) <= 2 * size(failures[0]) + 8])
             if not self.solved:
                 self._keep_if_closest(routine, self.sample.accuracy(routine.program))
         else:

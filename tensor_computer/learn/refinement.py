@@ -24,7 +24,7 @@ MOST_JUDGED = 64  # rows at a time, since a GPU has thousands of chains
 
 def cases_of(problem: Problem) -> Cases:
     """The problem's current cases, as chains read them."""
-    return compile_cases(problem.cases, problem.vocabulary, problem.mask, problem.task.step_budget)
+    return compile_cases(problem.cases, problem.vocabulary, problem.mask, problem.task.step_budget, problem.task.size)
 
 
 class Refinement:

@@ -48,7 +48,8 @@ def shrink(problem: Problem, random: Generator, stopping: Callable[[], bool]) ->
 
 def _aim(walkers: list[Walker], problem: Problem, routine: Routine, random: Generator) -> None:
     steps = problem.sample.steps(routine.program)
-    per_size = max(count // (case.size + 2) for count, case in zip(steps, problem.sample.cases, strict=True))
+    sizes = map(problem.task.size, problem.sample.cases)
+    per_size = max(count // (size + 2) for count, size in zip(steps, sizes, strict=True))
     total = np.mean(steps) * len(problem.cases)
     for walker, share in zip(walkers, INSTRUCTION_COSTS, strict=True):
         state, unit = walker.state, share * WRONG_CASE
@@ -72,28 +73,11 @@ def delete_dead_code(problem: Problem) -> None:
                 break
 
 
-def spelt_out(problem: Problem, routine: Routine) -> Routine:
-    """A solution with 0 for each variable that it reads as 0, and a copy for each operation that changes nothing.
-
-    Chains refuse such idle statements, so they could not set out from a row of the gradients' or the user's with two.
-    """
-    vocabulary = problem.vocabulary
-    for slot in range(len(routine.row)):
-        form, (_, _, a, b, *_) = vocabulary.forms[routine.row[slot, KIND]], routine.row[slot].tolist()
-        operands = list(enumerate((a, b)[: form.operands], FIRST_OPERAND))
-        changes = [{field: 0} for field, operand in operands if operand in vocabulary.locals]
-        if form.family == Family.COMPUTE and form.operands == 2:
-            changes += [{KIND: vocabulary.kinds["MOV"], FIRST_OPERAND: operand} for operand in (a, b)]
-        for change in changes:
-            row = routine.row.copy()
-            row[slot, [*change]] = [*change.values()]
-            if problem.known.passes((simpler := problem.routine(row, routine.mask is not None)).program):
-                routine = simpler
-    return routine
-
-
 def _reductions(problem: Problem, routine: Routine) -> Iterator[Routine]:
-    """The routine with plainer shifts, or without its mask, a statement, a block, or a block's opening and end."""
+    """The routine with plainer constants or an `if` for a `while`, or without one of its parts.
+
+    Those are its mask, a statement, a block, and a block's opening and end.
+    """
     masked, row = routine.mask is not None, routine.row
     depths = [depth for _, depth in nested(problem.vocabulary, row)]
     families = [problem.vocabulary.forms[kind].family for kind in row[:, KIND]]
@@ -103,6 +87,14 @@ def _reductions(problem: Problem, routine: Routine) -> Iterator[Routine]:
     plain = row.copy()
     plain[shifts & (row[:, FIRST_OPERAND + 1] < VARIABLE), FIRST_OPERAND + 1] &= 31  # a shift uses only five bits
     yield problem.routine(plain, masked)
+    operands = row[:, FIRST_OPERAND:]
+    plain = row.copy()  # and an index only thirty
+    plain[:, FIRST_OPERAND:] = np.where(operands < VARIABLE, (operands + (1 << 29)) % (1 << 30) - (1 << 29), operands)
+    yield problem.routine(plain, masked)
+    for slot in (slot for slot, family in enumerate(families) if family == Family.WHILE):
+        once, name = row.copy(), problem.vocabulary.forms[row[slot, KIND]].name
+        once[slot, KIND] = problem.vocabulary.kinds.get(name.replace("while", "if"), row[slot, KIND])
+        yield problem.routine(once, masked)
     if None in depths:
         yield problem.routine(row[[depth is not None for depth in depths]], masked)
     for slot, family in enumerate(families):

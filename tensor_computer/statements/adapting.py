@@ -16,8 +16,8 @@ def adapted(program: Program, source: str) -> Subroutine:
     """The program as a routine, named by its first label or else by its file. It ends by HALT, by RET or at its end."""
     if (signature := program.signature) is None:
         raise UserError(f'{source}: a library routine needs a signature: .argument "x", .array "v" and .result "y".')
-    if program.data or program.scratch:
-        raise UserError(f"{source}: a library routine can use only its arguments and the stack, not data or scratch.")
+    if program.data:
+        raise UserError(f"{source}: a library routine can use only its arguments, the stack and scratch, not data.")
     for line in program.code:
         if line.op in UNSUPPORTED or (
             line.op in TAKES_TARGET and not (line.a == IMMEDIATE and 0 <= line.imm <= len(program.code))
@@ -37,7 +37,10 @@ def adapted(program: Program, source: str) -> Subroutine:
         for at, a in enumerate(signature.arguments)
         if a.is_array
     ]
-    return Subroutine(label(name), signature, tuple(body), heeds_lengths=not unset.isdisjoint(places))
+    heeds = not unset.isdisjoint(places)
+    return Subroutine(
+        label(name), signature, tuple(body), heeds_lengths=heeds, stack=program.stack, scratch=program.scratch
+    )
 
 
 def _read_unset(program: Program, source: str) -> set[int]:

@@ -1,16 +1,15 @@
 """The table of statements. Each is defined by the instructions that it lowers to, and by nothing else.
 
-A template names the statement's target `d`, its operands `a`, `b`, `c` and `e`, and three places: `top` (marked in
-the head), `exit` (just past the statement's block) and `finish` (just past the routine's last statement).
+A template names the statement's target `d`, its operands `a`, `b`, `c` and `e`, and four places: `top` (marked in
+the head), `exit` (just past the statement's block), `finish` (just past the routine's last statement) and `itself`
+(where the routine is called).
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
-from itertools import islice
 
 from tensor_computer.isa.opcodes import ABSENT, IMMEDIATE, OPERANDS, REGISTER_NAMES, WRITES_D, Instruction, Op
-from tensor_computer.isa.semantics import WORD_BYTES
 from tensor_computer.statements.library import Subroutine
 
 
@@ -25,6 +24,7 @@ class Blank(IntEnum):
     TOP = ABSENT + 6
     EXIT = ABSENT + 7
     FINISH = ABSENT + 8
+    ITSELF = ABSENT + 9
 
 
 class Family(IntEnum):
@@ -45,6 +45,7 @@ class Family(IntEnum):
 
 OPERAND_BLANKS = (Blank.A, Blank.B, Blank.C, Blank.E)
 OPERAND_NAMES = "abce"
+SCRATCH = "scratch"  # what pseudocode calls the working memory
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,19 @@ class Form:
     needs: tuple[Op, ...] = ()  # the operations that must be allowed for it to be used
     stores: bool = False
     callee: Subroutine | None = None
+    scratch: bool = False  # whether it names the working memory
+    passes: tuple[tuple[str, bool], ...] = ()  # each array that a call passes, and whether only a part of it
+    usual: tuple[int, ...] = ()  # what each operand of a call most often is: a register, IMMEDIATE for 0, or ABSENT
+
+    @property
+    def recursive(self) -> bool:
+        """Whether it calls the routine that it is in."""
+        return any(line.a == Blank.ITSELF for line in self.head)
+
+    @property
+    def needs_room(self) -> bool:
+        """Whether running it takes scratch memory or a deep stack."""
+        return self.scratch or self.recursive or bool(self.callee and self.callee.needs_room)
 
     @property
     def operands(self) -> int:
@@ -181,50 +195,13 @@ def plain_forms() -> Iterator[Form]:
         yield _loop(name, Family.FOR, *loop)
 
 
+def is_operation(name: str) -> bool:
+    """Whether pseudocode has a function of this name, as it has `max`."""
+    return any(
+        text.startswith(f"{name}(") for text in (*EXPRESSIONS.values(), *(text for text, _ in COMPOUNDS.values()))
+    )
+
+
 def return_form(result: int) -> Form:
     """Leaving early. `result` is the register of the variable that the routine returns."""
     return Form("return", Family.RETURN, "return {a}", template(f"MOV R{result}, a | JMP finish"))
-
-
-def array_forms(array: int, base: int) -> Iterator[Form]:
-    """Reading and writing an element, or its neighbour. `base` is the register that holds the array's address."""
-    for suffix, index, offset in (("", "{a}", 0), ("_next", "{a} + 1", 1), ("_previous", "{a} - 1", -1)):
-        place = f"ADD R12, R{base}, R12 | {{0}} d, R12, {offset * WORD_BYTES}" if offset else f"{{0}} d, R{base}, R12"
-        load, store = (template("SHL R12, a, 2 | " + place.format(op.name)) for op in (Op.RAM_LOAD, Op.RAM_STORE))
-        element = f"{{A{array}}}[{index}]"
-        yield Form(f"load{array}{suffix}", Family.LOAD, "{d} = " + element, load)
-        yield Form(f"store{array}{suffix}", Family.STORE, element + " = {d}", store, stores=True)
-
-
-def call_forms(callee: Subroutine, entry: int, bases: Sequence[int]) -> Iterator[Form]:
-    """Calling the routine at `entry` on each of the caller's arrays, whole or sliced.
-
-    `bases` are the registers of the caller's arrays; each array's length is in the register after its address.
-    """
-    name, signature = callee.name, callee.signature
-    if len(signature.arrays) > 1:
-        choices: list[tuple[int | None, bool]] = [(None, False)] * (len(signature.arrays) == len(bases))
-    else:
-        choices = [(array, sliced) for array in range(len(bases)) for sliced in sorted({False, callee.heeds_lengths})]
-    for array, sliced in choices if signature.arrays else [(None, False)]:
-        operands, registers, arrays = iter(OPERAND_NAMES), iter(range(signature.registers)), iter(range(len(bases)))
-        lines, shown = [], []
-        for argument in signature.arguments:
-            if not argument.is_array:
-                lines.append(f"MOV R{next(registers)}, {(operand := next(operands))}")
-                shown.append(f"{{{operand}}}")
-                continue
-            which = next(arrays) if array is None else array
-            (address, length), base = islice(registers, 2), bases[which]
-            if sliced:
-                first, last = islice(operands, 2)
-                lines += f"SHL R12, {first}, 2", f"ADD R{address}, R{base}, R12", f"SUB R{length}, {last}, {first}"
-                shown.append(f"{{A{which}}}[{{{first}}}:{{{last}}}]")
-            else:
-                lines += f"MOV R{address}, R{base}", f"MOV R{length}, R{base + 1}"
-                shown.append(f"{{A{which}}}")
-        returns = signature.result is not None
-        head = template("|".join([*lines, f"CALL {entry}", *["MOV d, R0"] * returns]))
-        text = "{d} = " * returns + f"{name}({', '.join(shown)})"
-        label = f"call_{name}" + (f"_{array}" if array else "") + "_slice" * sliced
-        yield Form(label, Family.CALL, text, head, stores=callee.stores, callee=callee)

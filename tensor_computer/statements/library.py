@@ -5,8 +5,11 @@ from dataclasses import dataclass, field
 
 from tensor_computer.isa.calling import CALLEE_SAVED, Signature
 from tensor_computer.isa.disassembler import TAKES_TARGET
+from tensor_computer.isa.memory_map import DEFAULT_STACK
 from tensor_computer.isa.opcodes import STORES, WRITES_D, Instruction, Op
 from tensor_computer.isa.program import Program
+
+RECURSIVE_STACK = 1 << 20  # bytes
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +22,14 @@ class Subroutine:
     calls: Mapping[int, "Subroutine"] = field(default_factory=dict)  # by the position of each CALL to another routine
     comments: Mapping[int, str] = field(default_factory=dict)
     pseudocode: str = ""
-    heeds_lengths: bool = True  # one that does not would reach outside a slice, so it is given whole arrays only
+    heeds_lengths: bool = True  # one that does not would run past a slice's end, so it is given no end but the array's
+    stack: int = DEFAULT_STACK  # bytes; this and the next leave out what its callees need
+    scratch: int = 0
+
+    @property
+    def needs_room(self) -> bool:
+        """Whether it, or anything that it calls, takes scratch memory or a deep stack."""
+        return any(routine.scratch or routine.stack > DEFAULT_STACK for routine in with_callees([self]))
 
     @property
     def stores(self) -> bool:
@@ -45,7 +55,13 @@ def link(routines: Sequence[Subroutine]) -> Program:
         for position, instruction in enumerate(moved(routine.code, labels[routine.name])):
             callee = routine.calls.get(position)
             code.append(instruction._replace(imm=labels[callee.name]) if callee else instruction)
-    return Program(tuple(code), labels=labels, signature=routines[0].signature if routines else None)
+    return Program(
+        tuple(code),
+        labels=labels,
+        stack=max((routine.stack for routine in placed), default=DEFAULT_STACK),
+        scratch=max((routine.scratch for routine in placed), default=0),
+        signature=routines[0].signature if routines else None,
+    )
 
 
 def moved(code: Iterable[Instruction], by: int) -> list[Instruction]:

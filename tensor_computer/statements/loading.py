@@ -7,12 +7,13 @@ from pathlib import Path
 from tensor_computer.isa.calling import Argument, Signature
 from tensor_computer.isa.files import load_program
 from tensor_computer.statements.adapting import adapted
+from tensor_computer.statements.forms import SCRATCH
 from tensor_computer.statements.library import Subroutine, with_callees
 from tensor_computer.statements.naming import label
 from tensor_computer.statements.parsing.source import Source, read_source
 from tensor_computer.statements.routine import Routine
-from tensor_computer.statements.sketch import parameters_of, sketch_of
-from tensor_computer.statements.vocabulary import ALL_OPERATIONS, Vocabulary
+from tensor_computer.statements.sketch import parameters_of, self_calls, sketch_of
+from tensor_computer.statements.vocabulary import ALL_OPERATIONS, SCRATCH_WORDS, Vocabulary
 from train_harness.errors import UserError
 
 PSEUDOCODE_SUFFIXES = (".py", ".txt")
@@ -51,7 +52,7 @@ def _compiled(source: Source, wanted: Iterable[ast.FunctionDef], library: Sequen
 
     def visit(routine: ast.FunctionDef, callers: list[ast.FunctionDef]) -> Subroutine:
         if routine in callers:
-            source.fail(routine, f"{routine.name} calls itself, which a routine in pseudocode cannot do.")
+            source.fail(routine, f"{routine.name} is called by a routine that it calls. Recursion must be direct.")
         if routine.name not in done:
             callees = [visit(callee, [*callers, routine]) for callee in source.callees(routine)]
             callees += [other for other in library if other.name not in source.routines]
@@ -67,7 +68,11 @@ def _subroutine(source: Source, routine: ast.FunctionDef, library: list[Subrouti
     returns = any(isinstance(node, ast.Return) and node.value for node in ast.walk(routine))
     try:
         vocabulary = Vocabulary(
-            Signature(arguments, "result" if returns else None), ALL_OPERATIONS, library=tuple(library)
+            Signature(arguments, "result" if returns else None),
+            ALL_OPERATIONS,
+            library=tuple(library),
+            own_name=label(routine.name) if self_calls(routine) else None,
+            scratch=SCRATCH_WORDS * (SCRATCH in arrays - {argument.name for argument in arguments}),
         )
     except UserError as error:
         source.fail(routine, str(error))

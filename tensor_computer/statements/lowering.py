@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tensor_computer.discrete.interpreter import INSTRUCTION, pack
+from tensor_computer.isa.calling import CALLEE_SAVED
 from tensor_computer.isa.opcodes import ABSENT, IMMEDIATE, LR, Op
 from tensor_computer.statements.forms import Blank, Family
 from tensor_computer.statements.vocabulary import KIND, TARGET, VARIABLE, Row, Vocabulary
@@ -16,6 +17,8 @@ FORM = np.dtype(
     align=True,
 )
 BLOCK = np.dtype([(name, "i8") for name in ("slot", "top", "exit_jump")], align=True)
+FIRST_VARIABLE, PAST_VARIABLES = CALLEE_SAVED.start, CALLEE_SAVED.stop
+LONGEST_FRAME = 3 * len(CALLEE_SAVED) + 3  # instructions
 SPARE = LR  # holds the first constant when an instruction would have two
 
 
@@ -24,6 +27,8 @@ class Templates(NamedTuple):
 
     forms: NDArray[Any]  # FORM records; a head is lines[head:tail], and a tail lines[tail:stop]
     lines: NDArray[Any]  # INSTRUCTION records with blanks
+    arguments: int  # how many registers they take
+    result: int  # its register
 
 
 class Output(NamedTuple):
@@ -43,14 +48,14 @@ def templates_of(vocabulary: Vocabulary) -> Templates:
         lines += form.head + form.tail
         uses = (form.operands, form.has_target, form.writes_target, form.stores)
         records.append((form.family, head, head + form.top, tail, len(lines), *uses))
-    return Templates(np.array(records, FORM), pack(lines))
+    return Templates(np.array(records, FORM), pack(lines), vocabulary.signature.registers, vocabulary.result - VARIABLE)
 
 
 def output_for(vocabulary: Vocabulary, slots: int) -> Output:
     """Room for any row of at most this many slots."""
     library = pack(vocabulary.linked.code)
     longest = 2 * max(len(form.head + form.tail) for form in vocabulary.forms)
-    code = np.concatenate([library, np.zeros(longest * slots + 1, INSTRUCTION)], dtype=INSTRUCTION)
+    code = np.concatenate([library, np.zeros(longest * slots + LONGEST_FRAME + 1, INSTRUCTION)], dtype=INSTRUCTION)
     return Output(code, len(library), np.zeros(slots + 1, np.int64), np.zeros(slots + 1, BLOCK))
 
 
@@ -96,11 +101,38 @@ def close(templates: Templates, row: Row, block: Any, code: NDArray[Any], pc: in
     return pc
 
 
+@inlined
+def frame(templates: Templates, row: Row, length: int, output: Output, stop: int) -> int:
+    """Let the row be called: put a return at `stop`, and after it a way in that saves and sets the variables.
+
+    Returns the position of that.
+    """
+    code, saved = output.code, ((1 << templates.arguments) - 1) << FIRST_VARIABLE
+    for slot in range(length):
+        form = templates.forms[np.uint64(row[slot, KIND])]
+        if form.writes or form.family == Family.RETURN:
+            saved |= 1 << (row[slot, TARGET] - VARIABLE if form.writes else templates.result)
+    pc = put(code, stop, Op.MOV.value, 0, templates.result, ABSENT, 0)
+    for register in range(PAST_VARIABLES - 1, FIRST_VARIABLE - 1, -1):
+        if saved >> register & 1:
+            pc = put(code, pc, Op.POP.value, register, ABSENT, ABSENT, 0)
+    pc = start = put(code, pc, Op.RET.value, 0, ABSENT, ABSENT, 0)
+    for register in range(FIRST_VARIABLE, PAST_VARIABLES):
+        if saved >> register & 1:
+            argument = register - FIRST_VARIABLE
+            pc = put(code, pc, Op.PUSH.value, 0, register, ABSENT, 0)
+            pc = put(
+                code, pc, Op.MOV.value, register, argument if argument < templates.arguments else IMMEDIATE, ABSENT, 0
+            )
+    put(code, pc, Op.JMP.value, 0, IMMEDIATE, ABSENT, output.entry)
+    return start
+
+
 @kernel
 def lower(templates: Templates, row: Row, length: int, output: Output) -> int:
     """Lower the first `length` slots, and return the position just past their code."""
     code, blocks = output.code, output.blocks
-    pc, depth, returns = output.entry, 0, False
+    pc, depth, unplaced = output.entry, 0, False
     for slot in range(length):
         form, top, exit_jump = templates.forms[np.uint64(row[slot, KIND])], pc, pc
         output.starts[slot] = pc
@@ -116,15 +148,18 @@ def lower(templates: Templates, row: Row, length: int, output: Output) -> int:
             top = pc if position == form.top else top
             pc = emit(templates.lines[position], row, slot, code, pc)
             exit_jump = pc - 1 if templates.lines[position].a == Blank.EXIT else exit_jump
-        returns |= form.family == Family.RETURN
+        unplaced |= form.family >= Family.CALL
         if Family.ELSE <= form.family <= Family.WHILE:
             blocks[depth].slot, blocks[depth].top, blocks[depth].exit_jump = slot, top, exit_jump
             depth += 1
     output.starts[length] = pc
     for unclosed in range(depth - 1, -1, -1):
         pc = close(templates, row, blocks[unclosed], code, pc)
-    if returns:
-        for position in range(output.entry, pc):
-            if code[position].op == Op.JMP and code[position].imm < 0:
-                code[position].imm = pc
+    way_in = 0
+    for position in range(output.entry, pc if unplaced else 0):
+        if code[position].op == Op.JMP and code[position].imm < 0:
+            code[position].imm = pc
+        elif code[position].op == Op.CALL and code[position].imm < 0:
+            way_in = way_in or frame(templates, row, length, output, pc)
+            code[position].imm = way_in
     return pc

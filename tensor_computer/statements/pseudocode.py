@@ -8,7 +8,7 @@ from keyword import iskeyword
 from typing import Any
 
 from tensor_computer.statements import flow
-from tensor_computer.statements.forms import OPERAND_NAMES, Family
+from tensor_computer.statements.forms import OPERAND_NAMES, SCRATCH, Family
 from tensor_computer.statements.parsing.patterns import form_pattern, substituted
 from tensor_computer.statements.printing.folding import fold, spell_out_loops
 from tensor_computer.statements.printing.rendering import Renderer
@@ -66,13 +66,13 @@ def describe_routine(name: str, vocabulary: Vocabulary, row: Row, mask: int | No
         if mask and isinstance(node, ast.Return) and node.value:
             node.value = ast.BinOp(node.value, ast.BitAnd(), ast.Constant(mask))
     spell_out_loops(body)
-    fold(body, {callee.name for callee in vocabulary.library if callee.stores}, renderer.head)
+    calls = [(form, form.callee.name) for kind in row[:, KIND] if (form := vocabulary.forms[kind]).callee]
+    fold(body, {callee for form, callee in calls if form.stores}, renderer.head)
     unset = flow.live_before(body, set())
     zeros = [ast.Assign([ast.Name(names[v])], ast.Constant(0)) for v in vocabulary.locals if names[v] in unset]
     parameters = ", ".join(names[VARIABLE + register] for register in vocabulary.arguments)
-    return "\n".join(
-        [f"def {_unlike(_called(vocabulary, row), name)}({parameters}):", *renderer.lines([*zeros, *body])]
-    )
+    own_name = next((callee for form, callee in calls if form.recursive), _unlike(_called(vocabulary, row), name))
+    return "\n".join([f"def {own_name}({parameters}):", *renderer.lines([*zeros, *body])])
 
 
 def nested(vocabulary: Vocabulary, row: Row) -> Iterator[tuple[Row, int | None]]:
@@ -119,9 +119,9 @@ def _body(vocabulary: Vocabulary, row: Row, names: dict[int, str]) -> list[ast.s
 
 
 def _called(vocabulary: Vocabulary, row: Row) -> set[str]:
-    """The functions that a row's text may call."""
+    """The functions that a row's text may call, and the scratch memory if it names that."""
     texts = " ".join(vocabulary.forms[kind].text for kind in row[:, KIND])
-    return {*re.findall(r"(\w+)\(", texts), *["len"] * bool(vocabulary.lengths)}
+    return {*re.findall(r"(\w+)\(", texts), *["len"] * bool(vocabulary.lengths), *[SCRATCH] * (SCRATCH in texts)}
 
 
 def _unlike(called: Collection[str], name: str) -> str:

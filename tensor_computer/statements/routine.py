@@ -1,12 +1,23 @@
 """A finished row of slots: the program that it lowers to, and the library routine that it can become."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tensor_computer.isa.disassembler import disassemble
+from tensor_computer.isa.memory_map import DEFAULT_STACK
 from tensor_computer.isa.opcodes import IMMEDIATE, Instruction, Op
 from tensor_computer.isa.program import Program
-from tensor_computer.statements.library import Subroutine, framed, link, moved, saved_registers, with_callees
+from tensor_computer.isa.semantics import WORD_BYTES
+from tensor_computer.statements.forms import Form
+from tensor_computer.statements.library import (
+    RECURSIVE_STACK,
+    Subroutine,
+    framed,
+    link,
+    moved,
+    saved_registers,
+    with_callees,
+)
 from tensor_computer.statements.lowering import lower, output_for, templates_of
 from tensor_computer.statements.pseudocode import describe_routine, describe_slots
 from tensor_computer.statements.tidying import Line, tidy
@@ -25,7 +36,7 @@ class Routine:
     @cached_property
     def program(self) -> Program:
         """The routine as a whole program, followed by the library routines that it reaches."""
-        return link([self._packaged(as_program=True)])
+        return link([self._main])
 
     @cached_property
     def subroutine(self) -> Subroutine:
@@ -45,7 +56,7 @@ class Routine:
     @property
     def assembly(self) -> str:
         """The program as text, with each statement beside its first instruction."""
-        routines = with_callees([self._packaged(as_program=True)])
+        routines = with_callees([self._main])
         labels = self.program.labels
         comments = {labels[routine.name] + at: text for routine in routines for at, text in routine.comments.items()}
         return disassemble(self.program, comments)
@@ -55,24 +66,49 @@ class Routine:
         """The routine and those that it calls, as structured text."""
         return "\n\n".join(filter(None, (routine.pseudocode for routine in with_callees([self.subroutine]))))
 
+    @property
+    def recursive(self) -> bool:
+        """Whether it calls itself."""
+        return any(form.recursive for form in self._forms)
+
+    @cached_property
+    def _forms(self) -> list[Form]:
+        return [self.vocabulary.forms[kind] for kind in self.row[:, KIND]]
+
+    @cached_property
+    def _main(self) -> Subroutine:
+        """What a whole program starts with. A routine that returns to itself cannot end in HALT, so it is called."""
+        if not self.recursive:
+            return self._packaged(as_program=True)
+        code = Instruction(Op.CALL, a=IMMEDIATE), Instruction(Op.HALT)
+        inner = replace(self.subroutine, name=f"{self.name}_recursive")
+        return Subroutine(self.name, self.vocabulary.signature, code, {0: inner})
+
     def _packaged(self, as_program: bool) -> Subroutine:
         lines, callees, statements = self._lowered
         body = [line.instruction for line in lines]
-        code = (*body, Instruction(Op.HALT)) if as_program else framed(body)
+        code = [*body, Instruction(Op.HALT)] if as_program else [*framed(body)]
         first = 0 if as_program else len(saved_registers(body))
         calls, comments, last = {}, {}, None
-        for position, (origin, _) in enumerate(lines, first):
+        for position, (origin, line) in enumerate(lines, first):
             if origin in callees:
                 calls[position] = callees[origin]
+            elif line.op == Op.CALL:
+                code[position] = line._replace(imm=0)
             start = max((start for start in statements if start <= origin), default=None)
             if start is not None and start != last and statements[start]:
                 comments[position], last = statements[start], start
         pseudocode = "" if as_program else describe_routine(self.name, self.vocabulary, self.row, self.mask)
-        return Subroutine(self.name, self.vocabulary.signature, code, calls, comments, pseudocode, self._heeds_lengths)
+        stack = RECURSIVE_STACK if self.recursive else DEFAULT_STACK
+        scratch = WORD_BYTES * self.vocabulary.scratch * any(form.scratch for form in self._forms)
+        return Subroutine(
+            self.name, self.vocabulary.signature, tuple(code), calls, comments, pseudocode, self._heeds_lengths, stack,
+            scratch,
+        )  # fmt: skip
 
     @property
     def _heeds_lengths(self) -> bool:
-        slots = [(self.vocabulary.forms[slot[KIND]], slot[FIRST_OPERAND:]) for slot in self.row.tolist()]
+        slots = zip(self._forms, self.row[:, FIRST_OPERAND:].tolist(), strict=True)
         return any(
             {*operands[: form.operands]} & {*self.vocabulary.lengths} or (form.callee and form.callee.heeds_lengths)
             for form, operands in slots
@@ -91,10 +127,9 @@ class Routine:
         ending = Instruction(Op.AND, 0, result, IMMEDIATE, self.mask) if self.mask else Instruction(Op.MOV, 0, result)
         shift = len(prologue) - output.entry
         by_entry = {vocabulary.linked.labels[callee.name]: callee for callee in vocabulary.library}
-        callees = {at: by_entry[line.imm] for at, line in enumerate(body, len(prologue)) if line.op == Op.CALL}
-        code = [*prologue, *moved(body, shift), ending]
-        lines = tidy(
-            code, {at: callee.signature.registers for at, callee in callees.items()}, signature.result is not None
-        )
+        called = {at: line.imm for at, line in enumerate(body, len(prologue)) if line.op == Op.CALL}
+        callees = {at: by_entry[entry] for at, entry in called.items() if entry in by_entry}  # the rest call itself
+        reads = {at: (callees[at].signature if at in callees else signature).registers for at in called}
+        lines = tidy([*prologue, *moved(body, shift), ending], reads, signature.result is not None)
         texts = [text.rstrip(":") for text in describe_slots(vocabulary, self.row)]
         return lines, callees, dict(zip((output.starts + shift).tolist(), [*texts, ""], strict=True))

@@ -15,10 +15,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tensor_computer.statements import flow
-from tensor_computer.statements.forms import Family
+from tensor_computer.statements.forms import Family, is_operation
 from tensor_computer.statements.parsing.allocation import allocate
 from tensor_computer.statements.parsing.flattening import TEMPORARY, Flattener, Statement
-from tensor_computer.statements.parsing.source import HOLE, Source, read_source
+from tensor_computer.statements.parsing.source import HOLE, Source, functions_called, read_source
 from tensor_computer.statements.pseudocode import fixed_names
 from tensor_computer.statements.vocabulary import EMPTY, FIELDS, KIND, TARGET, VARIABLE, Row, Vocabulary
 from train_harness.suggestions import suggestion
@@ -45,6 +45,8 @@ def sketch_of(
         parameters = [fixed_names(vocabulary)[VARIABLE + register] for register in vocabulary.arguments]
     elif len(parameters := parameters_of(source, routine)) != len(vocabulary.arguments):
         source.fail(routine, f"{routine.name} takes {len(parameters)} arguments, and the task {vocabulary.signature}.")
+    if routine is not None:
+        _name_self_calls(source, routine, vocabulary)
     fixed = {name: VARIABLE + register for name, register in zip(parameters, vocabulary.arguments, strict=True)}
     fixed |= {f"len({name})": variable + 1 for name, variable in fixed.items() if variable + 1 in vocabulary.lengths}
     flattener = Flattener(source, vocabulary, parameters)
@@ -72,6 +74,20 @@ def parameters_of(source: Source, routine: ast.FunctionDef) -> list[str]:
     if declared.vararg or declared.kwarg or declared.kwonlyargs or declared.defaults or len(set(names)) < len(names):
         source.fail(routine, "parameters must be plain, distinct names, with no defaults.")
     return names
+
+
+def _name_self_calls(source: Source, routine: ast.FunctionDef, vocabulary: Vocabulary) -> None:
+    """Whatever the user named the routine, have it call itself by the name that the vocabulary's statements use."""
+    own_name = next((form.callee.name for form in vocabulary.forms if form.recursive and form.callee), None)
+    for function in self_calls(routine):
+        if own_name is None:
+            source.fail(function, f"{routine.name} calls itself, which learn.limits.recursion=true allows.")
+        function.id = own_name
+
+
+def self_calls(routine: ast.FunctionDef) -> list[ast.Name]:
+    """Where a routine calls itself. In one that is named like an operation, such as `max`, the name means that."""
+    return [] if is_operation(routine.name) else [f for f in functions_called(routine) if f.id == routine.name]
 
 
 def _flatten(flattener: Flattener, body: list[ast.stmt], fixed: dict[str, int], mask: int | None) -> str | None:

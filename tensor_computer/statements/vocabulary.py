@@ -7,7 +7,7 @@ end of the row.
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 from typing import TypeAlias
@@ -16,17 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tensor_computer.isa.calling import ARGUMENT_REGISTERS, CALLEE_SAVED, Signature
-from tensor_computer.isa.opcodes import Op
+from tensor_computer.isa.opcodes import ABSENT, Op
 from tensor_computer.isa.program import Program
-from tensor_computer.statements.forms import (
-    EXPRESSIONS,
-    Family,
-    Form,
-    array_forms,
-    call_forms,
-    plain_forms,
-    return_form,
-)
+from tensor_computer.statements.arrays import array_refs, call_forms, element_forms
+from tensor_computer.statements.forms import EXPRESSIONS, Family, Form, is_operation, plain_forms, return_form
 from tensor_computer.statements.library import Subroutine, link
 from train_harness.errors import UserError
 
@@ -40,6 +33,7 @@ NO_ROW: Row = np.zeros((0, FIELDS), np.int64)
 PAPER_OPERATIONS = tuple(op for op in EXPRESSIONS if op <= Op.NOP)
 ALL_OPERATIONS = (*EXPRESSIONS, Op.CMOV_N)  # the last brings max, min and abs as statements
 SMALL_CONSTANTS = (0, 1, -1, 2)
+SCRATCH_WORDS = 1 << 18  # where no size is given: 1 MB
 
 
 @dataclass(frozen=True)
@@ -57,6 +51,8 @@ class Vocabulary:
     library: tuple[Subroutine, ...] = ()
     families: Collection[Family] = tuple(Family)
     writes_arrays: bool = True
+    own_name: str | None = None  # by which it may call itself
+    scratch: int = 0  # words of working memory that it may name
 
     def __post_init__(self) -> None:
         if self.signature.registers > ARGUMENT_REGISTERS:
@@ -116,10 +112,15 @@ class Vocabulary:
         forms = list(plain_forms())
         if self.signature.result is not None:
             forms.append(return_form(self.result - VARIABLE))
-        for array, base in enumerate(self.bases):
-            forms += array_forms(array, base)
+        arrays = array_refs(self.bases, self.scratch)
+        forms += (form for array in arrays for form in element_forms(array))
+        words = [r if r in self.arguments and r not in self.bases else ABSENT for r in CALLEE_SAVED]
         for callee in self.library:
-            forms += call_forms(callee, self.linked.labels[callee.name], self.bases)
+            forms += call_forms(callee, self.linked.labels[callee.name], arrays, words)
+        if self.own_name is not None:
+            itself = Subroutine(self.own_name + "_" * is_operation(self.own_name), self.signature, ())
+            stores = self.writes_arrays and any(form.stores for form in forms)
+            forms += (replace(form, stores=stores) for form in call_forms(itself, "itself", arrays, words))
         return tuple(
             form
             for form in forms
@@ -127,6 +128,11 @@ class Vocabulary:
             and {*form.needs} <= {Op.MOV, *self.operations}
             and (self.writes_arrays or not form.stores)
         )
+
+    @property
+    def needs_room(self) -> bool:
+        """Whether any statement takes scratch memory or a deep stack."""
+        return any(form.needs_room for form in self.forms)
 
     @cached_property
     def kinds(self) -> dict[str, int]:

@@ -18,7 +18,6 @@ from tensor_computer.tasks.task import Case, Task
 
 VALIDATION_CASES, HELD_OUT_CASES = 400, 1000
 MOST_CORNERS = 343  # all of them, for three words
-SCRATCH = 1 << 18  # words, for a task that has working memory: 1 MB
 
 
 class SpecifiedTask(Task):

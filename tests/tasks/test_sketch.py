@@ -257,7 +257,7 @@ def test_assembly_joins_the_library(tmp_path, ending):
         ("a.asm", "ADD R0, R0, R1", "needs a signature"),
         ("a.asm", '.argument "x"\nJMP R0', "cannot hold `JMP R0`"),
         ("a.asm", '.argument "x"\nPUSH R0\nHALT', "could not return"),
-        ("a.txt", "def g(x):\n return g(x)", "line 1: g calls itself"),
+        ("a.txt", "def g(x):\n return h(x)\ndef h(x):\n return g(x)", "line 1: g is called by a routine that it calls"),
         ("a.txt", "def g(x):\n return x + ?", "line 1: g has a hole"),
         ("a.py", "def task(x):\n return x", "another routine named task"),
     ],

@@ -19,7 +19,7 @@ from tensor_computer.learn.gradient.selectors import RowSelectors, menu_for
 from tensor_computer.soft.bits import check_width, straight_through
 from tensor_computer.soft.gates import Gates, Product
 from tensor_computer.soft.rows import RowMachine
-from tensor_computer.statements.vocabulary import FIELDS, Row, Vocabulary
+from tensor_computer.statements.vocabulary import FIELDS, KIND, Row, Vocabulary
 from tensor_computer.tasks.task import Case
 from train_harness import schedules
 from train_harness.errors import UserError
@@ -95,6 +95,8 @@ class Gradients:
         record = _Record(judge)
         lesson = lesson_from(cases, mask, width=self.width, elements=self.elements)
         if lesson is None or not self.rounds or run.stopping:
+            return record.descent()
+        if start is not None and any(vocabulary.forms[kind].needs_room for kind in start[:, KIND]):
             return record.descent()
         menu = menu_for(vocabulary, temporaries=self.temporaries, loops=lesson.longest > 0, start=start)
         slots, sweeps = max(self.slots, 0 if start is None else len(start)), lesson.longest + 1

@@ -8,16 +8,23 @@ from torch import Generator, Tensor, nn
 
 from tensor_computer.soft.bits import straight_through
 from tensor_computer.soft.rows import LOOPS, Menu
-from tensor_computer.statements.forms import Family
+from tensor_computer.statements.forms import Family, Form
 from tensor_computer.statements.vocabulary import EMPTY, FIELDS, FIRST_OPERAND, KIND, TARGET, VARIABLE, Row, Vocabulary
 
 MOST_CONSTANTS = 8
 START_MARGIN = 6.0  # how far a starting row's choices are ahead, in logits
 
 
+def soft_enough(form: Form) -> bool:
+    """Whether gradients take a statement on. A soft row has no scratch or deep stack, and passes whole arrays."""
+    return not form.needs_room and (not form.callee or form.name == f"call_{form.callee.name}")
+
+
 def menu_for(vocabulary: Vocabulary, *, temporaries: int, loops: bool, start: Row | None) -> Menu:
     """The arguments, the first few locals and constants, and whatever else the starting row uses."""
-    kinds = {kind for kind, form in enumerate(vocabulary.forms) if loops or form.family not in LOOPS}
+    kinds = {
+        kind for kind, form in enumerate(vocabulary.forms) if (loops or form.family not in LOOPS) and soft_enough(form)
+    }
     values = {*vocabulary.readable} - {*vocabulary.locals[temporaries:]} | {*vocabulary.constants[:MOST_CONSTANTS]}
     for slot in [] if start is None else start.tolist():
         form = vocabulary.forms[slot[KIND]]

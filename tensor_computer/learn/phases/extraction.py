@@ -1,7 +1,7 @@
 """The fifth phase: the best solution is shrunk, and proved if the task has a reference."""
 
 from tensor_computer.learn.phases.attempt import Attempt
-from tensor_computer.learn.shrinking import delete_dead_code, shrink, spelt_out
+from tensor_computer.learn.shrinking import delete_dead_code, shrink
 
 
 def extract(attempt: Attempt, *, searching: bool) -> None:
@@ -12,7 +12,6 @@ def extract(attempt: Attempt, *, searching: bool) -> None:
     with attempt.phase("extraction") as phase:
         if record.found_by != "search":
             delete_dead_code(problem)
-            problem.submit(spelt_out(problem, problem.solutions[0].routine))
         if searching:
             attempt.count(phase, shrink(problem, attempt.random(), lambda: run.stopping))
         delete_dead_code(problem)

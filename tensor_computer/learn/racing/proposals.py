@@ -43,8 +43,8 @@ def _advance(chain: Chain, grammar: Grammar, length: int, persistent: int, attem
         if attempts and not propose(chain, grammar):
             continue
         size, sound = _prune(chain, grammar, state.slots if attempts else length, persistent)
-        _, statements, sensible = inspect(grammar, chain.rows[KEPT], size, 0)
-        if not attempts or (sound and sensible and statements <= grammar.statements):
+        _, statements, flaws, legal = inspect(grammar, chain.rows[KEPT], size, 0)
+        if not attempts or (sound and legal and not flaws and statements <= grammar.statements):
             return size
     return -1
 

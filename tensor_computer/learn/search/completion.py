@@ -10,15 +10,24 @@ import numpy as np
 
 from tensor_computer.discrete.words import signed
 from tensor_computer.learn.search.drawing import any_constant, any_kind, any_of, below, chance
-from tensor_computer.learn.search.grammar import ANY_EFFECT, ANY_LOOP, ANY_RUNNING, ANY_STEP, ANY_TERM, Grammar
+from tensor_computer.learn.search.grammar import (
+    ANY_EFFECT,
+    ANY_LOOP,
+    ANY_RUNNING,
+    ANY_SELF_CALL,
+    ANY_STEP,
+    ANY_TERM,
+    BLANK,
+    Grammar,
+)
 from tensor_computer.learn.search.pruning import bit, copy_slot
 from tensor_computer.statements.forms import Family
 from tensor_computer.statements.vocabulary import EMPTY, END, FIELDS, FIRST_OPERAND, KIND, TARGET, VARIABLE, Row
 from train_harness.kernel import inlined
 
-BLANK = 1 << 40  # in a target or an operand
-# Blank slots, by their kinds: any statement; one that is no branch; a `while`'s step; a loop; the head of one.
-UPDATE, ASSIGNMENT, STEP, LOOP, LOOP_HEAD = range(-1, -6, -1)
+# Blank slots, by their kinds: any statement; one that is no branch; a `while`'s step; a loop; the head of one;
+# a branch in which the routine calls itself.
+UPDATE, ASSIGNMENT, STEP, LOOP, LOOP_HEAD, RECURSION = range(-1, -7, -1)
 MOST_ADDED = 12  # slots, by one move or one blank
 IN_BRANCH, IN_WHILE = 1, 2  # in `state.blocks`, four bits for each open block; a `for` has its counter's register
 
@@ -74,6 +83,8 @@ def any_element(state: Any, grammar: Grammar, row: Row, slot: int) -> int:
     elif way < 75:
         indices = state.values & ~grammar.lengths & (grammar.arguments | state.running)
         index = any_of(state, indices) if indices and way < 50 else 0
+    elif way >= 90 and grammar.lengths & (grammar.lengths - 1):  # the length of one array may be a place in another
+        index = any_of(state, grammar.lengths)
     state.elements += 1
     for earlier in range(slot):
         opens = grammar.forms[np.uint64(row[earlier, KIND])].family == Family.FOR and row[earlier, TARGET] == index
@@ -109,6 +120,17 @@ def any_place(state: Any, grammar: Grammar, family: int, field: int) -> int:
 
 
 @inlined
+def any_passed(state: Any, grammar: Grammar, row: Row, slot: int, field: int) -> int:
+    """For a call, often the caller's own argument; or a slice from one end to a place that moves. Otherwise BLANK."""
+    usual = grammar.usual[np.uint64(row[slot, KIND]), field - FIRST_OPERAND]
+    starts, ends = usual == 0, bit(usual) & grammar.lengths != 0
+    if usual != BLANK and chance(state, 35 if starts else 70 if not ends else 10 if row[slot, field - 1] == 0 else 85):
+        return usual
+    moving = state.values & (state.counters | state.running)
+    return any_of(state, moving) if (starts or ends) and moving and chance(state, 65) else BLANK
+
+
+@inlined
 def fill_operand(state: Any, grammar: Grammar, row: Row, field: int) -> None:
     """Fill one blank that the current slot reads."""
     slot = state.slot
@@ -123,7 +145,8 @@ def fill_operand(state: Any, grammar: Grammar, row: Row, field: int) -> None:
     )
     indexes = Family.LOAD <= form.family <= Family.CALL and field != TARGET
     places = indexes or form.family == Family.FOR
-    value = any_place(state, grammar, form.family, field) if places else BLANK
+    value = any_passed(state, grammar, row, slot, field) if form.family == Family.CALL else BLANK
+    value = any_place(state, grammar, form.family, field) if places and value == BLANK else value
     last = field == FIRST_OPERAND + form.operands - 1
     looks = grammar.kinds[Family.LOAD.value, 0] != EMPTY and state.room > 0
     owed = state.unread & state.values or (
@@ -211,6 +234,8 @@ def expand_update(state: Any, grammar: Grammar, row: Row, slot: int) -> None:
             row[slot, FIRST_OPERAND + 1] = any_constant(state, grammar, kind)
         if blank == UPDATE and state.room > 0 and chance(state, 15):
             insert(state, row, slot + 1, ASSIGNMENT, target)
+    elif form.family == Family.LOAD and blank == STEP and bit(target) & state.values:
+        row[slot, FIRST_OPERAND] = target
     elif form.stores and state.room > 0 and chance(state, 20):
         insert(state, row, slot + 1, UPDATE, BLANK)
 
@@ -235,6 +260,35 @@ def expand_loop(state: Any, grammar: Grammar, row: Row, slot: int) -> None:
             state.running |= bit(variable)
             if not bit(variable) & state.values and state.room > 0 and chance(state, 35):
                 insert(state, row, slot, grammar.copy, variable)
+
+
+@inlined
+def expand_recursion(state: Any, grammar: Grammar, row: Row, slot: int) -> None:
+    """Make the slot a test of an argument, around one or two calls of the routine on less, and perhaps more work."""
+    words = grammar.arguments & grammar.writable
+    measure = any_of(state, words if words and chance(state, 70) else grammar.arguments or grammar.writable)
+    row[slot, KIND] = any_kind(state, grammar, Family.IF.value)
+    if chance(state, 85):
+        row[slot, FIRST_OPERAND], row[slot, FIRST_OPERAND + 1] = below(state, 2), measure
+    result, less = any_of(state, grammar.returned) if grammar.returned else BLANK, fresh_variable(state, grammar)
+    insert(state, row, slot + 1, END, BLANK)
+    if chance(state, 65):
+        insert(state, row, slot + 1, UPDATE, result)
+    for second in range(1 + chance(state, 25 if result != BLANK else 50)):
+        kind = any_kind(state, grammar, ANY_SELF_CALL)
+        insert(state, row, slot + 1, kind, fresh_variable(state, grammar) if second and result != BLANK else result)
+        state.unread |= bit(row[slot + 1, TARGET])
+        for operand in range(grammar.forms[np.uint64(kind)].operands if bit(measure) & words and not second else 0):
+            row[slot + 1, FIRST_OPERAND + operand] = (
+                less if grammar.usual[np.uint64(kind), operand] == measure else BLANK
+            )
+    if bit(measure) & words or chance(state, 70):
+        insert(state, row, slot + 1, any_kind(state, grammar, ANY_STEP) or grammar.copy, less)
+        if grammar.forms[np.uint64(row[slot + 1, KIND])].family == Family.COMPUTE:
+            row[slot + 1, FIRST_OPERAND] = measure
+        state.unread, state.running = state.unread | bit(less), state.running | bit(less)
+    if result != BLANK and chance(state, 35):
+        insert(state, row, slot, grammar.copy, result)
 
 
 @inlined
@@ -307,6 +361,8 @@ def complete(state: Any, grammar: Grammar, row: Row) -> bool:
             return False
         if kind == LOOP:
             expand_loop(state, grammar, row, slot)
+        elif kind == RECURSION:
+            expand_recursion(state, grammar, row, slot)
         elif kind == LOOP_HEAD:
             expand_head(state, grammar, row, slot)
         elif kind < 0:

@@ -6,19 +6,29 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from tensor_computer.isa.opcodes import ABSENT, IMMEDIATE
 from tensor_computer.learn.search import weights
-from tensor_computer.statements.forms import Family, Form
+from tensor_computer.statements.forms import OPERAND_NAMES, Family, Form
 from tensor_computer.statements.lowering import templates_of
 from tensor_computer.statements.vocabulary import EMPTY, VARIABLE, Vocabulary
 
 TABLE = 256  # every weighted choice is a uniform one from a table of this many entries
 # Rows of `Grammar.kinds`, after one for each family.
-ANY_EFFECT, ANY_LOOP, ANY_TERM, ANY_RUNNING, ANY_STEP, KIND_ROWS = range(len(Family), len(Family) + 6)
+ANY_EFFECT, ANY_LOOP, ANY_TERM, ANY_RUNNING, ANY_STEP, ANY_SELF_CALL, KIND_ROWS = range(len(Family), len(Family) + 7)
+BLANK = 1 << 40  # in a target or an operand
 
 # A statement is idle if it has any of the first four: equal operands, only constants, a copy of its own target, or a
-# second operand of -1, 0 or 1 (a bit for each). The last two are `weights.constant_share` and `weights.neighbour`.
+# second operand of -1, 0 or 1 (a bit for each). Then come `weights.constant_share` and `weights.neighbour`.
 QUIRKS = np.dtype(
-    [("equal", "?"), ("constant", "?"), ("copy", "?"), ("small", "u1"), ("constants", "u1"), ("neighbour", "i1")]
+    [
+        ("equal", "?"),
+        ("constant", "?"),
+        ("copy", "?"),
+        ("small", "u1"),
+        ("constants", "u1"),
+        ("neighbour", "i1"),
+        ("recursive", "?"),
+    ]
 )
 
 
@@ -29,6 +39,7 @@ class Grammar(NamedTuple):
     kinds: NDArray[np.uint16]  # (KIND_ROWS, TABLE), with EMPTY throughout a row that has nothing to offer
     constants: NDArray[np.int32]  # (kinds, TABLE)
     quirks: NDArray[Any]  # a QUIRKS record for each kind
+    usual: NDArray[np.int64]  # (kinds, operands): what a call most often passes there, or BLANK
     holes: NDArray[np.int64]  # (holes, 2): if there are any, the only slots and fields that may change
     arguments: int  # this and the next three are sets of variables
     lengths: int
@@ -50,6 +61,7 @@ def grammars_of(vocabulary: Vocabulary, statements: int, holes: Sequence[tuple[i
         np.zeros((KIND_ROWS, TABLE), np.uint16),
         constants,
         quirks,
+        np.array([_usual(form) for form in vocabulary.forms], np.int64),
         np.array(holes, np.int64).reshape(-1, 2),
         _as_set(arguments),
         _as_set(vocabulary.lengths),
@@ -67,11 +79,12 @@ def _kinds(vocabulary: Vocabulary, style: Mapping[str, float]) -> NDArray[np.uin
     gives_value = np.array([form.writes_target and form.family in (Family.COMPUTE, Family.CALL) for form in forms])
     roles = {
         **{int(family): [form.family == family for form in forms] for family in Family},
-        ANY_EFFECT: [form.stores for form in forms],
+        ANY_EFFECT: [form.stores * (0.2 if form.recursive else 1) for form in forms],
         ANY_LOOP: [form.family in (Family.FOR, Family.WHILE) for form in forms],
-        ANY_TERM: gives_value * [form.name != "MOV" for form in forms],
-        ANY_RUNNING: gives_value * [weights.RUNNING.get(form.name, 1 + 2 * bool(form.callee)) for form in forms],
-        ANY_STEP: gives_value * [weights.STEPS.get(form.name, 0.1) for form in forms],
+        ANY_TERM: gives_value * [weights.term_weight(form) for form in forms],
+        ANY_RUNNING: gives_value * [weights.RUNNING.get(form.name, weights.term_weight(form) ** 2) for form in forms],
+        ANY_STEP: [weights.step_weight(form) for form in forms],
+        ANY_SELF_CALL: [form.recursive for form in forms],
     }
     return np.array([_table(usual * roles[row]) for row in range(KIND_ROWS)], np.uint16)
 
@@ -81,7 +94,20 @@ def _quirks(form: Form) -> tuple[int, ...]:
     binary = form.family == Family.FOR or (computes and form.operands == 2)
     equal = binary and form.name not in ("ADD", "MUL", "MULH", "MULHU")
     small = sum(1 << constant + 1 for constant in weights.pointless(form))
-    return equal, computes and not copies, copies, small, weights.constant_share(form), weights.neighbour(form)
+    return (
+        equal,
+        computes and not copies,
+        copies,
+        small,
+        weights.constant_share(form),
+        weights.neighbour(form),
+        form.recursive,
+    )
+
+
+def _usual(form: Form) -> list[int]:
+    operands = [{ABSENT: BLANK, IMMEDIATE: 0}.get(register, VARIABLE + register) for register in form.usual]
+    return operands + [BLANK] * (len(OPERAND_NAMES) - len(operands))
 
 
 def _as_set(variables: Sequence[int]) -> int:

@@ -7,16 +7,16 @@ import numpy as np
 from tensor_computer.discrete.words import signed
 from tensor_computer.learn.search.completion import (
     ASSIGNMENT,
-    BLANK,
     LOOP,
     LOOP_HEAD,
+    RECURSION,
     UPDATE,
     block_end,
     fresh_variable,
     insert,
 )
 from tensor_computer.learn.search.drawing import any_kind, any_of, below, chance, nearby_constant
-from tensor_computer.learn.search.grammar import Grammar
+from tensor_computer.learn.search.grammar import ANY_SELF_CALL, BLANK, Grammar
 from tensor_computer.learn.search.pruning import bit, copy_slot
 from tensor_computer.statements.forms import Family
 from tensor_computer.statements.vocabulary import EMPTY, END, FIELDS, FIRST_OPERAND, KIND, TARGET, VARIABLE, Row
@@ -139,7 +139,12 @@ def move(state: Any, grammar: Grammar, row: Row) -> None:
     slot, way = below(state, state.slots), below(state, 100)
     form = grammar.forms[np.uint64(max(row[slot, KIND], EMPTY))]
     if not state.slots:
-        insert(state, row, 0, LOOP if chance(state, state.looping) else UPDATE, BLANK)
+        recurs = (
+            grammar.kinds[ANY_SELF_CALL, 0] != EMPTY
+            and grammar.kinds[Family.IF.value, 0] != EMPTY
+            and chance(state, 60)
+        )
+        insert(state, row, 0, RECURSION if recurs else LOOP if chance(state, state.looping) else UPDATE, BLANK)
     elif way < 20 or form.family == Family.EMPTY or (form.family <= Family.ELSE and way < 80):
         insert(state, row, below(state, state.slots + 1), LOOP if way < 3 else UPDATE, BLANK)
     elif way < 26 and form.writes and form.family != Family.FOR:

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,24 +11,26 @@ from numpy.typing import NDArray
 
 from tensor_computer.discrete import lanes
 from tensor_computer.discrete.lane_machine import (
-    AREA_BITS,
     AREAS,
     FIRST_ARRAY_AREA,
+    SCRATCH_AREA,
     STACK_AREA,
     UNMAPPED,
     LaneMachine,
+    area_start,
     run_lanes,
 )
 from tensor_computer.discrete.lanes import LANES, lane_array
 from tensor_computer.isa.calling import CALLEE_SAVED
 from tensor_computer.isa.opcodes import SP
-from tensor_computer.isa.semantics import MASK
+from tensor_computer.isa.semantics import MASK, WORD_BYTES
 from tensor_computer.statements.vocabulary import VARIABLE, Vocabulary
 from tensor_computer.tasks.task import Case
 from train_harness.kernel import inlined
 
 FIRST_VARIABLE, VARIABLES = CALLEE_SAVED.start, len(CALLEE_SAVED)
 STACK_WORDS = 64
+ROOMY_WORDS = 256  # of the stack and of scratch, for a routine that recurs or has scratch
 CASE_WEIGHT = 64  # an average case's weight, which its outputs share
 CHANGED_CELL_WEIGHT = 3  # against 1 for a cell that stays, or doing nothing would score well
 PROVEN_BUDGET_FACTOR = 32  # more steps for a candidate that has been right on every case so far
@@ -65,16 +68,23 @@ class Cases(NamedTuple):
     cells: NDArray[np.int64]  # (3 * cells, LANES): before, after, weight
     result: int  # the register returned
     mask: int
+    scratch: int  # the words of it that are mapped
 
 
 def compile_cases(
-    cases: Sequence[Case], vocabulary: Vocabulary, mask: int | None, step_budget: Callable[[Case], int]
+    cases: Sequence[Case],
+    vocabulary: Vocabulary,
+    mask: int | None,
+    step_budget: Callable[[Case], int],
+    size: Callable[[Case], int] = attrgetter("size"),
 ) -> Cases:
     """Lay cases out for `score`, in their order."""
     groups = [cases[first : first + LANES] for first in range(0, len(cases), LANES)]
-    rows = 1 << (max(STACK_WORDS, *(len(array) for case in cases for array in case.inputs), 0) - 1).bit_length()
+    least = ROOMY_WORDS if vocabulary.needs_room else STACK_WORDS
+    rows = 1 << (max(least, *(len(array) for case in cases for array in case.inputs), 0) - 1).bit_length()
     table, memory = lane_array(len(groups), TABLE_ROWS), lane_array(len(groups), AREAS * rows, fill=UNMAPPED)
     memory[:, STACK_AREA * rows : (STACK_AREA + 1) * rows] = 0
+    scratch = min(rows, max(vocabulary.scratch, vocabulary.linked.scratch // WORD_BYTES))
     wanted, weights = memory.copy(), np.zeros_like(memory)
     for number, (case, weight) in enumerate(zip(cases, _case_weights(cases), strict=True)):
         block, lane = divmod(number, LANES)
@@ -93,19 +103,19 @@ def compile_cases(
                 slice((FIRST_ARRAY_AREA + array) * rows, (FIRST_ARRAY_AREA + array) * rows + len(argument)),
                 lane,
             )
-            words += (FIRST_ARRAY_AREA + array) << AREA_BITS, len(argument)
+            words += area_start(FIRST_ARRAY_AREA + array), len(argument)
             memory[place], wanted[place] = argument, case.arrays[array]
             weights[place] = -(-half * shares[array] // cell_total) if cell_total else 0
         table[block, : len(words), lane] = words
         result = (case.result or 0, half * (case.result is not None))
-        table[block, RESULT:, lane] = *result, weight, step_budget(case), max(4, case.size + 2), _magnitude(case)
+        table[block, RESULT:, lane] = *result, weight, step_budget(case), max(4, size(case) + 2), _magnitude(case)
     scored_blocks, cell_rows = np.nonzero(weights.any(axis=2))
     cells = lane_array(len(cell_rows), 3)
     cells[:] = np.stack([part[scored_blocks, cell_rows] for part in (memory, wanted, weights)], axis=1)
     bounds = np.searchsorted(scored_blocks, np.arange(len(groups) + 1))
     blocks = [((1 << len(group)) - 1, bounds[k], bounds[k + 1]) for k, group in enumerate(groups)]
     parts = table.reshape(-1, LANES), memory, np.ascontiguousarray(cell_rows), cells.reshape(-1, LANES)
-    return Cases(np.array(blocks, BLOCK), *parts, vocabulary.result - VARIABLE, mask or -1)
+    return Cases(np.array(blocks, BLOCK), *parts, vocabulary.result - VARIABLE, mask or -1, scratch)
 
 
 def own_copy(cases: Cases) -> Cases:
@@ -147,6 +157,22 @@ def trend_loss(got: Any, wanted: Any, scored: int) -> float:
 
 
 @inlined
+def run_block(
+    machine: LaneMachine, code: Any, entry: int, stop: int, cases: Cases, block: int, budget: Any
+) -> tuple[Any, Any, int, int]:
+    """Run a block's cases from their arguments, with clear scratch memory. Returns what `run_lanes` does."""
+    memory = cases.memory[block]
+    for variable in range(VARIABLES):
+        lanes.store(
+            machine.registers, FIRST_VARIABLE + variable, lanes.load(cases.table, block * TABLE_ROWS + variable)
+        )
+    lanes.store(machine.registers, SP, area_start(STACK_AREA))
+    for row in range(cases.scratch):
+        lanes.store(memory, SCRATCH_AREA * (len(memory) // AREAS) + row, 0)
+    return run_lanes(machine, code, entry, stop, memory, cases.blocks[block].lanes, budget)
+
+
+@inlined
 def score_block(
     machine: LaneMachine,
     code: Any,
@@ -160,15 +186,12 @@ def score_block(
 ) -> None:
     """Run one block, and add to the tally. A case gets `cap` steps for each unit of size, `reach` of magnitude."""
     table, memory, first_row = cases.table, cases.memory[block], block * TABLE_ROWS
-    for variable in range(VARIABLES):
-        lanes.store(machine.registers, FIRST_VARIABLE + variable, lanes.load(table, first_row + variable))
-    lanes.store(machine.registers, SP, STACK_AREA << AREA_BITS)
     allowed = lanes.load(table, first_row + BUDGET)
     budget = lanes.load(table, first_row + SCALE) * state.cap + lanes.load(table, first_row + MAGNITUDE) * state.reach
     budget *= PROVEN_BUDGET_FACTOR if block and not tally.loss else 1
     budget = lanes.where(lanes.exceed(budget, allowed), allowed, budget)
     present = cases.blocks[block].lanes
-    steps, faults, finished, executed = run_lanes(machine, code, entry, stop, memory, present, budget)
+    steps, faults, finished, executed = run_block(machine, code, entry, stop, cases, block, budget)
     late = present & (~finished | lanes.exceed(steps, allowed))
     faults = lanes.where(lanes.exceed(faults, MOST_FAULTS), MOST_FAULTS, faults)
     loss = (faults * rewards.fault + lanes.where(late, rewards.endless, 0)) * lanes.load(

@@ -36,7 +36,18 @@ SETTINGS = (
     "nesting",
     "salt",
 )  # see `population.Search`
-CURRENT_ROW = ("length", "statements", "cost", "loss", "key", "variables", "carried", "ignored", "row_constant")
+CURRENT_ROW = (
+    "length",
+    "statements",
+    "cost",
+    "loss",
+    "key",
+    "variables",
+    "carried",
+    "ignored",
+    "row_constant",
+    "flaws",
+)
 PROPOSAL = ("slots", "room", "used", "running", "unread", "constant")
 SCOPE = ("slot", "top", "blocks", "loops", "values", "counters", "recent", "elements")
 RECORDS = ("best_length", "best_cost", "best_passed", "best_at", "fit_length", "fit_cost")
@@ -70,9 +81,10 @@ def copy_row(source: Row, destination: Row, length: int) -> None:
 
 
 @inlined
-def inspect(grammar: Grammar, row: Row, length: int, salt: int) -> tuple[int, int, bool]:
-    """A pruned row's hash and number of statements, and whether it is well formed and free of idle statements."""
-    key, statements, idle, illegal = np.uint64(salt), 0, False, False
+def inspect(grammar: Grammar, row: Row, length: int, salt: int) -> tuple[int, int, int, bool]:
+    """A pruned row's hash, its statements, those that are idle or recur with no test, and whether it is well formed."""
+    key, statements, flaws, illegal = np.uint64(salt), 0, 0, False
+    guards = 0  # open blocks, and returns passed
     for slot in range(length):
         form = grammar.forms[np.uint64(row[slot, KIND])]
         a, b, target = row[slot, FIRST_OPERAND], row[slot, FIRST_OPERAND + 1], row[slot, TARGET]
@@ -83,10 +95,13 @@ def inspect(grammar: Grammar, row: Row, length: int, salt: int) -> tuple[int, in
         key ^= key >> np.uint64(32)
         statements += form.family != Family.END
         quirks = grammar.quirks[np.uint64(row[slot, KIND])]
-        idle |= quirks.equal & (a == b) | quirks.constant & (a < VARIABLE) & ((b < VARIABLE) | (form.operands == 1))
+        idle = quirks.equal & (a == b) | quirks.constant & (a < VARIABLE) & ((b < VARIABLE) | (form.operands == 1))
         idle |= quirks.copy & (a == target) | (-1 <= b <= 1) & ((quirks.small >> ((b + 1) & 3)) & 1 != 0)
+        flaws += signed(idle | quirks.recursive & (guards == 0))
+        guards += signed((Family.IF <= form.family <= Family.WHILE) | (form.family == Family.RETURN))
+        guards -= signed(form.family == Family.END)
         illegal |= (form.has_target != 0) & (bit(target) & (grammar.writable if form.writes else -1) == 0)
-    return signed(key), statements, not (illegal or (idle and not len(grammar.holes)))
+    return signed(key), statements, flaws, not illegal
 
 
 @inlined
@@ -170,9 +185,12 @@ def walk(
             continue
         length = state.length if starting else state.slots
         size, sound = prune(grammar.forms, trial, length, grammar.arguments, grammar.returned, kept, chain.notes)
-        if not (starting or sound or len(grammar.holes)):
+        if not (starting or sound or state.flaws or len(grammar.holes)):
             continue
-        key, statements, sensible = inspect(grammar, kept, size, state.salt)
+        key, statements, flaws, legal = inspect(grammar, kept, size, state.salt)
+        # A row from elsewhere may have several flaws, and then no single move reaches one that has none.
+        flaws += signed(not sound)
+        sensible = legal and (flaws <= state.flaws or len(grammar.holes) > 0)
         if not starting and (statements > min(state.most, grammar.statements) or not sensible):
             continue
         if not starting and key == state.key and not len(grammar.holes):
@@ -196,7 +214,7 @@ def walk(
             adopt(chain, grammar, trial, length)
         else:
             adopt(chain, grammar, kept, size)
-        state.cost, state.loss, state.key, state.statements = cost, tally.loss, key, statements
+        state.cost, state.loss, state.key, state.statements, state.flaws = cost, tally.loss, key, statements, flaws
         if cost < state.best_cost:
             copy_row(chain.rows[CURRENT], chain.rows[BEST], state.length)
             state.best_length, state.best_cost, state.best_passed = state.length, cost, tally.passed

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.lib.recfunctions import assign_fields_by_name
 
-from tensor_computer.discrete.lane_machine import lane_machine
+from tensor_computer.discrete.lane_machine import USUAL_DEPTH, lane_machine
 from tensor_computer.learn.search import walk
 from tensor_computer.learn.search.completion import MOST_ADDED
 from tensor_computer.learn.search.grammar import Grammar
@@ -16,6 +17,7 @@ from tensor_computer.statements.lowering import output_for, templates_of
 from tensor_computer.statements.vocabulary import FIELDS, Row, Vocabulary
 
 MEMO_ENTRIES = 1 << 15
+RECURSIVE_DEPTH = 48  # of calls
 CHANGING = ("state", "rows", "partials", "memo")  # the rest of a chain is room to work in
 
 
@@ -25,7 +27,8 @@ def new_chain(vocabulary: Vocabulary, statements: int) -> Chain:
     output, rows = output_for(vocabulary, slots), np.zeros((ROWS, slots, FIELDS), np.int64)
     records = np.zeros(1, STATE), rows, np.zeros((2, 0), np.int64), np.zeros(1, TALLY)
     memo = np.zeros(MEMO_ENTRIES, np.int64)
-    return Chain(*records, memo, notes_for(slots), output, lane_machine(len(output.code)))
+    machine = lane_machine(len(output.code), RECURSIVE_DEPTH if vocabulary.needs_room else USUAL_DEPTH)
+    return Chain(*records, memo, notes_for(slots), output, machine)
 
 
 class Walker:
@@ -36,7 +39,7 @@ class Walker:
         self.templates, self.rewards = templates_of(vocabulary), Rewards()
         self.grammars = grammars
         self.style = len(self.grammars) - 1
-        self.chain = new_chain(vocabulary, statements)
+        self.chain = new_chain(vocabulary, statements + len(grammars[0].holes) // FIELDS)  # with a sketch's open slots
         self.state = self.chain.state[0]
         self.state["most"], self.state["more"] = statements, 30
         self.state["looping"], self.state["branching"], self.state["nesting"] = 50, 30, 20
@@ -77,4 +80,4 @@ class Walker:
         """Go on from a checkpoint that was made on the same cases."""
         self.style, self.rewards = state["style"], Rewards(*state["rewards"])
         for name in CHANGING:
-            getattr(self.chain, name)[:] = state[name]
+            assign_fields_by_name(getattr(self.chain, name), state[name])

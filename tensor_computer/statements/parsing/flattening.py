@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from tensor_computer.isa.semantics import wrap
 from tensor_computer.statements import flow
-from tensor_computer.statements.forms import OPERAND_NAMES, Family
+from tensor_computer.statements.forms import OPERAND_NAMES, SCRATCH, Family
 from tensor_computer.statements.parsing.patterns import (
     IDIOMS,
     TEMPORARIES,
@@ -191,6 +191,8 @@ class Flattener:
                 return name
             case ast.Call(ast.Name("len"), [ast.Name(name)], []) if name in self.arrays:
                 return f"len({name})"
+            case ast.Call(ast.Name("len"), [ast.Name(name)], []) if name == SCRATCH and self.vocabulary.scratch:
+                return self.vocabulary.scratch
         return None
 
     def _computed(self, node: ast.expr, at: ast.stmt) -> str:
@@ -211,13 +213,16 @@ class Flattener:
                     return "this changes an array, and the task's arrays never change."
                 needed = [op.name for op in form.needs if op not in self.vocabulary.operations]
                 return f"this needs {', '.join(needed) or form.family.name.lower()}, which is not allowed here."
+        if not self.vocabulary.scratch and SCRATCH in {*flow.names(node)} - {*self.arrays}:
+            return "this needs scratch memory, which learn.limits.scratch=WORDS allows."
         match node:
             case ast.Return(value):
                 return (
                     "only the last statement can be a bare return." if value is None else f"{signature} has no result."
                 )
             case ast.Assign(value=ast.Call(ast.Name(name))) | ast.Expr(ast.Call(ast.Name(name))):
-                callee = next((callee for callee in self.vocabulary.library if callee.name == name), None)
+                callees = [*self.vocabulary.library, *(form.callee for form in self.vocabulary.forms if form.callee)]
+                callee = next((callee for callee in callees if callee.name == name), None)
                 return (
                     f"the call does not fit {name}{callee.signature}."
                     if callee

@@ -47,21 +47,25 @@ class Source:
         return {node.name: node for node in self.body if isinstance(node, ast.FunctionDef)}
 
     def callees(self, routine: ast.FunctionDef) -> list[ast.FunctionDef]:
-        """The file's routines that one of them calls."""
-        called = [node.func for node in ast.walk(routine) if isinstance(node, ast.Call)]
-        names = {function.id for function in called if isinstance(function, ast.Name)}
-        return [other for name, other in self.routines.items() if name in names]
+        """The file's other routines that one of them calls."""
+        names = {function.id for function in functions_called(routine)}
+        return [other for name, other in self.routines.items() if name in names and other is not routine]
 
     @property
     def main(self) -> ast.FunctionDef | None:
         """The first routine that no other calls."""
         routines = list(self.routines.values())
-        called = [callee for routine in routines for callee in self.callees(routine) if callee is not routine]
+        called = [callee for routine in routines for callee in self.callees(routine)]
         return min(routines, key=called.__contains__, default=None)
 
     def fail(self, node: ast.AST, cause: str) -> NoReturn:
         """Refuse the text, at a node's line."""
         raise UserError(f"{self.name}, line {getattr(node, 'lineno', 1)}: {cause}")
+
+
+def functions_called(routine: ast.FunctionDef) -> list[ast.Name]:
+    """The name in each of a routine's calls."""
+    return [node.func for node in ast.walk(routine) if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)]
 
 
 def read_source(path_or_text: str | Path) -> Source:

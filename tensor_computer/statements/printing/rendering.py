@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Collection, Iterator
 
-from tensor_computer.isa.semantics import INT_MIN, unsigned
+from tensor_computer.isa.semantics import INT_MIN, unsigned, wrap
 from tensor_computer.statements.parsing.source import LogicalShift
 
 INDENT = "    "
@@ -97,14 +97,20 @@ class Renderer:
             case ast.Call(ast.Name(name), arguments):
                 from_zero = name == "range" and self.expression(arguments[0]) == "0"
                 return f"{name}({', '.join(map(self.expression, arguments[from_zero:]))})", ATOM
+            case ast.Subscript(ast.Name(name), ast.Slice(ast.expr() as lower, ast.expr() as upper)):
+                first, last = self._index(lower), self._index(upper)
+                return f"{name}[{first * (first != '0')}:{last * (last != f'len({name})')}]", ATOM
             case ast.Subscript(ast.Name(name), index):
-                bounds = (index.lower, index.upper) if isinstance(index, ast.Slice) else (index,)
-                texts = (self.expression(bound) for bound in bounds if bound)
-                return (
-                    f"{name}[{':'.join(f'0 - {t[1:]}' if t[0] == '-' and t[1:].isdigit() else t for t in texts)}]",
-                    ATOM,
-                )
+                return f"{name}[{self._index(index)}]", ATOM
         return ast.unparse(node), ATOM
+
+    def _index(self, node: ast.expr) -> str:
+        """A negative constant is written as a difference, or it would count from the end."""
+        match node:
+            case ast.BinOp(ast.Constant(int() as a), ast.Add() | ast.Sub() as op, ast.Constant(int() as b)):
+                return self._index(ast.Constant(wrap(a + b if isinstance(op, ast.Add) else a - b)))
+        text = self.expression(node)
+        return f"0 - {text[1:]}" if text[0] == "-" and text[1:].isdigit() else text
 
     def _binary(self, left: ast.expr, op: ast.AST, right: ast.expr) -> tuple[str, int]:
         left, sign, right = self._arranged(left, op, right)

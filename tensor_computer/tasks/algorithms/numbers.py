@@ -57,24 +57,34 @@ class Suspect:
         return _prime_at_most(n) if way < 0.5 and n >= 2 else n
 
 
-def _has_no_divisor(n: int, limit: int) -> bool:
-    return all(n % divisor for divisor in range(2, limit + 1))
+def _is_prime(n: int) -> bool:
+    return n >= 2 and all(n % divisor for divisor in range(2, math.isqrt(n) + 1))
 
 
 def _prime_at_most(n: int) -> int:
-    return next(p for p in range(n, 1, -1) if _has_no_divisor(p, math.isqrt(p)))
+    return next(filter(_is_prime, range(n, 1, -1)))
 
 
-def _bits(*words: int) -> int:
-    return max(int(unsigned(word)).bit_length() for word in words)
+def _residues(b: int, e: int, m: int, *more: int) -> list[int]:
+    return [b % m, e, m, *(r % m for r in more)]
 
 
-@task(args=(Word(), Word()), steps=lambda n: 12, operations=WITHOUT_MUL)
-def times_low_bit(a: int, b: int) -> int:
-    return a * (b & 1)
+def _bits(word: int) -> int:
+    return int(unsigned(word)).bit_length()
 
 
-@task(args=(Word(), Word()), size=_bits, steps=lambda bits: 24 * bits + 24, operations=WITHOUT_MUL)
+@task(args=(Word(), Word(), Word()), steps=lambda n: 12, operations=WITHOUT_MUL)
+def double_and_add(a: int, b: int, r: int) -> int:
+    return 2 * r + a * (b & 1)
+
+
+@task(
+    args=(Word(), Word()),
+    size=lambda a, b: _bits(b),
+    steps=lambda bits: 36 * bits + 36,
+    operations=WITHOUT_MUL,
+    recursion=True,
+)
 def multiply_without_mul(a: int, b: int) -> int:
     return a * b
 
@@ -106,14 +116,14 @@ def square_root(n: int) -> int:
 
 
 @task(
-    args=(Suspect(), Magnitude(small_bits=4)),
-    prepare=lambda n, limit: (n, limit % (LARGEST_MODULUS + 1)),
+    args=(Magnitude(small_bits=8), Magnitude(small_bits=4)),
+    prepare=lambda n, limit: (n, limit % 256),
     size=lambda n, limit: limit,
     steps=lambda limit: 12 * limit + 32,
     operations=ALL_OPERATIONS,
 )
-def no_divisor(n: int, limit: int) -> int:
-    return _has_no_divisor(n, limit)
+def count_divisors(n: int, limit: int) -> int:
+    return sum(n % divisor == 0 for divisor in range(1, limit + 1))
 
 
 @task(
@@ -124,36 +134,27 @@ def no_divisor(n: int, limit: int) -> int:
     hard=[(0,), (1,), (2,), (561,), (46337**2,), (INT_MAX - 1,), (INT_MAX,)],
 )
 def is_prime(n: int) -> int:
-    return n >= 2 and _has_no_divisor(n, math.isqrt(n))
+    return _is_prime(n)
 
 
-@task(
-    args=(NATURAL, NATURAL, MODULUS, NATURAL),
-    prepare=lambda b, e, m, r: (b % m, e, m, r % m),
-    steps=lambda n: 20,
-    operations=ALL_OPERATIONS,
-)
+@task(args=(NATURAL, NATURAL, MODULUS, NATURAL), prepare=_residues, steps=lambda n: 16, operations=ALL_OPERATIONS)
 def times_if_odd(b: int, e: int, m: int, r: int) -> int:
-    return r * b ** (e & 1) % m
+    return r * b % m if e & 1 else r
+
+
+@task(args=(NATURAL, NATURAL, MODULUS, NATURAL), prepare=_residues, steps=lambda n: 32, operations=ALL_OPERATIONS)
+def square_and_multiply(b: int, e: int, m: int, r: int) -> int:
+    return r * r * (b if e & 1 else 1) % m
 
 
 @task(
-    args=(NATURAL, Magnitude(small_bits=4), MODULUS, NATURAL),
-    prepare=lambda b, e, m, r: (b % m, e, m, r % m),
-    size=lambda b, e, m, r: _bits(e),
-    steps=lambda bits: 40 * bits + 40,
-    operations=ALL_OPERATIONS,
-)
-def times_power(b: int, e: int, m: int, r: int) -> int:
-    return r * pow(b, e, m) % m
-
-
-@task(
-    args=(NATURAL, NATURAL, MODULUS),
-    prepare=lambda b, e, m: (b % m, e, m),
+    args=(NATURAL, Magnitude(small_bits=8), MODULUS),
+    prepare=_residues,
     size=lambda b, e, m: _bits(e),
-    steps=lambda bits: 40 * bits + 64,
+    steps=lambda bits: 64 * bits + 64,
     operations=ALL_OPERATIONS,
+    hard=[(0, 0, 1), (0, 0, 2), (0, 1, 1), (LARGEST_MODULUS - 1, INT_MAX, LARGEST_MODULUS)],
+    recursion=True,
 )
 def mod_exp(b: int, e: int, m: int) -> int:
     return pow(b, e, m)

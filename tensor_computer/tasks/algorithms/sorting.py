@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from tensor_computer.isa.calling import Value
+from tensor_computer.statements.vocabulary import SCRATCH_WORDS
 from tensor_computer.tasks.domains import Array, Index, Key
-from tensor_computer.tasks.specified import SCRATCH, task
+from tensor_computer.tasks.specified import task
 
 # ruff: noqa: D103 - each function is its own specification
 
@@ -91,7 +92,7 @@ def copy(source: list[int], target: list[int]) -> None:
     target[: len(source)] = source
 
 
-@task(args=(Array(min_length=1), Array(min_length=1)), prepare=_two_runs, steps=lambda n: 24)
+@task(args=(Array(1, small_length=3), Array(1, small_length=7)), prepare=_two_runs, steps=lambda n: 24)
 def merge_step(left: list[int], values: list[int]) -> int:
     """Put first the lesser of `left`'s head and the element `len(left)` further on. Gives 1 if that is the head."""
     heads = [left[0], *values[len(left) : len(left) + 1]]
@@ -99,7 +100,12 @@ def merge_step(left: list[int], values: list[int]) -> int:
     return values[0] == left[0]
 
 
-@task(args=(Array(), Array()), prepare=_two_runs, size=lambda left, values: len(values), steps=lambda n: 48 * n + 48)
+@task(
+    args=(Array(small_length=4), Array(small_length=7)),
+    prepare=_two_runs,
+    size=lambda left, values: len(values),
+    steps=lambda n: 48 * n + 48,
+)
 def merge_into(left: list[int], values: list[int]) -> None:
     values[:] = sorted([*left, *values[len(left) :]])
 
@@ -108,7 +114,7 @@ def merge_into(left: list[int], values: list[int]) -> None:
     args=(Array(), Index(beyond=1)),
     prepare=lambda values, middle: ([*sorted(values[:middle]), *sorted(values[middle:])], middle),
     steps=lambda n: 60 * n + 96,
-    scratch=SCRATCH,
+    scratch=SCRATCH_WORDS,
 )
 def merge(values: list[int], middle: int) -> None:
     values.sort()

@@ -12,8 +12,9 @@ import numpy as np
 from numpy.random import Generator
 
 from tensor_computer.isa.calling import Value
+from tensor_computer.statements.vocabulary import SCRATCH_WORDS
 from tensor_computer.tasks.domains import Array, Word
-from tensor_computer.tasks.specified import SCRATCH, task
+from tensor_computer.tasks.specified import task
 
 # ruff: noqa: D103 - each function is its own specification
 
@@ -84,7 +85,7 @@ def stack_step(items: list[int], word: int) -> int:
     return pop.specification(items) or 0 if word == POP else push.specification(items, word) or word
 
 
-@task(args=(Script(small_length=10),), steps=lambda n: 64 * n + 32, scratch=SCRATCH)
+@task(args=(Script(small_length=10),), steps=lambda n: 64 * n + 32, scratch=SCRATCH_WORDS)
 def stack(script: list[int]) -> None:
     _replay(script, newest_first=True)
 
@@ -106,7 +107,7 @@ def queue_step(items: list[int], word: int) -> int:
     return dequeue.specification(items) or 0 if word == POP else enqueue.specification(items, word) or word
 
 
-@task(args=(Script(small_length=10),), steps=lambda n: 64 * n + 32, scratch=SCRATCH)
+@task(args=(Script(small_length=10),), steps=lambda n: 64 * n + 32, scratch=SCRATCH_WORDS)
 def queue(script: list[int]) -> None:
     _replay(script, newest_first=False)
 
