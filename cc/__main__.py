@@ -1,8 +1,6 @@
 """Compile C for the tensor computer, with a compiler that runs on it."""
 
 import argparse
-import atexit
-import gc
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,10 +10,10 @@ from tensor_computer.commands import attachments
 from tensor_computer.commands.options import count, refuse_to_overwrite
 from tensor_computer.commands.status import exit_status
 from train_harness.errors import UserError
+from train_harness.garbage import collect_rarely
 from train_harness.storage import read_bytes, write_atomically
 
 STANDARD_STREAM = "-"
-OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 def parser() -> argparse.ArgumentParser:
@@ -88,9 +86,8 @@ def _write(path: str, contents: bytes) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and give its exit status."""
-    if arguments is None:  # a whole process, a third of which would go to searching Numba's modules for garbage
-        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-        atexit.register(gc.freeze)
+    if arguments is None:
+        collect_rarely()
     words = list(sys.argv[1:] if arguments is None else arguments)
     split = words.index("--") if "--" in words else len(words)
     options = parser().parse_intermixed_args(words[:split])

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from tensor_computer.commands.status import exit_status
+from train_harness.garbage import collect_rarely
 
 # Each is a module in `commands`, and only the one that is asked for is imported.
 COMMANDS = {
@@ -20,7 +21,9 @@ COMMANDS = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a subcommand, and give its exit status."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        collect_rarely()
+        arguments = sys.argv[1:]
     name = "python -m tensor_computer" if __name__ == "__main__" else "tc-vm"
     parser = argparse.ArgumentParser(name, description=__doc__)
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")

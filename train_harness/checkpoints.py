@@ -1,31 +1,36 @@
-"""Versioned files of tensors, arrays and plain values, written atomically and loaded without running code."""
+"""Versioned files of tensors, arrays and plain values, written atomically and loaded without running code.
+
+They are in torch's format, but a run that has no use for torch writes them without importing it.
+"""
 
 import io
+import pickle
+import sys
+import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
 from train_harness.errors import UserError
 from train_harness.storage import read_bytes, write_atomically
 
 FORMAT = "tensor-computer checkpoint"
-VERSION = 1
+VERSION = 2
 SIZE_LIMIT = 1 << 30
-ARRAY = "__npy__"  # marks a NumPy array, which `weights_only` admits only as the bytes of a tensor
+ARRAY = "__npy__"  # marks a NumPy array, which `weights_only` admits only as bytes; version 1 has them in a tensor
 
 
 def snapshot(state: Any) -> Any:
     """A copy on the CPU that later training cannot change. It refuses what `load` could not read back."""
+    if (torch := sys.modules.get("torch")) and isinstance(state, torch.Tensor):
+        return state.detach().to("cpu", copy=True)
     match state:
-        case torch.Tensor():
-            return state.detach().to("cpu", copy=True)
         case np.ndarray():
             file = io.BytesIO()
             np.save(file, state, allow_pickle=False)
-            return {ARRAY: torch.frombuffer(bytearray(file.getbuffer()), dtype=torch.uint8)}
+            return {ARRAY: file.getvalue()}
         case np.generic():
             return state.item()
         case Mapping():
@@ -43,7 +48,10 @@ def revive(stored: Any) -> Any:
     """The state of which `stored` is a snapshot. Tensors stay on the CPU, and named tuples come back plain."""
     match stored:
         case dict() if ARRAY in stored:
-            return np.load(io.BytesIO(stored[ARRAY].numpy().tobytes()), allow_pickle=False)
+            contents = stored[ARRAY]
+            return np.load(
+                io.BytesIO(contents if isinstance(contents, bytes) else contents.numpy()), allow_pickle=False
+            )
         case dict():
             return {key: revive(value) for key, value in stored.items()}
         case list() | tuple():
@@ -54,12 +62,20 @@ def revive(stored: Any) -> Any:
 def save(path: str | Path, parts: Mapping[str, Any]) -> None:
     """Write named parts. If that fails, the file is left as it was."""
     contents = io.BytesIO()  # torch would hide a full disk behind an error of its own
-    torch.save({"format": FORMAT, "version": VERSION, "parts": snapshot(parts)}, contents)
+    stored = {"format": FORMAT, "version": VERSION, "parts": snapshot(parts)}
+    if torch := sys.modules.get("torch"):
+        torch.save(stored, contents)
+    else:  # there can be no tensors, and the rest of the format is these two files
+        with zipfile.ZipFile(contents, "w") as archive:
+            archive.writestr("archive/data.pkl", pickle.dumps(stored, protocol=2))
+            archive.writestr("archive/version", "3\n")
     write_atomically(path, contents.getvalue())
 
 
 def load(path: str | Path) -> dict[str, Any]:
     """The named parts that `save` wrote."""
+    import torch
+
     file = io.BytesIO(read_bytes(path, SIZE_LIMIT))
     try:
         stored = revive(torch.load(file, map_location="cpu", weights_only=True))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from train_harness.errors import UserError
+from train_harness.garbage import collect_rarely
 from train_harness.usage import usage
 
 PACKAGE = Path(__file__).resolve().parent
@@ -16,11 +17,13 @@ USER_ERROR, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
 
 def train() -> NoReturn:
     """Run the job that `conf/train.yaml` and the command line describe."""
+    collect_rarely()
     sys.exit(launch("train", sys.argv[1:]))
 
 
 def analyze() -> NoReturn:
     """Run the job that `conf/analyze.yaml` and the command line describe."""
+    collect_rarely()
     sys.exit(launch("analyze", sys.argv[1:]))
 
 

@@ -155,7 +155,7 @@ class Run:
         if (part := self._resumed.pop(name, None)) is None:
             return None
         set_random_state(part["random"])
-        self.steps, self._torch_seeded = part["steps"], True
+        self.steps, self._torch_seeded = part["steps"], self._torch_seeded or "torch" in part["random"]
         return copy.deepcopy(part["state"])  # the part itself goes into later checkpoints unchanged
 
     def discard(self, name: str) -> None:

@@ -21,6 +21,7 @@ from train_harness.optimizers import Adam, Optimizer, OptimizerFactory
 from train_harness.run import Run
 from train_harness.schedules import Cosine, Schedule
 from umrnn.chunk_gradient import ChunkGradient, serves, views
+from umrnn.compiled.adam import CompiledAdam
 from umrnn.compiled.matrices import Array
 from umrnn.model import Predictor, SatRNN, Tokens
 from umrnn.soap import Soap
@@ -71,8 +72,10 @@ def fit(run: Run, model: Predictor, text: Tokens, recipe: Recipe = DEFAULT, obse
     )
 
     def optimizer(flat: list[Tensor]) -> Optimizer:
-        needs_matrices = getattr(recipe.optimizer, "func", recipe.optimizer) is Soap
-        return recipe.optimizer(list(model.parameters()) if needs_matrices else flat)
+        kind = getattr(recipe.optimizer, "func", recipe.optimizer)
+        if kind is Adam and trainee.compiled:
+            return CompiledAdam(flat, **getattr(recipe.optimizer, "keywords", {}))
+        return recipe.optimizer(list(model.parameters()) if kind is Soap else flat)
 
     threads = torch.get_num_threads()
     try:

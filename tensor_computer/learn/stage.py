@@ -61,7 +61,7 @@ class Stage:
                 self._make_the_best_of_it()
                 break
             # A method that trains has a checkpoint of its own, which builds on the stage's as it was when the method
-            # began. Other quick steps are left to be done again, because a checkpoint would take importing torch.
+            # began. Other quick steps are left to be done again.
             if self.run.checkpoint_due or (self._trains and (step in self._methods or step == EXTRACTION)):
                 self.run.save(self._part, self._state())
         self.record.best_accuracy = self.problem.accuracy

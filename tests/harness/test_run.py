@@ -45,8 +45,9 @@ def test_what_could_not_be_loaded_is_refused_when_saved(tmp_path):
         Run(tmp_path).save("part", [{1}])
 
 
-def test_a_version_1_checkpoint_opens(repository):
-    parts = checkpoints.load(repository / "tests/harness/checkpoint_v1.pt")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_checkpoint_of_each_version_opens(repository, version):
+    parts = checkpoints.load(repository / f"tests/harness/checkpoint_v{version}.pt")
     assert {name: part.tolist() for name, part in parts.items()} == {"array": [1, 2], "tensor": [0.5]}
 
 

@@ -10,6 +10,7 @@ from train_harness.optimizers import SGD
 from train_harness.run import Run
 from train_harness.schedules import Cosine
 from umrnn import chunk_gradient
+from umrnn.compiled.adam import CompiledAdam
 from umrnn.files import text
 from umrnn.model import SatRNN
 from umrnn.training import Recipe, fit
@@ -80,3 +81,16 @@ def test_cuda_trains_as_the_cpu_does(random_rnn):
 @pytest.mark.slow
 def test_the_defaults_memorise_the_start_of_enwik9(enwik):
     assert fit(Run(seed=1, quiet=True), SatRNN(), enwik).score < 0.06
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_the_compiled_adam_takes_torchs_steps(dtype):
+    gradients = torch.randn(20, 77, dtype=dtype, generator=torch.Generator().manual_seed(0))
+    ours, theirs = (gradients[0].clone().requires_grad_() for _ in range(2))
+    settings = {"lr": 0.1, "betas": (0.8, 0.95), "eps": 1e-3, "weight_decay": 0.2}
+    optimizers = CompiledAdam([ours], **settings), torch.optim.AdamW([theirs], **settings)
+    for gradient in gradients:
+        ours.grad = theirs.grad = gradient
+        for optimizer in optimizers:
+            optimizer.step()
+    torch.testing.assert_close(ours, theirs)
