@@ -1,32 +1,19 @@
-"""The C compiler's speed, and the size and speed of its code: `python -m benchmarks.compiler`."""
+"""The C compiler's speed, and the size and speed of its code. Sizes include the part of libc that is used."""
 
-import os
-import subprocess
-import sys
-import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from benchmarks.machine_commands import many_functions
 from benchmarks.timing import best_seconds, print_table
 from cc import bootstrap
 from cc.api import compile_program, run_program, to_assembly
 
 QUICK = True
+TITLE = "The C compiler"
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAMS = ROOT / "benchmarks" / "programs"
-LINE_COUNTS = (1_250, 2_500, 5_000, 10_000)
-
-
-def many_functions(lines: int) -> str:
-    """Functions of five lines, each with a type, a macro and an object of its own."""
-    template = """#define LIMIT{i} ({i} % 7 + 2)
-        struct Pair{i} {{ int a, b; }} pair{i} = {{{i}, 1}};
-        int f{i}(int x) {{
-            for (int k = 0; k < LIMIT{i}; k++) x = x * 3 + pair{i}.a;
-            return x; }}\n"""
-    return "".join(template.format(i=i) for i in range(lines // 5))
+LINE_COUNTS = (1_000, 10_000)
 
 
 def one_function(lines: int) -> str:
@@ -35,24 +22,10 @@ def one_function(lines: int) -> str:
     return f"int f(int v0) {{\n{body}return v{lines}; }}\n"
 
 
-def run_hello(**environment: str) -> float:
-    """The seconds that `python -m cc hello.c --run` takes."""
-    start, command = time.perf_counter(), [sys.executable, "-m", "cc", str(PROGRAMS / "hello.c"), "--run"]
-    subprocess.run(command, cwd=ROOT, env=os.environ | environment, check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - start
-
-
-def latencies() -> None:
-    """From an empty cache, which also has no kernels, and from a warm one."""
-    compiler = bootstrap.installed().compiler
-    with tempfile.TemporaryDirectory() as cache:
-        cold = run_hello(TC_CACHE_DIR=cache)
-    rows = [
-        ("hello.c --run, from an empty cache", cold),
-        ("hello.c --run, warm", best_seconds(run_hello, 3)),
-        ("self-compile, with libc, linked", best_seconds(lambda: bootstrap.rebuilt_by(compiler), 2)),
-    ]
-    print_table("Latency", ("", "seconds"), rows)
+def self_compile() -> None:
+    """The compiler's own build, on the machine."""
+    seconds = best_seconds(partial(bootstrap.rebuilt_by, bootstrap.installed().compiler), 2)
+    print(f"Compiling the compiler and libc on the machine, and linking them, takes {seconds:.2f} s.")
 
 
 def scaling(shape: Callable[[int], str]) -> None:
@@ -77,7 +50,7 @@ def programs() -> None:
 
 
 if __name__ == "__main__":
-    latencies()
+    self_compile()
     scaling(many_functions)
     scaling(one_function)
     programs()

@@ -1,7 +1,4 @@
-"""A GPU_MATMUL that a program issues beside `torch.matmul`, and what the other devices take.
-
-python -m benchmarks.devices
-"""
+"""A GPU_MATMUL that a program issues beside `torch.matmul`, and a turn of a loop that uses another device."""
 
 import io
 import tempfile
@@ -24,6 +21,7 @@ from tensor_computer.isa.devices import DISK_START, SCREEN_START, Port, Register
 from tensor_computer.isa.gpu import GpuOp
 
 QUICK = True
+TITLE = "Devices"
 SIZES = (64, 512, 1024)
 ROUNDS = 15
 MATMUL = """

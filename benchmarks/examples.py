@@ -1,7 +1,4 @@
-"""How the time to read and learn a table grows with its rows.
-
-python -m benchmarks.examples
-"""
+"""How the time to read and learn a table grows with its rows."""
 
 import json
 from collections.abc import Callable
@@ -14,6 +11,7 @@ from benchmarks.timing import print_table
 from tensor_computer.learn.api import learn
 from tensor_computer.tasks.examples import ExamplesTask
 
+TITLE = "Large tables"
 SIZES = (1_000, 100_000)
 
 

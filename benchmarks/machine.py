@@ -1,6 +1,5 @@
-"""The exact machine beside a plain C interpreter, and what its memory hierarchy costs.
-
-python -m benchmarks.machine
+"""The exact machine beside a plain C `switch` interpreter with the same checks, and what its memory hierarchy costs.
+The programs are in `examples/`; in `cache`, every load misses. Times are one core's.
 """
 
 import ctypes
@@ -26,6 +25,7 @@ from tensor_computer.discrete.machine import Machine, Result
 from tensor_computer.isa.files import load_program
 
 QUICK = True
+TITLE = "The exact machine"
 ROOT = Path(__file__).resolve().parents[1]
 WORKLOADS: dict[str, list[Any]] = {
     "bubble_sort": [np.random.default_rng(0).integers(-(2**31), 2**31, 2000)],

@@ -1,4 +1,8 @@
-"""Exported programs beside `gcc -O2` and tcc: `python -m benchmarks.native_code [learned] [compiled] [exporting]`."""
+"""Exported programs beside gcc and tcc on the same algorithms. The exports keep every bounds, alignment and stack
+check, and the baselines have none.
+
+python -m benchmarks.native_code [learned] [compiled] [exporting]
+"""
 
 import ctypes
 import math
@@ -23,6 +27,7 @@ from tensor_computer.isa.files import load_program, save_program
 from tensor_computer.native.export import Export
 from tensor_computer.native.function import NativeFunction
 
+TITLE = "Host code"
 PROGRAMS = Path(__file__).with_name("native_programs")
 BASELINES = {"gcc": ["gcc", "-O2"], "tcc": ["tcc"]}
 LENGTHS = {"bubble_sort": (100, 3000), "sum_array": (100, 1_000_000), "largest": (100, 1_000_000)}

@@ -1,4 +1,4 @@
-"""How long proofs take: `python -m benchmarks.proofs`."""
+"""How long proofs take."""
 
 import time
 from collections.abc import Iterator
@@ -10,6 +10,8 @@ from cc.api import compile_function
 from tensor_computer.isa.files import load_program
 from tensor_computer.verify.equivalence import verify
 
+QUICK = True
+TITLE = "Proofs"
 INSERTION_SORT = """
 void sort(int *values, int n) {
     for (int i = 1; i < n; i++) {

@@ -1,4 +1,5 @@
-"""Counting a text's patterns, beside NumPy's `unique` and Python's `Counter`; coding; and the high-precision product.
+"""Counting enwik9's patterns beside NumPy's `unique` and Python's `Counter`; coding; and the high-precision product.
+The peers count 3 of the 1,286 sets of offsets, and their time is scaled to all.
 
 python -m benchmarks.protocol_b [FILE]
 """
@@ -24,6 +25,7 @@ from umrnn.prior.superset import Cut, Offsets, Superset
 from umrnn.prior.wide import WideMatrix, widened
 from umrnn.um import UniversalModel
 
+TITLE = "Protocol B"
 TEXT = Path(__file__).resolve().parents[2] / "shared" / "data" / "enwik_head.bin"
 LENGTHS = (1024, 250_000, 500_000, 1_000_000)
 SAMPLED = ((0, 1), (3, 20), (10, 49))  # the peers count these families, and their time is scaled to all

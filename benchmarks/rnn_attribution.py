@@ -1,8 +1,12 @@
-"""Protocol A beside tuned C and Captum: `python -m benchmarks.rnn_attribution [MODEL TEXT]`.
+"""Protocol A beside C at `-O3 -march=native -ffast-math`, which counts one scoring and one scope, and beside Captum.
+The model is the original sat-RNN.
 
-It uses the original sat-RNN and enwik9's first 1,024 bytes from ../shared/data, or any raw 128-unit model and text.
+python -m benchmarks.rnn_attribution [MODEL TEXT]
+
+It reads that model and enwik9's first 1,024 bytes from ../shared/data, or any raw 128-unit model and text.
 """
 
+import os
 import resource
 import subprocess
 import sys
@@ -21,38 +25,39 @@ from umrnn.files import models
 from umrnn.model import SatRNN
 
 QUICK = True
+TITLE = "Protocol A"
 FOLDER = Path(__file__).parent
 SHARED = FOLDER.parents[1] / "shared" / "data"
 LENGTH, DEPTH = 1024, protocol_a.DEPTH
 ROUNDS = 10
 
 
-def run_c(program: Path, files: list[Path]) -> tuple[float, list[float]]:
+def run_c(program: Path, files: list[Path], threads: int) -> tuple[float, list[float]]:
     """Its milliseconds and its mean counts. CPU time caps its clock, so that a busy machine cannot flatter us."""
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    milliseconds, *means = map(float, subprocess.check_output([program, *files]).split())
+    output = subprocess.check_output([program, *files], env=os.environ | {"OMP_NUM_THREADS": str(threads)})
+    milliseconds, *means = map(float, output.split())
     return min(milliseconds, 1e3 * (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)), means
 
 
 def against_c(model: SatRNN, text: bytes, files: list[Path]) -> None:
-    """The whole sweep. The C program counts in one scoring and one scope, on one thread."""
-    all_threads = torch.get_num_threads()
-    best = dict.fromkeys(["C", *sorted({1, all_threads})], float("inf"))
-    with tempfile.TemporaryDirectory() as scratch:
-        program, source = Path(scratch, "q1_plain"), FOLDER / "baselines" / "q1_plain.c"
-        subprocess.run(["gcc", "-O3", "-march=native", "-ffast-math", source, "-o", program, "-lm"], check=True)
-        for _ in range(ROUNDS):
-            milliseconds, means = run_c(program, files)
-            best["C"] = min(best["C"], milliseconds)
-            for threads in sorted({1, all_threads}):
-                torch.set_num_threads(threads)
-                best[threads] = min(best[threads], 1e3 * best_seconds(partial(protocol_a.sweep, model, text), 3))
-    ours = [row["mean"] for row in protocol_a.sweep(model, text).table("notes")]
-    np.testing.assert_allclose(ours, means, rtol=0.005, atol=0.05)
-    rows = [
-        [f"ours, threads: {name}" if name != "C" else "C, one thread", ms, best["C"] / ms] for name, ms in best.items()
-    ]
-    print_table("Protocol A on 1,024 bytes", ["", "ms", "ratio"], rows)
+    """The whole sweep, on one thread and on all. For several, the C program is built with OpenMP."""
+    rows = []
+    for threads in sorted({1, torch.get_num_threads()}):
+        torch.set_num_threads(threads)
+        in_c = ours = float("inf")
+        with tempfile.TemporaryDirectory() as scratch:
+            program, source = Path(scratch, "q1_plain"), FOLDER / "baselines" / "q1_plain.c"
+            flags = ["-O3", "-march=native", "-ffast-math", *["-fopenmp"] * (threads > 1)]
+            subprocess.run(["gcc", *flags, source, "-o", program, "-lm"], check=True)
+            for _ in range(ROUNDS):
+                milliseconds, means = run_c(program, files, threads)
+                in_c = min(in_c, milliseconds)
+                ours = min(ours, 1e3 * best_seconds(partial(protocol_a.sweep, model, text), 3))
+        found = [row["mean"] for row in protocol_a.sweep(model, text).table("notes")]
+        np.testing.assert_allclose(found, means, rtol=0.005, atol=0.05)
+        rows.append([threads, ours, in_c, in_c / ours])
+    print_table("The whole sweep on 1,024 bytes", ["Threads of each", "Ours, ms", "C, ms", "Ratio"], rows)
 
 
 def with_captum(model: SatRNN, tokens: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""The speed of the search's chains, on one core and on all: `python -m benchmarks.search`."""
+"""The speed of the search's chains, on one core and on all. A candidate is a proposal that was run."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -18,6 +18,7 @@ from tensor_computer.tasks.examples import ExamplesTask
 from tensor_computer.tasks.task import Task
 
 QUICK = True
+TITLE = "Search"
 ROUNDS, REPEATS = 10, 4  # the best of the repeats counts
 CHAINS_ONLY = Search(enumeration=False)
 

@@ -1,7 +1,6 @@
-"""The soft machine's step, forward and backward, beside the same step jitted in JAX, on the same cores.
-
-Both give the same final states, and the same gradient by every field of the code. JAX takes minutes to compile these
-five, so its programs are cached.
+"""The soft machine's step, forward and backward, beside the same step jitted in JAX, on the same cores. They are
+checked to give the same final states, and the same gradient by every field of the code. JAX's compiling is not counted:
+it takes minutes on a first run, and is cached.
 """
 
 import time

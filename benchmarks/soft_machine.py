@@ -80,7 +80,11 @@ def main() -> None:
         "1 sector held of a 64 MB disk": partial(step_seconds, devices=[Disk([0], DISK_SECTORS)]),
         "16 sectors held of a 64 MB disk": partial(step_seconds, devices=[Disk(range(16), DISK_SECTORS)]),
     }
-    print_table("One step through autograd, forward and backward", ["Machine", "ms"], ([name, 1e3 * step()] for name, step in sizes.items()))
+    print_table(
+        "One step through autograd, forward and backward",
+        ["Machine", "ms"],
+        ([name, 1e3 * step()] for name, step in sizes.items()),
+    )
 
     rows = []
     for task, arguments, sweeps in (maximum, (3, 5), 1), (sum_array, ([3, 1, 2],), 4):

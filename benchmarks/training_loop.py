@@ -12,6 +12,7 @@ from train_harness.loop import Trainee, train
 from train_harness.run import Run
 
 QUICK = True
+TITLE = "The training loop"
 STEPS = 500
 CLIP = 1.0
 

@@ -3,6 +3,7 @@
  *   gcc -O3 -march=native -ffast-math q1_plain.c -o q1_plain -lm
  *   ./q1_plain sat_model.bin enwik_head.bin
  *
+ * With -fopenmp, threads share the positions.
  * Prints the milliseconds taken, then the mean number of active patterns at each threshold. */
 #include <math.h>
 #include <stdio.h>
@@ -14,6 +15,7 @@ enum { H = 128, BYTES = 256, N = 1024, DEPTH = 50, TAUS = 5 };
 static struct { float Wx[H][BYTES], Wh[H][H], bh[H], Wy[BYTES][H], by[BYTES]; } m;
 static unsigned char x[N];
 static float h[N][H], P[N][BYTES], ax[BYTES * H], ah[H * H], ay[H];
+#pragma omp threadprivate(ax, ah, ay)
 static const float tau[TAUS] = {1e-4f, 1e-3f, 1e-2f, 0.1f, 1};
 
 static int load(const char *path, void *to, size_t size) {
@@ -75,6 +77,7 @@ int main(int argc, char **argv) {
     double active[TAUS] = {0};
     clock_gettime(CLOCK_MONOTONIC, &start);
     for (int t = 0; t < N; t++) forward(t);
+#pragma omp parallel for schedule(dynamic, 8) reduction(+ : active)
     for (int t = 0; t < N - 1; t++) {
         attribute(t);
         for (int q = 0; q < TAUS; q++)
