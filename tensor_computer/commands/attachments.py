@@ -69,7 +69,7 @@ def computer(
 
     program.check_arguments(arguments)
     if options.screen:
-        read = [getattr(options, name, None) for name in ("program", "disk", "stdin")]
+        read = [getattr(options, name, None) for name in ("program", "disk", "stdin", "image")]
         lists = [getattr(options, name, "") for name in ("args", "mouse", "network")]
         refuse_to_overwrite(options.screen, *read, *(text[1:] for text in lists if text.startswith("@")))
         if Path(options.screen).is_dir() or not Path(options.screen).parent.is_dir():

@@ -1,4 +1,4 @@
-"""`python -m tensor_computer run PROGRAM [--args JSON] [--json]`."""
+"""`python -m tensor_computer run PROGRAM [--args JSON | --image FILE] [--json]`."""
 
 import io
 import json
@@ -16,6 +16,7 @@ def configure(parser: ArgumentParser) -> None:
     """Declare the options."""
     add_program(parser)
     add_arguments(parser)
+    parser.add_argument("--image", metavar="FILE", help="a picture, as the argument of a program with weights")
     parser.add_argument("--json", action="store_true", help="print the outcome as one JSON object")
     parser.add_argument("--max-steps", type=count, metavar="N", help="fail after N instructions (default: no limit)")
     parser.add_argument("--counters", action="store_true", help="also print what the devices have counted")
@@ -31,9 +32,17 @@ def main(options: Namespace) -> int:
     if options.native and (options.counters or options.max_steps is not None or options.examples is not None):
         raise UserError("Native code counts no steps, so --native goes without --max-steps, --counters and --examples.")
     examples.refuse_idle_options(options)
+    if options.image is not None:
+        if arguments or options.examples is not None:
+            raise UserError("--image is the program's one argument, so it goes without --args and --examples.")
+        from tensor_computer.agents.networks.pictures import ImageFormat, read_picture
+
+        arguments = [read_picture(options.image, ImageFormat.of(program)).ravel()]
     if options.examples is not None:
         return examples.check_examples(program, options)
     outcome = _interpret(program, arguments, options)
+    if options.image is not None and not options.json:
+        del outcome["arrays"]
     print(json.dumps(outcome) if options.json else _describe(program, outcome))
     return 0
 

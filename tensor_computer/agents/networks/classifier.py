@@ -15,13 +15,17 @@ from numpy.typing import ArrayLike, NDArray
 from tensor_computer.agents.networks.mnist import Images
 from tensor_computer.agents.networks.pictures import ImageFormat
 from tensor_computer.discrete.computer import Computer
+from tensor_computer.discrete.interpreter import INSTRUCTION
 from tensor_computer.gpu.device import Gpu
 from tensor_computer.gpu.lockstep import Lockstep, Outcomes
 from tensor_computer.isa.program import Program
 from tensor_computer.isa.semantics import WORD_BYTES
 from train_harness.errors import UserError
 
-INSTRUCTION_BYTES = 8  # as the interpreter holds one
+
+def program_bytes(program: Program) -> int:
+    """The size of the code, as the interpreter holds it, and of the data, where the GPU's commands are."""
+    return INSTRUCTION.itemsize * len(program.code) + len(program.data)
 
 
 class Classifier:
@@ -53,7 +57,7 @@ class Classifier:
         """How the program does on labelled images, and how large it is."""
         outcomes, program = self.run(images.pixels), self.program
         passed = int((outcomes.results == images.labels).sum())
-        code = INSTRUCTION_BYTES * len(program.code) + len(program.data)
+        code = program_bytes(program)
         weights = WORD_BYTES * sum(tensor.size for tensor in program.tensors.values())
         return {
             "accuracy": passed / len(images.labels),

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tensor_computer.agents.networks.lowering import Lowered
-from tensor_computer.agents.networks.steps import Plan, Shape, ShapeError, Step, checked
+from tensor_computer.agents.networks.steps import RELU, Plan, Shape, ShapeError, Step, checked
 from tensor_computer.isa.gpu import GpuOp
 from tensor_computer.isa.program import Program
 from train_harness.errors import UserError
@@ -123,7 +123,7 @@ class _Builder:
         elif kind in (nn.MaxPool2d, nn.AvgPool2d, nn.AdaptiveMaxPool2d, nn.AdaptiveAvgPool2d):
             self.pool(layer)
         elif kind is nn.ReLU:
-            self.append(Step(GpuOp.RELU))
+            self.append(RELU)
         elif kind is nn.Flatten:
             if layer.start_dim != 1 or layer.end_dim not in (-1, len(self.shape)):
                 raise ShapeError("it must flatten all but the batch")

@@ -51,7 +51,7 @@ class Hybrid:
             finished = GlanceFitting(whole.eval(), data, closing, run.device, self).fit(run, "glances")
         for field in whole.takes:
             field.crystallize()
-        return replace(whole.plan(), digits=data.train.source == "MNIST"), finished
+        return replace(whole.plan(), digits=data.is_mnist), finished
 
 
 def _anneal(fields: Sequence[Field], progress: float) -> None:

@@ -63,6 +63,11 @@ class Dataset(NamedTuple):
         return self.train.pixels.shape[1:]
 
     @property
+    def is_mnist(self) -> bool:
+        """Whether the training images are MNIST's own."""
+        return self.train.source == "MNIST"
+
+    @property
     def classes(self) -> int:
         """How many labels there are."""
         return int(max(self.train.labels.max(), self.validation.labels.max())) + 1

@@ -60,8 +60,11 @@ class Step(NamedTuple):
         return compute_batch(command, values, *([] if operand is None else [operand[None]])).reshape(-1, *shape)
 
 
+RELU = Step(GpuOp.RELU)
+
+
 class Loop(NamedTuple):
-    """Steps that run `count` times, and leave `x` in the shape that it had."""
+    """Steps that run `passes` times, and leave `x` in the shape that it had."""
 
     passes: int
     body: tuple[Step, ...]

@@ -18,13 +18,13 @@ from torch.nn import functional
 
 from tensor_computer.agents.networks.export import affine_of, as_array
 from tensor_computer.agents.networks.layers import Word, parse
-from tensor_computer.agents.networks.steps import Loop, Plan, Shape, ShapeError, Shift, Step, checked, offset_of
+from tensor_computer.agents.networks.steps import RELU, Loop, Plan, Shape, ShapeError, Shift, Step, checked, offset_of
 from tensor_computer.gpu.commands import multiply_adds
 from tensor_computer.isa.gpu import GpuOp
 from train_harness.errors import UserError
 
 KINDS = ("conv", "same", "pool", "loop")
-RELU, MATMUL = Step(GpuOp.RELU), Step(GpuOp.MATMUL, "head")
+MATMUL = Step(GpuOp.MATMUL, "head")
 FIRST_LEAD, LEAD_GAIN = 4.0, 10.0  # the lead is stored in tens, so that it moves at the weights' learning rate
 BRANCH_SLOPE = 2.0
 

@@ -1,0 +1,161 @@
+"""Learning the program that drives a pretrained network, from its unlabelled tensors and labelled images.
+
+Until every weight is in its place a program scores no better than chance, so there is no slope to climb. The search
+therefore tries every chain that the shapes allow on a few images, shortest first, and climbs from the best of them.
+"""
+
+import heapq
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from tensor_computer.agents.networks.mnist import Images
+from tensor_computer.agents.networks.steps import Plan, Step
+from tensor_computer.agents.networks.wiring import Space, Wiring
+from train_harness.errors import UserError
+from train_harness.run import Run
+
+GLIMPSE = 48  # images on which a skeleton is tried
+CLIMBED = 3  # skeletons of each depth
+FIRST_RUNG, GROWTH = 256, 4  # images in a race's first round, and how many times more in each next one
+SURE = 3.0  # standard errors
+NEWTON_STEPS = 12
+AT_ONCE = 256
+
+
+def with_decoys(
+    tensors: Iterable[NDArray[np.float32]], decoys: int, random: np.random.Generator
+) -> dict[str, NDArray[np.float32]]:
+    """The tensors in a random order and under names that say nothing, each with decoys of its own shape.
+
+    A decoy holds the tensor's values in another order; that of a single number is 2 to 8 times as large or as small.
+    """
+    found = []
+    for tensor in tensors:
+        found.append(tensor)
+        for _ in range(decoys):
+            factor = random.uniform(2, 8) ** random.choice([-1, 1]) if tensor.size == 1 else 1
+            found.append((factor * random.permutation(tensor.ravel())).astype(np.float32).reshape(tensor.shape))
+    return {f"t{place:02}": found[which] for place, which in enumerate(random.permutation(len(found)))}
+
+
+class Orchestrator:
+    """Reads only the tensors' shapes. Their values reach it through the GPU commands of the programs that it tries."""
+
+    def __init__(self, run: Run, tensors: Mapping[str, NDArray[np.float32]], images: Images, classes: int) -> None:
+        self.run, self.tensors, self.classes = run, tensors, classes
+        self.space = Space({name: tensor.shape for name, tensor in tensors.items()}, images.pixels.shape[1:], classes)
+        self.candidates = 0
+        self._memory = {name: torch.from_numpy(tensor).to(run.device) for name, tensor in tensors.items()}
+        self._pixels, self._labels = (torch.from_numpy(array).to(run.device) for array in images[:2])
+
+    @torch.no_grad()
+    def learn(self) -> Plan:
+        """The best program that was found before the run had to stop."""
+        found: list[Wiring] = []
+        for depth in range(1, len(self.space.weights) + 1):
+            found += [self._climb(skeleton, FIRST_RUNG) for skeleton in self._best_skeletons(depth)]
+            if found:
+                found = [self._race(found, FIRST_RUNG)]
+                if self.run.stopping or self._read(found[0])[1] > (1 + 1 / self.classes) / 2:
+                    break
+        if not found:
+            raise UserError("No chain of these tensors leads from an image to a score for each class.")
+        best = self._climb(found[0], len(self._labels))
+        steps = best.steps()
+        tensors = {step.operand: self.tensors[step.operand] for step in steps if step.operand}
+        return Plan(self.space.image, steps, tensors, smallest=self._read(best)[0])
+
+    def _best_skeletons(self, depth: int) -> list[Wiring]:
+        """Those whose scores go most with the labels, either way round."""
+
+        def scored() -> Iterator[tuple[float, Wiring]]:
+            trail, labels = _Trail(self._pixels[:GLIMPSE].float(), self._memory), self._labels[:GLIMPSE, None]
+            for skeleton in self.space.skeletons(depth):
+                self.candidates += 1
+                scores = trail.run(skeleton.steps())
+                yield abs(_standardized(scores - scores.mean(0)).gather(1, labels).mean().item()), skeleton
+                self.run.progress.show(f"chains of {depth}", figures={"candidates": self.candidates})
+                if self.run.stopping:
+                    return
+
+        return [skeleton for _, skeleton in heapq.nlargest(CLIMBED, scored(), key=lambda pair: pair[0])]
+
+    def _climb(self, wiring: Wiring, images: int) -> Wiring:
+        """Move to a better neighbour while there is one, judging on at most this many images."""
+        visited = set()
+        while wiring not in visited and not self.run.stopping:
+            visited.add(wiring)
+            entrants = list(dict.fromkeys([wiring, *self.space.neighbours(wiring)]))
+            self.candidates += len(entrants) - 1
+            wiring = self._race([each for each in entrants if each is wiring or each not in visited], images)
+            self.run.progress.show("climbing", figures={"candidates": self.candidates})
+        return wiring
+
+    def _race(self, entrants: Sequence[Wiring], images: int) -> Wiring:
+        """The best on ever more images, until the first entrant is surely beaten or no other could still win."""
+        first, images = entrants[0], min(images, len(self._labels))
+        scores, seen = torch.empty(len(entrants), 0, self.classes, device=self._labels.device), 0
+        while True:
+            end = min(images, max(FIRST_RUNG, GROWTH * seen))
+            scores, seen = torch.cat([scores, self._scores(entrants, seen, end)], 1), end
+            losses = torch.stack([_fitted(each, self._labels[:seen])[1] for each in scores])  # (entrants, images)
+            means = losses.double().mean(1).tolist()
+            best = min(range(len(entrants)), key=lambda at: (means[at], len(entrants[at].steps())))
+            behind = losses - losses[best]
+            close = behind.mean(1) < SURE * behind.std(1) / math.sqrt(seen)  # not so for an exact tie
+            kept = [at for at, is_close in enumerate(close.tolist()) if is_close or at == best]
+            self.run.board.scalars({"search/loss": means[best]}, self.run.steps + self.candidates)
+            if seen == images or len(kept) == 1 or entrants[kept[0]] != first or self.run.stopping:
+                return entrants[best]
+            entrants, scores = [entrants[at] for at in kept], scores[kept]
+
+    def _scores(self, entrants: Sequence[Wiring], start: int, end: int) -> Tensor:
+        programs = [wiring.steps() for wiring in entrants]
+        trails = (_Trail(pixels.float(), self._memory) for pixels in self._pixels[start:end].split(AT_ONCE))
+        return torch.cat([torch.stack([trail.run(steps) for steps in programs]) for trail in trails], 1)
+
+    def _read(self, wiring: Wiring) -> tuple[bool, float]:
+        """Whether the class is that of the smallest score, and the accuracy of reading it so."""
+        scores, labels = self._scores([wiring], 0, FIRST_RUNG)[0], self._labels[:FIRST_RUNG]
+        gain = _fitted(scores, labels)[0]
+        return bool(gain < 0), ((gain * scores).argmax(1) == labels).float().mean().item()
+
+
+class _Trail:
+    """Runs programs on one batch. What a program has in common with the start of the last is not run again."""
+
+    def __init__(self, pixels: Tensor, memory: Mapping[str, Tensor]) -> None:
+        self.memory, self.values = memory, [pixels]
+        self.steps: Sequence[Step] = ()
+
+    def run(self, steps: Sequence[Step]) -> Tensor:
+        shared = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(steps, self.steps, strict=False))))
+        del self.values[shared + 1 :]
+        for step in steps[shared:]:
+            self.values.append(step(self.values[-1], self.memory.get(step.operand or "")))
+        self.steps = steps
+        return self.values[-1].flatten(1)
+
+
+def _standardized(scores: Tensor) -> Tensor:
+    centred = scores - scores.mean(1, keepdim=True)
+    return (centred / centred.square().mean().sqrt()).nan_to_num(0, 0, 0)
+
+
+def _fitted(scores: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+    """The factor on the scores that gives the least cross-entropy, and each image's then. Their size does not count."""
+    scores = _standardized(scores).T.contiguous()  # (classes, images)
+    gain, right = scores.new_zeros(()), scores.gather(0, labels[None]).mean()
+    for _ in range(NEWTON_STEPS):
+        weighted = (gain * scores).softmax(0) * scores
+        expected = weighted.sum(0)
+        curvature = ((weighted * scores).sum(0) - expected.square()).mean()
+        gain = gain + (right - expected.mean()) / (curvature + 1e-6)
+    return gain, functional.cross_entropy(gain * scores[None], labels[None], reduction="none")[0]

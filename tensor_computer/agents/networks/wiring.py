@@ -1,0 +1,124 @@
+"""The programs that could drive a set of unlabelled tensors, as far as their shapes tell, and their neighbours."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+from tensor_computer.agents.networks.steps import RELU, Shape, ShapeError, Step, checked
+from tensor_computer.isa.gpu import GpuOp
+
+STRIDES, WINDOWS = (1, 2), (2, 3)  # a pool may also take the whole map
+PLAIN, RELU_FIRST, RELU_LAST = range(3)
+
+
+class Layer(NamedTuple):
+    """A command that takes weights, and those that may follow it."""
+
+    step: Step
+    pool: Step | None = None
+    bias: str | None = None
+    rectify: int = PLAIN  # or a ReLU before the pool, or after it
+
+    def steps(self) -> Iterator[Step]:
+        """Its commands, in order."""
+        yield self.step
+        yield from [Step(GpuOp.ADD, self.bias)] * bool(self.bias)
+        yield from [RELU] * (self.rectify == RELU_FIRST)
+        yield from filter(None, [self.pool])
+        yield from [RELU] * (self.rectify == RELU_LAST)
+
+
+class Wiring(NamedTuple):
+    """A candidate: how the pixels are prepared, and the layers that follow."""
+
+    layers: tuple[Layer, ...]
+    scale: str | None = None
+    offset: str | None = None
+
+    def steps(self) -> tuple[Step, ...]:
+        """Its commands, in order."""
+        first = (Step(op, name) for op, name in ((GpuOp.MUL, self.scale), (GpuOp.ADD, self.offset)) if name)
+        return *first, *(step for layer in self.layers for step in layer.steps())
+
+
+class Space:
+    """Every way from an image to a score for each class that uses each tensor of weights at most once."""
+
+    def __init__(self, shapes: Mapping[str, Shape], image: Shape, classes: int) -> None:
+        self.shapes, self.image, self.classes = shapes, image, classes
+        self.weights = [name for name, shape in shapes.items() if len(shape) > 1]
+        self._layers, self._can_finish = cache(self._find_layers), cache(self._find_finish)
+
+    def skeletons(self, depth: int) -> Iterator[Wiring]:
+        """Each chain of this many layers, with no bias and one kind of pool. Those that start alike come together."""
+        for chain in self._chains(self.image, [self.weights] * depth, ()):
+            for rectify in (RELU_FIRST, PLAIN)[:depth]:
+                yield Wiring((*(layer._replace(rectify=rectify) for layer in chain[:-1]), chain[-1]))
+
+    def neighbours(self, wiring: Wiring) -> Iterator[Wiring]:
+        """The wiring with one choice changed, from its end to its start, and then in every other geometry."""
+        layers = wiring.layers
+        for place, layer in reversed(list(enumerate(layers))):
+            for changed in self._changes(layer):
+                yield wiring._replace(layers=(*layers[:place], changed, *layers[place + 1 :]))
+        levels = [None, *self._shaped((1,), self.image[:1])]
+        for scale, offset in product(levels, levels):
+            yield wiring._replace(scale=scale, offset=offset)
+        for chain in self._chains(self.image, [[layer.step.operand or ""] for layer in layers], ()):
+            yield wiring._replace(layers=tuple(map(_reshaped, layers, chain)))
+
+    def _changes(self, layer: Layer) -> Iterator[Layer]:
+        shape = self.shapes[layer.step.operand or ""]
+        outputs = shape[layer.step.op == GpuOp.MATMUL]
+        yield from (layer._replace(bias=bias) for bias in (None, *self._shaped((outputs,))))
+        yield from (
+            layer._replace(rectify=rectify) for rectify in (PLAIN, RELU_FIRST, RELU_LAST)[: 2 + bool(layer.pool)]
+        )
+        if layer.pool:
+            yield layer._replace(pool=layer.pool._replace(average=not layer.pool.average))
+        yield from (layer._replace(step=layer.step._replace(operand=name)) for name in self._shaped(shape))
+
+    def _shaped(self, *shapes: Shape) -> list[str]:
+        return [name for name, shape in self.shapes.items() if shape in shapes]
+
+    def _chains(
+        self, shape: Shape, offered: Sequence[Sequence[str]], chain: tuple[Layer, ...]
+    ) -> Iterator[tuple[Layer, ...]]:
+        if not offered:
+            yield chain
+            return
+        used = {layer.step.operand for layer in chain}
+        for name in offered[0]:
+            for layer, result in () if name in used else self._layers(shape, name):
+                if self._can_finish(result, len(offered) - 1):
+                    yield from self._chains(result, offered[1:], (*chain, layer))
+
+    def _find_finish(self, shape: Shape, depth: int) -> bool:
+        if not depth:
+            return shape in ((self.classes,), (self.classes, 1, 1))
+        return any(
+            self._can_finish(result, depth - 1) for name in self.weights for _, result in self._layers(shape, name)
+        )
+
+    def _find_layers(self, shape: Shape, name: str) -> list[tuple[Layer, Shape]]:
+        """The ways to apply a tensor to a source of this shape, each with the shape that it leaves."""
+        operand, found = self.shapes[name], []
+        paddings = sorted({0, operand[-1] // 2})
+        convolutions = [Step(GpuOp.CONV2D, name, *geometry) for geometry in product(STRIDES, paddings)]
+        for step in convolutions if len(operand) == 4 else [Step(GpuOp.MATMUL, name)]:
+            with suppress(ShapeError):
+                result = checked(step, shape, operand)[1]
+                found.append((Layer(step), result))
+                side = min(result[1:], default=0)
+                for window in sorted(size for size in {*WINDOWS, side} if 1 < size <= side):
+                    pool = Step(GpuOp.POOL, stride=window, window=window, average=window == side)
+                    found.append((Layer(step, pool), checked(pool, result)[1]))
+        return found
+
+
+def _reshaped(layer: Layer, geometry: Layer) -> Layer:
+    """A layer's bias, ReLU and kind of pool, with another's stride, padding and window."""
+    pool = geometry.pool._replace(average=layer.pool.average) if geometry.pool and layer.pool else geometry.pool
+    return layer._replace(step=geometry.step, pool=pool)
