@@ -1,8 +1,8 @@
 # @package _global_
 defaults:
-  - /task: ???
   - _self_
   - /learn: default
+  - /task: ???  # last, since one that is learned from reward brings its own job
 
 curriculum: []  # built-in tasks to learn first
 calls: {}  # such as {bubble_sort: [order, bubble_pass]}; a stage that is not listed may call the one before it

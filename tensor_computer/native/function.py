@@ -41,6 +41,11 @@ class NativeFunction:
         self._stores = any(line.op in STORES for line in program.code)
         self._takes_words = not self.signature.arrays
 
+    @property
+    def address(self) -> int:
+        """Of the host code, which compiled code may call as an export's header says, while this object lives."""
+        return ctypes.cast(self._single, ctypes.c_void_p).value or 0
+
     def __call__(self, *arguments: Any) -> Any:
         """Run the program once, or once for each row."""
         missing = len(self.signature.arguments) - len(arguments)

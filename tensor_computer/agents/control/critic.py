@@ -98,9 +98,14 @@ def _descend(weights: Weights, inputs: Inputs, actions: NDArray[np.int64], targe
         error = RATE * min(max(targets[step] - _value(weights, action), -1), 1)
         for unit in range(HIDDEN):
             size += hidden[unit] * hidden[unit]
-        outer, inner = np.float32(error / size), np.float32(4 * error / (4 + inputs.starts[step + 1] - inputs.starts[step]))
+        outer, inner = (
+            np.float32(error / size),
+            np.float32(4 * error / (4 + inputs.starts[step + 1] - inputs.starts[step])),
+        )
         for unit in range(HIDDEN):
-            slope = (second[action, unit] + second[len(second) - 1, unit]) * (np.float32(1) if hidden[unit] > 0 else LEAK)
+            slope = (second[action, unit] + second[len(second) - 1, unit]) * (
+                np.float32(1) if hidden[unit] > 0 else LEAK
+            )
             second[action, unit] += outer * hidden[unit]
             second[len(second) - 1, unit] += outer * hidden[unit]
             hidden[unit] = inner * slope

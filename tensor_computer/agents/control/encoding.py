@@ -34,6 +34,8 @@ class Encoding(NamedTuple):
                 f"{name}: its observations are a {type(seen).__name__} space. Programs need one of "
                 f"{', '.join(ARRAY_SPACES)}."
             )
+        if seen.dtype == np.float16:
+            raise UserError(f"{name}: its observations are float16. Programs read float32, float64 and integers.")
         if math.prod(seen.shape) > MOST_CELLS or done.n > MOST_ACTIONS:
             raise UserError(f"{name}: the limits are {MOST_CELLS:,} observed numbers and {MOST_ACTIONS} actions.")
         return cls(tuple(seen.shape), 1 << fraction_bits if seen.dtype.kind == "f" else 1, int(done.n))
@@ -47,9 +49,9 @@ class Encoding(NamedTuple):
 @inlined
 def encode(observation: NDArray[Any], scale: int, words: NDArray[np.int32]) -> None:
     """Write each cell times `scale`, rounded to the nearest word. NaN becomes 0."""
-    if observation.itemsize == 1:  # already words; this way the loop is a few vector moves
+    if observation.itemsize == 1:  # nothing to round, so the loop is a few vector instructions
         for place in range(observation.size):
-            words[np.uint64(place)] = observation.flat[place]
+            words[np.uint64(place)] = observation.flat[place] * scale
         return
     for place in range(observation.size):
         value = np.rint(np.float64(observation.flat[place]) * scale)

@@ -13,7 +13,7 @@ from tensor_computer.agents.control.critic import Critic, Inputs
 from tensor_computer.agents.control.episodes import Experience, explore, play
 from tensor_computer.agents.control.player import Player
 from tensor_computer.agents.control.programs import Programs
-from tensor_computer.agents.control.readings import MEMORY, Readings
+from tensor_computer.agents.control.readings import ACTION, MEMORY, Readings
 from tensor_computer.agents.control.rules import Situations
 from tensor_computer.agents.control.task import GymTask
 from tensor_computer.isa.assembler import assemble
@@ -52,7 +52,7 @@ class Episodes(Evaluator):
         return [[self._trial(player, trial) for trial in trials] for player in map(self._player, rows)]
 
     def suggest(self, parent: Row, random: Generator) -> list[Row]:
-        """Explore with the parent. Then offer it with more rules, and new lists of rules."""
+        """Explore with the parent. Then offer it with more rules, and new lists of rules; at first, each action."""
         words, outcomes = self._explore(self._player(parent), WHIMS, random)
         answers = self.conditions.answers(words)
         drawn = np.sort(random.permutation(len(words))[:SITUATIONS])
@@ -70,7 +70,8 @@ class Episodes(Evaluator):
         self._probes, self._worth = words[steps[probes]], values[probes] * counts[probes, None]
         situations = Situations(answers[:, steps], counts, values)
         origins = (parent, ADDED_RULES), (self._thinned(parent), ADDED_RULES), (NO_ROW, FRESH_RULES)
-        return [
+        actions = range(0 if len(parent) else self.encoding.actions)
+        return [self.vocabulary.row(("MOV", ACTION, action)) for action in actions] + [
             row
             for origin, counts in origins
             for row in self._with_rules(origin, situations, self._player(origin).decide(words[steps]), counts)

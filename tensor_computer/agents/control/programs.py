@@ -96,14 +96,18 @@ class Programs:
         """The agent or the function as text, with each statement beside its first instruction."""
         program, starts = self._program(row, looping)
         texts = describe_slots(self.vocabulary, self._clamped(row))
-        return disassemble(program, {start: text.rstrip(":") for start, text in zip(starts, texts, strict=True) if text})
+        return disassemble(
+            program, {start: text.rstrip(":") for start, text in zip(starts, texts, strict=True) if text}
+        )
 
     def pseudocode(self, row: Row) -> str:
         """The function as structured text."""
         head, *body = describe_routine("policy", self.vocabulary, self._clamped(row)).split("\n")
         notes = [f"# Observations are in units of 1/{self.encoding.scale}."] * (self.encoding.scale > 1)
         if _remembers(row, unset := self._unset(row)):
-            notes.append(f"# {variable_names(self.vocabulary, row)[MEMORY]} is kept from step to step, and starts at 0.")
+            notes.append(
+                f"# {variable_names(self.vocabulary, row)[MEMORY]} is kept from step to step, and starts at 0."
+            )
         elif MEMORY in unset:
             notes.append(f"{variable_names(self.vocabulary, row)[MEMORY]} = 0")
         for number in self._markers(row):
@@ -129,7 +133,9 @@ class Programs:
         body = [Instruction(Op(op), *fields) for op, *fields in self._output.code[:stop].tolist()]
         closing = "|".join([*[f"RAM_STORE {memory}"] * stored, *ending])
         code = (*_code("|".join(opening)), *moved(body, len(opening)), *_code(closing))
-        calls = {at: self._find if at < len(opening) else self._cell for at, line in enumerate(code) if line.op == Op.CALL}
+        calls = {
+            at: self._find if at < len(opening) else self._cell for at, line in enumerate(code) if line.op == Op.CALL
+        }
         program = link([Subroutine("agent" if looping else "policy", SIGNATURE, code, calls)])
         scratch = place_of(markers[-1] + 1) - place_of(0) if markers else 0
         program = replace(program, stack=WORD_BYTES * bool(calls), scratch=scratch)
@@ -142,7 +148,9 @@ class Programs:
         constant = (setting[:, KIND] == kinds["MOV"]) & np.isin(setting[:, FIRST_OPERAND], range(last + 1))
         if (constant | np.isin(setting[:, KIND], [kinds.get(name, -1) for name in COMPARISONS]) & (last > 0)).all():
             return row
-        clamp = [("SLT", ACTION, 0, ACTION)] if last == 1 else [("max", ACTION, ACTION, 0), ("min", ACTION, ACTION, last)]
+        clamp = (
+            [("SLT", ACTION, 0, ACTION)] if last == 1 else [("max", ACTION, ACTION, 0), ("min", ACTION, ACTION, last)]
+        )
         return np.concatenate([row, self.vocabulary.row(*clamp)])
 
     def _markers(self, row: Row) -> list[int]:
