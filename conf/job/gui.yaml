@@ -1,0 +1,23 @@
+# @package _global_
+tasks: []  # names from MiniWoB++, email-file, or local HTML files
+from_pixels: []  # tasks whose programs get the framebuffer and no element table
+curriculum: []  # tasks to learn first, only for their routines
+episodes: 100  # held out, for each task
+target: 0.95  # the success rate that counts as solved
+model: null  # a language model that reads each held-out request, in place of the page's own fields
+
+learn:
+  _target_: tensor_computer.agents.gui.learner.GuiLearner
+  streak: 200  # fresh episodes to win in a row
+  actions: 6000  # in the browser, for one task's search
+  patience: 3  # lost episodes that teach nothing
+
+job:
+  _target_: tensor_computer.agents.gui.job.learn_gui
+  learner: ${learn}
+  tasks: ${tasks}
+  from_pixels: ${from_pixels}
+  curriculum: ${curriculum}
+  episodes: ${episodes}
+  target: ${target}
+  model: ${model}

@@ -1,0 +1,1 @@
+"""Programs that use a real browser. docs/gui.md describes them."""

@@ -1,0 +1,130 @@
+"""Headless Chromium, driven by the DevTools protocol over a private socket.
+
+No port is opened. Chromium exits when the socket closes, so it ends with this process even if that is killed.
+"""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from train_harness.errors import UserError
+
+NAMES = ("chromium", "chromium-browser", "google-chrome")
+PATIENCE_SECONDS = 30.0
+FLAGS = (
+    "--headless",
+    "--remote-debugging-pipe",
+    "--host-resolver-rules=MAP * ~NOTFOUND",  # numeric addresses too, so only files can be opened
+    "--no-proxy-server",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-crash-reporter",
+    "--disable-extensions",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-smooth-scrolling",
+    "--disable-sync",
+    "--hide-scrollbars",
+    "--no-first-run",
+)
+
+Command = tuple[str, dict[str, Any]]
+
+
+class BrowserError(Exception):
+    """The browser has crashed, hung or refused a command."""
+
+
+def find_chromium() -> str:
+    """The browser's path."""
+    if path := next(filter(None, map(shutil.which, NAMES)), None):
+        return path
+    raise UserError("No chromium was found on PATH. On Debian, install it with: sudo apt install chromium")
+
+
+class Browser:
+    """One process with a fresh profile and one tab, which the first command opens."""
+
+    def __init__(self, patience: float = PATIENCE_SECONDS) -> None:
+        path = find_chromium()
+        self._profile = tempfile.TemporaryDirectory(prefix="tc-browser-", ignore_cleanup_errors=True)
+        self._log = Path(self._profile.name, "log")
+        self._socket, theirs = socket.socketpair()
+        as_root = ["--no-sandbox"] * (os.geteuid() == 0)  # Chromium has no sandbox for root, and refuses to start
+        with theirs:
+            self.pid = os.posix_spawn(
+                path,
+                [path, *FLAGS, *as_root, f"--user-data-dir={self._profile.name}", "--no-startup-window"],
+                os.environ,
+                file_actions=[
+                    (os.POSIX_SPAWN_DUP2, theirs.fileno(), 3),
+                    (os.POSIX_SPAWN_DUP2, 3, 4),
+                    (os.POSIX_SPAWN_OPEN, 2, str(self._log), os.O_WRONLY | os.O_CREAT, 0o600),
+                    (os.POSIX_SPAWN_DUP2, 2, 1),
+                ],
+                setsid=True,  # Ctrl-C is for the run, and one signal reaches all of the browser's processes
+            )
+        self._socket.settimeout(patience)
+        self._unread, self._sent = b"", 0
+        self._session: dict[str, str] = {}
+
+    def send(self, *commands: Command) -> list[Any]:
+        """Send commands to the tab all at once, and wait for their results."""
+        if not self._session:
+            (target,) = self._exchange(("Target.createTarget", {"url": "about:blank"}))
+            (self._session,) = self._exchange(("Target.attachToTarget", target | {"flatten": True}))
+        return self._exchange(*commands)
+
+    def evaluate(self, script: str) -> Any:
+        """The value of some JavaScript, awaited if it is a promise."""
+        (answer,) = self.send(("Runtime.evaluate", {"expression": script, "returnByValue": True, "awaitPromise": True}))
+        if thrown := answer.get("exceptionDetails"):
+            raise BrowserError(thrown["exception"].get("description", thrown["text"]).partition("\n")[0])
+        return answer["result"].get("value")
+
+    def close(self) -> None:
+        """End every process of the browser, and remove its profile."""
+        self._socket.close()
+        with suppress(ProcessLookupError):
+            os.killpg(self.pid, signal.SIGKILL)
+        os.waitpid(self.pid, 0)
+        self._profile.cleanup()
+
+    def _exchange(self, *commands: Command) -> list[Any]:
+        numbers = range(self._sent, self._sent + len(commands))
+        self._sent = numbers.stop
+        messages = (
+            json.dumps({"id": number, "method": method, "params": params} | self._session) + "\0"
+            for number, (method, params) in zip(numbers, commands, strict=True)
+        )
+        results: dict[int, Any] = {}
+        try:
+            self._socket.sendall("".join(messages).encode())
+            while len(results) < len(commands):
+                message = self._receive()
+                if "error" in message:
+                    raise BrowserError(message["error"]["message"])
+                if message.get("method") == "Inspector.targetCrashed":
+                    raise BrowserError("the tab crashed")
+                if message.get("id", -1) in numbers:
+                    results[message["id"]] = message["result"]
+        except TimeoutError:
+            raise BrowserError("it stopped answering") from None
+        except OSError:
+            last_words = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
+            raise BrowserError(f"it exited. {last_words}".strip()) from None
+        return [results[number] for number in numbers]
+
+    def _receive(self) -> dict[str, Any]:
+        while b"\0" not in self._unread:
+            if not (more := self._socket.recv(1 << 16)):
+                raise ConnectionResetError
+            self._unread += more
+        message, _, self._unread = self._unread.partition(b"\0")
+        return json.loads(message)

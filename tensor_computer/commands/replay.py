@@ -1,0 +1,43 @@
+"""`python -m tensor_computer replay AGENT [--episodes N] [--seed N] [--gif OUT]`."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from tensor_computer.commands.options import count, refuse_to_overwrite
+from tensor_computer.commands.status import PROGRAM_FAILED
+from train_harness.errors import UserError
+from train_harness.storage import write_atomically
+
+MOST_FILMED = 10
+
+
+def configure(parser: ArgumentParser) -> None:
+    """Declare the options."""
+    parser.add_argument("agent", metavar="AGENT", help="one task's folder in a GUI run, such as RUN/login-user")
+    parser.add_argument("--episodes", metavar="N", type=count, default=1, help="how many to play (default: 1)")
+    parser.add_argument("--seed", metavar="N", type=count, default=0, help="the run's seed gives its held-out episodes")
+    parser.add_argument("--gif", metavar="OUT", help=f"record the first {MOST_FILMED} episodes")
+
+
+def main(options: Namespace) -> int:
+    """Play, and fail unless every episode is won."""
+    from tensor_computer.agents.gui.agent import load_agent
+    from tensor_computer.agents.gui.playing import Film, play
+    from tensor_computer.agents.gui.tab import Tab, held_out_episode
+
+    if not options.episodes:
+        raise UserError("--episodes must be at least 1.")
+    if options.gif:
+        refuse_to_overwrite(options.gif, *(str(Path(options.agent, name)) for name in ("agent.json", "program.asm")))
+    agent, film, won = load_agent(options.agent), Film(), 0
+    player = agent.player()
+    with Tab() as tab:
+        for number in range(options.episodes):
+            filmed = film if options.gif and number < MOST_FILMED else None
+            outcome = play(player.play, tab, agent.task, held_out_episode(options.seed, number), agent.sees, filmed)
+            won += outcome.won
+            print(f"{'won ' if outcome.won else 'lost'}  {outcome.request}  {outcome.fault}".rstrip(), flush=True)
+    if options.gif:
+        write_atomically(options.gif, film.gif())
+    print(f"{won} of {options.episodes} won")
+    return 0 if won == options.episodes else PROGRAM_FAILED
