@@ -19,6 +19,7 @@ from train_harness.storage import cache_folder
 WARP = 32  # threads
 
 numba.config.CUDA_LOW_OCCUPANCY_WARNINGS = False  # one sequence is one block, by design
+vars(np).setdefault("row_stack", np.vstack)  # numba-cuda 0.30 compiles nothing without it, and NumPy 2.5 dropped it
 
 
 def cuda_kernel(**options: Any) -> Callable[[Callable[..., None]], Any]:

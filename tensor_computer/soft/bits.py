@@ -82,7 +82,7 @@ def raised(word: Tensor, places: int) -> Tensor:
 def widened(word: Tensor, width: int, *, signed: bool = False) -> Tensor:
     """The same value in more bits."""
     if signed:
-        return word[..., [min(bit, word.shape[-1] - 1) for bit in range(width)]]
+        return joined(word, word[..., -1:].expand(*word.shape[:-1], width - word.shape[-1]))
     return pad(word, (0, width - word.shape[-1]))
 
 

@@ -110,7 +110,7 @@ class Memory(nn.Module):
 
     def forward(self, storage: Storage, request: Request) -> Reply:
         """Serve a request, as far as its bytes are mapped here."""
-        mapped = storage[self.mapped][..., [span.offset + span.size - 1 for span in request.spans], :]
+        mapped = stacked([storage[self.mapped][..., span.offset + span.size - 1, :] for span in request.spans])
         attention = self.locate(storage, request.address)[..., None, :] * mapped
         cells, reply = exchange(self.cells(storage), attention, request)
         if request.stores is not None:

@@ -7,6 +7,8 @@ from tensor_computer.discrete.machine import Machine
 from tensor_computer.isa.faults import Fault, MachineFaultError
 from tests.conformance.generator import MAX_STEPS
 
+FAULTY_PIECES = 3
+
 
 class Outcome(NamedTuple):
     """The end of a run. An engine leaves as None whatever it cannot show; words are signed."""
@@ -49,3 +51,11 @@ def exact(program, arguments, *, skip_faults=False):
         flags=tuple(machine.flags),
         memory=[machine.core.bytes[region.start : region.end].tobytes() for region in machine.layout.regions],
     )
+
+
+def check(engine, case):
+    found = engine.run(case.program, case.arguments)
+    expected = exact(case.program, case.arguments, skip_faults=engine.skips_faults)
+    shown = {field: value for field, value in found._asdict().items() if value is not None}
+    assert expected.faults or "result" in shown
+    assert shown == {field: getattr(expected, field) for field in shown}, f"{case.arguments}\n{case.source}"

@@ -9,7 +9,7 @@ from tensor_computer.discrete.machine import Machine
 from tensor_computer.isa.faults import Fault
 from tensor_computer.isa.opcodes import DEVICE_OPS, JUMPS, Op
 from tests.conformance.generator import CORE_FAULTS, generate
-from tests.conformance.outcome import Engine, exact
+from tests.conformance.outcome import FAULTY_PIECES, Engine, check, exact
 
 ENGINES = {
     name: engine
@@ -17,15 +17,6 @@ ENGINES = {
     for name, engine in import_module(f"tests.conformance.{path.stem}").ENGINES.items()
 }
 SEEDS = range(Engine._field_defaults["seeds"])
-FAULTY_PIECES = 3
-
-
-def check(engine, case):
-    found = engine.run(case.program, case.arguments)
-    expected = exact(case.program, case.arguments, skip_faults=engine.skips_faults)
-    shown = {field: value for field, value in found._asdict().items() if value is not None}
-    assert expected.faults or "result" in shown
-    assert shown == {field: getattr(expected, field) for field in shown}, f"{case.arguments}\n{case.source}"
 
 
 @pytest.mark.parametrize("name", ENGINES)

@@ -13,8 +13,7 @@ from tensor_computer.soft.code import encode
 from tensor_computer.soft.machine import SoftMachine
 from tests.conformance.engine_soft import outcome_of
 from tests.conformance.generator import CORE_FAULTS, generate
-from tests.conformance.outcome import Engine, exact
-from tests.conformance.test_conformance import FAULTY_PIECES, check
+from tests.conformance.outcome import FAULTY_PIECES, Engine, check, exact
 from train_harness.cuda import cuda_kernel, launch
 
 pytestmark = pytest.mark.gpu

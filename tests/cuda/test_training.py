@@ -5,10 +5,24 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 
+from tensor_computer.isa.assembler import assemble
+from tensor_computer.isa.opcodes import Op
 from tensor_computer.learn.gradient.descent import Gradients
 from tensor_computer.learn.gradient.relaxations import Sparsemax
 from tensor_computer.learn.gradient.selectors import menu_for
+from tensor_computer.soft.code import encode
+from tensor_computer.soft.devices.arbiter import Arbiter
+from tensor_computer.soft.devices.cache import Cache
+from tensor_computer.soft.devices.disk import Disk
+from tensor_computer.soft.devices.dma import Dma
+from tensor_computer.soft.devices.ntm import Ntm
+from tensor_computer.soft.devices.paging import Paging
+from tensor_computer.soft.devices.rings import Timer
+from tensor_computer.soft.devices.system import System
+from tensor_computer.soft.machine import SoftMachine
 from tensor_computer.soft.rows import RowMachine
 from tensor_computer.statements.vocabulary import Vocabulary
 from tensor_computer.tasks.classical import maximum, sum_array
@@ -95,6 +109,24 @@ def test_a_soft_rows_step_stays_on_its_device():
     machine.to("meta")
     fields = [torch.empty(2, 1, len(choices), device="meta", requires_grad=True) for choices in menu.choices]
     assert all(slope.is_meta for slope in torch.autograd.grad(machine(fields).result.sum(), fields))
+
+
+class NothingFromTheHost(TorchDispatchMode):
+    """Catches the copies that mixing allows, such as that of a list of indices."""
+
+    def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+        assert not any(isinstance(part, torch.Tensor) and part.is_cpu and part.ndim for part in tree_leaves(args))
+        return function(*args, **kwargs or {})
+
+
+def test_the_soft_machines_step_takes_nothing_from_the_host():
+    devices = [Ntm(4), Dma(2), Cache(2, 2, torch.zeros(2)), Arbiter(), Paging(2), Disk([0]), Timer(2, 2)]
+    machine, program = SoftMachine(bus=System(devices)).to("meta"), assemble("HALT")
+    code = encode(program.code, ops=(Op.HALT, Op.SRA, Op.MULH, Op.RAM_STORE, Op.LOAD8, Op.IO_READ, Op.IO_WRITE))
+    step = partial(machine, code.to("meta"), machine.start(program, [([1],)]), 1)
+    step()  # constants cross once
+    with NothingFromTheHost():
+        assert step().result.is_meta
 
 
 def test_power_steps_reach_the_eigenvectors():
