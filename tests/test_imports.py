@@ -15,11 +15,11 @@ HEAVY = {
 JOB, KERNELS = {"hydra", "numpy", "tensorboard"}, {"llvmlite", "numba"}
 
 
-def imported(repository, line, status=0):
+def imported(repository, line, status=0, among=HEAVY):
     command = [sys.executable, "-X", "importtime", *line.split()]
     done = subprocess.run(command, cwd=repository, capture_output=True, text=True, check=False)
     assert done.returncode == status, done.stderr[-2000:]
-    return HEAVY & {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
+    return among & {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
 
 
 @pytest.mark.parametrize(
@@ -41,6 +41,12 @@ def imported(repository, line, status=0):
 def test_a_command_imports_only_what_it_uses(repository, tmp_path, line, needed):
     line = line.format(out=tmp_path / "out", remainder="benchmarks/native_programs/remainder.asm")
     assert imported(repository, line) == needed
+
+
+def test_loading_cached_kernels_does_not_import_their_compiler(repository):
+    line = "-m tensor_computer run examples/sieve.asm --args [9]"
+    imported(repository, line)
+    assert imported(repository, line, among={"numba", "numba.np.arraymath", "scipy.linalg"}) == {"numba"}
 
 
 def test_an_unsolved_search_writes_its_checkpoint_without_torch(repository, tmp_path):

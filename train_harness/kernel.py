@@ -13,6 +13,8 @@ from typing import Any, TypeVar, cast, overload
 
 import numba
 import numba.extending
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from train_harness.storage import cache_folder
 
@@ -22,6 +24,16 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 OPTIONS = {"nogil": True, "error_model": "numpy", "forceinline": True, "_nrt": False}
 PROJECT = Path(__file__).resolve().parents[1]
 PACKAGES = ("tensor_computer", "umrnn", "train_harness", "benchmarks")
+
+
+class _Cache(FunctionCache):
+    """Numba's own first imports all that compiling needs, and SciPy, which doubles the time of a short command."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+        return None
 
 
 @overload
@@ -36,7 +48,9 @@ def kernel(function: Function | None = None, /, **options: Any) -> Any:
         folder = cache_folder("kernels", fingerprint(Path(function.__code__.co_filename)))
         usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
-            return cast(Function, numba.njit(cache=True, **OPTIONS | options)(function))
+            dispatcher = numba.njit(**OPTIONS | options)(function)
+            dispatcher._cache = _Cache(function)
+            return cast(Function, dispatcher)
         finally:
             numba.config.CACHE_DIR = usual
 
