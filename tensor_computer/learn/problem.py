@@ -12,6 +12,7 @@ from tensor_computer.isa.calling import Signature
 from tensor_computer.isa.opcodes import Op
 from tensor_computer.learn.examiner import Examiner
 from tensor_computer.learn.limits import Limits
+from tensor_computer.statements.arrays import TAIL
 from tensor_computer.statements.library import Subroutine
 from tensor_computer.statements.routine import Routine
 from tensor_computer.statements.vocabulary import NO_ROW, Row
@@ -165,7 +166,8 @@ class Problem:
     @cached_property
     def _fingerprint(self) -> str:
         vocabulary = self.vocabulary
-        given = self.training, self.mask, [*vocabulary.kinds], vocabulary.linked.code
+        kinds = [name for name in vocabulary.kinds if not name.endswith(TAIL)]  # these follow from the rest
+        given = self.training, self.mask, kinds, vocabulary.linked.code
         return hashlib.sha256(repr(given).encode()).hexdigest()
 
     def _keep_if_closest(self, routine: Routine, accuracy: float) -> None:

@@ -13,6 +13,7 @@ from tensor_computer.learn.alternatives import Alternative, describe, outcome
 from tensor_computer.learn.examiner import Examiner
 from tensor_computer.learn.phases.attempt import Record
 from tensor_computer.learn.problem import Problem
+from tensor_computer.learn.sorts import sort_shown
 from tensor_computer.statements.routine import Routine
 from tensor_computer.tasks.task import Case, Task
 from train_harness.run import Run
@@ -36,6 +37,7 @@ class Learned:
     failures: list[dict[str, Any]]
     alternatives: list[Alternative]
     too_long: int | None = None  # the instructions of a program that fits, where none does within the limit
+    sort: str | None = None  # for a task that is named after a sort: the one that the memory trace shows
     exceptions: list[str] = field(default_factory=list)  # help that was given besides inputs and outputs
     seconds: float = 0.0
     compile_seconds: float = 0.0
@@ -61,7 +63,10 @@ class Learned:
         solved = problem.task is task and problem.solved and proved and not wrong
         score = {"cases": len(held_out), "passed": len(held_out) - len(wrong)}
         too_long = min((len(each.routine.program.code) for each in problem.solutions), default=None)
-        return cls(task, routine, solved, score, stages, failures, others, None if problem.solved else too_long)
+        sort = sort_shown(routine.program) if task.sort and solved else None
+        if task.sort and solved and sort != task.sort:
+            routine = routine.renamed("sort")
+        return cls(task, routine, solved, score, stages, failures, others, None if problem.solved else too_long, sort)
 
     @property
     def program(self) -> Program:
@@ -101,6 +106,7 @@ class Learned:
             "held_out": self.held_out,
             "signature": str(self.task.signature),
             "pseudocode": self.routine.pseudocode,
+            "sort": self.sort,
             "error_bound": self.error_bound,
             "proof": self.stages[-1].proof,
             "exceptions": self.exceptions,
@@ -138,6 +144,9 @@ class Learned:
         if self.too_long:
             lines.append(f"A program of {self.too_long} instructions fits the known cases, but is over the limit.")
         lines.append(f"Held out: {passed:,} of {cases:,} cases passed." if cases else "No case was held out.")
+        if self.solved and self.task.sort:
+            other = f", not {self.task.sort}, so it is named sort" * (self.sort != self.task.sort)
+            lines.append(f"Its memory trace shows {self.sort or 'an algorithm of its own'}{other}.")
         if last.proof:
             lines.append(f"Against the reference: {last.proof['verdict']}.")
         if (bound := self.error_bound) is not None:

@@ -66,6 +66,10 @@ class Routine:
         """The routine and those that it calls, as structured text."""
         return "\n\n".join(filter(None, (routine.pseudocode for routine in with_callees([self.subroutine]))))
 
+    def renamed(self, name: str) -> "Routine":
+        """The same routine under another name, by which it also calls itself."""
+        return replace(self, name=name, vocabulary=replace(self.vocabulary, own_name=self.vocabulary.own_name and name))
+
     @property
     def recursive(self) -> bool:
         """Whether it calls itself."""

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from tensor_computer.isa.calling import ARGUMENT_REGISTERS, CALLEE_SAVED, Signature
 from tensor_computer.isa.opcodes import ABSENT, Op
 from tensor_computer.isa.program import Program
-from tensor_computer.statements.arrays import array_refs, call_forms, element_forms
+from tensor_computer.statements.arrays import TAIL, array_refs, call_forms, element_forms
 from tensor_computer.statements.forms import EXPRESSIONS, Family, Form, is_operation, plain_forms, return_form
 from tensor_computer.statements.library import Subroutine, link
 from train_harness.errors import UserError
@@ -123,7 +123,7 @@ class Vocabulary:
             forms += (replace(form, stores=stores) for form in call_forms(itself, "itself", arrays, words))
         return tuple(
             form
-            for form in forms
+            for form in sorted(forms, key=lambda form: form.name.endswith(TAIL))
             if form.family in (Family.EMPTY, Family.END, *self.families)
             and {*form.needs} <= {Op.MOV, *self.operations}
             and (self.writes_arrays or not form.stores)

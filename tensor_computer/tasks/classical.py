@@ -49,6 +49,6 @@ def bubble_pass(values: list[int]) -> None:
             values[i], values[i + 1] = values[i + 1], values[i]
 
 
-@task(args=(Array(),), steps=lambda n: 64 * (n + 1) ** 2)
+@task(args=(Array(),), steps=lambda n: 64 * (n + 1) ** 2, sort="bubble sort")
 def bubble_sort(values: list[int]) -> None:
     values.sort()

@@ -30,6 +30,7 @@ class Word:
 
     low: int = INT_MIN
     high: int = INT_MAX
+    favoured: tuple[int, ...] = ()  # if there are any, each draw takes its words from four of these
 
     def draw(self, random: Generator, small: bool, earlier: list[Value]) -> Value:
         """One word."""
@@ -37,6 +38,9 @@ class Word:
 
     def several(self, random: Generator, small: bool, count: int) -> NDArray[np.int64]:
         """Words of one magnitude, so that narrow ones repeat; unless `small`, sometimes with extremes among them."""
+        if self.favoured:
+            few = np.array(self.favoured)[random.integers(len(self.favoured), size=4)]
+            return np.asarray(few[random.integers(4, size=count)].clip(self.low, self.high))
         choices = SMALL_BITS if small else ANY_BITS
         reach, centre = 1 << choices[random.integers(len(choices))], min(max(0, self.low), self.high)
         words = random.integers(max(self.low, centre - reach), min(self.high, centre + reach), count, endpoint=True)

@@ -13,10 +13,10 @@ from tensor_computer.isa.calling import Argument, Signature, Value
 from tensor_computer.isa.opcodes import Op
 from tensor_computer.isa.semantics import wrap
 from tensor_computer.statements.vocabulary import PAPER_OPERATIONS
-from tensor_computer.tasks.domains import EDGES, LONGEST, LONGEST_SEEN, Array, Domain, Word
+from tensor_computer.tasks.domains import EDGES, LONGEST_SEEN, SMALL_LENGTH, Array, Domain, Word
 from tensor_computer.tasks.task import Case, Task
 
-VALIDATION_CASES, HELD_OUT_CASES = 400, 1000
+VALIDATION_CASES, ADVERSARIAL_CASES, HELD_OUT_CASES = 400, 800, 1000
 MOST_CORNERS = 343  # all of them, for three words
 
 
@@ -40,10 +40,11 @@ class SpecifiedTask(Task):
         hard: Sequence[Sequence[Value]] = (),
         recursion: bool = False,
         scratch: int = 0,
+        sort: str | None = None,
     ) -> None:
         self.specification, self.domains, self.steps, self.operations = specification, domains, steps, operations
         self._size, self._prepare, self._hard, self.recursion, self.scratch = size, prepare, hard, recursion, scratch
-        self.name = name or specification.__name__
+        self.name, self.sort = name or specification.__name__, sort
         declared = inspect.signature(specification)
         arguments = [Argument(name, isinstance(d, Array)) for name, d in zip(declared.parameters, domains, strict=True)]
         self.signature = Signature(tuple(arguments), None if declared.return_annotation is None else "result")
@@ -57,22 +58,39 @@ class SpecifiedTask(Task):
 
     def training(self, random: Generator, count: int) -> list[Case]:
         """Short arrays and mostly small words."""
-        return list(islice(self._cases(random, small=True), count))
+        return list(islice(self._cases(random, self.domains, small=True), count))
 
     def validation(self, random: Generator) -> list[Case]:
         """Fresh cases with arrays of up to 32 words, the hard ones, and every combination of extreme words."""
         edges = [np.unique(EDGES.clip(d.low, d.high)).tolist() if isinstance(d, Word) else [] for d in self.domains]
         chosen = [*self._hard, *(self._prepare(*corner) for corner in islice(product(*edges), MOST_CORNERS))]
-        fresh = islice(self._cases(random, small=False, longest=LONGEST_SEEN), VALIDATION_CASES)
+        fresh = islice(self._cases(random, self._with_lengths(0, LONGEST_SEEN), small=False), VALIDATION_CASES)
         return [*fresh, *(self.case(*arguments) for arguments in chosen)]
 
     def held_out(self, random: Generator) -> list[Case]:
         """Fresh cases from the whole domain, with arrays of up to 256 words."""
-        return list(islice(self._cases(random, small=False), HELD_OUT_CASES))
+        return list(islice(self._cases(random, self.domains, small=False), HELD_OUT_CASES))
+
+    def adversarial(self, random: Generator, constants: Sequence[int]) -> list[Case]:
+        """Short cases made of very few words: those beside 0, beside a constant, or at the ends of the range.
+
+        Ties, and words that a program treats specially, are rare among random ones and everywhere among these.
+        """
+        near = {wrap(sign * constant + step) for constant in constants for sign in (1, -1) for step in (-1, 0, 1)}
+        favoured = (*(-2, -1, 0, 0, 1, 2) * 2, *EDGES.tolist(), *sorted(near))
+        domains = [
+            replace(d, element=replace(d.element, favoured=favoured), max_length=SMALL_LENGTH)
+            if isinstance(d, Array)
+            else replace(d, favoured=favoured)
+            if isinstance(d, Word)
+            else d
+            for d in self.domains
+        ]
+        return list(islice(self._cases(random, domains, small=False), ADVERSARIAL_CASES))
 
     def of_length(self, random: Generator, length: int, count: int) -> list[Case]:
         """Fresh cases whose arrays are drawn with exactly this length."""
-        return list(islice(self._cases(random, small=False, shortest=length, longest=length), count))
+        return list(islice(self._cases(random, self._with_lengths(length, length), small=False), count))
 
     def size(self, case: Case) -> int:
         """What the step budget is stated in."""
@@ -82,13 +100,13 @@ class SpecifiedTask(Task):
         """The task's bound."""
         return self.steps(self.size(case))
 
-    def _cases(self, random: Generator, small: bool, shortest: int = 0, longest: int = LONGEST) -> Iterator[Case]:
-        domains = [
-            replace(d, min_length=max(d.min_length, shortest), max_length=min(d.max_length, longest))
-            if isinstance(d, Array)
-            else d
+    def _with_lengths(self, shortest: int, longest: int) -> list[Domain]:
+        return [
+            replace(d, min_length=max(d.min_length, shortest), max_length=longest) if isinstance(d, Array) else d
             for d in self.domains
         ]
+
+    def _cases(self, random: Generator, domains: Sequence[Domain], small: bool) -> Iterator[Case]:
         while True:
             arguments: list[Value] = []
             for domain in domains:

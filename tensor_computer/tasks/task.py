@@ -43,6 +43,7 @@ class Task(ABC):
     preconditions: Sequence[str] = ()  # on the arguments, as proofs read them
     recursion: bool = False  # whether its routine may call itself, unless the user chooses
     scratch: int = 0  # words of working memory, likewise
+    sort: str | None = None  # the algorithm that it is named after; only the result is held to that
     examples: int | None = None  # where a table is all there is: how many of its cases are not held out
 
     @abstractmethod
@@ -59,6 +60,10 @@ class Task(ABC):
     @abstractmethod
     def held_out(self, random: Generator) -> list[Case]:
         """Cases for the final score. They are asked for once, and choose nothing."""
+
+    def adversarial(self, random: Generator, constants: Sequence[int]) -> Iterable[Case]:
+        """Fresh cases aimed at a program that holds these constants. None is a held-out case."""
+        return ()
 
     def size(self, case: Case) -> int:
         """What the work on a case grows with: by default, the number of array elements."""

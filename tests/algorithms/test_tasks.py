@@ -1,6 +1,5 @@
 """The classical tasks can be solved within their budgets, and by nothing slower or simpler."""
 
-
 import numpy as np
 import pytest
 

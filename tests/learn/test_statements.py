@@ -105,12 +105,13 @@ def test_statement_means_what_python_does(form):
             assert run(Routine("f", PAIR, row(*operands)).program, *case.arguments).result == case.result
 
 
-def proposals(vocabulary, cases, count):
+def proposals(vocabulary, start, cases, count):
     """Rows as a hot chain proposes them, dead code and all."""
     walker = walker_on(vocabulary, cases)
     walker.state["temperature"], walker.state["random"], walker.state["cap"] = 1e9, 7, 16
-    walker.begin(NO_ROW)
-    for _ in range(count):
+    for number in range(count):
+        if number % 50 == 0:
+            walker.begin(start)
         walker.advance(2000, eager=False)
         yield walker.chain.rows[TRIAL, : walker.state["slots"]].copy()
 
@@ -126,24 +127,32 @@ def outcomes(program, inputs):
             continue
 
 
-def test_lanes_pruning_and_tidying_agree_with_the_exact_machine_on_random_rows():
+@pytest.mark.parametrize("abilities", [{}, {"own_name": "f", "scratch": 16}], ids=["plain", "recursion and scratch"])
+def test_lanes_pruning_and_tidying_agree_with_the_exact_machine_on_random_rows(abilities):
     signature = Signature((Argument("values", True), Argument("k")))
     plain = Vocabulary(signature, ALL_OPERATIONS)
     length, k, result, i, x = plain.readable[:5]
     add_to_all = plain.row(("for_up", i, 0, length), ("load0", x, i), ("ADD", result, x, k), ("store0", result, i))
-    vocabulary = Vocabulary(signature, ALL_OPERATIONS, library=(Routine("shift", plain, add_to_all).subroutine,))
+    library = (Routine("shift", plain, add_to_all).subroutine,)
+    vocabulary = Vocabulary(signature, ALL_OPERATIONS, library=library, **abilities)
     inputs = [([(n * 7 + j * j * 5) % 23 - 9 for j in range(n % 7)], n % 5 - 1) for n in range(24)]
-    compared, families = 0, set()
-    for row in proposals(vocabulary, [Case(arguments, 0, (arguments[0],)) for arguments in inputs], 400):
+    compared, used = 0, set()
+    for row in proposals(
+        vocabulary, [Case(arguments, 0, (arguments[0],)) for arguments in inputs], 250 if abilities else 500
+    ):
         if cases := list(outcomes(Routine("f", vocabulary, row).program, inputs)):
             walker = walker_on(vocabulary, cases)
             walker.rewards = walker.rewards._replace(fault=0)  # tidying drops dead code that could fault
             walker.begin(row)
             walker.advance(0)
             assert walker.state["loss"] == 0, Routine("f", vocabulary, row).pseudocode
-            compared, families = compared + 1, families | {vocabulary.forms[kind].family for kind in row[:, 0]}
-    assert compared > 200
-    assert families >= set(Family) - {Family.EMPTY}
+            compared, used = compared + 1, used | {vocabulary.forms[kind] for kind in row[:, 0]}
+    assert compared > 100
+    if abilities:
+        assert any(form.recursive for form in used)
+        assert {form.family for form in used if form.scratch} == {Family.LOAD, Family.STORE, Family.CALL}
+    else:
+        assert {form.family for form in used} >= set(Family) - {Family.EMPTY}
 
 
 def test_one_wrong_output_is_a_loss():

@@ -1,5 +1,6 @@
-"""The fifth phase: the best solution is shrunk, and proved if the task has a reference."""
+"""The fifth phase: the best solution is shrunk, attacked, and proved if the task has a reference."""
 
+from tensor_computer.learn.adversary import survives_attack
 from tensor_computer.learn.phases.attempt import Attempt
 from tensor_computer.learn.shrinking import delete_dead_code, shrink
 
@@ -15,7 +16,7 @@ def extract(attempt: Attempt, *, searching: bool) -> None:
         if searching:
             attempt.count(phase, shrink(problem, attempt.random(), lambda: run.stopping))
         delete_dead_code(problem)
-        record.solved = problem.solved and _survives_proof(attempt)
+        record.solved = problem.solved and survives_attack(problem, attempt.random()) and _survives_proof(attempt)
 
 
 def _survives_proof(attempt: Attempt) -> bool:

@@ -51,6 +51,7 @@ class Flattener:
         self.statements: list[Statement] = []
         self._numbers = count()
         self._patterns = _patterns(vocabulary)
+        self._ignoring_lengths = {callee.name for callee in vocabulary.library if not callee.heeds_lengths}
 
     def block(self, nodes: list[ast.stmt]) -> None:
         """Add these statements."""
@@ -112,6 +113,11 @@ class Flattener:
                     bounds.upper = _from_end(bounds.upper or length, length)
                 else:
                     inner.slice = _from_end(bounds, length)
+        match getattr(node, "value", None):
+            case ast.Call(ast.Name(name), values) if name in self._ignoring_lengths:
+                for part in (part for part in values if isinstance(part, ast.Subscript)):
+                    if isinstance(part.slice, ast.Slice):  # where it ends makes no difference to such a routine
+                        part.slice.upper = ast.Call(ast.Name("len"), [part.value], [])
         return node
 
     def _as_form(self, node: ast.stmt) -> bool:

@@ -12,7 +12,8 @@ from tensor_computer.tasks.specified import task
 # ruff: noqa: D103 - each function is its own specification
 
 
-def _inversions(values: list[int]) -> int:
+def inversions(values: list[int]) -> int:
+    """The pairs of elements that are out of order."""
     words = np.array(values)
     return int(np.triu(words[:, None] > words).sum())
 
@@ -66,7 +67,12 @@ def insert(values: list[int], i: int) -> None:
         values[i - 1], values[i], i = values[i], values[i - 1], i - 1
 
 
-@task(args=(Array(),), size=lambda values: len(values) + _inversions(values), steps=lambda n: 64 * n + 64)
+@task(
+    args=(Array(),),
+    size=lambda values: len(values) + inversions(values),
+    steps=lambda n: 64 * n + 64,
+    sort="insertion sort",
+)
 def insertion_sort(values: list[int]) -> None:
     values.sort()
 
@@ -82,7 +88,12 @@ def select(values: list[int]) -> None:
     values[0], values[least] = values[least], values[0]
 
 
-@task(args=(Array(),), size=lambda values: len(values) * (len(values) + 8) // 2, steps=lambda n: 24 * n + 64)
+@task(
+    args=(Array(),),
+    size=lambda values: len(values) * (len(values) + 8) // 2,
+    steps=lambda n: 24 * n + 64,
+    sort="selection sort",
+)
 def selection_sort(values: list[int]) -> None:
     values.sort()
 
@@ -125,6 +136,7 @@ def merge(values: list[int], middle: int) -> None:
     size=lambda values: len(values) * len(values).bit_length(),
     steps=lambda n: 64 * n + 128,
     recursion=True,
+    sort="merge sort",
 )
 def merge_sort(values: list[int]) -> None:
     values.sort()
@@ -147,6 +159,7 @@ def partition(values: list[int]) -> int:
     size=lambda values: _partitioned(values) + 2 * len(values),
     steps=lambda n: 48 * n + 64,
     recursion=True,
+    sort="quicksort",
 )
 def quicksort(values: list[int]) -> None:
     values.sort()
