@@ -7,8 +7,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from train_harness.checks import check_whole
 from train_harness.errors import UserError
-from umrnn.checks import check_whole
 from umrnn.model import SatRNN
 from umrnn.prior import chains, hebbian, precision
 from umrnn.prior.codebooks import CountingCodebook

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from train_harness.checks import check_whole
 from train_harness.errors import UserError
-from umrnn.checks import check_whole
 from umrnn.prior import tally
 from umrnn.prior.arithmetic import Event
 from umrnn.vocabulary import BYTES, Vocabulary

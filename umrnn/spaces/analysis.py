@@ -9,9 +9,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from train_harness.checks import check_whole
 from train_harness.errors import UserError
 from umrnn import plots
-from umrnn.checks import check_whole
 from umrnn.model import SatRNN
 from umrnn.side_run import SideRun
 from umrnn.spaces import classes, discovery, files, names
