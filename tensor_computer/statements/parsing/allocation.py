@@ -47,13 +47,13 @@ def allocate(
 def _lives(
     vocabulary: Vocabulary, statements: list[Statement], fixed: dict[str, int], result: str | None
 ) -> dict[str, Life]:
-    mentions, written_first = defaultdict[str, list[int]](list), set()
+    mentions, writes = defaultdict[str, list[int]](list), defaultdict[str | None, list[int]](list)
     blocks = []  # each one's first slot, last slot, and whether it is a loop
     opened: list[tuple[int, Family]] = []
     for slot, statement in enumerate(statements):
         form = vocabulary.forms[statement.kind]
-        if form.writes_target and statement.target not in (*mentions, *statement.operands):
-            written_first.add(statement.target)
+        if form.writes_target and statement.target not in statement.operands:
+            writes[statement.target].append(slot)
         for name in (statement.target, *statement.operands):
             if isinstance(name, str) and name != HOLE and name not in fixed:
                 mentions[name].append(slot)
@@ -67,9 +67,14 @@ def _lives(
     lives = {}
     for name, (first, *later) in mentions.items():
         last = max([first, *later])
-        escapes = any(start < first < stop < last for start, stop, _ in blocks)
-        if not name.startswith(TEMPORARY) and (name not in written_first or escapes):
+        assigned = (any(_always_before(write, slot, blocks) for write in writes[name]) for slot in mentions[name])
+        if not name.startswith(TEMPORARY) and not all(assigned):
             first = -1
         loops = [stop for start, stop, is_loop in blocks if is_loop and first <= start <= last < stop]
         lives[name] = Life(first, max([last, first + 1, *loops]))
     return lives
+
+
+def _always_before(write: int, slot: int, blocks: list[tuple[int, int, bool]]) -> bool:
+    """Whether every way to a slot goes through this assignment."""
+    return write <= slot and not any(start < write < stop < slot for start, stop, _ in blocks)
