@@ -30,6 +30,7 @@ __all__ = [
     "Text",
     "compile_function",
     "compile_program",
+    "function_names",
     "preprocess",
     "run_program",
     "to_assembly",
@@ -75,7 +76,7 @@ def compile_function(source: Source, name: str | None = None, options: Options =
     A parameter is an int, or a pointer to int followed by an int, which together are an array.
     """
     linker = _linker([source], options)
-    public = [label for label, each in linker.own.items() if each.types and "." not in label]
+    public = _public(linker)
     label = f"_{name}" if name else "".join(public[-1:])
     if label not in public:
         raise CompileError(
@@ -90,6 +91,11 @@ def compile_function(source: Source, name: str | None = None, options: Options =
     stack = options.stack if re.search(r"\b(CALL|SP)\b", function.text) else DEFAULT_STACK
     program = _assembled(lay_end_to_end(start, reached, stack, FUNCTION_HEAP))
     return replace(program, signature=_signature(label[1:], function))
+
+
+def function_names(source: Source, options: Options = DEFAULTS) -> list[str]:
+    """The functions that `compile_function` can be asked for."""
+    return [label[1:] for label in _public(_linker([source], options))]
 
 
 def to_assembly(*sources: Source, options: Options = DEFAULTS) -> str:
@@ -120,6 +126,10 @@ def _text(source: Source) -> Text:
 
 def _linker(sources: Sequence[Source], options: Options) -> Linker:
     return Linker([Unit.parse(each.decode(errors="replace")) for each in _translations(sources, options)], _libc())
+
+
+def _public(linker: Linker) -> list[str]:
+    return [label for label, each in linker.own.items() if each.types and "." not in label]
 
 
 @cache

@@ -1,5 +1,8 @@
 # @package _global_
 defaults:
+  - /imitation: null
+  - /rl: null
+  - /refiner: null
   - _self_
   - /learn: default
   - /task: ???  # last, since one that is learned from reward brings its own job
@@ -12,7 +15,10 @@ budget:
 
 learn:
   _target_: tensor_computer.learn.learner.Learner
+  imitation: ${oc.select:imitation,null}  # imitation=c clones a compiled reference first
   gradients: ${gradients}
+  rl: ${oc.select:rl,null}  # rl=default adds PPO
+  refiner: ${oc.select:refiner,null}  # refiner=sweep or refiner=beam
   search:
     _target_: tensor_computer.learn.search.population.Search
     chains: null  # two for each core, and at least eight

@@ -48,17 +48,21 @@ class Learner:
     optimize: Literal["length", "steps"] = "length"
     start: str | Path | None = None  # pseudocode for the last stage to begin from; if it has holes, only they change
     library: Sequence[str | Path] = ()  # files of routines that every stage may call
+    imitation: Method | None = None  # this and the next two are off unless given: see docs/strategy.md
+    rl: Method | None = None
+    refiner: Method | None = None
 
     def __post_init__(self) -> None:
-        if self.gradients is None and self.search is None:
-            raise UserError("Gradients and search are both switched off, so nothing could be learned.")
+        if not (self.gradients or self.search or self.rl or self.imitation or (self.refiner and self.start)):
+            raise UserError("Gradients, search, PPO and imitation are all switched off, so nothing could be learned.")
         if self.optimize not in ("length", "steps"):
             raise UserError(f"optimize={self.optimize}: choose length or steps.")
 
     @property
     def methods(self) -> list[Method]:
         """What each stage tries before search, in order."""
-        return [Descending(self.gradients, alone=self.search is None)] if self.gradients else []
+        descending = Descending(self.gradients, alone=not (self.search or self.rl)) if self.gradients else None
+        return [method for method in (self.imitation, descending, self.rl, self.refiner) if method]
 
     def learn(self, run: Run, task: Task, curriculum: Sequence[Task] = (), calls: Calls | None = None) -> Learned:
         """Learn the curriculum's tasks and then `task`. A stage that is left unsolved ends the run."""
@@ -83,6 +87,7 @@ class Learner:
             held_out = current.held_out(np.random.default_rng([run.seed, number, HELD_OUT_CASES]))
             learned = Learned.of(task, problem, held_out, records, others)
         learned.seconds, learned.compile_seconds = run.elapsed, compilation.seconds
+        learned.exceptions += dict.fromkeys(name for method in self.methods for name in method.exceptions)
         learned.exceptions += ["library"] * bool(given)
         if self.start is not None:
             learned.exceptions.append("sketch" if stage.holes else "start")

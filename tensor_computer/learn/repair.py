@@ -18,7 +18,7 @@ def repair(problem: Problem, start: Row, stopping: Callable[[], bool]) -> int:
     return tried
 
 
-def neighbours(vocabulary: Vocabulary, row: Row) -> Iterator[Row]:
+def neighbours(vocabulary: Vocabulary, row: Row, *, opcodes_only: bool = False) -> Iterator[Row]:
     """The row with one operator, target or operand replaced, or with two operands exchanged."""
     used = {
         *row[:, TARGET].tolist(),
@@ -28,14 +28,13 @@ def neighbours(vocabulary: Vocabulary, row: Row) -> Iterator[Row]:
         form = vocabulary.forms[kind]
         if form.family <= Family.ELSE:
             continue
-        shape = form.family, form.operands, form.has_target
-        changes = [{KIND: k} for k, f in enumerate(vocabulary.forms) if (f.family, f.operands, f.has_target) == shape]
+        changes = [{KIND: other} for other, rival in enumerate(vocabulary.forms) if rival.family == form.family]
         changes += [{TARGET: variable} for variable in vocabulary.writable if form.has_target and variable in used]
         changes += [{FIRST_OPERAND: operands[1], FIRST_OPERAND + 1: operands[0]}] * (form.operands > 1)
         for field, old in enumerate(operands[: form.operands], FIRST_OPERAND):
             nearby = (wrap(old - 1), wrap(old + 1), wrap(-old)) if old < VARIABLE else ()
             changes += [{field: value} for value in dict.fromkeys((*nearby, *sorted(used), *vocabulary.constants))]
-        for change in changes:
+        for change in (change for change in changes if KIND in change or not opcodes_only):
             changed = row.copy()
             changed[slot, [*change]] = [*change.values()]
             if (changed != row).any():

@@ -1,0 +1,1 @@
+"""Reinforcement learning: a policy that writes a row a statement at a time, trained by PPO."""
