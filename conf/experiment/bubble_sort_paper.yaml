@@ -8,6 +8,12 @@ defaults:
 task:
   name: bubble_sort
 curriculum: [swap, order, bubble_pass]
+rl:
+  rewards:
+    distance: inversions
+    auxiliary: 0.1
+refiner:
+  rewards: ${rl.rewards}
 learn:
   search: null
 budget:

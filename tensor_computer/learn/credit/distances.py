@@ -26,12 +26,12 @@ def relative_error(outputs: Words, goals: Goals) -> Shares:
 
 
 def inversions(outputs: Words, goals: Goals) -> Shares:
-    """The share of pairs of cells that are out of ascending order. It presumes that the task is to sort."""
+    """The share of pairs of cells that are in the wrong order. For a sort, those are its inversions."""
     wrong, pairs = np.zeros(outputs.shape[:-1]), np.zeros(len(goals.outputs))
     for array in goals.arrays:
-        cells, present = outputs[..., array], goals.present[:, array]
+        got, wanted, present = outputs[..., array], goals.outputs[:, array], goals.present[:, array]
         compared = np.triu(present[:, :, None] & present[:, None, :], 1)
-        wrong += ((cells[..., :, None] > cells[..., None, :]) & compared).sum((-2, -1))
+        wrong += ((_descents(got) != _descents(wanted)) & compared).sum((-2, -1))
         pairs += compared.sum((-2, -1))
     return wrong / np.maximum(1, pairs)
 
@@ -40,6 +40,10 @@ def edit_distance(outputs: Words, goals: Goals) -> Shares:
     """The insertions, deletions and replacements that would mend the arrays and the result, for each output."""
     edits = sum(_levenshtein(outputs[..., part], goals.outputs[:, part]) for part in (slice(1), *goals.arrays))
     return np.asarray(edits / np.maximum(1, goals.counted.sum(-1)))
+
+
+def _descents(cells: Words) -> NDArray[np.bool_]:
+    return cells[..., :, None] > cells[..., None, :]
 
 
 def _levenshtein(got: Words, wanted: Words) -> Words:
