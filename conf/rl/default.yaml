@@ -8,7 +8,7 @@ defaults:
 _target_: tensor_computer.learn.rl.ppo.PPO
 optimizer:
   lr: 3.0e-3
-batches: 150  # for one policy; with search off, a new policy then starts
+batches: 60  # for one policy; with search off, a new policy then starts
 episodes: 256  # in a batch
 epochs: 2  # steps of the optimizer on each batch
 cases: 32  # that each row runs on
@@ -19,5 +19,5 @@ discount: 0.99
 gae_lambda: 0.95
 clip: 0.2
 value_weight: 0.5
-entropy_weight: 0.05
+entropy_weight: 0.15
 statement_cost: 0.002

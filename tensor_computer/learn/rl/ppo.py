@@ -36,7 +36,7 @@ class PPO:
     rewards: Shaping = field(default_factory=Shaping)
     optimizer: OptimizerFactory = partial(Adam, lr=3e-3)  # noqa: RUF009
     lr_schedule: Schedule = field(default_factory=Constant)
-    batches: int = 150
+    batches: int = 60
     episodes: int = 256
     epochs: int = 2
     cases: int = 32
@@ -47,7 +47,7 @@ class PPO:
     gae_lambda: float = 0.95
     clip: float = 0.2
     value_weight: float = 0.5
-    entropy_weight: float = 0.05
+    entropy_weight: float = 0.15
     statement_cost: float = 0.002
 
     finder: ClassVar[str] = "rl"
