@@ -11,6 +11,7 @@ from typing import Any
 import hydra
 
 from tensor_computer.learn.result import Learned
+from tensor_computer.tasks.catalogue import named
 from train_harness.launcher import CONF
 from train_harness.run import Run
 from train_harness.storage import write_atomically
@@ -23,12 +24,13 @@ def learn_within(overrides: Sequence[str], cpu_seconds: float) -> tuple[Learned,
     with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
         config = hydra.compose("train", list(overrides))
     learner, task = (hydra.utils.instantiate(node, _convert_="all") for node in (config.learn, config.task))
+    calls = {stage: [*callees] for stage, callees in config.calls.items()}
     gc.collect()
     with Run(seed=config.seed, device="cpu", quiet=True) as run:
         signal.signal(signal.SIGPROF, lambda *_: setattr(run, "interrupted", True))
         signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
         started = time.process_time()
-        learned = learner.learn(run, task)
+        learned = learner.learn(run, task, [*map(named, config.curriculum)], calls)
         signal.setitimer(signal.ITIMER_PROF, 0)
         return learned, time.process_time() - started
 

@@ -110,8 +110,8 @@ def proposals(vocabulary, start, cases, count):
     walker = walker_on(vocabulary, cases)
     walker.state["temperature"], walker.state["random"], walker.state["cap"] = 1e9, 7, 16
     for number in range(count):
-        if number % 50 == 0:
-            walker.begin(start)
+        if number % 10 == 0:
+            walker.begin(NO_ROW if number % 20 else start)
         walker.advance(2000, eager=False)
         yield walker.chain.rows[TRIAL, : walker.state["slots"]].copy()
 
@@ -137,9 +137,8 @@ def test_lanes_pruning_and_tidying_agree_with_the_exact_machine_on_random_rows(a
     vocabulary = Vocabulary(signature, ALL_OPERATIONS, library=library, **abilities)
     inputs = [([(n * 7 + j * j * 5) % 23 - 9 for j in range(n % 7)], n % 5 - 1) for n in range(24)]
     compared, used = 0, set()
-    for row in proposals(
-        vocabulary, [Case(arguments, 0, (arguments[0],)) for arguments in inputs], 250 if abilities else 500
-    ):
+    search = vocabulary.row(("for_up", i, 0, length), ("load0", x, i), ("if_less", x, k), ("return", i))
+    for row in proposals(vocabulary, search, [Case(arguments, 0, (arguments[0],)) for arguments in inputs], 250):
         if cases := list(outcomes(Routine("f", vocabulary, row).program, inputs)):
             walker = walker_on(vocabulary, cases)
             walker.rewards = walker.rewards._replace(fault=0)  # tidying drops dead code that could fault
