@@ -17,6 +17,7 @@ from tensor_computer.isa.semantics import WORD_BYTES, unsigned
 from tensor_computer.native.hints import Loops, keeps_to_arrays
 
 LONGEST_COPIED, DEEPEST_COPY, COPYING_BUDGET = 80, 4, 600  # in instructions, calls and instructions
+LONGEST_UNROLLED, DEEPEST_UNROLLING = 32, 2  # a routine this short is copied into itself, so many calls deep
 MAX_GROWTH = 3  # routines can overlap; past this many times the program's size, the rest are interpreted
 TABLE_LOOKBACK = 4
 ENDS_FLOW = (Op.JMP, Op.RET, Op.HALT)
@@ -52,8 +53,9 @@ class Routine:
 
     @property
     def recursive_sites(self) -> list[Node]:
-        """Where the routine's calls to itself return."""
-        return [node.at(node.pc + 1) for node, kind in self.calls.items() if kind == CallKind.RECURSIVE]
+        """Where the routine's calls to itself return. One made in a copy of it returns to the original."""
+        sites = {Node((), node.pc + 1) for node, kind in self.calls.items() if kind == CallKind.RECURSIVE}
+        return sorted(sites & self.following.keys())
 
 
 def known_source(selector: int, instruction: Instruction) -> int | None:
@@ -74,7 +76,7 @@ class Plan:
         self.routines: dict[int, Routine] = {}
         self.callees = set(entries[1:])  # the entries that can be reached while the program runs
         self._copying_left = COPYING_BUDGET
-        self._length = cache(self._measure)
+        self._length, self._reached = cache(self._measure), cache(self._reach)
         self._data_start, self._symbols = program.layout().data.start, set(program.symbols.values())
         self.loops, self.keeps_to_arrays = Loops(program), keeps_to_arrays(program)
         self._gather(list(entries))
@@ -126,15 +128,17 @@ class Plan:
         return routine
 
     def _after_call(self, routine: Routine, node: Node, is_hot: bool) -> Node:
-        target, kind = self.target(self.code[node.pc]), CallKind.HOST
-        if target == routine.entry.pc and not node.callers:
+        target, kind, length = self.target(self.code[node.pc]), CallKind.HOST, None  # the length, if it may be copied
+        if target == routine.entry.pc and all(self.target(self.code[pc]) == target for pc in node.callers):
             kind = CallKind.RECURSIVE
+            if len(node.callers) < DEEPEST_UNROLLING and (own := len(self._reached(target))) <= LONGEST_UNROLLED:
+                length = own
         elif target is not None and (is_hot or self.in_loop(node)) and len(node.callers) < DEEPEST_COPY:
             length = self._length(target)
-            if length <= min(LONGEST_COPIED, self._copying_left):
-                self._copying_left -= length
-                routine.calls[node] = CallKind.COPIED
-                return Node((*node.callers, node.pc), target)
+        if target is not None and length is not None and length <= min(LONGEST_COPIED, self._copying_left):
+            self._copying_left -= length
+            routine.calls[node] = CallKind.COPIED
+            return Node((*node.callers, node.pc), target)
         routine.calls[node] = kind
         return node.at(node.pc + 1)
 
@@ -143,7 +147,7 @@ class Plan:
         lines = [self.code[pc] for pc in self._reached(entry)]
         return len(lines) + LONGEST_COPIED * any(line.op == Op.CALL and self.target(line) == entry for line in lines)
 
-    def _reached(self, entry: int) -> set[int]:
+    def _reach(self, entry: int) -> set[int]:
         found, waiting = {entry}, [entry]
         while waiting:
             new = set(self._onward(waiting.pop())) - found

@@ -13,6 +13,20 @@ from tensor_computer.native.function import NativeFunction
 SUM_TO = "CALL f\nHALT\nf: CMP R0, 0\nJLE back\nPUSH R0\nSUB R0, R0, 1\nCALL {}\nPOP R1\nADD R0, R0, R1\nback: RET\n"
 PROGRAMS = {
     "recursion, to the stack's last word and past it": (SUM_TO.format("f"), [0, 5, 511, 512, 513]),
+    "two calls to itself, from copies of it, up to a short stack's end": (
+        (
+            ".stack 96\nCALL f\nHALT\nf: CMP R0, 2\nJLT back\nPUSH R0\nSUB R0, R0, 1\nCALL f\nPOP R1\nPUSH R0\n"
+            "SUB R0, R1, 2\nCALL f\nPOP R1\nADD R0, R0, R1\nback: RET"
+        ),
+        range(15),
+    ),
+    "a return address altered at each depth of a recursion": (
+        (
+            "CALL f\nHALT\nHALT\nf: SUB R0, R0, 1\nJLT deepest\nCALL f\nADD R0, R0, 100\nADD R0, R0, R0\nRET\n"
+            "deepest: POP R1\nADD R1, R1, 1\nPUSH R1\nRET"
+        ),
+        range(8),
+    ),
     "mutual recursion, deeper than the host's stack allows": (
         ".stack 4000000\n" + SUM_TO.format("g") + "g: CALL f\nRET",
         [3, 300_000, 400_000],
