@@ -8,7 +8,7 @@ model: null  # a language model that reads each held-out request, in place of th
 
 learn:
   _target_: tensor_computer.agents.gui.learner.GuiLearner
-  streak: 200  # fresh episodes to win in a row
+  streak: 200  # fresh episodes that a program must win unchanged
   actions: 6000  # in the browser, for one task's search
   patience: 3  # lost episodes that teach nothing
 

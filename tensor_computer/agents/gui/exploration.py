@@ -36,7 +36,7 @@ def explore(recording: Recording, rehearsal: Rehearsal, proven: Collection[Step]
     visit(START, 0, frozenset())
     while queue and not spent():
         effort, _, step, number, used = heapq.heappop(queue)
-        after = rehearsal.follow(step, recording, number)
+        after = rehearsal.follow(step, recording, number).number
         if recording.pages[after].won:
             return True
         if after not in visited and not recording.pages[after].over:

@@ -37,9 +37,8 @@ class LanguageModel:
         One pass scores them all, as a tree. What the last call with this instruction shared is not computed again.
         """
         chat = [{"role": "system", "content": instruction}, {"role": "user", "content": question}]
-        prompt = self._tokens(
-            self._tokenizer.apply_chat_template(chat, tokenize=False, add_generation_prompt=True) + reply
-        )
+        asked = self._tokenizer.apply_chat_template(chat, tokenize=False, add_generation_prompt=True)
+        prompt = self._tokens(asked + reply)
         before, cache = self._caches.pop(instruction, ([], self._new_cache()))
         kept = sum(takewhile(bool, map(eq, before, prompt[:-1])))
         cache.crop(kept - cache.get_seq_length())

@@ -31,9 +31,9 @@ class Learned(NamedTuple):
 
 @dataclass(frozen=True)
 class GuiLearner:
-    """Learns until a program wins `streak` fresh episodes in a row.
+    """Learns until a program has won `streak` fresh episodes without being changed.
 
-    It gives up after `actions` in the browser, apart from those episodes, or `patience` that it cannot learn from.
+    It gives up once its search has taken `actions` in the browser, or `patience` lost episodes have taught it nothing.
     """
 
     streak: int = 200

@@ -12,7 +12,11 @@ window.observer = (() => {
     select:not([multiple]), ::picker(select) { appearance: base-select; }
     #reward-display, #click-canvas, #sync-task-cover { display: none !important; }
     * { caret-color: transparent; }`;
-  window.alert = window.confirm = window.prompt = () => {};
+
+  // An episode lives on one page, so nothing may block it or leave it.
+  window.alert = window.confirm = window.prompt = window.open = () => null;
+  addEventListener("submit", event => event.preventDefault());
+  addEventListener("click", event => event.target.closest?.("a[href]:not([href^='#'])") && event.preventDefault());
 
   function kindOf(element) {
     if (element.matches("input[type=checkbox], input[type=radio], input[type=range]")) return element.type;

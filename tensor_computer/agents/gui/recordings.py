@@ -8,7 +8,9 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 from tensor_computer.agents.gui.bridge import Player, packed
 from tensor_computer.agents.gui.compiler import DATA_START, TEXT, compile_program
@@ -75,6 +77,13 @@ def _likeness(page: Page) -> Page:
     return replace(page, elements=tuple(e._replace(state=e.state & ~int(State.FOCUSED)) for e in page.elements))
 
 
+class Arrival(NamedTuple):
+    """The page at which a step ends, and the actions that it took."""
+
+    number: int
+    actions: int
+
+
 class _UnrecordedError(Exception):
     """A step has left the recording."""
 
@@ -83,7 +92,7 @@ class _Cursor:
     """A surface that follows a recording."""
 
     def __init__(self, recording: Recording, number: int, live: bool) -> None:
-        self.recording, self.number, self.live = recording, number, live
+        self.recording, self.number, self.live, self.actions = recording, number, live, 0
 
     @property
     def page(self) -> Page:
@@ -95,6 +104,7 @@ class _Cursor:
                 raise _UnrecordedError
             self.recording.extend(self.number, action)
         self.number = self.recording.edges[self.number, action]
+        self.actions += 1
 
 
 class Rehearsal:
@@ -105,7 +115,8 @@ class Rehearsal:
         self.runs = 0
         self._players: dict[str, Player] = {}
         self._prepared: dict[str, tuple[Player, bytes]] = {}
-        self._outcomes: dict[tuple[str, Recording, int], int] = {}
+        self._outcomes: dict[tuple[str, Recording, int], Arrival] = {}
+        self._gaps: dict[tuple[str, Recording, int], int] = {}  # the size of a recording when a step last left it
         self._offers: dict[tuple[Recording, int], list[Step]] = {}
 
     def offers(self, recording: Recording, number: int) -> list[Step]:
@@ -114,15 +125,17 @@ class Rehearsal:
             self._offers[recording, number] = steps_for(recording.pages[number], self.skills)
         return self._offers[recording, number]
 
-    def recall(self, step: Step, recording: Recording, number: int) -> int | None:
-        """The page to which a step leads, or None if that takes the browser."""
-        try:
-            return self.follow(step, recording, number, live=False)
-        except _UnrecordedError:
-            return None
+    def recall(self, step: Step, recording: Recording, number: int) -> Arrival | None:
+        """Where a step leads, or None if that takes the browser."""
+        key = (step.source, recording, number)
+        if key in self._outcomes or self._gaps.get(key) != len(recording.edges):
+            with suppress(_UnrecordedError):
+                return self.follow(step, recording, number, live=False)
+        self._gaps[key] = len(recording.edges)
+        return None
 
-    def follow(self, step: Step, recording: Recording, number: int, live: bool = True) -> int:
-        """The page to which a step leads, using the browser where the recording ends."""
+    def follow(self, step: Step, recording: Recording, number: int, live: bool = True) -> Arrival:
+        """Where a step leads, using the browser where the recording ends."""
         key = (step.source, recording, number)
         if key not in self._outcomes:
             cursor = _Cursor(recording, number, live)
@@ -133,7 +146,7 @@ class Rehearsal:
                     player.play(cursor, data)
                 except MachineFaultError:
                     cursor.number = number
-            self._outcomes[key] = cursor.number
+            self._outcomes[key] = Arrival(cursor.number, cursor.actions)
         return self._outcomes[key]
 
     def _prepare(self, step: Step) -> tuple[Player, bytes]:

@@ -163,7 +163,7 @@ def _loops(page: Page) -> Iterator[Step]:
                 yield Step(_each(piece, f"{verb}(find({sort}, {piece}))"), cost, compound=True)
             for wanted in ("link", ""):
                 body = f"click(nth({sort}, i))", f"click(find({quoted(wanted)}, field({number})))"
-                yield Step(_each(f"nth({sort}, i)", *body), cost + LOOP + BY_STYLE * (not wanted), compound=True)
+                yield Step(_each(f"nth({sort}, i)", *body), cost + STEP + BY_STYLE * (not wanted), compound=True)
 
 
 def _separators(text: str) -> list[str]:

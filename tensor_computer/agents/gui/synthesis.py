@@ -14,15 +14,23 @@ from tensor_computer.agents.gui.recordings import START, Recording, Rehearsal
 from tensor_computer.agents.gui.steps import Step
 
 GREED = 2.0  # the cost that one action to go, in one episode, is worth
+ACTION = 0.5  # the cost of taking one more action in every episode
 MOST_EXPANSIONS = 40
+POLISH = 100  # actions in the browser to spend on a cheaper program, once there is one
 
 
 class Draft(NamedTuple):
     """The start of a program, and for each episode the page that it reaches and the actions thought to remain."""
 
     steps: tuple[Step, ...]
+    cost: float
     numbers: tuple[int, ...]
     remaining: tuple[float, ...]
+
+    @property
+    def score(self) -> float:
+        """The lowest is taken first."""
+        return self.cost + GREED * sum(self.remaining)
 
 
 def synthesize(
@@ -30,36 +38,36 @@ def synthesize(
 ) -> tuple[Step, ...] | None:
     """Steps that win every one of the episodes, each of whose recordings holds a win, or None if none are found."""
     queue: list[tuple[float, int, Draft, Step]] = []
-    order, expanded = count(), set[tuple[int, ...]]()
+    order, expanded, tab = count(), dict[tuple[int, ...], float](), recordings[0].tab
+    best, bound, last_action = None, math.inf, math.inf
 
     def offer(draft: Draft, step: Step) -> None:
-        if (longer := _appended(draft, step, recordings, rehearsal)) is not None:
-            heapq.heappush(queue, (_score(longer), next(order), draft, step))
+        if longer := _appended(draft, step, recordings, rehearsal):
+            heapq.heappush(queue, (longer.score, next(order), draft, step))
 
     def expand(draft: Draft) -> None:
-        expanded.add(draft.numbers)
+        expanded[draft.numbers] = draft.cost
         for step in dict.fromkeys([*proven, *_promising(draft, recordings, rehearsal)]):
             offer(draft, step)
 
-    expand(Draft((), (START,) * len(recordings), tuple(recording.distance(START) for recording in recordings)))
-    while queue and len(expanded) < MOST_EXPANSIONS and not spent():
+    expand(Draft((), 0, (START,) * len(recordings), tuple(recording.distance(START) for recording in recordings)))
+    while queue and not spent():
         score, _, draft, step = heapq.heappop(queue)
-        places = list(zip(recordings, draft.numbers, strict=True))
-        if unknown := next((place for place in places if rehearsal.recall(step, *place) is None), None):
-            rehearsal.follow(step, *unknown)
+        longer = _appended(draft, step, recordings, rehearsal)
+        if not longer or longer.cost >= bound:
+            continue
+        places = zip(recordings, draft.numbers, strict=True)
+        if longer.score > score:  # the recordings have since filled in what was doubtful
             offer(draft, step)
-        elif longer := _appended(draft, step, recordings, rehearsal):
-            if _score(longer) > score:  # the recordings have since filled in what was doubtful
+        elif unknown := next((place for place in places if not rehearsal.recall(step, *place)), None):
+            if tab.actions < last_action:
+                rehearsal.follow(step, *unknown)
                 offer(draft, step)
-            elif _wins(longer.steps, recordings, rehearsal):
-                return _shortened(longer.steps, recordings, rehearsal)
-            elif longer.numbers not in expanded:
-                expand(longer)
-    return None
-
-
-def _score(draft: Draft) -> float:
-    return sum(step.cost for step in draft.steps) + GREED * sum(draft.remaining)
+        elif all(recording.pages[number].won for recording, number in zip(recordings, longer.numbers, strict=True)):
+            best, bound, last_action = longer.steps, longer.cost, min(last_action, tab.actions + POLISH)
+        elif longer.cost < expanded.get(longer.numbers, math.inf) and len(expanded) < MOST_EXPANSIONS:
+            expand(longer)
+    return best and _shortened(best, recordings, rehearsal)
 
 
 def _promising(draft: Draft, recordings: Sequence[Recording], rehearsal: Rehearsal) -> list[Step]:
@@ -67,33 +75,33 @@ def _promising(draft: Draft, recordings: Sequence[Recording], rehearsal: Rehears
     steps = []
     for recording, number in zip(recordings, draft.numbers, strict=True):
         for step in () if recording.pages[number].over else rehearsal.offers(recording, number):
-            after = rehearsal.recall(step, recording, number)
-            if step.compound if after is None else recording.distance(after) < recording.distance(number):
+            arrival = rehearsal.recall(step, recording, number)
+            if recording.distance(arrival.number) < recording.distance(number) if arrival else step.compound:
                 steps.append(step)
     return steps
 
 
 def _appended(draft: Draft, step: Step, recordings: Sequence[Recording], rehearsal: Rehearsal) -> Draft | None:
     """The draft with one more step, or None if that is known to lose an episode."""
-    numbers, remaining = [], []
-    for recording, number, before in zip(recordings, draft.numbers, draft.remaining, strict=True):
-        after = rehearsal.recall(step, recording, number)
-        if after is None:
-            left = 0 if step.compound else before - 1
-        elif recording.pages[after].over and not recording.pages[after].won:
-            return None
-        elif math.isinf(left := recording.distance(after)):
-            left = before
-        numbers.append(number if after is None else after)
+    cost, numbers, remaining = draft.cost + step.cost, [], []
+    for recording, number, left in zip(recordings, draft.numbers, draft.remaining, strict=True):
+        if arrival := rehearsal.recall(step, recording, number):
+            number, cost = arrival.number, cost + ACTION * arrival.actions / len(recordings)
+            if recording.pages[number].over and not recording.pages[number].won:
+                return None
+            left = distance if math.isfinite(distance := recording.distance(number)) else left
+        else:
+            left = 0 if step.compound else left - 1
+        numbers.append(number)
         remaining.append(left)
-    return Draft((*draft.steps, step), tuple(numbers), tuple(remaining))
+    return Draft((*draft.steps, step), cost, tuple(numbers), tuple(remaining))
 
 
 def _wins(steps: Sequence[Step], recordings: Sequence[Recording], rehearsal: Rehearsal) -> bool:
     for recording in recordings:
         number = START
         for step in steps:
-            number = rehearsal.follow(step, recording, number)
+            number = rehearsal.follow(step, recording, number).number
         if not recording.pages[number].won:
             return False
     return True

@@ -1,5 +1,6 @@
 """Tasks: the pages of MiniWoB++, the project's own, and a user's."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -36,12 +37,15 @@ class Task:
 
     def instruction(self, utterance: Any) -> tuple[str, Fields]:
         """The request and its fields, from what the page's `core.getUtterance` gave."""
-        if isinstance(utterance, dict):
-            return utterance["utterance"], tuple((key, str(value)) for key, value in utterance["fields"].items())
         from miniwob.fields import FIELD_EXTRACTORS
 
-        extract = FIELD_EXTRACTORS.get(self.reference)
-        return utterance, tuple(extract(utterance)) if extract else ()
+        match utterance:
+            case {"utterance": str(request), "fields": dict(fields)}:
+                return request, tuple((key, str(value)) for key, value in fields.items())
+            case str(request):
+                with suppress(ValueError):
+                    return request, tuple(FIELD_EXTRACTORS.get(self.reference, lambda _: ())(request))
+        raise UserError(f"{self.reference}: no request and fields can be read from {utterance!r:.80}.")
 
 
 def find_task(name: str) -> Task:
