@@ -3,7 +3,6 @@
 import sys
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -25,42 +24,38 @@ from umrnn.soap import Soap
 from umrnn.training import Recipe, fit
 
 TEXT = np.random.default_rng(0).integers(256, size=1 << 22)
-WARM_STEPS = 4
+WARM_STEPS, TIMED_STEPS = 4, 7
 
 
 def search() -> None:
     """Whole rounds, with the host's restarts and copying."""
     rows = []
     for task in timed_tasks():
-        gpu = rates(task, partial(CudaCrew, device=torch.device("cuda")), rounds=2)[0]
+        gpu = rates(task, partial(CudaCrew, device=torch.device("cuda")), rounds=1)[0]
         one, every = rates(task, run_jobs=in_turn, rounds=2)[0], rates(task)[0]
         rows.append((task.name, one, every, gpu, gpu / every))
     print_table("Search, in candidates a second", ("Task", "One core", f"{cores()} cores", "GPU", "Speed-up"), rows)
 
 
 def gradients() -> None:
-    """A step of descent, with its share of the ten evaluations."""
+    """The median step of descent on `bubble_pass`, with eight cases for each row."""
+    task = classical.bubble_pass
+    vocabulary, cases = Vocabulary(task.signature), task.training(np.random.default_rng(0), 512)
 
-    def seconds(name: str, restarts: int, steps: int, device: str) -> float:
-        task, run = getattr(classical, name), Run(quiet=True, device=device)
-        cases, settings = task.training(np.random.default_rng(0), 512), Gradients(restarts=restarts, work=np.inf)
-        vocabulary, ends = Vocabulary(task.signature), []
+    def seconds(rows: int, device: str) -> float:
+        starts: dict[int, float] = {}
 
-        def judge(_: object) -> tuple[float, bool]:
-            return 0.0, False
-
-        def schedule(step: int, total: int) -> float:
-            if step in (WARM_STEPS, total - 1) and len(ends) < 1 + (step > WARM_STEPS):
-                ends.append(_now())
+        def schedule(step: int, _: int) -> float:
+            starts.setdefault(step, _now())
+            if step == WARM_STEPS + TIMED_STEPS:
+                run.interrupted = True
             return 1.0
 
-        replace(settings, steps=WARM_STEPS + steps + 1, lr_schedule=schedule).descend(
-            run, name, vocabulary, cases, judge=judge
-        )
-        return (ends[1] - ends[0]) / steps
+        run, settings = Run(quiet=True, device=device), Gradients(restarts=rows, work=np.inf, lr_schedule=schedule)
+        settings.descend(run, task.name, vocabulary, cases, judge=lambda _: (0.0, False))
+        return float(np.median(np.diff([*starts.values()][WARM_STEPS:])))
 
-    sizes = [(name, rows, 40) for name in ("maximum", "bubble_pass") for rows in (16, 128, 1024)]
-    _compare("A step of gradient descent", "{}, {:,} rows", sizes, seconds)
+    _compare("A step of gradient descent", "{:,} rows", [(16,), (128,), (1024,)], seconds)
 
 
 def training() -> None:
@@ -89,7 +84,7 @@ def attribution() -> None:
         torch.manual_seed(0)
         return best_seconds(partial(protocol_a.sweep, SatRNN(units).to(device), TEXT[:symbols]), repeats=1)
 
-    _compare("Protocol A", "{} units, {:,} symbols", [(128, 1024), (128, 32768), (384, 4096), (512, 2048)], seconds)
+    _compare("Protocol A", "{} units, {:,} symbols", [(128, 1024), (128, 16384), (512, 1024)], seconds)
 
 
 def _compare(title: str, label: str, sizes: Sequence[tuple[Any, ...]], seconds: Callable[..., float]) -> None:
@@ -108,9 +103,9 @@ def main() -> None:
     if not torch.cuda.is_available():
         sys.exit("This benchmark needs a CUDA GPU.")
     print(f"{torch.cuda.get_device_name()}, {cores()} cores, {torch.get_num_threads()} torch threads")
-    for part in search, gradients, training, attribution:
-        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
-            part()
+    parts = {part.__name__: part for part in (search, gradients, training, attribution)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
 
 
 if __name__ == "__main__":

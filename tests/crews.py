@@ -9,8 +9,8 @@ from tensor_computer.learn.search.walk import BEST, CURRENT, FIT
 from tensor_computer.statements.vocabulary import NO_ROW
 
 
-def refinement_of(task, settings, crew):
-    problem = Problem(task, Limits(), (), "length", np.random.default_rng(0))
+def refinement_of(task, settings, crew, limits=None):
+    problem = Problem(task, limits or Limits(), (), "length", np.random.default_rng(0))
     return Refinement(problem, settings, [NO_ROW], (), np.random.default_rng(0), crew)
 
 

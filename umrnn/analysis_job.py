@@ -19,7 +19,7 @@ from umrnn.files.text import Text
 from umrnn.model import BLOCK
 from umrnn.source import Source
 from umrnn.study import Analysis, Plot, Study, Table, Trace
-from umrnn.training import Recipe
+from umrnn.training import Recipe, gpu_pays
 from umrnn.um import UniversalModel
 from umrnn.viewer import page
 
@@ -38,7 +38,7 @@ def analyze(
     analyses: Mapping[str, Analysis],
 ) -> bool:
     """Score the model and its UM, run Protocol A and then `analyses`, and write the SN files, summary and viewer."""
-    rnn, notes = model.initial(run.device)
+    rnn, notes = model.initial(run.device_for(gpu_pays=False))
     tokens = rnn.checked(data.tokens(rnn.vocabulary))
     traced = tokens[: trace.positions and trace.positions + 1]
     protocol_a.check_length(len(traced), len(protocol_a.ascending(trace.thresholds)))
@@ -46,8 +46,10 @@ def analyze(
     held_out = max((analysis.check(rnn, tokens, trace) or 0 for analysis in analyses.values()), default=0)
     origin = str(model.checkpoint)
     if model.checkpoint is None:
+        rnn.to(run.device_for(gpu_pays(run, rnn, len(tokens) - held_out, recipe)))
         (rnn, notes), origin = model.trained(run, rnn, tokens[: len(tokens) - held_out], recipe)
         notes += [f"Training left out the last {held_out:,} symbols, which an analysis holds out."] * bool(held_out)
+    rnn.to(run.device_for(protocol_a.gpu_pays(rnn, len(traced))))
     summary: dict[str, Any] = {"version": SUMMARY_VERSION, "model": origin, "data": str(data), "bpc": rnn.bpc(tokens)}
     notes = summary["notes"] = [*_worse_than_uniform(summary["bpc"], len(rnn.vocabulary)), *notes]
     run.progress.say("\n".join([*notes, f"Model: {rnn.hidden} units, {origin}", f"Text:  {data}", ""]))

@@ -5,7 +5,6 @@ torch product a step. Neither waits for the device.
 """
 
 from itertools import pairwise
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -20,6 +19,7 @@ from umrnn.compiled.matrices import Array, transpose
 COMPILED_TYPES = (torch.float32, torch.float64)
 MAX_COMPILED_UNITS = 384  # beyond this Wh leaves a core's cache
 MAX_COMPILED_STEP = 2**21  # multiplications; beyond this torch's threads repay its overhead
+MAX_GPU_STEP = 2**24  # beyond this the blocks no longer run all at once
 
 
 def is_compiled(wh: Tensor, batch: int = 1) -> bool:
@@ -28,13 +28,10 @@ def is_compiled(wh: Tensor, batch: int = 1) -> bool:
     return wh.device.type == "cpu" and wh.dtype in COMPILED_TYPES and small
 
 
-def _gpu_sweeps(wh: Tensor, batch: int) -> ModuleType | None:
-    """The GPU's kernels, if they serve this recurrent matrix and batch size."""
-    if not has_kernels(wh.device) or wh.dtype not in COMPILED_TYPES:
-        return None
-    from umrnn.compiled import cuda
-
-    return cuda if cuda.serves(len(wh), batch) else None
+def is_compiled_for_gpu(wh: Tensor, batch: int) -> bool:
+    """The same, for the GPU's kernels. Only if so are they imported."""
+    small = len(wh) <= MAX_COMPILED_UNITS and batch * wh.numel() <= MAX_GPU_STEP
+    return has_kernels(wh.device) and wh.dtype in COMPILED_TYPES and small
 
 
 def array(tensor: Tensor) -> Array:
@@ -84,8 +81,10 @@ class Recurrence(torch.autograd.Function):
             recurrence.forward(states.numpy(), symbols, transposed(wx), array(bias), transposed(wh), doubled)
         else:
             torch.index_select((wx.T + bias).contiguous(), 0, tokens.flatten(), out=states[1:].flatten(0, 1))
-            if sweeps := _gpu_sweeps(wh, len(first)):
-                sweeps.forward(states, wh, doubled)
+            if is_compiled_for_gpu(wh, len(first)):
+                from umrnn.compiled import cuda
+
+                cuda.forward(states, wh, doubled)
             else:
                 squash = _binary_softmax_ if doubled else torch.tanh_
                 for previous, z in pairwise(states):
@@ -103,8 +102,10 @@ class Recurrence(torch.autograd.Function):
         flow[0], flow[1:] = 0, direct
         if is_compiled(wh, states.shape[1]):
             recurrence.backward(flow.numpy(), states.numpy(), array(wh), ctx.slope, ctx.truncation)
-        elif sweeps := _gpu_sweeps(wh, states.shape[1]):
-            sweeps.backward(flow, states, wh, ctx.slope, ctx.truncation)
+        elif is_compiled_for_gpu(wh, states.shape[1]):
+            from umrnn.compiled import cuda
+
+            cuda.backward(flow, states, wh, ctx.slope, ctx.truncation)
         else:
             for t in range(len(tokens), 0, -1):
                 flow[t].addcmul_(flow[t], states[t].square(), value=-1).mul_(ctx.slope)

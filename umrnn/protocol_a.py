@@ -22,7 +22,7 @@ from torch import Tensor
 
 from train_harness.errors import UserError
 from train_harness.lanes import RUN
-from umrnn.bptt import array, is_compiled, transposed
+from umrnn.bptt import MAX_COMPILED_UNITS, array, is_compiled, transposed
 from umrnn.compiled import attribution
 from umrnn.compiled.attribution import EXACT, GROUP, LANES, NOTES, H, X, Y
 from umrnn.compiled.matrices import Array
@@ -38,6 +38,7 @@ MAX_DEPTH = 1000
 MAX_THRESHOLDS = 32
 MAX_COUNTS = 20_000_000  # positions times thresholds, at 48 bytes each
 SATURATION_BINS = 100
+GPU_STATES = 2**22  # symbols times units
 TORCH_ELEMENTS = 2**24  # the size of the torch sweep's largest tensors
 
 
@@ -108,6 +109,11 @@ def check_length(symbols: int, thresholds: int) -> None:
             f"The text has {symbols:,} symbols, and the limit for {thresholds} thresholds is "
             f"{MAX_COUNTS // thresholds:,}. Choose a window with data.offset and data.length."
         )
+
+
+def gpu_pays(model: SatRNN, symbols: int) -> bool:
+    """Whether a sweep would end sooner on a GPU: where the CPU has no kernel, and the text repays the GPU's start."""
+    return model.hidden > MAX_COMPILED_UNITS and symbols * model.hidden >= GPU_STATES
 
 
 @torch.no_grad()

@@ -63,7 +63,7 @@ class Source:
 
     def trained(self, run: Run, initial: SatRNN, tokens: NDArray[Any], recipe: Recipe) -> tuple[Loaded, str]:
         """`initial` after training, and where that came from: an earlier run with all the same settings, or this."""
-        settings = self, initial.vocabulary, recipe, run.seed, run.budget, run.device.type
+        settings = self, initial.vocabulary, recipe, run.seed, run.budget, initial.wh.device.type
         digest = hashlib.sha256(f"{settings} {fingerprint(Path(training.__file__))}".encode())
         digest.update(np.ascontiguousarray(tokens).data)
         kept, notes = cache_folder("models") / f"{digest.hexdigest()[:32]}.pt", []

@@ -5,7 +5,7 @@ from train_harness.run import Run
 from umrnn.files import models
 from umrnn.files.text import Text
 from umrnn.source import Source
-from umrnn.training import Recipe
+from umrnn.training import Recipe, gpu_pays
 
 SCORED_SYMBOLS = 2**20
 
@@ -14,11 +14,12 @@ def train(run: Run, model: Source, data: Text, recipe: Recipe, held_out: float =
     """Train on all but the last `held_out` share of the text, and write `model.pt` and `result.json`."""
     if not 0 <= held_out < 1:
         raise UserError(f"job.held_out={held_out}: must be a share, at least 0 and below 1.")
-    rnn, notes = model.initial(run.device)
+    rnn, notes = model.initial(run.device_for(gpu_pays=False))
     tokens = data.tokens(rnn.vocabulary)
     split = len(tokens) - round(held_out * len(tokens))
     if held_out and min(split, len(tokens) - split) < 2:
         raise UserError(f"job.held_out={held_out}: each part of the text needs two symbols at least.")
+    rnn.to(run.device_for(gpu_pays(run, rnn, split, recipe)))
     run.progress.say("\n".join([f"Training {rnn.hidden} units on {data}.", *notes]))
     rnn, outcome = model.train(run, rnn, tokens[:split], recipe)
     scores = {"bpc": rnn.bpc(tokens[: min(split, SCORED_SYMBOLS)])}

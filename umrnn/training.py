@@ -23,7 +23,7 @@ from train_harness.schedules import Cosine, Schedule
 from umrnn.chunk_gradient import ChunkGradient, serves, views
 from umrnn.compiled.adam import CompiledAdam
 from umrnn.compiled.matrices import Array
-from umrnn.model import Predictor, SatRNN, Tokens
+from umrnn.model import Predictor, Tokens
 from umrnn.soap import Soap
 from umrnn.um import UniversalModel
 
@@ -32,6 +32,7 @@ USUAL_SECONDS = 60
 WORK_PER_SECOND = 8e9  # weights times symbols: under half of a core's pace, so that a schedule ends within its budget
 EVALUATED_SYMBOLS = 2**15
 MAX_CHUNK_NUMBERS = 2**28
+GPU_UPDATE, GPU_TRAINING = 2**27, 2**39  # weights times symbols, from which a GPU is faster, and repays its start
 
 Observer = Callable[[int, Predictor], None]
 """Called after each update with the steps taken and the live model."""
@@ -62,11 +63,22 @@ class Recipe:
 DEFAULT = Recipe()
 
 
+def _epochs(run: Run, recipe: Recipe, work: int) -> float:
+    """`work` is that of one epoch."""
+    return recipe.epochs or min(MAX_EPOCHS, WORK_PER_SECOND * (run.budget or USUAL_SECONDS) / work)
+
+
+def gpu_pays(run: Run, model: Predictor, symbols: int, recipe: Recipe) -> bool:
+    """Whether training on a text of this length would end sooner on a GPU."""
+    weights = sum(parameter.numel() for parameter in model.parameters())
+    epoch, update = weights * max(1, symbols), weights * min(symbols, recipe.batch * recipe.truncation)
+    return update >= GPU_UPDATE and _epochs(run, recipe, epoch) * epoch >= GPU_TRAINING
+
+
 def fit(run: Run, model: Predictor, text: Tokens, recipe: Recipe = DEFAULT, observe: Observer | None = None) -> Outcome:
     """Train an RNN or a UM in place, and leave it where it scored best on the (start of the) training text."""
     trainee = TextTrainee(model, text, recipe, observe)
-    affordable = WORK_PER_SECOND * (run.budget or USUAL_SECONDS) / (len(trainee.flat) * trainee.streams.size)
-    steps = math.ceil((recipe.epochs or min(MAX_EPOCHS, affordable)) * trainee.chunks)
+    steps = math.ceil(_epochs(run, recipe, len(trainee.flat) * trainee.streams.size) * trainee.chunks)
     every = (recipe.score_every or 1) * min(
         trainee.chunks, math.ceil(EVALUATED_SYMBOLS / (recipe.truncation * recipe.batch))
     )
@@ -140,7 +152,7 @@ class TextTrainee(Trainee):
         if self.compiled:
             return torch.scalar_tensor(self.compiled(self._next_chunk(step)))
         chunk = torch.from_numpy(self._next_chunk(step))
-        if type(self.model) not in (SatRNN, UniversalModel):  # its Python may do more than launch the same kernels
+        if not type(self.model).__module__.startswith("umrnn."):  # another's Python may differ from step to step
             return self._differentiate(chunk.to(self.state.device, non_blocking=True))
         if len(chunk) not in self._replays:  # an epoch's last chunk may be shorter
             tokens = torch.empty_like(chunk, device=self.state.device)

@@ -65,7 +65,12 @@ def _constant(values: int | range | tuple[int, ...], width: int, dtype: torch.dt
 def match(word: Tensor, candidates: Tensor) -> Tensor:
     """The probability that a word equals each of the candidates (..., n, width), as (..., n)."""
     word = word[..., None, :]
-    return torch.lerp(1 - word, word, candidates).prod(-1)
+    agreement = torch.lerp(1 - word, word, candidates)
+    if agreement.device.type == "cpu":
+        return agreement.prod(-1)
+    while agreement.shape[-1] > 1:  # the gradient of `prod` looks for zeros, which makes the host wait
+        agreement = torch.mul(*pad(agreement, (0, agreement.shape[-1] % 2), value=1.0).chunk(2, -1))
+    return agreement[..., 0]
 
 
 def equals(word: Tensor, value: int) -> Tensor:

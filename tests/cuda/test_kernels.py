@@ -7,7 +7,8 @@ from tensor_computer.soft import cuda_scan, scan
 from tensor_computer.soft.bits import bounded
 from tensor_computer.soft.scan import Scan
 from umrnn import bptt
-from umrnn.compiled import cuda
+from umrnn.compiled import cuda  # noqa: F401 - so that its launches are redirected
+from umrnn.spaces import recurrence as spaces
 
 SIMULATED_THREADS = 6
 
@@ -69,17 +70,35 @@ def recurrence(units, dtype, doubled, device, by_hand):
 
 @pytest.mark.parametrize(("dtype", "doubled"), [(torch.float32, False), (torch.float64, True)])
 def test_the_sweeps_give_autograds_values_and_slopes(device, dtype, doubled):
-    for units in (3,) if device.type == "cpu" else (1, 7, 128, 300, cuda.MAX_UNITS, cuda.MAX_UNITS + 1):
+    most = bptt.MAX_COMPILED_UNITS
+    for units in (3,) if device.type == "cpu" else (1, 7, 128, 300, most, most + 1):
         expected = recurrence(units, dtype, doubled, "cpu", by_hand=False)
         torch.testing.assert_close(recurrence(units, dtype, doubled, device, by_hand=True), expected)
+
+
+def settled(count, size, device, by_hand):
+    generator, events = torch.Generator().manual_seed(0), count * size
+    tokens = torch.randint(3, (3, 2), generator=generator).to(device)
+    values = [torch.randn(rows, events, generator=generator) / 4 for rows in (3, events, 2)]
+
+    def plainly(table, wh, state):
+        return torch.stack([state := spaces.settle(table[token] + state @ wh.T, size) for token in tokens])
+
+    return with_slopes((lambda *given: spaces.unroll(tokens, *given, size)) if by_hand else plainly, values, device)
+
+
+def test_the_sweeps_of_event_spaces_do_too(device):
+    for shape in [(2, 3)] if device.type == "cpu" else [(2, 3), (24, 8), (1, 5)]:
+        torch.testing.assert_close(settled(*shape, device, by_hand=True), settled(*shape, "cpu", by_hand=False))
 
 
 def test_they_compile_in_single_precision(ptx):
     scanned(True, "cpu")
     kernels = [*ptx.values()]
     recurrence(7, torch.float32, False, "cpu", by_hand=True)
+    settled(2, 3, "cpu", by_hand=True)
     for text in [*kernels, *ptx.values()]:
         assert "fma.rn.f32" in text
         assert "fma.rn.f64" not in text
         assert "add.f64" not in text
-    assert len(kernels) == len(ptx) == 2
+    assert (len(kernels), len(ptx)) == (2, 4)

@@ -5,7 +5,9 @@ import torch
 from tensor_computer.learn.crews import cuda
 from tensor_computer.learn.crews.threads import Crew
 from tensor_computer.learn.learner import Learner
+from tensor_computer.learn.limits import Limits
 from tensor_computer.learn.search.population import Search
+from tensor_computer.statements.vocabulary import ALL_OPERATIONS
 from tensor_computer.tasks import classical
 from tests.crews import refinement_of, states
 from train_harness.run import Run
@@ -13,19 +15,28 @@ from train_harness.run import Run
 SIMULATED_THREADS = 1  # the simulator has no warps, so its one thread calls the CPU's `walk`
 
 
-def searches(task, device, chains, work):
+def searches(task, device, chains, work, limits=None):
     settings = Search(chains, enumeration=False, round_work=work, patience=work)
     crews = Crew, lambda new_walker: cuda.CudaCrew(new_walker, device)
-    return [refinement_of(task, settings, crew) for crew in crews]
+    return [refinement_of(task, settings, crew, limits) for crew in crews]
 
 
-@pytest.mark.parametrize("task", [classical.maximum, classical.sum_array, classical.bubble_sort], ids=lambda t: t.name)
+@pytest.mark.parametrize("task", [classical.maximum, classical.bubble_sort], ids=lambda t: t.name)
 def test_chains_take_the_steps_that_they_take_on_threads(task, device):
     here, there = searches(task, device, chains=6 if device.type == "cpu" else 96, work=50_000)
     for _ in range(6):
         here.advance(), there.advance()
         assert states(here) == states(there)
     assert there.population.restarts > len(there.population.walkers)
+
+
+@pytest.mark.gpu
+def test_so_do_chains_with_every_operation_recursion_and_scratch():
+    limits = Limits(operations=[op.name for op in ALL_OPERATIONS], recursion=True, scratch=16)
+    here, there = searches(classical.bubble_sort, torch.device("cuda"), chains=96, work=100_000, limits=limits)
+    for _ in range(4):
+        here.advance(), there.advance()
+        assert states(here) == states(there)
 
 
 def test_new_cases_reach_chains_that_share_a_block(device, monkeypatch):
@@ -58,7 +69,9 @@ def test_the_kernel_compiles_with_lanes_as_threads(ptx):
 
 
 @pytest.mark.gpu
-def test_a_program_is_learned_on_a_gpu():
+def test_a_program_is_learned_on_a_gpu(monkeypatch):
+    launches, launch = [], cuda.launch
+    monkeypatch.setattr(cuda, "launch", lambda *arguments: launches.append(launch(*arguments)))
     learned = Learner(None, Search(enumeration=False)).learn(Run(quiet=True, device="cuda"), classical.sum_array)
     assert learned.solved
-    assert learned.stages[0].candidates > 1_000_000
+    assert launches

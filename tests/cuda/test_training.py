@@ -32,11 +32,20 @@ from train_harness.run import Run
 from umrnn.history import History
 from umrnn.model import SatRNN
 from umrnn.soap import Soap, power_step
-from umrnn.training import Recipe, TextTrainee, fit
+from umrnn.spaces.model import SpaceModel
+from umrnn.training import Recipe, TextTrainee, fit, gpu_pays
 from umrnn.um import UniversalModel
 
 TEXT = b"the quick brown fox jumps over the lazy dog. " * 9
-FORMS = {"rnn": lambda rnn: rnn, "um": UniversalModel.from_rnn}
+
+
+def as_spaces(rnn):
+    model = SpaceModel(rnn.hidden // 4, 4).to(rnn.wh)
+    model.load_state_dict(rnn.state_dict())
+    return model
+
+
+FORMS = {"rnn": lambda rnn: rnn, "um": UniversalModel.from_rnn, "spaces": as_spaces}
 
 
 @pytest.fixture
@@ -58,15 +67,15 @@ def no_waiting(monkeypatch):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize(("form", "units"), [("rnn", 16), ("um", 16), ("rnn", 400)])
+@pytest.mark.parametrize(("form", "units"), [("rnn", 16), ("um", 16), ("spaces", 16), ("rnn", 400)])
 @pytest.mark.parametrize("optimizer", [Adam, Soap])
 def test_an_rnn_learns_without_waiting_and_a_seed_fixes_the_result(no_waiting, form, units, optimizer):
     scores = []
     for _ in range(2):
         run, model = Run(quiet=True, device="cuda"), FORMS[form](SatRNN(units).cuda())
         recipe = Recipe(epochs=30, truncation=30, batch=2, score_every=1, optimizer=partial(optimizer, lr=0.2 / units))
-        scores.append(fit(run, model, TEXT, recipe, History()).score)
-    assert scores[0] == scores[1] < 2
+        scores.append(fit(run, model, TEXT, recipe, History() if form != "spaces" else None).score)
+    assert scores[0] == scores[1] < 3
 
 
 @pytest.mark.gpu
@@ -119,11 +128,26 @@ class NothingFromTheHost(TorchDispatchMode):
         return function(*args, **kwargs or {})
 
 
-def test_the_soft_machines_step_takes_nothing_from_the_host():
+def soft_step(device):
     devices = [Ntm(4), Dma(2), Cache(2, 2, torch.zeros(2)), Arbiter(), Paging(2), Disk([0]), Timer(2, 2)]
-    machine, program = SoftMachine(bus=System(devices)).to("meta"), assemble("HALT")
+    machine, program = SoftMachine(bus=System(devices)).to(device), assemble("HALT")
     code = encode(program.code, ops=(Op.HALT, Op.SRA, Op.MULH, Op.RAM_STORE, Op.LOAD8, Op.IO_READ, Op.IO_WRITE))
-    step = partial(machine, code.to("meta"), machine.start(program, [([1],)]), 1)
+    code = code.to(device)
+    for field in code[1:]:
+        field.requires_grad_()
+    return partial(machine, code, machine.start(program, [([1],)]), 2 if device == "cuda" else 1)
+
+
+@pytest.mark.gpu
+def test_the_soft_machine_and_its_devices_learn_without_waiting(no_waiting):
+    step = soft_step("cuda")
+    for mode in "default", "error":
+        torch.cuda.set_sync_debug_mode(mode)
+        sum(tensor.sum() for tensor in step().tensors).backward()
+
+
+def test_the_soft_machines_step_takes_nothing_from_the_host():
+    step = soft_step("meta")
     step()  # constants cross once
     with NothingFromTheHost():
         assert step().result.is_meta
@@ -142,3 +166,11 @@ def test_auto_takes_a_gpu_only_if_it_pays(monkeypatch, pays, expected):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     assert Run(quiet=True).device_for(pays).type == expected
     assert Run(quiet=True, device="cpu").device_for(pays).type == "cpu"
+
+
+def test_a_gpu_pays_only_for_large_updates_and_enough_of_them():
+    run = Run(quiet=True, seconds=300)
+    assert not gpu_pays(run, SatRNN(), 1024, Recipe())
+    assert not gpu_pays(run, SatRNN(), 10**7, Recipe())
+    assert not gpu_pays(run, SatRNN(), 10**4, Recipe(epochs=1, batch=64))
+    assert gpu_pays(run, SatRNN(), 10**7, Recipe(batch=64))

@@ -13,14 +13,7 @@ from torch import Tensor
 from train_harness.cuda import cuda_kernel, launch
 from train_harness.kernel import inlined
 
-THREADS = 512
-MAX_UNITS = 384  # beyond this and the next, a matrix product for each step is faster
-MAX_STEP = 2**24  # multiplications
-
-
-def serves(units: int, batch: int) -> bool:
-    """Whether these kernels beat a launch for each step."""
-    return units <= MAX_UNITS and batch * units**2 <= MAX_STEP
+THREADS = 512  # at least one for each unit
 
 
 def forward(states: Tensor, wh: Tensor, doubled: bool) -> None:
@@ -31,6 +24,16 @@ def forward(states: Tensor, wh: Tensor, doubled: bool) -> None:
 def backward(flow: Tensor, states: Tensor, wh: Tensor, slope: float, truncation: int) -> None:
     """As `recurrence.backward`."""
     launch(_backward, states.shape[1], THREADS, flow, states, wh.contiguous(), slope, truncation)
+
+
+def settle(states: Tensor, wh: Tensor, size: int) -> None:
+    """As `forward`, for hidden spaces of `size` events, each with its softmax."""
+    launch(_settle, states.shape[1], THREADS, states, wh.T.contiguous(), len(wh) // size)
+
+
+def unsettle(flow: Tensor, states: Tensor, wh: Tensor, size: int) -> None:
+    """As `backward`, for those spaces."""
+    launch(_unsettle, states.shape[1], THREADS, flow, states, wh.contiguous(), len(wh) // size)
 
 
 @inlined
@@ -53,7 +56,7 @@ def _add_product(total: Any, vector: Any, matrix: Any, parts: Any) -> Any:
 
 @cuda_kernel(launch_bounds=THREADS)
 def _forward(states: Any, outgoing: Any, doubled: bool) -> None:
-    h = cuda.shared.array(MAX_UNITS, states.dtype)
+    h = cuda.shared.array(THREADS, states.dtype)
     parts = cuda.shared.array(THREADS, states.dtype)
     b, j, one = cuda.blockIdx.x, cuda.threadIdx.x, states.dtype.type(1)
     unit = min(j, len(outgoing) - 1)
@@ -67,7 +70,7 @@ def _forward(states: Any, outgoing: Any, doubled: bool) -> None:
 
 @cuda_kernel(launch_bounds=THREADS)
 def _backward(flow: Any, states: Any, wh: Any, slope: float, truncation: int) -> None:
-    g = cuda.shared.array(MAX_UNITS, flow.dtype)
+    g = cuda.shared.array(THREADS, flow.dtype)
     parts = cuda.shared.array(THREADS, flow.dtype)
     b, j, one, scale = cuda.blockIdx.x, cuda.threadIdx.x, flow.dtype.type(1), flow.dtype.type(slope)
     unit = min(j, len(wh) - 1)
@@ -79,4 +82,46 @@ def _backward(flow: Any, states: Any, wh: Any, slope: float, truncation: int) ->
         if t == 1 or (t - 1) % truncation:
             total = _add_product(total, g, wh, parts)
     if j == unit:
+        flow[0, b, j] = total
+
+
+@cuda_kernel(launch_bounds=THREADS)
+def _settle(states: Any, outgoing: Any, spaces: int) -> None:
+    h = cuda.shared.array(THREADS, states.dtype)
+    supports = cuda.shared.array(THREADS, states.dtype)
+    parts = cuda.shared.array(THREADS, states.dtype)
+    b, j, events, real = cuda.blockIdx.x, cuda.threadIdx.x, len(outgoing), states.dtype.type
+    if j < events:
+        h[j] = states[0, b, j]
+    for t in range(1, len(states)):
+        z = _add_product(states[t, b, min(j, events - 1)], h, outgoing, parts)
+        if j < events:
+            supports[j] = z
+        cuda.syncthreads()
+        if j < events:
+            odds = real(0)  # 1 / p. Where it overflows, p is rightly 0.
+            for rival in range(j % spaces, events, spaces):
+                odds += math.exp(supports[rival] - z)
+            h[j] = states[t, b, j] = real(2) / odds - real(2 * spaces) / real(events)
+
+
+@cuda_kernel(launch_bounds=THREADS)
+def _unsettle(flow: Any, states: Any, wh: Any, spaces: int) -> None:
+    g = cuda.shared.array(THREADS, flow.dtype)
+    weighted = cuda.shared.array(THREADS, flow.dtype)
+    parts = cuda.shared.array(THREADS, flow.dtype)
+    b, j, events, real = cuda.blockIdx.x, cuda.threadIdx.x, len(wh), flow.dtype.type
+    event = min(j, events - 1)
+    total = flow[len(flow) - 1, b, event]
+    for t in range(len(flow) - 1, 0, -1):
+        twice_p = states[t, b, event] + real(2 * spaces) / real(events)
+        if j < events:
+            weighted[j] = twice_p * total / real(2)
+        cuda.syncthreads()
+        if j < events:
+            for rival in range(j % spaces, events, spaces):
+                total -= weighted[rival]
+            g[j] = flow[t, b, j] = twice_p * total
+        total = _add_product(flow[t - 1, b, event], g, wh, parts)
+    if j < events:
         flow[0, b, j] = total

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from train_harness.kernel import inlined, kernel
-from umrnn.bptt import array, is_compiled, transposed
+from umrnn.bptt import array, is_compiled, is_compiled_for_gpu, transposed
 from umrnn.compiled.elementary import exp
 from umrnn.compiled.matrices import Array, product
 
@@ -24,7 +24,7 @@ def settle(supports: Tensor, size: int) -> Tensor:
 def unroll(tokens: Tensor, table: Tensor, wh: Tensor, first: Tensor, size: int) -> Tensor:
     """The states (T, B, E) after each of `tokens` (T, B). `table` (V, E) holds the supports that a symbol gives."""
     sums = torch.embedding(table, tokens)
-    if is_compiled(wh, len(first)):
+    if is_compiled(wh, len(first)) or is_compiled_for_gpu(wh, len(first)):
         return Recurrence.apply(sums, wh, first, size)
     states = [first]
     for given in sums:
@@ -39,7 +39,12 @@ class Recurrence(torch.autograd.Function):
     def forward(ctx: Any, sums: Tensor, wh: Tensor, first: Tensor, size: int) -> Tensor:
         """The states (T, B, E)."""
         states = torch.cat([first[None], sums])
-        _forward(states.numpy(), transposed(wh), wh.new_empty(len(wh) // size).numpy())
+        if is_compiled_for_gpu(wh, len(first)):
+            from umrnn.compiled import cuda
+
+            cuda.settle(states, wh, size)
+        else:
+            _forward(states.numpy(), transposed(wh), wh.new_empty(len(wh) // size).numpy())
         ctx.save_for_backward(wh, states)
         ctx.size = size
         return states[1:]
@@ -50,7 +55,12 @@ class Recurrence(torch.autograd.Function):
         """The gradients of the sums, Wh and the first state."""
         wh, states = ctx.saved_tensors
         flow = torch.cat([torch.zeros_like(states[:1]), direct])
-        _backward(flow.numpy(), states.numpy(), array(wh), wh.new_empty(len(wh) // ctx.size).numpy())
+        if is_compiled_for_gpu(wh, states.shape[1]):
+            from umrnn.compiled import cuda
+
+            cuda.unsettle(flow, states, wh, ctx.size)
+        else:
+            _backward(flow.numpy(), states.numpy(), array(wh), wh.new_empty(len(wh) // ctx.size).numpy())
         return flow[1:], flow[1:].flatten(0, 1).T @ states[:-1].flatten(0, 1), flow[0], None
 
 

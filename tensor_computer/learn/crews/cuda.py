@@ -19,7 +19,7 @@ from train_harness.cuda import Raw, cuda_kernel, launch, mapped
 
 CHAINS_PER_PROCESSOR = 16
 REGISTERS = 128  # for each thread, so that so many chains fit on a multiprocessor
-SLOWNESS = 50  # about how many times as long a chain takes as on a core
+SLOWNESS = 250  # about how many times as long a chain takes as on a core
 CASE_BYTES = (
     1 << 31
 )  # for all blocks' copies of the cases' memory. With long arrays there are fewer blocks than chains.

@@ -28,11 +28,10 @@ class Mirror:
 
     def apply(self, changes: Changes) -> None:
         """Take over what has changed in the other copy."""
-        own = self.walker.state_dict()
         for name, words in self._words().items():
             places = np.frombuffer(changes[name][0], np.int32).astype(np.intp)
             words[places] = self._shared[name][places] = np.frombuffer(changes[name][1], np.int64)
-        self.walker.load_state_dict(changes | {name: own[name] for name in self._shared})
+        vars(self.walker).update({name: changes[name] for name in changes.keys() - self._shared.keys()})
 
     def _words(self) -> dict[str, NDArray[np.int64]]:
         parts = self.walker.state_dict().items()

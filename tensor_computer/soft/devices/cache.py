@@ -1,6 +1,7 @@
 """The cache, whose expected misses are a differentiable cost. It keeps only tags, as the exact one does."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 import torch
 from torch import Tensor, nn
@@ -32,7 +33,8 @@ def touch(
     """
     valid, ways = entries[..., VALID], entries.shape[-2]
     present = valid * match(tag[..., None, :], entries[..., :VALID])  # (..., sets, ways)
-    absent = joined(constant(1, tag, 1), 1 - present).cumprod(-1)
+    # As `cumprod`, whose gradient would wait for a GPU.
+    absent = joined(*accumulate((1 - present).split(1, -1), torch.mul, initial=constant(1, tag, 1)))
     hits, miss = present * absent[..., :-1], absent[..., -1:]
     oldest = (torch.arange(ways, device=tag.device) == ways - 1).to(tag)
     evicted = miss * (oldest if eviction is None else torch.lerp(oldest, eviction, valid[..., -1:]))
