@@ -7,7 +7,7 @@ defaults:
 job:
   layers: [conv32x3, relu, max2, conv64x3, relu, max2, linear128]
 recipe:
-  steps: 2000
+  steps: 3000
   batch: 128
   mean: 0.1307
   std: 0.3081

@@ -7,7 +7,7 @@ defaults:
 job:
   layers: [conv4x5, norm, relu, mean2, conv5x3, norm, relu, conv6x3, norm, relu, mean2, conv6x3, norm, mean]
 recipe:
-  steps: 11000
+  steps: 11500
   distortion: 0.3
 optimizer:
   lr: 0.05

@@ -1,7 +1,7 @@
 """Training a module on labelled images, through the harness's loop."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from tensor_computer.agents.networks.mnist import Dataset, Images
 from train_harness.errors import UserError
+from train_harness.graphs import Replayed
 from train_harness.loop import Evaluation, Trainee, train
 from train_harness.optimizers import OptimizerFactory
 from train_harness.run import Run
@@ -56,8 +57,7 @@ class Fitting(Trainee):
         )
         places = functional.affine_grid(self._identity[None], [1, *data.shape], align_corners=False)
         self._places = functional.pad(places.view(-1, 2), (0, 1), value=1)  # (pixels, 3)
-        self._graph: Any = None
-        self._stream: Any = torch.cuda.Stream(device) if device.type == "cuda" else None
+        self.record_afresh()
 
     def fit(self, run: Run, name: str) -> bool:
         """Train, or take the weights that a resumed run had finished. False if it was cut short."""
@@ -98,15 +98,14 @@ class Fitting(Trainee):
 
     def backward(self, step: int) -> Tensor:
         """Small layers take less time to compute than to launch one by one."""
-        if self.device.type != "cuda":
-            return super().backward(step)
-        with torch.cuda.device(self.device):
-            if self._graph is None:
-                self._capture(step)
-            self._graph.replay()
-        for parameter, gradient in self._gradients:
+        loss, gradients = self._replayed()
+        for parameter, gradient in zip(self.module.parameters(), gradients, strict=True):
             parameter.grad = gradient
-        return self._loss
+        return loss
+
+    def record_afresh(self) -> None:
+        """The objective has become another computation."""
+        self._replayed = Replayed(self._differentiate, self.device)
 
     def evaluate(self, steps_taken: int) -> Evaluation:
         """On the validation images."""
@@ -128,12 +127,6 @@ class Fitting(Trainee):
         scaled = pixels.div_(255 * self.recipe.std).sub_(self.recipe.mean / self.recipe.std)
         return scaled.to(memory_format=torch.channels_last)
 
-    def _capture(self, step: int) -> None:
-        stream, self._graph = self._stream, torch.cuda.CUDAGraph()
-        stream.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(stream):
-            super().backward(step)  # libraries choose their kernels on a first call
-        self.module.zero_grad()
-        with torch.cuda.graph(self._graph, stream=stream):
-            self._loss = super().backward(step).detach()
-        self._gradients = [(parameter, parameter.grad) for parameter in self.module.parameters()]
+    def _differentiate(self) -> tuple[Tensor, Sequence[Tensor | None]]:
+        loss = self.loss(0)
+        return loss.detach(), torch.autograd.grad(loss, list(self.module.parameters()), allow_unused=True)

@@ -95,7 +95,7 @@ class _Grokking(Trainee):
 def grok(
     run: Run, addition: Addition, width: int, steps: int, optimizer: OptimizerFactory, search_seconds: float
 ) -> bool:
-    """Train until the transformer groks, and compare it with its programs. Solved if the last agrees on every test pair."""
+    """Train until the transformer groks, and compare it with its programs. The last must agree on every test pair."""
     pairs = addition.split(np.random.default_rng(run.seed))
     network = Transformer(addition.modulus, width).to(run.device)
     trainee = _Grokking(network, addition, {name: part.to(run.device) for name, part in pairs.items()})

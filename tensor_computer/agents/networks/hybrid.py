@@ -68,13 +68,13 @@ class BodyFitting(Fitting):
         self.soft_fields = fields_of(body)
 
     def backward(self, step: int) -> Tensor:
-        """A crystallized program is another computation, so its graph is captured afresh."""
+        """Cool or crystallize first."""
         if step < self.soft_steps:
             _anneal(self.soft_fields, step / self.soft_steps)
         elif self.soft_fields:
             while self.soft_fields:
                 self.soft_fields.pop().crystallize()
-            self._graph = None
+            self.record_afresh()
         return super().backward(step)
 
     def objective(self, images: Tensor, labels: Tensor) -> Tensor:

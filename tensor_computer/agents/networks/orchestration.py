@@ -7,7 +7,7 @@ therefore tries every chain that the shapes allow on a few images, shortest firs
 import heapq
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import takewhile
+from itertools import cycle, takewhile
 
 import numpy as np
 import torch
@@ -22,11 +22,14 @@ from train_harness.errors import UserError
 from train_harness.run import Run
 
 GLIMPSE = 48  # images on which a skeleton is tried
-CLIMBED = 3  # skeletons of each depth
+CLIMBED = 3  # skeletons of each depth, at most: after the best, only those whose scores show a signal
+SIGNAL = 1.0  # in standard deviations, by which the label's score stands out
 FIRST_RUNG, GROWTH = 256, 4  # images in a race's first round, and how many times more in each next one
 SURE = 3.0  # standard errors
+MIDDLE_RUNG = 1024  # the plain choices are settled on this many images, and the close ones on all that are hard
+HARD_LOSS = 0.98  # the share of the loss that the hard images hold
 NEWTON_STEPS = 12
-AT_ONCE = 256
+AT_ONCE = 128
 
 
 def with_decoys(
@@ -59,7 +62,7 @@ class Orchestrator:
     def learn(self) -> Plan:
         """The best program that was found before the run had to stop."""
         found: list[Wiring] = []
-        for depth in range(1, len(self.space.weights) + 1):
+        for depth in range(1, len(self.space.matrices) + 1):
             found += [self._climb(skeleton, FIRST_RUNG) for skeleton in self._best_skeletons(depth)]
             if found:
                 found = [self._race(found, FIRST_RUNG)]
@@ -67,10 +70,13 @@ class Orchestrator:
                     break
         if not found:
             raise UserError("No chain of these tensors leads from an image to a score for each class.")
-        best = self._climb(found[0], len(self._labels))
+        best = self._climb(found[0], MIDDLE_RUNG)
+        smallest = self._read(best)[0]
+        self._keep_hardest(best)
+        best = self._climb(best, len(self._labels))
         steps = best.steps()
         tensors = {step.operand: self.tensors[step.operand] for step in steps if step.operand}
-        return Plan(self.space.image, steps, tensors, smallest=self._read(best)[0])
+        return Plan(self.space.image, steps, tensors, smallest=smallest)
 
     def _best_skeletons(self, depth: int) -> list[Wiring]:
         """Those whose scores go most with the labels, either way round."""
@@ -85,18 +91,31 @@ class Orchestrator:
                 if self.run.stopping:
                     return
 
-        return [skeleton for _, skeleton in heapq.nlargest(CLIMBED, scored(), key=lambda pair: pair[0])]
+        best = heapq.nlargest(CLIMBED, scored(), key=lambda pair: pair[0])
+        return [skeleton for rank, (signal, skeleton) in enumerate(best) if not rank or signal > SIGNAL]
 
     def _climb(self, wiring: Wiring, images: int) -> Wiring:
-        """Move to a better neighbour while there is one, judging on at most this many images."""
-        visited = set()
-        while wiring not in visited and not self.run.stopping:
+        """Make each choice in turn, judging on at most this many images, until none would change."""
+        choices, visited, settled = self.space.choices(len(wiring.layers)), {wiring}, 0
+        for others in cycle(choices):
+            if settled == len(choices) or self.run.stopping:
+                break
+            entrants = [each for each in dict.fromkeys(others(wiring)) if each not in visited]
+            self.candidates += len(entrants)
+            wiring = self._race([wiring, *entrants], images) if entrants else wiring
+            settled = settled + 1 if wiring in visited else 0
             visited.add(wiring)
-            entrants = list(dict.fromkeys([wiring, *self.space.neighbours(wiring)]))
-            self.candidates += len(entrants) - 1
-            wiring = self._race([each for each in entrants if each is wiring or each not in visited], images)
             self.run.progress.show("climbing", figures={"candidates": self.candidates})
         return wiring
+
+    def _keep_hardest(self, wiring: Wiring) -> None:
+        """An image that a nearly right program is sure of cannot tell it from its neighbours, and most are such."""
+        if not self.run.stopping:
+            losses = _fitted(self._scores([wiring], 0, len(self._labels)), self._labels)[1][0]
+            ordered, order = losses.sort(descending=True, stable=True)
+            count = int((ordered.cumsum(0) < HARD_LOSS * losses.sum()).sum())
+            kept = order[: max(count, MIDDLE_RUNG)].sort().values
+            self._pixels, self._labels = self._pixels[kept], self._labels[kept]
 
     def _race(self, entrants: Sequence[Wiring], images: int) -> Wiring:
         """The best on ever more images, until the first entrant is surely beaten or no other could still win."""
@@ -105,7 +124,7 @@ class Orchestrator:
         while True:
             end = min(images, max(FIRST_RUNG, GROWTH * seen))
             scores, seen = torch.cat([scores, self._scores(entrants, seen, end)], 1), end
-            losses = torch.stack([_fitted(each, self._labels[:seen])[1] for each in scores])  # (entrants, images)
+            losses = _fitted(scores, self._labels[:seen])[1]  # (entrants, images)
             means = losses.double().mean(1).tolist()
             best = min(range(len(entrants)), key=lambda at: (means[at], len(entrants[at].steps())))
             behind = losses - losses[best]
@@ -124,7 +143,7 @@ class Orchestrator:
     def _read(self, wiring: Wiring) -> tuple[bool, float]:
         """Whether the class is that of the smallest score, and the accuracy of reading it so."""
         scores, labels = self._scores([wiring], 0, FIRST_RUNG)[0], self._labels[:FIRST_RUNG]
-        gain = _fitted(scores, labels)[0]
+        gain = _fitted(scores[None], labels)[0].squeeze()
         return bool(gain < 0), ((gain * scores).argmax(1) == labels).float().mean().item()
 
 
@@ -145,17 +164,19 @@ class _Trail:
 
 
 def _standardized(scores: Tensor) -> Tensor:
-    centred = scores - scores.mean(1, keepdim=True)
-    return (centred / centred.square().mean().sqrt()).nan_to_num(0, 0, 0)
+    centred = scores - scores.mean(-1, keepdim=True)
+    return (centred / centred.square().mean((-2, -1), keepdim=True).sqrt()).nan_to_num(0, 0, 0)
 
 
 def _fitted(scores: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
-    """The factor on the scores that gives the least cross-entropy, and each image's then. Their size does not count."""
-    scores = _standardized(scores).T.contiguous()  # (classes, images)
-    gain, right = scores.new_zeros(()), scores.gather(0, labels[None]).mean()
+    """For each program, the factor on its scores that gives the least cross-entropy, and each image's with it."""
+    scores = _standardized(scores).mT.contiguous()  # (programs, classes, images)
+    labels = labels.expand(len(scores), -1)
+    right = scores.gather(1, labels[:, None])
+    gain = scores.new_zeros(len(scores), 1, 1)
     for _ in range(NEWTON_STEPS):
-        weighted = (gain * scores).softmax(0) * scores
-        expected = weighted.sum(0)
-        curvature = ((weighted * scores).sum(0) - expected.square()).mean()
-        gain = gain + (right - expected.mean()) / (curvature + 1e-6)
-    return gain, functional.cross_entropy(gain * scores[None], labels[None], reduction="none")[0]
+        weighted = (gain * scores).softmax(1) * scores
+        expected = weighted.sum(1, keepdim=True)
+        curvature = ((weighted * scores).sum(1, keepdim=True) - expected.square()).mean(2, keepdim=True)
+        gain = gain + (right - expected).mean(2, keepdim=True) / (curvature + 1e-6)
+    return gain, functional.cross_entropy(gain * scores, labels, reduction="none")

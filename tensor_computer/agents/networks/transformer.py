@@ -9,7 +9,7 @@ HEADS, TOKENS = 4, 3
 
 
 class Transformer(nn.Module):
-    """Attention and an MLP, both residual and without normalisation. Only the last position is read, so only it is run."""
+    """Attention and an MLP, both residual and without normalisation. Only the last position is run."""
 
     def __init__(self, numbers: int, width: int) -> None:
         super().__init__()

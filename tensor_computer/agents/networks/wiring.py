@@ -1,8 +1,8 @@
 """The programs that could drive a set of unlabelled tensors, as far as their shapes tell, and their neighbours."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from typing import NamedTuple
 
@@ -48,37 +48,44 @@ class Space:
 
     def __init__(self, shapes: Mapping[str, Shape], image: Shape, classes: int) -> None:
         self.shapes, self.image, self.classes = shapes, image, classes
-        self.weights = [name for name, shape in shapes.items() if len(shape) > 1]
+        self.matrices = [name for name, shape in shapes.items() if len(shape) > 1]
         self._layers, self._can_finish = cache(self._find_layers), cache(self._find_finish)
 
     def skeletons(self, depth: int) -> Iterator[Wiring]:
         """Each chain of this many layers, with no bias and one kind of pool. Those that start alike come together."""
-        for chain in self._chains(self.image, [self.weights] * depth, ()):
+        for chain in self._chains(self.image, [self.matrices] * depth, ()):
             for rectify in (RELU_FIRST, PLAIN)[:depth]:
                 yield Wiring((*(layer._replace(rectify=rectify) for layer in chain[:-1]), chain[-1]))
 
-    def neighbours(self, wiring: Wiring) -> Iterator[Wiring]:
-        """The wiring with one choice changed, from its end to its start, and then in every other geometry."""
-        layers = wiring.layers
-        for place, layer in reversed(list(enumerate(layers))):
-            for changed in self._changes(layer):
-                yield wiring._replace(layers=(*layers[:place], changed, *layers[place + 1 :]))
-        levels = [None, *self._shaped((1,), self.image[:1])]
-        for scale, offset in product(levels, levels):
-            yield wiring._replace(scale=scale, offset=offset)
-        for chain in self._chains(self.image, [[layer.step.operand or ""] for layer in layers], ()):
-            yield wiring._replace(layers=tuple(map(_reshaped, layers, chain)))
+    def choices(self, depth: int) -> list[Callable[[Wiring], Iterator[Wiring]]]:
+        """For each choice in a wiring of this depth, what gives the wirings that differ from one in it alone."""
+        changes = (self._rectifiers, self._pools, self._biases, self._weights)
+        in_layers = [partial(_in_layer, place, change) for change in changes for place in range(depth)]
+        return [self._geometries, self._preparations, *in_layers]
 
-    def _changes(self, layer: Layer) -> Iterator[Layer]:
-        shape = self.shapes[layer.step.operand or ""]
-        outputs = shape[layer.step.op == GpuOp.MATMUL]
-        yield from (layer._replace(bias=bias) for bias in (None, *self._shaped((outputs,))))
-        yield from (
-            layer._replace(rectify=rectify) for rectify in (PLAIN, RELU_FIRST, RELU_LAST)[: 2 + bool(layer.pool)]
-        )
+    def _geometries(self, wiring: Wiring) -> Iterator[Wiring]:
+        for chain in self._chains(self.image, [[layer.step.operand or ""] for layer in wiring.layers], ()):
+            yield wiring._replace(layers=tuple(map(_reshaped, wiring.layers, chain)))
+
+    def _preparations(self, wiring: Wiring) -> Iterator[Wiring]:
+        levels = [None, *self._shaped((1,), self.image[:1])]
+        return (wiring._replace(scale=scale, offset=offset) for scale, offset in product(levels, levels))
+
+    def _rectifiers(self, layer: Layer) -> Iterator[Layer]:
+        after = [RELU_LAST] * bool(layer.pool and layer.pool.average)  # around a maximum, the order changes nothing
+        return (layer._replace(rectify=rectify) for rectify in (PLAIN, RELU_FIRST, *after))
+
+    def _pools(self, layer: Layer) -> Iterator[Layer]:
         if layer.pool:
             yield layer._replace(pool=layer.pool._replace(average=not layer.pool.average))
-        yield from (layer._replace(step=layer.step._replace(operand=name)) for name in self._shaped(shape))
+
+    def _biases(self, layer: Layer) -> Iterator[Layer]:
+        outputs = self.shapes[layer.step.operand or ""][layer.step.op == GpuOp.MATMUL]
+        return (layer._replace(bias=bias) for bias in (None, *self._shaped((outputs,))))
+
+    def _weights(self, layer: Layer) -> Iterator[Layer]:
+        names = self._shaped(self.shapes[layer.step.operand or ""])
+        return (layer._replace(step=layer.step._replace(operand=name)) for name in names)
 
     def _shaped(self, *shapes: Shape) -> list[str]:
         return [name for name, shape in self.shapes.items() if shape in shapes]
@@ -99,7 +106,7 @@ class Space:
         if not depth:
             return shape in ((self.classes,), (self.classes, 1, 1))
         return any(
-            self._can_finish(result, depth - 1) for name in self.weights for _, result in self._layers(shape, name)
+            self._can_finish(result, depth - 1) for name in self.matrices for _, result in self._layers(shape, name)
         )
 
     def _find_layers(self, shape: Shape, name: str) -> list[tuple[Layer, Shape]]:
@@ -116,6 +123,11 @@ class Space:
                     pool = Step(GpuOp.POOL, stride=window, window=window, average=window == side)
                     found.append((Layer(step, pool), checked(pool, result)[1]))
         return found
+
+
+def _in_layer(place: int, change: Callable[[Layer], Iterator[Layer]], wiring: Wiring) -> Iterator[Wiring]:
+    layers = wiring.layers
+    return (wiring._replace(layers=(*layers[:place], layer, *layers[place + 1 :])) for layer in change(layers[place]))
 
 
 def _reshaped(layer: Layer, geometry: Layer) -> Layer:
