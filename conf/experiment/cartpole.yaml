@@ -4,6 +4,7 @@ defaults:
   - override /task: gym
 task:
   id: CartPole-v1
+  labels: [position, velocity, angle, spin]
   goal: 500
   exploring: 4000
 racing:

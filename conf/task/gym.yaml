@@ -7,7 +7,9 @@ task:
   max_steps: null  # in an episode; null for the environment's limit, or 10,000 if it has none
   goal: null  # the mean return that counts as solved; null for the environment's threshold, if it has one
   fraction_bits: 12  # binary places that floats keep
+  labels: []  # names for an observation's cells, in pseudocode
   teacher: null  # module:function or file.py:function, from an observation to an action; this is imitation
+  repeats: 10  # of an observation with no reward between, at which a raced episode is given up; or null
   discount: 0.97  # the critic's
   exploring: 15000  # steps in a round
   sweeps: 24  # of the critic over that many steps, in each round

@@ -64,21 +64,27 @@ class Conditions:
 
     def _on_cells(self) -> Iterator[Condition]:
         count = int(np.clip(MOST_THRESHOLDS // len(self.readings.channels), 1, THRESHOLDS))
-        cuts = {channel: _cuts(sample, count) for channel, sample in self.readings.samples.items()}
+        cuts = {
+            channel: _cuts(sample, count, not self.readings.grid) for channel, sample in self.readings.samples.items()
+        }
         for reading, channel in enumerate(self.readings.channels, 2 * len(self.readings.markers)):
             yield from (Condition(reading, constant, equal) for constant, equal in cuts[channel])
 
     def _on_pairs(self, values: NDArray[np.int32]) -> Iterator[Condition]:
         for first, second in combinations(range(len(values) if len(values) <= MOST_PAIRED else 0), 2):
             for sign in (1, -1):
-                for constant, equal in _cuts(values[first] + sign * values[second], THRESHOLDS // 2):
+                for constant, equal in _cuts(values[first] + sign * values[second], THRESHOLDS // 2, False):
                     yield Condition(first, constant, equal, second, sign)
 
 
-def _cuts(sample: NDArray[np.int32], count: int) -> list[tuple[int, bool]]:
-    """Constants, and whether each is for equality: every value if there are few, or else 0 and some quantiles."""
+def _cuts(sample: NDArray[np.int32], count: int, ordered: bool) -> list[tuple[int, bool]]:
+    """Constants, and whether each is for equality: 0 and some quantiles, or every value if there are few.
+
+    Few values that may be `ordered` are thresholds too.
+    """
     values = np.unique(sample).tolist()
     if len(values) <= FEW_VALUES:
-        return [(value, True) for value in values[: 1 if len(values) == 2 else None]]
+        thresholds = [(value, False) for value in values[2:-1] if ordered]
+        return [(value, True) for value in values[: 1 if len(values) == 2 else None]] + thresholds
     quantiles = np.quantile(sample, (np.arange(count) + 0.5) / count, method="higher").tolist()
     return [(constant, False) for constant in sorted({*quantiles, *[0] * (values[0] < 0)})]

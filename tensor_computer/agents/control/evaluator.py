@@ -22,7 +22,6 @@ from tensor_computer.statements.pseudocode import nested
 from tensor_computer.statements.vocabulary import END, KIND, NO_ROW, Row
 
 TRIAL_EPISODES, TRIAL_STEPS = 8, 2000  # a trial is this many episodes, or as many as it takes to pass these steps
-REPEATS = 10  # of an observation with no reward between, at which a raced episode is given up
 WHIMS = (0.02, 0.1, 0.1, 0.3, 1.0)  # the chance of a random action, in each part of a round's exploring
 MOST_WORDS = 1 << 25  # in a round's observations
 SITUATIONS, PROBES = 6000, 500  # steps that rules are fitted to, and that edits are ranked on
@@ -42,7 +41,7 @@ class Episodes(Evaluator):
         random = np.random.default_rng(seed)
         self._first_episode = int(random.integers(1 << 30))
         survey = self._explore(Player(assemble("MOV R0, 0"), self.encoding), [1.0] * 2, random).words
-        readings = Readings(self.encoding.shape, survey)
+        readings = Readings(self.encoding.shape, survey, task.labels)
         self.programs, self.conditions = Programs(self.encoding, readings, statements), Conditions(readings, survey)
         self.vocabulary = self.programs.vocabulary
         self.critic = Critic(len(self.conditions.all), self.encoding.actions, task.discount, random)
@@ -113,7 +112,7 @@ class Episodes(Evaluator):
         while len(returns) < TRIAL_EPISODES and self.spent - before < TRIAL_STEPS:
             player.reset()
             seed = self._first_episode + TRIAL_EPISODES * trial + len(returns)
-            total, steps = play(self.environment, player, seed, REPEATS)
+            total, steps = play(self.environment, player, seed, self.task.repeats)
             returns.append(total)
             self.spent += steps
         return sum(returns) / len(returns)

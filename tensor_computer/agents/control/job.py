@@ -1,27 +1,19 @@
 """The job that `task=gym` runs: learn a policy for each environment, save it, and score it on fresh episodes."""
 
-import os
 import re
 import time
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tensor_computer.agents import pictures
 from tensor_computer.agents.control import policy
 from tensor_computer.agents.control.environments import FRESH_EPISODES
 from tensor_computer.agents.control.episodes import play
 from tensor_computer.agents.control.evaluator import Episodes
-from tensor_computer.agents.control.ports import play_on_machine
+from tensor_computer.agents.control.saving import film, save_policy
 from tensor_computer.agents.control.task import GymTask
-from tensor_computer.isa.program import Program
 from tensor_computer.learn.racing.search import Found, Racing
-from tensor_computer.native.export import Export
 from train_harness.run import Run
-
-MOST_FRAMES, WIDEST_FRAME = 200, 320  # of the GIF
 
 
 def learn_policies(run: Run, task: GymTask, racing: Racing) -> bool:
@@ -38,7 +30,9 @@ def learn_policies(run: Run, task: GymTask, racing: Racing) -> bool:
         folder = re.sub(r"[^\w-]+", "_", name) + "/" if later else ""
         if run.folder is not None:
             (run.folder / folder).mkdir(exist_ok=True)
-            _save(run, folder, name, evaluator, found)
+            save_policy(run, folder, name, evaluator, found)
+            run.write(f"{folder}program.asm", evaluator.programs.assembly(found.row, looping=True))
+            run.write(f"{folder}episode.gif", film(evaluator.programs.agent(found.row), name, evaluator))
         earlier = {} if later or not number else {"environments": results}
         run.write_json(f"{folder}result.json", results[name] | earlier)
         run.progress.say(f"\n{evaluator.programs.pseudocode(found.row)}\n\n{_summary(results[name])}")
@@ -76,38 +70,6 @@ def learn_policy(run: Run, task: GymTask, name: str, racing: Racing) -> tuple[Ep
         "returns": returns,
     }
     return evaluator, found, result
-
-
-def _save(run: Run, folder: str, name: str, evaluator: Episodes, found: Found) -> None:
-    programs, row = evaluator.programs, found.row
-    run.write(f"{folder}program.asm", programs.assembly(row, looping=True))
-    run.write(folder + policy.FUNCTION, programs.assembly(row, looping=False))
-    run.write_json(folder + policy.DESCRIPTION, policy.describe(evaluator.encoding, name))
-    run.write(f"{folder}policy.txt", programs.pseudocode(row) + "\n")
-    run.write(f"{folder}policy.c", Export(programs.function(row), "policy").c_source())
-    run.write(f"{folder}curve.png", pictures.learning_curve({name: found.curve}, "environment steps", "mean return"))
-    run.write(f"{folder}episode.gif", pictures.gif(_film(programs.agent(row), name, evaluator)))
-
-
-def _film(agent: Program, name: str, evaluator: Episodes) -> list[NDArray[np.uint8]]:
-    """The start of the first fresh episode. An environment that draws nothing is shown by its observations."""
-    os.environ.setdefault("SDL_VIDEODRIVER", "dummy")  # pygame draws off screen, so it need not look for one
-    draws = "rgb_array" in evaluator.environment.metadata.get("render_modes", ())
-    limit = min(MOST_FRAMES, evaluator.task.max_steps or evaluator.environment.spec.max_episode_steps)
-    environment, encoding = replace(evaluator.task, max_steps=limit).open(
-        name, **{"render_mode": "rgb_array"} if draws else {}
-    )
-    frames = []
-
-    def watch(observation: Any) -> None:
-        frame = environment.render() if draws else np.atleast_3d(observation).astype(float).mean(axis=2)
-        stride = -(-max(frame.shape[:2]) // WIDEST_FRAME)
-        frames.append(np.array(frame[::stride, ::stride]))
-
-    with environment:
-        play_on_machine(agent, environment, encoding, FRESH_EPISODES[0], watch)
-    film = np.nan_to_num(frames)
-    return [*(film if film.dtype == np.uint8 else np.interp(film, (film.min(), film.max()), (0, 255)).astype(np.uint8))]
 
 
 def _summary(result: dict[str, Any]) -> str:

@@ -1,6 +1,6 @@
 """An environment as a device, so that an agent's program plays a whole episode on the machine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -46,10 +46,15 @@ class World(Device):
 
 
 def play_on_machine(
-    agent: Program, environment: Any, encoding: Encoding, seed: int, watch: Callable[[Any], object] = lambda _: None
+    agent: Program,
+    environment: Any,
+    encoding: Encoding,
+    seed: int,
+    watch: Callable[[Any], object] = lambda _: None,
+    devices: Sequence[Device] = (),
 ) -> float:
     """An episode's return. `watch` is called with each observation."""
     world = World(environment, encoding, seed, watch)
     with suppress(_EpisodeOverError):
-        Computer(agent, [np.zeros(encoding.size, np.int32)], [world]).run()
+        Computer(agent, [np.zeros(encoding.size, np.int32)], [world, *devices]).run()
     return world.total

@@ -5,7 +5,7 @@ twice at once, such as a player or a ball. Its row and column can be read, and s
 always there.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -19,7 +19,9 @@ from tensor_computer.isa.memory_map import lay_out
 from tensor_computer.isa.opcodes import Op
 from tensor_computer.isa.semantics import WORD_BYTES
 from tensor_computer.statements.forms import Family, Form, template
+from tensor_computer.statements.pseudocode import identifier
 from tensor_computer.statements.vocabulary import VARIABLE, Vocabulary
+from train_harness.errors import UserError
 
 SIGNATURE = Signature((Argument("observation", is_array=True),), "action")
 BASE, ACTION, MEMORY, X, Y = (VARIABLE + register for register in (4, 6, 7, 8, 9))
@@ -51,9 +53,11 @@ class Neighbour(NamedTuple):
 class Readings:
     """In order: each marker's row and column, the markers' neighbours, then the cells."""
 
-    def __init__(self, shape: tuple[int, ...], survey: NDArray[np.int32]) -> None:
-        """`survey` is (steps, words), from random play."""
-        self.shape = shape
+    def __init__(self, shape: tuple[int, ...], survey: NDArray[np.int32], labels: Sequence[str] = ()) -> None:
+        """`survey` is (steps, words), from random play. `labels` name the cells."""
+        self.shape, self.labels = shape, [identifier(str(label)) for label in labels]
+        if labels and not len(labels) == len({*self.labels}) == survey.shape[1]:
+            raise UserError(f"task.labels: give {survey.shape[1]} different names, one for each observed number.")
         self.grid = (*shape, 1)[:3] if len(shape) in (2, 3) else None
         channels = self.grid[2] if self.grid else survey.shape[1]
         by_channel = survey.reshape(len(survey), -1, channels)
@@ -102,7 +106,10 @@ class Readings:
             yield _form(f"cell({', '.join(texts)}, {channel})", *lines, f"MOV R2, {channel}", "CALL 0", "MOV d, R0")
         for cell in self.cells.tolist():
             index = "".join(f"[{each}]" for each in np.unravel_index(cell, self.shape))
-            yield _form("{A0}" + index, f"RAM_LOAD d, R{BASE - VARIABLE}, {WORD_BYTES * cell}")
+            yield _form(
+                "{A0}" + (f".{self.labels[cell]}" if self.labels else index),
+                f"RAM_LOAD d, R{BASE - VARIABLE}, {WORD_BYTES * cell}",
+            )
 
     def markers_read(self, reading: int) -> set[int]:
         """The markers that a reading depends on."""

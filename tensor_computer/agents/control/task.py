@@ -22,7 +22,9 @@ class GymTask:
     max_steps: int | None = None  # in an episode; None for the environment's own limit
     goal: float | None = None  # a mean return that counts as solved; None for the environment's own threshold
     fraction_bits: int = 12
+    labels: Sequence[str] = ()  # names for an observation's cells, in pseudocode
     teacher: str | Callable[[Any], Any] | None = None  # from an observation to an action, in place of the critic
+    repeats: int | None = 10  # of an observation with no reward between, at which a raced episode is given up
     discount: float = 0.97
     exploring: int = 15_000  # steps in a round
     sweeps: int = 24  # of the critic over a round's worth of steps, in each round
@@ -30,7 +32,7 @@ class GymTask:
 
     def __post_init__(self) -> None:
         ranges = {"fraction_bits": (0, 30), "exploring": (1, 10**6), "sweeps": (0, 10**6), "episodes": (1, 10**6)}
-        ranges |= {"max_steps": (1, 10**9)} if self.max_steps is not None else {}
+        ranges |= {name: (1, 10**9) for name in ("max_steps", "repeats") if getattr(self, name) is not None}
         for name, (low, high) in ranges.items():
             if not (isinstance(value := getattr(self, name), int) and low <= value <= high):
                 raise UserError(f"task.{name}={value}: give a whole number from {low} to {high:,}.")

@@ -1,0 +1,1 @@
+"""A program that learns when to invoke a frozen image encoder."""

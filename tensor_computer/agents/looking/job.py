@@ -1,0 +1,137 @@
+"""The job of `+experiment=when_to_look`: learn a gate on cached encodings, then run the program on unseen images."""
+
+import time
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+import torch
+from numpy.typing import NDArray
+
+from tensor_computer.agents.control.environments import FRESH_EPISODES
+from tensor_computer.agents.control.evaluator import Episodes
+from tensor_computer.agents.control.saving import save_policy
+from tensor_computer.agents.looking import plot
+from tensor_computer.agents.looking.clips import Clips, Footage
+from tensor_computer.agents.looking.encoder import Encoder, Head
+from tensor_computer.agents.looking.gate import LABELS, Gate, GateTask, Scenes
+from tensor_computer.agents.looking.program import WEIGHTS, Watcher, watch
+from tensor_computer.agents.looking.schedules import Threshold, Watched, evenly, watched
+from tensor_computer.learn.racing.search import Racing
+from train_harness.errors import UserError
+from train_harness.run import Run
+
+NAME = "when_to_look"
+DISCOUNT = 0.85  # a look's effect ends at the next cut
+TUNING_STREAMS = 64
+
+
+class _InterruptedError(Exception):
+    """Leaves the job from wherever frames are being encoded."""
+
+
+def learn_when_to_look(
+    run: Run, footage: Footage, encoder: Encoder, racing: Racing, price: float = 0.1, streams: int = 100
+) -> bool:
+    """`price` is what a look costs, in wrong answers. The time budget is for the search alone."""
+    if price <= 0 or streams < 1:
+        raise UserError(f"price={price}, streams={streams}: both must be above 0.")
+    encoder.to(run.device).known.update(run.restore("encodings") or {})
+    try:
+        result = _learn(run, footage, encoder, racing, price, streams)
+    except _InterruptedError:
+        return False
+    finally:
+        run.save("encodings", encoder.known)
+    run.write_json("result.json", result)
+    run.progress.say(f"{_summary(result)}\nOutput: {run.folder}")
+    return result["calls"] > 0
+
+
+def _learn(run: Run, footage: Footage, encoder: Encoder, racing: Racing, price: float, count: int) -> dict[str, Any]:
+    training, test = footage.clips()
+    features = _encoded(run, encoder, training.frames[:, 0])
+    head = Head.of(encoder) if training.labels is None else Head.fitted(features, training.labels)
+    answers = head.classes(features)  # one frame stands for its whole clip
+    scenes = Scenes.of(footage, training, answers.repeat(footage.views), answers)
+
+    run.extend(started := run.elapsed)
+    cpu_started = time.process_time()
+    task = GateTask(NAME, labels=LABELS, discount=DISCOUNT, gate=Gate(scenes, price))
+    evaluator = Episodes(task, NAME, racing.statements, run.seed)
+    found = racing.search(run, evaluator, name=NAME)
+    effort = {"seconds": run.elapsed - started, "cpu_seconds": time.process_time() - cpu_started}
+    watcher = Watcher(evaluator.programs.assembly(found.row, looping=False), test.flat.shape[1:], head)
+    save_policy(run, "", NAME, evaluator, found)
+    run.write("program.asm", watcher.assembly)
+    run.write(WEIGHTS, safetensors.numpy.save(watcher.tensors))
+    run.progress.say(f"\n{evaluator.programs.pseudocode(found.row)}\n")
+
+    threshold = Threshold.tuned(scenes, np.array([*map(scenes.stream, range(TUNING_STREAMS))]), price)
+    return {
+        "task": NAME,
+        **_tested(run, watcher, encoder, head, footage, test, threshold, price, count),
+        "encoder": encoder.name,
+        "images": {"training": len(training.stills), "test": len(test.stills), "labelled": test.labels is not None},
+        "found_by": found.found_by,
+        "instructions": len(evaluator.programs.function(found.row).code),
+        "environment_steps": evaluator.spent,
+        **effort,
+    }
+
+
+def _tested(
+    run: Run,
+    watcher: Watcher,
+    encoder: Encoder,
+    head: Head,
+    footage: Footage,
+    clips: Clips,
+    threshold: Threshold,
+    price: float,
+    count: int,
+) -> dict[str, Any]:
+    """The program goes first, so that its own INVOKE commands are what runs the encoder on the test's frames."""
+    streams = np.array([footage.stream(len(clips.stills), seed) for seed in FRESH_EPISODES[:count]])
+    before, outputs = encoder.passes, []
+    for done, stream in enumerate(streams):
+        _attend(run, encoder, "running the program", done, count)
+        outputs.append(watch(watcher.program, encoder, clips.flat[stream], run.device))
+    passes, (answers, looks) = encoder.passes - before, map(np.array, zip(*outputs, strict=True))
+    truths = head.classes(_encoded(run, encoder, clips.stills)) if clips.labels is None else clips.labels
+    scenes = Scenes.of(footage, clips, head.classes(_encoded(run, encoder, clips.flat)), truths)
+    own, always = Watched(looks, answers == scenes.truths[streams]), watched(scenes, streams, np.ones_like(looks))
+    run.write("looks.png", plot.timeline(scenes, streams[0], clips.flat[streams[0]], looks[0]))
+    run.write("episode.gif", plot.film(clips.flat[streams[0]], looks[0]))
+    return own.figures(price) | {
+        "accuracy_always": always.right.mean(),
+        "accuracy_error": np.std(own.right.mean(axis=1) - always.right.mean(axis=1)) / count**0.5,
+        "frames": looks.size,
+        "encoder_passes": passes,
+        "every_kth": watched(scenes, streams, evenly(streams, int(looks.sum()))).figures(price),
+        "threshold": threshold._asdict() | watched(scenes, streams, threshold.looks(scenes, streams)).figures(price),
+    }
+
+
+def _encoded(run: Run, encoder: Encoder, frames: NDArray[np.uint8]) -> NDArray[np.float32]:
+    features = []
+    for done, frame in enumerate(frames):
+        _attend(run, encoder, "encoding", done, len(frames))
+        features.append(encoder(torch.from_numpy(frame)).numpy())
+    return np.array(features)
+
+
+def _attend(run: Run, encoder: Encoder, title: str, done: int, total: int) -> None:
+    """Show progress, and keep the encodings, which are what takes the time."""
+    if run.interrupted:
+        raise _InterruptedError
+    run.progress.show(title, done, total)
+    if run.checkpoint_due:
+        run.save("encodings", encoder.known)
+
+
+def _summary(result: dict[str, Any]) -> str:
+    always = {"accuracy": result["accuracy_always"], "calls": result["frames"]}
+    rows = {"The program": result, "Every frame": always, "Every k-th frame": result["every_kth"]}
+    rows["A tuned threshold"] = result["threshold"]
+    return "\n".join(f"{name:<18} {row['accuracy']:7.2%} right, {row['calls']:>7,} calls" for name, row in rows.items())
