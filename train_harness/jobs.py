@@ -57,7 +57,7 @@ def run_jobs(conf: Path, command: str, arguments: list[str], started: float) -> 
         return False
     except (HydraException, OmegaConfBaseException) as error:
         raise UserError(explain(error, conf, command, overrides)) from None
-    except (FileExistsError, NotADirectoryError, PermissionError) as error:  # Hydra makes the folder itself
+    except FileExistsError as error:  # Hydra makes the folder itself
         raise UserError(f"{error.filename}: cannot be written: {error.strerror}.") from None
     finally:
         sys.argv = own_arguments

@@ -27,9 +27,17 @@ PACKAGES = ("tensor_computer", "umrnn", "train_harness", "benchmarks")
 
 
 class _Cache(FunctionCache):
-    """Numba's own first imports all that compiling needs, and SciPy, which doubles the time of a short command."""
+    """Numba's cache, quicker to load from and safe for two processes to fill."""
+
+    def save_overload(self, signature: Any, code: Any) -> None:
+        """Numba numbers its files without a lock, so two processes could swap the code for two argument types."""
+        from filelock import FileLock  # slow to import, and a warm run never saves
+
+        with FileLock(Path(self.cache_path, ".lock")):
+            super().save_overload(signature, code)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba's own first imports all that compiling needs, and SciPy, which doubles the time of a short command."""
         rtsys.initialize(context)
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)

@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 
 from tensor_computer.commands import attachments
 from tensor_computer.commands.options import add_arguments, add_program, json_list
-from tensor_computer.commands.status import USER_ERROR
 from tensor_computer.isa.files import load_program
+from train_harness.status import USER_ERROR
 from train_harness.storage import read_bytes
 
 MAX_INPUT_BYTES = 2**28

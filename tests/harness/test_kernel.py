@@ -49,3 +49,36 @@ def test_an_edit_to_a_file_imported_indirectly_is_not_hidden_by_the_cache(tmp_pa
         return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True).strip()
 
     assert [output_with(1), output_with(1), output_with(22)] == ["1 compiled", "1 cached", "22 compiled"]
+
+
+RACER = """
+import sys, time
+from pathlib import Path
+from numba.core.caching import IndexDataCacheFile
+from train_harness.kernel import kernel
+
+@kernel
+def twice(x):
+    return x + x
+
+def once_the_other_is_here_too(file, overloads, save=IndexDataCacheFile._save_index):
+    Path(f"here {sys.argv[1]}").touch()
+    for _ in range(100):
+        time.sleep(0.02 * (len([*Path().glob("here *")]) < 2))
+    save(file, overloads)
+
+IndexDataCacheFile._save_index = once_the_other_is_here_too
+print([twice(eval(each)) for each in sys.argv[1:]], sum(twice.stats.cache_hits.values()))
+"""
+
+
+def test_two_first_runs_at_once_both_end_up_in_the_cache(tmp_path, repository):
+    (tmp_path / "racer.py").write_text(RACER)
+    environment = os.environ | {"PYTHONPATH": str(repository), "TC_CACHE_DIR": str(tmp_path / "cache")}
+
+    def start(*values):
+        command = [sys.executable, "racer.py", *values]
+        return subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True)
+
+    assert [racer.communicate()[0] for racer in [start("3"), start("0.25")]] == ["[6] 0\n", "[0.5] 0\n"]
+    assert start("3", "0.25").communicate()[0] == "[6, 0.5] 2\n"

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -167,3 +168,31 @@ def test_a_resumed_run_keeps_its_settings_when_the_defaults_change(command, conf
     job.write_text(job.read_text().replace("steps: 50", "steps: 70") + "added: 1\n")
     assert command("resume=mine", "budget.seconds=100") == 0
     assert results("mine")[0]["steps"] == 50
+
+
+CUT_SHORT = """
+import resource, sys
+from pathlib import Path
+from train_harness import launcher, run
+
+run.CHECKPOINT_SECONDS = 0
+resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[1]),) * 2)
+sys.exit(launcher.launch("train", sys.argv[2:], Path("conf").resolve()))
+"""
+
+
+@pytest.mark.slow
+def test_a_kill_and_then_a_full_disk_lose_nothing(command, repository):
+    def process(file_limit, *arguments, **variables):
+        environment = os.environ | {"PYTHONPATH": str(repository), "PYTHONDONTWRITEBYTECODE": "1"} | variables
+        line = [sys.executable, "-c", CUT_SHORT, str(file_limit), *arguments]
+        return subprocess.run(line, env=environment, capture_output=True, text=True, check=False)
+
+    assert command("hydra.run.dir=whole") == 0
+    assert process(-1, "hydra.run.dir=cut", SIGNAL_AT="36", SIGNAL="9").returncode == -signal.SIGKILL
+    saved = Path("cut/checkpoint.pt").read_bytes()
+    full = process(len(saved) // 2, "resume=cut")
+    assert (full.returncode, full.stderr) == (2, "cut/checkpoint.pt: cannot be written: File too large.\n")
+    assert Path("cut/checkpoint.pt").read_bytes() == saved
+    assert command("resume=cut") == 0
+    assert results("cut") == results("whole")
