@@ -72,13 +72,23 @@ def save(path: str | Path, parts: Mapping[str, Any]) -> None:
     write_atomically(path, contents.getvalue())
 
 
+def _check_archive(file: io.BytesIO) -> None:
+    """Torch ignores an archive's checksums, and would take damaged weights for sound ones."""
+    archive = zipfile.ZipFile(file)
+    if sum(member.file_size for member in archive.infolist()) > SIZE_LIMIT or archive.testzip():
+        raise zipfile.BadZipFile
+    file.seek(0)
+
+
 def load(path: str | Path) -> dict[str, Any]:
     """The named parts that `save` wrote."""
     import torch
 
     file = io.BytesIO(read_bytes(path, SIZE_LIMIT))
     try:
-        stored = revive(torch.load(file, map_location="cpu", weights_only=True))
+        _check_archive(file)
+        with torch.serialization.safe_globals([bytes]):  # how pickle spells empty bytes, such as an empty row's
+            stored = revive(torch.load(file, map_location="cpu", weights_only=True))
     except Exception:  # noqa: BLE001  (unpickling damaged bytes can raise anything)
         raise UserError(f"{path}: not a checkpoint, or a damaged one.") from None
     match stored:

@@ -124,3 +124,12 @@ def test_a_terminal_shows_brackets_as_they_are(monkeypatch):
         run.progress.show("a[/i]", figures={"best": "[bold]"})
         run.progress.say("b[red] = 1")
     assert all(text in terminal.getvalue() for text in ("a[/i]", "best [bold]", "b[red] = 1"))
+
+
+def test_a_flipped_bit_in_a_weight_is_noticed(tmp_path):
+    path = tmp_path / "checkpoint.pt"
+    checkpoints.save(path, {"weights": torch.full([64], 7, dtype=torch.uint8), "empty": b""})
+    assert checkpoints.load(path)["empty"] == b""
+    path.write_bytes(path.read_bytes().replace(bytes([7] * 64), bytes([7] * 63 + [6])))
+    with pytest.raises(UserError, match="damaged"):
+        checkpoints.load(path)
