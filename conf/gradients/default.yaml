@@ -26,4 +26,7 @@ gradients:
   spread: 1.0  # of the first logits
   decay: 0.08  # the share of each logit lost in a step, which keeps rejected choices within reach
   fault_cost: 0.05  # for each expected fault, and for not finishing
+  words: bits  # or distributions over small integers, where a task allows them; auto is those only for arrays
+  distribution_slots: 4  # in place of `slots`, when words are distributions
+  looping: 0.75  # the share of those rows that lean toward beginning with a counted loop, in a task with arrays
   compiled: true  # trace a step into a circuit; false leaves it to autograd, which is slow but takes any gates

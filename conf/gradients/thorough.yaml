@@ -8,5 +8,8 @@ gradients:
   rounds: 16
   steps: 500
   work: 1.0e10
+  restarts: 32
+  batch: 4
   slots: 8
   temporaries: 3
+  words: auto

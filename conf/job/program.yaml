@@ -3,6 +3,7 @@ defaults:
   - /imitation: null
   - /rl: null
   - /refiner: null
+  - /population: null
   - _self_
   - /learn: default
   - /task: ???  # last, since one that is learned from reward brings its own job
@@ -23,6 +24,7 @@ learn:
     _target_: tensor_computer.learn.search.population.Search
     chains: null  # two for each core, and at least eight
     enumeration: true  # of formulas and folds, beside the chains
+  population: ${oc.select:population,null}  # population=default turns on population-based training
   optimize: length  # or steps: the instructions executed
   start: null  # a file of pseudocode to begin from; where it has ?, only those holes are filled
   library: []  # files of routines that the program may call

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from tensor_computer.learn.alternatives import alternatives
 from tensor_computer.learn.curriculum import Calls, callable_stages
+from tensor_computer.learn.evolution import Evolution
 from tensor_computer.learn.limits import Limits
 from tensor_computer.learn.phases.attempt import Method, Record
 from tensor_computer.learn.phases.descending import Descending
@@ -51,12 +52,17 @@ class Learner:
     imitation: Method | None = None  # this and the next two are off unless given: see docs/strategy.md
     rl: Method | None = None
     refiner: Method | None = None
+    population: Evolution | None = None  # population-based training, of the gradients' rows and the search's chains
 
     def __post_init__(self) -> None:
         if not (self.gradients or self.search or self.rl or self.imitation or (self.refiner and self.start)):
             raise UserError("Gradients, search, PPO and imitation are all switched off, so nothing could be learned.")
         if self.optimize not in ("length", "steps"):
             raise UserError(f"optimize={self.optimize}: choose length or steps.")
+        if (evolution := self.population) and self.gradients:
+            vars(self)["gradients"] = replace(self.gradients, evolution=evolution, restarts=evolution.members)
+        if evolution and self.search:
+            vars(self)["search"] = replace(self.search, evolution=evolution, chains=evolution.members)
 
     @property
     def methods(self) -> list[Method]:

@@ -96,6 +96,10 @@ class Problem:
         order = (length, routine.statements, steps) if self.objective == "length" else (steps, length)
         return (not self.within_limits(routine), *order, len(routine.pseudocode))
 
+    def fitness(self, row: Row) -> float:
+        """The share of some known cases that a row passes, which are not among those that search is first scored on."""
+        return self._validating.accuracy(self.routine(row).program)
+
     def consider(self, rows: Iterable[Row]) -> None:
         """Keep any of these rows that is closer than the closest so far, or that is a solution."""
         for routine in map(self.routine, rows):
@@ -162,6 +166,10 @@ class Problem:
         self.rivals = [Solution(cost, self.routine(row, bool(mask))) for cost, row, mask in state.get("rivals", ())]
         for routine in solved:  # examples may have been added since
             self.submit(routine)
+
+    @cached_property
+    def _validating(self) -> Examiner:
+        return Examiner(self.training[FIRST_CASES:][-SAMPLED_CASES:] or self.training, self.task.step_budget)
 
     @cached_property
     def _fingerprint(self) -> str:

@@ -93,6 +93,8 @@ class Refinement:
         rows = [*(found[0] if enumeration else []), *(self.population.collect() if walks else [])]
         for row in [*{row.tobytes(): row for row in sorted(rows, key=len)}.values()][:MOST_JUDGED]:
             self.problem.submit(self.problem.routine(row))
+        if walks and (evolution := self.settings.evolution) and self.rounds % evolution.rounds == 0:
+            self.population.evolve(evolution, self.problem.fitness)
         self.catch_up()
 
     def catch_up(self) -> None:

@@ -123,7 +123,7 @@ class DistributionMachine(nn.Module):
     @property
     def operations(self) -> int:
         """The work of one slot in one machine, in about the units of a circuit's operations."""
-        return sum(tables.table.numel() for tables in (self.entering, self.again) if tables) // 8
+        return sum(tables.table.numel() for tables in (self.entering, self.again) if tables) // 4
 
     def forward(self, fields: Sequence[Tensor], inputs: Tensor | slice = slice(None)) -> Ending:
         """Run rows, whose fields are each (rows, slots, choices), on the chosen inputs. The batch is (rows, inputs)."""
@@ -177,7 +177,11 @@ class DistributionMachine(nn.Module):
         reads = _read_by(code)
         pair = (*reads, *(blank for blank in OPERANDS[1:] if blank not in reads))[:2]
         result, zero = self.menu.vocabulary.result - VARIABLE, constant(0, words)
-        registers = {Blank.D: zero, result: zero, **dict(zip(reads, (words[:, None, None], words[:, None])))}
+        registers = {
+            Blank.D: zero,
+            result: zero,
+            **dict(zip(reads, (words[:, None, None], words[:, None]), strict=False)),
+        }
         for base, region in zip(self.menu.vocabulary.bases, self._layout.arrays, strict=True):
             registers[base] = constant(region.start, words)
         known = torch.arange(VALUES) < OTHER

@@ -146,6 +146,11 @@ class RowMachine(nn.Module):
         self.routing = Routing(menu, slots, compiled=compiled)
         self.running = Scan(self._step, (sum(self.state_sizes), sum(self.slot_sizes)), compiled=compiled)
 
+    @property
+    def operations(self) -> int:
+        """The work of one slot in one machine: the size of its circuit."""
+        return len(self.running.circuits[0].operations)
+
     def forward(self, fields: Sequence[Tensor], inputs: Tensor | slice = slice(None)) -> Ending:
         """Run rows, whose fields are each (rows, slots, choices), on the chosen inputs. The batch is (rows, inputs)."""
         ways = self.routing(fields[0])

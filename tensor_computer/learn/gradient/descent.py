@@ -1,48 +1,37 @@
 """The gradient phases of one stage: rounds of many random rows, each annealed on the soft machine and then hardened."""
 
 import math
-import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple
 
-import numpy as np
 import torch
-from torch import Tensor
 
-from tensor_computer.learn.gradient.lessons import Lesson, lesson_from
+from tensor_computer.learn.evolution import Evolution
+from tensor_computer.learn.gradient.lessons import Lesson, distribution_lesson, lesson_from
 from tensor_computer.learn.gradient.losses import CrossEntropy, Loss
+from tensor_computer.learn.gradient.record import Descent, Findings, Judge
 from tensor_computer.learn.gradient.relaxations import Gumbel, Relaxation
-from tensor_computer.learn.gradient.schedules import Annealing, Moment, Schedule
+from tensor_computer.learn.gradient.round import Round
+from tensor_computer.learn.gradient.schedules import Annealing, Schedule
 from tensor_computer.learn.gradient.selectors import RowSelectors, menu_for
-from tensor_computer.soft.bits import check_width, straight_through
+from tensor_computer.soft.bits import check_width
+from tensor_computer.soft.distributions import DistributionMachine, has_table
 from tensor_computer.soft.gates import Gates, Product
-from tensor_computer.soft.rows import RowMachine
-from tensor_computer.statements.vocabulary import FIELDS, KIND, Row, Vocabulary
+from tensor_computer.soft.rows import Menu, RowMachine
+from tensor_computer.statements.vocabulary import KIND, Row, Vocabulary
 from tensor_computer.tasks.task import Case
 from train_harness import schedules
 from train_harness.errors import UserError
-from train_harness.loop import COSINE_DECAY, Evaluation, Trainee, train
+from train_harness.loop import COSINE_DECAY, train
 from train_harness.optimizers import Adam, OptimizerFactory
 from train_harness.run import Run
 
-Judge = Callable[[list[Row]], tuple[float, bool]]  # the best accuracy of some rows, and whether one is a solution
-
 FAST_ADAM = partial(Adam, lr=1.0)
-KEPT_ROWS, JUDGED_ROWS = 64, 3
+WORDS = ("bits", "distributions", "auto")
 LEAST_STEPS = 10
-STEEPEST = 1.0
 EVALUATIONS = 10  # in each round
-RANKING_CASES = 32
 GPU_MACHINES = 4096  # rows times cases in a step, from which a GPU repays its start
-
-
-class Descent(NamedTuple):
-    """What the gradient phases leave."""
-
-    rows: list[Row]  # hardened, best first; none if every case is too long for the soft machine
-    phases: list[dict[str, Any]]  # phase, steps, seconds, best_accuracy
 
 
 @dataclass(frozen=True)
@@ -68,14 +57,21 @@ class Gradients:
     decay: float = 0.08
     fault_cost: float = 0.05
     compiled: bool = True
+    words: str = "bits"
+    distribution_slots: int = 4
+    looping: float = 0.75
+    evolution: Evolution | None = None  # the learner's `population`
 
     def __post_init__(self) -> None:
         check_width(self.width)
-        for name in ("rounds", "steps", "restarts", "batch", "slots", "temporaries", "elements"):
+        for name in ("rounds", "steps", "restarts", "batch", "slots", "temporaries", "elements", "distribution_slots"):
             least, value = int(name != "rounds"), getattr(self, name)
             if not isinstance(value, int) or value < least:
                 raise UserError(f"gradients.{name}={value}: give a whole number, at least {least}.")
-        for name, most in {"work": math.inf, "spread": math.inf, "fault_cost": math.inf, "decay": 1}.items():
+        if self.words not in WORDS:
+            raise UserError(f"gradients.words={self.words}: choose from {', '.join(WORDS)}.")
+        ceilings = {"work": math.inf, "spread": math.inf, "fault_cost": math.inf, "decay": 1, "looping": 1}
+        for name, most in ceilings.items():
             if not isinstance(value := getattr(self, name), int | float) or not 0 <= value <= most:
                 raise UserError(f"gradients.{name}={value}: give a number from 0 to {most}.")
 
@@ -92,19 +88,17 @@ class Gradients:
         start: Row | None = None,
     ) -> Descent:
         """Train until the judge accepts a hardened row, the rounds are over or the run is stopping."""
-        record = _Record(judge)
+        record = Findings(judge)
         lesson = lesson_from(cases, mask, width=self.width, elements=self.elements)
         if lesson is None or not self.rounds or run.stopping:
             return record.descent()
         if start is not None and any(vocabulary.forms[kind].needs_room for kind in start[:, KIND]):
             return record.descent()
         menu = menu_for(vocabulary, temporaries=self.temporaries, loops=lesson.longest > 0, start=start)
-        slots, sweeps = max(self.slots, 0 if start is None else len(start)), lesson.longest + 1
-        inputs = [case.arguments for case in lesson.cases]
-        machine = RowMachine(
-            menu, inputs, slots=slots, sweeps=sweeps, width=lesson.width, gates=self.gates, compiled=self.compiled
-        )
+        lesson, machine = self._machine(menu, lesson, mask, start)
+        looping = self.looping if isinstance(machine, DistributionMachine) and start is None else 0.0
         steps = self._affordable_steps(machine)
+        period = -(-steps // EVALUATIONS)
         device = run.device_for(gpu_pays=self.compiled and self.restarts * self.batch >= GPU_MACHINES)
         machine.to(device)
         generator = torch.Generator(device).manual_seed(seed)
@@ -113,14 +107,14 @@ class Gradients:
             first = saved["rounds"]
             record.load_state_dict(saved, generator)
         for number in range(first, self.rounds):
-            selectors = RowSelectors(menu, self.restarts, slots, self.spread, generator, start)
+            selectors = RowSelectors(machine.menu, self.restarts, machine.slots, self.spread, generator, start, looping)
             train(
                 run,
-                _Round(self, run, stage, machine, lesson, selectors, generator, steps, record),
+                Round(self, run, stage, machine, lesson, selectors, generator, steps, period, record),
                 steps,
                 optimizer=self.optimizer,
                 schedule=self.lr_schedule,
-                evaluate_every=-(-steps // EVALUATIONS),
+                evaluate_every=period,
                 name=f"{stage}: gradients" + f", round {number + 1}" * (self.rounds > 1),
             )
             if record.solved or run.stopping:
@@ -131,120 +125,24 @@ class Gradients:
             run.discard(between)
         return record.descent()
 
-    def _affordable_steps(self, machine: RowMachine) -> int:
+    def _machine(
+        self, menu: Menu, lesson: Lesson, mask: int | None, start: Row | None
+    ) -> tuple[Lesson, RowMachine | DistributionMachine]:
+        """Words are distributions if the settings ask for that and the task allows it, and otherwise bits."""
+        wanted = self.words == "distributions" or (self.words == "auto" and lesson.longest > 0)
+        small = distribution_lesson(lesson.cases) if wanted and not mask and all(map(has_table, menu.forms)) else None
+        lesson, least = small or lesson, 0 if start is None else len(start)
+        inputs, sweeps = [case.arguments for case in lesson.cases], lesson.longest + 1
+        if small:
+            menu, slots = replace(menu, typed=start is None), max(self.distribution_slots, least)
+            return lesson, DistributionMachine(menu, inputs, slots=slots, sweeps=sweeps)
+        slots, width = max(self.slots, least), lesson.width
+        return lesson, RowMachine(
+            menu, inputs, slots=slots, sweeps=sweeps, width=width, gates=self.gates, compiled=self.compiled
+        )
+
+    def _affordable_steps(self, machine: RowMachine | DistributionMachine) -> int:
         if not self.compiled:
             return self.steps
-        each = len(machine.running.circuits[0].operations) * machine.slots * machine.sweeps * self.restarts * self.batch
+        each = machine.operations * machine.slots * machine.sweeps * self.restarts * self.batch
         return int(min(self.steps, max(LEAST_STEPS, self.work / each)))
-
-
-class _Record:
-    """The best hardened rows with their losses, and the work of each phase, over all rounds."""
-
-    def __init__(self, judge: Judge) -> None:
-        self.judge, self.since = judge, time.monotonic()
-        self.losses: dict[bytes, float] = {}
-        self.judged: list[Row] = []
-        self.phases: dict[str, dict[str, Any]] = {}
-        self.solved, self.accuracy = False, 0.0
-
-    def consider(self, rows: Row, losses: list[float]) -> None:
-        """Keep the best rows. The judge sees the first few new ones, if they beat all before them or have no loss."""
-        new = [(row, loss) for row, loss in zip(rows, losses, strict=True) if row.tobytes() not in self.losses]
-        for rank, (row, loss) in enumerate(sorted(new, key=lambda pair: pair[1])):
-            if self.solved:
-                break
-            if rank < JUDGED_ROWS and (loss == 0 or loss < min(self.losses.values(), default=math.inf)):
-                accuracy, self.solved = self.judge([row])
-                self.judged.append(row)
-                self.accuracy = max(self.accuracy, accuracy)
-            self.losses[row.tobytes()] = -math.inf if self.solved else loss
-        self.losses = dict(sorted(self.losses.items(), key=lambda item: item[1])[:KEPT_ROWS])
-
-    def charge(self, phase: str, steps: int) -> None:
-        entry = self.phases.setdefault(phase, {"phase": phase, "steps": 0, "seconds": 0.0, "best_accuracy": 0.0})
-        before, self.since = self.since, time.monotonic()
-        entry["steps"] += steps
-        entry["seconds"] += self.since - before
-        entry["best_accuracy"] = self.accuracy
-
-    def descent(self) -> Descent:
-        rows = [np.frombuffer(row, np.int64).reshape(-1, FIELDS).copy() for row in self.losses]
-        return Descent(rows, [*self.phases.values()])
-
-    def state_dict(self, generator: torch.Generator) -> dict[str, Any]:
-        record = self.losses, self.phases, self.accuracy
-        return {"generator": generator.get_state(), "record": record, "judged": self.judged}
-
-    def load_state_dict(self, state: dict[str, Any], generator: torch.Generator) -> None:
-        """The judge learns from the rows that it sees, so it is shown them again."""
-        if len(state["generator"]) == len(generator.get_state()):  # not so on another device
-            generator.set_state(state["generator"])
-        self.losses, self.phases, self.accuracy = state["record"]
-        for row in state.get("judged", [])[len(self.judged) :]:
-            _, self.solved = self.judge([row])
-            self.judged.append(row)
-
-
-@dataclass
-class _Round(Trainee):
-    settings: Gradients
-    run: Run
-    stage: str
-    machine: RowMachine
-    lesson: Lesson
-    module: RowSelectors
-    generator: torch.Generator
-    steps: int
-    record: _Record
-
-    def __post_init__(self) -> None:
-        self.wanted, self.counted = (bits.to(self.generator.device) for bits in self.lesson[1:])
-
-    def loss(self, step: int) -> Tensor:
-        settings, generator = self.settings, self.generator
-        self.moment: Moment = settings.schedule(step, self.steps)
-        self.weights = [settings.relaxation(each, self.moment.temperature, generator) for each in self.module.logits]
-        cases = torch.randint(len(self.wanted), (settings.batch,), generator=generator, device=generator.device)
-        return self._losses([*map(straight_through, self.weights)] if self.moment.hard else self.weights, cases).mean()
-
-    def backward(self, step: int) -> Tensor:
-        """Near one-hot, a divider's slopes grow with each bit and can overflow. One row's must not end the round."""
-        loss = super().backward(step)
-        for logits in self.module.logits:
-            if logits.grad is not None:
-                logits.grad.nan_to_num_().clamp_(-STEEPEST, STEEPEST)
-        return loss
-
-    def _losses(self, fields: Sequence[Tensor], cases: Tensor | slice) -> Tensor:
-        ending = self.machine(fields, cases)
-        found = torch.cat([ending.result[..., None, :], ending.cells], -2)
-        penalty = self.settings.fault_cost * (ending.faults + 1 - ending.finished)[..., 0]
-        return (self.settings.loss(found, self.wanted[cases], self.counted[cases]) + penalty).mean(-1)
-
-    def after_step(self, step: int) -> None:
-        self.module.decay(self.settings.decay * self.settings.lr_schedule(step, self.steps))
-        self.record.charge(self.moment.phase, 1)
-
-    @torch.no_grad()
-    def evaluate(self, steps_taken: int) -> Evaluation:
-        losses = self._losses([*map(straight_through, self.module.logits)], slice(RANKING_CASES))
-        self.record.consider(self.module.hardened(), losses.tolist())
-        self.record.charge(self.moment.phase, 0)
-        if self.run.board.enabled:
-            shares = torch.cat([weights[losses.argmin()] for weights in self.weights], -1)
-            self.run.board.heat_map(f"selectors/{self.stage}", shares.cpu(), self.run.steps)
-        entropies = [torch.special.entr(weights).sum(-1).mean().item() for weights in self.weights]
-        metrics = {
-            "gradients/accuracy": self.record.accuracy,
-            "gradients/hardened_loss": losses.min().item(),
-            "gradients/temperature": self.moment.temperature,
-            "gradients/selector_entropy": sum(entropies) / len(entropies),
-        }
-        return Evaluation(metrics, done=self.record.solved)
-
-    def state_dict(self) -> dict[str, Any]:
-        return self.record.state_dict(self.generator)
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.record.load_state_dict(state, self.generator)

@@ -12,6 +12,7 @@ from tensor_computer.statements.forms import Family, Form
 from tensor_computer.statements.vocabulary import EMPTY, FIELDS, FIRST_OPERAND, KIND, TARGET, VARIABLE, Row, Vocabulary
 
 MOST_CONSTANTS = 8
+LOOP_MARGIN = 8.0  # how far counted loops are ahead, in the first slot of a row that begins as a loop
 START_MARGIN = 6.0  # how far a starting row's choices are ahead, in logits
 
 
@@ -35,10 +36,20 @@ def menu_for(vocabulary: Vocabulary, *, temporaries: int, loops: bool, start: Ro
 
 
 class RowSelectors(nn.Module):
-    """Logits drawn with a standard deviation of `spread`, and lower for the statements of a large family."""
+    """Logits drawn with a standard deviation of `spread`, and lower for the statements of a large family.
+
+    The share `looping` of the rows leans toward beginning with a counted loop, of any kind and over any range.
+    """
 
     def __init__(
-        self, menu: Menu, rows: int, slots: int, spread: float, generator: Generator, start: Row | None
+        self,
+        menu: Menu,
+        rows: int,
+        slots: int,
+        spread: float,
+        generator: Generator,
+        start: Row | None,
+        looping: float = 0.0,
     ) -> None:
         super().__init__()
         self.menu, device = menu, generator.device
@@ -46,7 +57,9 @@ class RowSelectors(nn.Module):
         shapes = [(rows, slots, len(choices)) for choices in menu.choices]
         logits = [spread * torch.randn(shape, generator=generator, device=device) for shape in shapes]
         logits[KIND] -= 0.5 * torch.tensor([families[form.family] for form in menu.forms], device=device).log()
-        self.anchors = [torch.zeros(shape[1:], device=device) for shape in shapes]
+        self.anchors = [torch.zeros(shape, device=device) for shape in shapes]
+        counted = [form.family == Family.FOR for form in menu.forms]
+        self.anchors[KIND][: round(looping * rows), 0, counted] = LOOP_MARGIN
         if start is not None:
             given = torch.full((slots, FIELDS), EMPTY, device=device)
             given[: len(start)] = torch.as_tensor(start)
@@ -55,8 +68,8 @@ class RowSelectors(nn.Module):
         self.logits = nn.ParameterList(map(torch.add, logits, self.anchors))
 
     @torch.no_grad()
-    def decay(self, share: float) -> None:
-        """Move the logits back toward the starting row, or toward 0 if there is none."""
+    def decay(self, share: float | Tensor) -> None:
+        """Move the logits back toward the starting row or the leading loop, and otherwise toward 0."""
         for logits, anchor in zip(self.logits, self.anchors, strict=True):
             logits.lerp_(anchor, share)
 

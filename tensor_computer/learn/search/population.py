@@ -4,18 +4,24 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from typing import Any
 
 from numpy.random import Generator
 
+from tensor_computer.learn.evolution import Evolution
 from tensor_computer.learn.search.scoring import WRONG_CASE, Cases, Rewards
 from tensor_computer.learn.search.walk import BEST, FIT
 from tensor_computer.learn.search.walker import Walker
 from tensor_computer.statements.vocabulary import END, KIND, Row
 from train_harness.errors import UserError
 
-MOST_CHAINS = 1024
+MOST_CHAINS, MOST_ELDERS = 16384, 256
 GROWTH = 4  # statements
+COSTS = ("temperature", "statement_cost")
+KNOBS = ("cap", "reach", "more", "afresh", "looping", "branching", "nesting")
+HIGHEST_COST = 64 * WRONG_CASE
+REDRAWN = 0.25  # the chance that a mutation draws a listed setting again
 REWARDS = (
     Rewards(),
     Rewards(miss=16, distance=16),
@@ -45,6 +51,7 @@ class Search:
     looping: Sequence[int] = (40, 100, 100)  # that a new row is a loop
     branching: Sequence[int] = (12, 45)  # that a new statement is a branch
     nesting: Sequence[int] = (10, 25)  # that an operand is a new expression
+    evolution: Evolution | None = None  # the learner's `population`: chains then keep their settings, and pass them on
 
     def __post_init__(self) -> None:
         if self.chains is not None and not 1 <= self.chains <= MOST_CHAINS:
@@ -88,6 +95,21 @@ class Population:
                 self._restart(number, walker.row(FIT) if walker.fits and self.random.random() < 0.5 else None)
         return found
 
+    def evolve(self, evolution: Evolution, fitness: Callable[[Row], float]) -> None:
+        """End a generation: the least fit chains go on from the best rows of the fittest, with mutated settings."""
+        rows = self.leaders()
+        for loser, winner in evolution.replacements([*map(fitness, rows)], self.random):
+            child, parent = self.walkers[loser], self.walkers[winner]
+            self._draw_settings(child, rows[winner])
+            kept = self.random.random(len(KNOBS) + 2) >= REDRAWN
+            child.style = parent.style if kept[-1] else child.style
+            child.rewards = parent.rewards if kept[-2] else child.rewards
+            for name in compress(KNOBS, kept):
+                child.state[name] = parent.state[name]
+            for name in COSTS:
+                child.state[name] = min(parent.state[name] * evolution.factor(self.random), HIGHEST_COST)
+            child.begin(rows[winner])
+
     def use(self, cases: Cases) -> None:
         """Go on with more cases."""
         for walker in self.walkers:
@@ -124,27 +146,36 @@ class Population:
     def _remember(self, walker: Walker) -> None:
         row = walker.row(BEST)
         self.elders[row.tobytes()] = int(walker.state["best_passed"]), row
-        if len(self.elders) > 4 * len(self.walkers):
+        if len(self.elders) > min(4 * len(self.walkers), MOST_ELDERS):
             del self.elders[min(self.elders, key=lambda key: self.elders[key][0])]
 
     def _restart(self, number: int, row: Row | None = None) -> None:
-        settings, random, walker = self.settings, self.random, self.walkers[number]
-
-        def any_of(choices: Sequence[Any]) -> Any:
-            return choices[int(random.integers(len(choices)))]
-
+        settings, walker = self.settings, self.walkers[number]
         if row is None and self.untried and number % 2:
             row = self.untried.pop()
         elif row is None:
             elders = [row for _, row in self.elders.values()]
-            row = any_of(elders) if elders and random.random() < settings.inherit else self.origin
-        walker.style, walker.rewards = any_of(range(len(walker.grammars))), any_of(settings.rewards)
-        walker.state["temperature"] = WRONG_CASE * any_of(settings.temperatures)
-        walker.state["statement_cost"] = WRONG_CASE * any_of(settings.statement_costs)
-        walker.state["most"] = max(any_of(settings.lengths), (row[:, KIND] > END).sum() + GROWTH)
-        for name in ("cap", "reach", "more", "afresh", "looping", "branching", "nesting"):
-            walker.state[name] = any_of(getattr(settings, name))
-        walker.state["random"] = random.integers(2**63)
+            row = self._any_of(elders) if elders and self.random.random() < settings.inherit else self.origin
+        if settings.evolution is None or self.restarts < len(self.walkers):
+            self._draw_settings(walker, row)
+        walker.state["most"] = max(walker.state["most"], _room_for(row))
+        walker.state["random"] = self.random.integers(2**63)
         walker.begin(row)
         self.restarts += 1
         self.patience[number] = settings.patience * min(16, self.restarts & -self.restarts)
+
+    def _draw_settings(self, walker: Walker, row: Row) -> None:
+        settings, any_of = self.settings, self._any_of
+        walker.style, walker.rewards = any_of(range(len(walker.grammars))), any_of(settings.rewards)
+        walker.state["temperature"] = WRONG_CASE * any_of(settings.temperatures)
+        walker.state["statement_cost"] = WRONG_CASE * any_of(settings.statement_costs)
+        walker.state["most"] = max(any_of(settings.lengths), _room_for(row))
+        for name in KNOBS:
+            walker.state[name] = any_of(getattr(settings, name))
+
+    def _any_of(self, choices: Sequence[Any]) -> Any:
+        return choices[int(self.random.integers(len(choices)))]
+
+
+def _room_for(row: Row) -> int:
+    return int((row[:, KIND] > END).sum()) + GROWTH
