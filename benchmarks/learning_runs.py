@@ -26,13 +26,15 @@ def learn_within(overrides: Sequence[str], cpu_seconds: float) -> tuple[Learned,
     learner, task = (hydra.utils.instantiate(node, _convert_="all") for node in (config.learn, config.task))
     calls = {stage: [*callees] for stage, callees in config.calls.items()}
     gc.collect()
-    with Run(seed=config.seed, device="cpu", quiet=True) as run:
+    run = Run(seed=config.seed, device="cpu", quiet=True)  # not entered: Ctrl-C must not leave a short run to be stored
+    try:
         signal.signal(signal.SIGPROF, lambda *_: setattr(run, "interrupted", True))
         signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
         started = time.process_time()
         learned = learner.learn(run, task, [*map(named, config.curriculum)], calls)
-        signal.setitimer(signal.ITIMER_PROF, 0)
         return learned, time.process_time() - started
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
 
 
 class Results:

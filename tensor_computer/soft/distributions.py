@@ -196,7 +196,7 @@ class DistributionMachine(nn.Module):
             )
             table = outcome * path.weight * (path.faults == 0) * known[..., None]
             if self.menu.forms[kind].family == Family.COMPUTE:
-                table[..., OTHER] += ~known
+                table[..., OTHER] += ~known & (path.faults[..., 0] == 0)
             yield _Effect(kind, pair, way, table.movedim(2, 0))
 
 
