@@ -16,7 +16,7 @@ from torch.nn.functional import one_hot, pad
 from tensor_computer.isa.calling import CALLEE_SAVED
 from tensor_computer.isa.opcodes import WRITES_D, Instruction
 from tensor_computer.isa.program import Program
-from tensor_computer.soft.bits import WORD_BITS, constant, from_bits, to_bits
+from tensor_computer.soft.bits import WORD_BITS, constant, from_bits, to_bits, total
 from tensor_computer.soft.bus import Bus
 from tensor_computer.soft.gates import Product
 from tensor_computer.soft.loading import load
@@ -44,8 +44,8 @@ def to_distribution(values: Any) -> Tensor:
 
 
 def has_table(form: Form) -> bool:
-    """Whether this machine can run a statement: it cannot store, or call."""
-    return not form.stores and form.callee is None
+    """Whether this machine can run a statement: it cannot store or call."""
+    return form.family not in (Family.STORE, Family.CALL)
 
 
 class _Effect(NamedTuple):
@@ -55,6 +55,17 @@ class _Effect(NamedTuple):
     pair: Pair  # what it reads
     way: int
     table: Tensor  # (inputs or 1, VALUES, VALUES, VALUES + 1): for each pair, one-hot at the outcome, or all 0
+
+
+class _Slot(NamedTuple):
+    """One slot of every row."""
+
+    kinds: Tensor  # (rows, kinds)
+    loops: Tensor  # the same, given that it is a loop
+    targets: Tensor  # (rows, outlets, targets)
+    reading: Tensor  # (rows, operands, targets): the weight of each variable that can change
+    fixed: Tensor  # (rows, operands, inputs, VALUES): what lengths and constants add to each operand
+    ways: Tensor  # (rows, places, outlets)
 
 
 class _Tables(nn.Module):
@@ -92,6 +103,9 @@ class DistributionMachine(nn.Module):
     starts: Tensor  # (inputs, operands, VALUES)
     loads: Tensor  # (inputs, VALUES, loading kinds × VALUES)
     scopes: Tensor  # (outlets, targets)
+    bounds: Tensor  # (operands, kinds): 1 where a counted loop stops at that operand
+    entering: _Tables
+    again: _Tables
 
     def __init__(self, menu: Menu, inputs: Sequence[Sequence[Any]], *, slots: int, sweeps: int) -> None:
         super().__init__()
@@ -113,9 +127,17 @@ class DistributionMachine(nn.Module):
         scopes = [*dict.fromkeys(menu.scopes)]
         scope_of = [scopes.index(scope) for scope in menu.scopes]
         outlets = [*dict.fromkeys((effect.way, scope_of[effect.kind]) for effect in (*loading, *entering, *again))]
-        self.entering, self.again = (_Tables(each, outlets, scope_of) if each else None for each in (entering, again))
+        self.entering = _Tables(entering, outlets, scope_of)
+        if again:
+            self.again = _Tables(again, outlets, scope_of)
+        self.looping = bool(again)
         self.loading, self.ways = [effect.kind for effect in loading], [WAYS.index(way) for way, _ in outlets]
         loads = [effect.table[:, :, 0, :VALUES] for effect in loading] or [torch.zeros(len(inputs), VALUES, 0)]
+        self.counting = outlets.index((again[0].way, scope_of[again[0].kind])) if again else 0
+        bounds = torch.zeros(len(OPERANDS), len(menu.forms))
+        for effect in again:
+            bounds[OPERANDS.index(effect.pair[1]), effect.kind] = float(effect.pair[0] == Blank.D)
+        self.register_buffer("bounds", bounds[1:], persistent=False)
         self.register_buffer("starts", to_distribution(starts), persistent=False)
         self.register_buffer("loads", torch.cat(loads, -1), persistent=False)
         self.register_buffer("scopes", torch.tensor([scopes[at] for _, at in outlets]).float(), persistent=False)
@@ -123,54 +145,62 @@ class DistributionMachine(nn.Module):
     @property
     def operations(self) -> int:
         """The work of one slot in one machine, in about the units of a circuit's operations."""
-        return sum(tables.table.numel() for tables in (self.entering, self.again) if tables) // 4
+        return sum(tables.table.numel() for tables in self.children() if isinstance(tables, _Tables)) // 4
 
     def forward(self, fields: Sequence[Tensor], inputs: Tensor | slice = slice(None)) -> Ending:
         """Run rows, whose fields are each (rows, slots, choices), on the chosen inputs. The batch is (rows, inputs)."""
+        starts, loads, finished = self.starts[inputs], self.loads[inputs], self.slots
+        slots = self._slots(fields, starts)
+        # By place, as `nesting` numbers them: (rows, targets, inputs, VALUES), each summing to the place's weight.
+        states = {0: starts[:, self.written].transpose(0, 1).expand(len(fields[0]), -1, -1, -1)}
+        for number, slot in [*enumerate(slots)] * self.sweeps:
+            again = finished + 1 + number
+            here = [place for place in (number, again) if place in states]
+            if not here:
+                continue
+            left = total(self._leaving(slot, states.pop(place), None if place == again else loads) for place in here)
+            reachable = slot.ways[:, number + 1 : (again if self.looping else finished) + 1]
+            moved = (reachable @ left.flatten(2)).unflatten(-1, left.shape[2:])
+            for place, state in enumerate(moved.unbind(1), number + 1):
+                states[place] = states[place] + state if place in states else state
+        result = states[finished][:, self.menu.targets.index(self.menu.vocabulary.result)]
+        weight = result.sum(-1, keepdim=True)
+        return Ending(result, result[..., None, :][..., :0, :], torch.zeros_like(weight), weight)
+
+    def _slots(self, fields: Sequence[Tensor], starts: Tensor) -> list[_Slot]:
         kinds, targets, *selects = fields
-        rows, slots, starts, loads = len(kinds), self.slots, self.starts[inputs], self.loads[inputs]
         ways = self.routing(kinds).unflatten(-1, (2, -1))
-        finish = constant(1 << slots, ways, 2 * slots + 1).expand(rows, slots, 1, -1)
-        ways = torch.cat([ways, finish], -2)[:, :, self.ways].mT.unbind(1)  # (rows, places, outlets) for each slot
+        finish = constant(1 << self.slots, ways, 2 * self.slots + 1).expand(*kinds.shape[:2], 1, -1)
+        ways = torch.cat([ways, finish], -2)[:, :, self.ways].mT
         looping = kinds * self.routing.loops
-        loops = (looping / looping.sum(-1, keepdim=True).clamp(min=TINY)).unbind(1)
-        scoped = (targets[:, :, None] + TINY) * self.scopes
-        scoped = (scoped / scoped.sum(-1, keepdim=True)).unbind(1)  # (rows, outlets, targets)
+        loops = looping / looping.sum(-1, keepdim=True).clamp(min=TINY)
+        targets = (targets[:, :, None] + TINY) * self.scopes
+        targets = targets / targets.sum(-1, keepdim=True)
         reading = torch.stack(selects, 2)
-        fixed = torch.einsum("rsof,ifv->rsoiv", reading[..., self.fixed], starts[:, self.fixed]).unbind(1)
-        reading, kinds_of = reading[..., self.written].unbind(1), kinds.unbind(1)
+        fixed = torch.einsum("rsof,ifv->rsoiv", reading[..., self.fixed], starts[:, self.fixed])
+        reading = reading[..., self.written]
+        # A table takes its operands to be read before its target is written, so a loop up to its own counter is lost.
+        kinds = kinds * (1 - (reading * targets[:, :, self.counting, None]).sum(-1) @ self.bounds)
+        parts = (each.unbind(1) for each in (kinds, loops, targets, reading, fixed, ways))
+        return [_Slot(*each) for each in zip(*parts, strict=True)]
 
-        def leaving(slot: int, state: Tensor, again: bool) -> Tensor:
-            """From (rows, targets, inputs, VALUES) to the same for each outlet. A state sums to its own weight."""
-            weight = state[:, 0].sum(-1, keepdim=True)
-            given = state / weight[:, None].clamp(min=TINY)
-            a, b = (fixed[slot] + (reading[slot] @ given.flatten(2)).view_as(fixed[slot])).unbind(1)
-            operands = {Blank.A: a, Blank.B: b}
-            if again:
-                counter = scoped[slot][:, self.again.sums[-1:] // (VALUES + 1)]
-                outcomes = self.again({**operands, Blank.D: (counter @ given.flatten(2)).view_as(a)}, loops[slot])
-            else:
-                outcomes = self.entering(operands, kinds_of[slot])
-                loaded = (a.transpose(0, 1) @ loads).transpose(0, 1).unflatten(-1, (len(self.loading), VALUES))
-                loaded = (loaded * kinds_of[slot][:, None, self.loading, None]).sum(-2)
-                outcomes = outcomes + pad(loaded, (0, outcomes.shape[-1] - VALUES))
-            outcomes = (outcomes * weight).unflatten(-1, (-1, VALUES + 1)).transpose(1, 2)[:, :, None]
-            value, unwritten = outcomes.split(VALUES, -1)
-            share = scoped[slot][..., None, None]
-            return given[:, None] * (unwritten + (1 - share) * value.sum(-1, keepdim=True)) + share * value
-
-        states = {0: starts[:, self.written].transpose(0, 1).expand(rows, -1, -1, -1)}
-        for _ in range(self.sweeps):
-            for slot in range(slots):
-                here = [place for place in (slot, slots + 1 + slot) if place in states]
-                left = sum(leaving(slot, states.pop(place), place != slot) for place in here)
-                last = slots + 1 + (slot + 1) * bool(self.again)
-                moved = (ways[slot][:, slot + 1 : last] @ left.flatten(2)).unflatten(-1, left.shape[2:])
-                for place, state in enumerate(moved.unbind(1), slot + 1):
-                    states[place] = states[place] + state if place in states else state
-        result = states[slots][:, self.menu.targets.index(self.menu.vocabulary.result)]
-        finished = result.sum(-1, keepdim=True)
-        return Ending(result, result[..., None, :][..., :0, :], torch.zeros_like(finished), finished)
+    def _leaving(self, slot: _Slot, state: Tensor, loads: Tensor | None) -> Tensor:
+        """The state at each outlet, on entering a slot or, with no `loads`, on coming round to its loop."""
+        weight = state[:, 0].sum(-1, keepdim=True)
+        given = state / weight[:, None].clamp(min=TINY)
+        a, b = (slot.fixed + (slot.reading @ given.flatten(2)).view_as(slot.fixed)).unbind(1)
+        if loads is None:
+            counter = (slot.targets[:, self.counting, None] @ given.flatten(2)).view_as(a)
+            outcomes = self.again({Blank.A: a, Blank.B: b, Blank.D: counter}, slot.loops)
+        else:
+            loaded = (a.transpose(0, 1) @ loads).transpose(0, 1).unflatten(-1, (len(self.loading), VALUES))
+            loaded = (loaded * slot.kinds[:, None, self.loading, None]).sum(-2)
+            outcomes = self.entering({Blank.A: a, Blank.B: b}, slot.kinds)
+            outcomes = outcomes + pad(loaded, (0, outcomes.shape[-1] - VALUES))  # theirs is the first outlet
+        outcomes = (outcomes * weight).unflatten(-1, (-1, VALUES + 1)).transpose(1, 2)[:, :, None]
+        value, unwritten = outcomes[..., :VALUES], outcomes[..., VALUES:]
+        share = slot.targets[..., None, None]
+        return given[:, None] * (unwritten + (1 - share) * value.sum(-1, keepdim=True)) + share * value
 
     def _effects(self, kind: int, code: Sequence[Instruction]) -> Iterator[_Effect]:
         words = to_bits([*INTEGERS, 0])

@@ -96,7 +96,7 @@ class Gradients:
             return record.descent()
         menu = menu_for(vocabulary, temporaries=self.temporaries, loops=lesson.longest > 0, start=start)
         lesson, machine = self._machine(menu, lesson, mask, start)
-        looping = self.looping if isinstance(machine, DistributionMachine) and start is None else 0.0
+        looping = self.looping if machine.menu.typed else 0.0
         steps = self._affordable_steps(machine)
         period = -(-steps // EVALUATIONS)
         device = run.device_for(gpu_pays=self.compiled and self.restarts * self.batch >= GPU_MACHINES)
@@ -130,7 +130,8 @@ class Gradients:
     ) -> tuple[Lesson, RowMachine | DistributionMachine]:
         """Words are distributions if the settings ask for that and the task allows it, and otherwise bits."""
         wanted = self.words == "distributions" or (self.words == "auto" and lesson.longest > 0)
-        small = distribution_lesson(lesson.cases) if wanted and not mask and all(map(has_table, menu.forms)) else None
+        possible = not mask and all(map(has_table, menu.forms)) and max(form.operands for form in menu.forms) == 2
+        small = distribution_lesson(lesson.cases) if wanted and possible else None
         lesson, least = small or lesson, 0 if start is None else len(start)
         inputs, sweeps = [case.arguments for case in lesson.cases], lesson.longest + 1
         if small:
