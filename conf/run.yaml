@@ -15,4 +15,7 @@ hydra:
     dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S}-${unique:}
   sweep:
     dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S}-${unique:}
+  callbacks:
+    sweep:
+      _target_: train_harness.sweeps.Announcement
   output_subdir: null  # the launcher saves the settings, once it knows that the folder is free

@@ -20,6 +20,7 @@ from train_harness.overrides import key_of, split_arguments, value_of
 from train_harness.record import claimed, resumed_overrides, resumed_settings
 from train_harness.run import Run
 from train_harness.settings import check_targets, explain
+from train_harness.sweeps import check_launcher
 
 
 class UnsuccessfulJobError(Exception):
@@ -48,6 +49,7 @@ def run_jobs(conf: Path, command: str, arguments: list[str], started: float) -> 
     own_arguments = sys.argv
     try:
         overrides = _with_resumed(overrides)
+        check_launcher(overrides)
         sys.argv = [sys.argv[0], *overrides, *flags]
         os.environ["HYDRA_FULL_ERROR"] = "1"  # errors come here instead of being printed
         main()

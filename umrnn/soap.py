@@ -18,6 +18,7 @@ MOMENTUM, MEMORY = 0.9, 0.99  # how much of the mean, and of the squares and cov
 EPSILON = 1e-8
 NEGLIGIBLE = 1e-20  # a rare symbol's mean would otherwise decay into slow subnormal numbers
 REFRESH_STEPS = 20
+POWER_STEPS = 3
 MAX_ROTATED = 1024  # an eigendecomposition's time is cubic in this
 
 
@@ -85,7 +86,7 @@ class _Moments:
         """Move to the covariance's present eigenvectors. A diverged run keeps its basis, and the loop reports it."""
         covariance = self.covariances[axis].double()
         if not covariance.is_cpu:  # `eigh` would wait for the device
-            basis = power_step(covariance, self.bases[axis].double()).to(self.mean)
+            basis = power_steps(covariance, self.bases[axis].double()).to(self.mean)
         elif covariance.isfinite().all():
             basis = torch.linalg.eigh(covariance).eigenvectors.to(self.mean)
         else:
@@ -95,10 +96,12 @@ class _Moments:
         self.squares = _along(axis, turn.square(), self.squares)
 
 
-def power_step(covariance: Tensor, basis: Tensor) -> Tensor:
+def power_steps(covariance: Tensor, basis: Tensor) -> Tensor:
     """An orthonormal basis nearer to the eigenvectors than this one, with the largest eigenvalue's first."""
-    moved = covariance @ basis
-    return torch.linalg.qr(moved[:, (basis * moved).sum(0).argsort(descending=True, stable=True)]).Q
+    for _ in range(POWER_STEPS):
+        moved = covariance @ basis
+        basis = torch.linalg.qr(moved[:, (basis * moved).sum(0).argsort(descending=True, stable=True)]).Q
+    return basis
 
 
 def _along(axis: int, matrix: Tensor, values: Tensor) -> Tensor:

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from train_harness.errors import UserError
-from train_harness.graphs import Replayed
+from train_harness.graphs import KERNELS_INSTALLED, Replayed
 from train_harness.loop import Evaluation, Outcome, Trainee, train
 from train_harness.optimizers import Adam, Optimizer, OptimizerFactory
 from train_harness.run import Run
@@ -32,7 +32,7 @@ USUAL_SECONDS = 60
 WORK_PER_SECOND = 8e9  # weights times symbols: under half of a core's pace, so that a schedule ends within its budget
 EVALUATED_SYMBOLS = 2**15
 MAX_CHUNK_NUMBERS = 2**28
-GPU_UPDATE, GPU_TRAINING = 2**27, 2**39  # weights times symbols, from which a GPU is faster, and repays its start
+GPU_UPDATE, GPU_TRAINING = 2**25, 2**39  # weights times symbols, from which a GPU is faster, and repays its start
 
 Observer = Callable[[int, Predictor], None]
 """Called after each update with the steps taken and the live model."""
@@ -72,7 +72,7 @@ def gpu_pays(run: Run, model: Predictor, symbols: int, recipe: Recipe) -> bool:
     """Whether training on a text of this length would end sooner on a GPU."""
     weights = sum(parameter.numel() for parameter in model.parameters())
     epoch, update = weights * max(1, symbols), weights * min(symbols, recipe.batch * recipe.truncation)
-    return update >= GPU_UPDATE and _epochs(run, recipe, epoch) * epoch >= GPU_TRAINING
+    return KERNELS_INSTALLED and update >= GPU_UPDATE and _epochs(run, recipe, epoch) * epoch >= GPU_TRAINING
 
 
 def fit(run: Run, model: Predictor, text: Tokens, recipe: Recipe = DEFAULT, observe: Observer | None = None) -> Outcome:

@@ -31,7 +31,7 @@ from train_harness.optimizers import SGD, Adam, clip_gradients
 from train_harness.run import Run
 from umrnn.history import History
 from umrnn.model import SatRNN
-from umrnn.soap import Soap, power_step
+from umrnn.soap import Soap, power_steps
 from umrnn.spaces.model import SpaceModel
 from umrnn.training import Recipe, TextTrainee, fit, gpu_pays
 from umrnn.um import UniversalModel
@@ -156,8 +156,8 @@ def test_the_soft_machines_step_takes_nothing_from_the_host():
 def test_power_steps_reach_the_eigenvectors():
     vectors = torch.linalg.qr(torch.randn(5, 5, generator=torch.Generator().manual_seed(0), dtype=torch.float64)).Q
     covariance, basis = vectors * torch.tensor([81, 27, 9, 3, 0]) @ vectors.T, torch.eye(5, dtype=torch.float64)
-    for _ in range(30):
-        basis = power_step(covariance, basis)
+    for _ in range(10):
+        basis = power_steps(covariance, basis)
     torch.testing.assert_close((basis.T @ vectors).abs(), torch.eye(5, dtype=torch.float64))
 
 

@@ -37,20 +37,27 @@ def unsettle(flow: Tensor, states: Tensor, wh: Tensor, size: int) -> None:
 
 
 @inlined
-def _add_product(total: Any, vector: Any, matrix: Any, parts: Any) -> Any:
-    """`total + (vector @ matrix)[j]` in thread j. Spare threads share each sum, and leave theirs in `parts`."""
-    units, thread = np.uint32(len(matrix)), np.uint32(cuda.threadIdx.x)
-    shares = np.uint32(cuda.blockDim.x) // units
+def _share(units: int) -> tuple[Any, Any, Any, Any]:
+    """Spare threads share each unit's sum: this thread's unit, its first and last terms, and the threads at work."""
+    shares = cuda.blockDim.x // units
+    share, unit = divmod(cuda.threadIdx.x, units)
+    first, stop = min(units, share * units // shares), min(units, (share + 1) * units // shares)
+    return np.uint32(unit), np.uint32(first), np.uint32(stop), np.uint32(shares * units)
+
+
+@inlined
+def _add_product(total: Any, vector: Any, matrix: Any, parts: Any, share: Any) -> Any:
+    """`total + (vector @ matrix)[j]` in thread j."""
+    (unit, first, stop, working), thread, part = share, np.uint32(cuda.threadIdx.x), vector.dtype.type(0)
     cuda.syncthreads()
-    if thread < shares * units:
-        part, (share, j) = vector.dtype.type(0), divmod(thread, units)
-        for k in range(np.uint32(share * units) // shares, np.uint32((share + 1) * units) // shares):
-            part += vector[np.uint64(k)] * matrix[np.uint64(k), j]
-        parts[thread] = part
+    for k in range(first, stop):
+        part += vector[np.uint32(k)] * matrix[np.uint32(k), unit]
+    parts[thread] = part
     cuda.syncthreads()
-    if thread < units:
-        for other in range(shares):
-            total += parts[np.uint64(other * units + thread)]
+    other = np.uint64(thread if thread == unit else working)
+    while other < working:
+        total += parts[other]
+        other += np.uint64(len(matrix))
     return total
 
 
@@ -58,12 +65,13 @@ def _add_product(total: Any, vector: Any, matrix: Any, parts: Any) -> Any:
 def _forward(states: Any, outgoing: Any, doubled: bool) -> None:
     h = cuda.shared.array(THREADS, states.dtype)
     parts = cuda.shared.array(THREADS, states.dtype)
+    share = _share(len(outgoing))
     b, j, one = cuda.blockIdx.x, cuda.threadIdx.x, states.dtype.type(1)
     unit = min(j, len(outgoing) - 1)
     if j == unit:
         h[j] = states[0, b, j]
     for t in range(1, len(states)):
-        z = _add_product(states[t, b, unit], h, outgoing, parts)
+        z = _add_product(states[t, b, unit], h, outgoing, parts, share)
         if j == unit:
             h[j] = states[t, b, j] = (one + one) / (one + math.exp(-z)) - one if doubled else math.tanh(z)
 
@@ -72,6 +80,7 @@ def _forward(states: Any, outgoing: Any, doubled: bool) -> None:
 def _backward(flow: Any, states: Any, wh: Any, slope: float, truncation: int) -> None:
     g = cuda.shared.array(THREADS, flow.dtype)
     parts = cuda.shared.array(THREADS, flow.dtype)
+    share = _share(len(wh))
     b, j, one, scale = cuda.blockIdx.x, cuda.threadIdx.x, flow.dtype.type(1), flow.dtype.type(slope)
     unit = min(j, len(wh) - 1)
     total = flow[len(flow) - 1, b, unit]
@@ -80,7 +89,7 @@ def _backward(flow: Any, states: Any, wh: Any, slope: float, truncation: int) ->
             g[j] = flow[t, b, j] = total * scale * (one - states[t, b, j] * states[t, b, j])
         total = flow[t - 1, b, unit]
         if t == 1 or (t - 1) % truncation:
-            total = _add_product(total, g, wh, parts)
+            total = _add_product(total, g, wh, parts, share)
     if j == unit:
         flow[0, b, j] = total
 
@@ -90,11 +99,12 @@ def _settle(states: Any, outgoing: Any, spaces: int) -> None:
     h = cuda.shared.array(THREADS, states.dtype)
     supports = cuda.shared.array(THREADS, states.dtype)
     parts = cuda.shared.array(THREADS, states.dtype)
+    share = _share(len(outgoing))
     b, j, events, real = cuda.blockIdx.x, cuda.threadIdx.x, len(outgoing), states.dtype.type
     if j < events:
         h[j] = states[0, b, j]
     for t in range(1, len(states)):
-        z = _add_product(states[t, b, min(j, events - 1)], h, outgoing, parts)
+        z = _add_product(states[t, b, min(j, events - 1)], h, outgoing, parts, share)
         if j < events:
             supports[j] = z
         cuda.syncthreads()
@@ -110,6 +120,7 @@ def _unsettle(flow: Any, states: Any, wh: Any, spaces: int) -> None:
     g = cuda.shared.array(THREADS, flow.dtype)
     weighted = cuda.shared.array(THREADS, flow.dtype)
     parts = cuda.shared.array(THREADS, flow.dtype)
+    share = _share(len(wh))
     b, j, events, real = cuda.blockIdx.x, cuda.threadIdx.x, len(wh), flow.dtype.type
     event = min(j, events - 1)
     total = flow[len(flow) - 1, b, event]
@@ -122,6 +133,6 @@ def _unsettle(flow: Any, states: Any, wh: Any, spaces: int) -> None:
             for rival in range(j % spaces, events, spaces):
                 total -= weighted[rival]
             g[j] = flow[t, b, j] = twice_p * total
-        total = _add_product(flow[t - 1, b, event], g, wh, parts)
+        total = _add_product(flow[t - 1, b, event], g, wh, parts, share)
     if j < events:
         flow[0, b, j] = total
