@@ -103,6 +103,12 @@ def settings(path):
     resumed_overrides(path.parent, [])
 
 
+def policy(path):
+    from tensor_computer.agents.control.policy import read_description
+
+    read_description(path)
+
+
 def contents(pattern):
     return [path.read_bytes() for path in sorted(ROOT.glob(pattern))]
 
@@ -148,5 +154,6 @@ READERS = {
     "vocabulary": Reader(
         vocabulary, "chars.txt", [b'["a", "\\n", 98]', b'{"a": 1, "b": 0, "c": 2}', b"a\r\nb\r\n<unk>\r\n"]
     ),
+    "policy": Reader(policy, "policy.json", contents("tests/agents/policy_v*/policy.json")),
     "settings": Reader(settings, "settings.json", [b'{"version": 1, "overrides": ["seed=1"], "settings": {}}']),
 }

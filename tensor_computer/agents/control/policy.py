@@ -52,9 +52,10 @@ class Policy:
     """From an observation, as the environment gives it, to an action. Each thread needs a Policy of its own."""
 
     def __init__(self, program: Program, encoding: Encoding) -> None:
+        if not (program.signature and [argument.is_array for argument in program.signature.arguments] == [True]):
+            raise UserError("A policy's program declares one argument, the observation, with .array.")
         self.encoding, self._function = encoding, NativeFunction(program)
         self._words = np.zeros(encoding.size + 2, np.int32)  # the observation, the memory, the result
-        program.check_arguments([self._words])
         self._shape, self._scale, self._actions, self._first = encoding
         self._address = self._function.address
 

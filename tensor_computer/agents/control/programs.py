@@ -161,8 +161,9 @@ class Programs:
         """The variables that may be read before they are written."""
         written, read = set[int](), set[int]()
         for slot, depth in nested(self.vocabulary, row):
-            read |= {*slot[FIRST_OPERAND:][: self.vocabulary.forms[slot[KIND]].operands].tolist()} - written
-            written |= {int(slot[TARGET])} if depth == 0 else set()
+            form = self.vocabulary.forms[slot[KIND]]
+            read |= {*slot[FIRST_OPERAND:][: form.operands].tolist()} - written
+            written |= {int(slot[TARGET])} if depth == 0 and form.has_target else set()
         return [variable for variable in self.vocabulary.readable if variable in read | ({ACTION} - written)]
 
 

@@ -1,0 +1,142 @@
+"""Learned policies beside Stable-Baselines3's PPO and DQN, and the program that learns when to look.
+
+python -m benchmarks.agents programs            # each environment's experiment, for each seed
+python -m benchmarks.agents baselines           # five minutes of CPU time for each learner, environment and seed
+python -m benchmarks.agents looking --data DIR  # the seeds share one encoder, and what it has encoded
+python -m benchmarks.agents table               # whatever has been stored
+"""
+
+import argparse
+import json
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import hydra
+import numpy as np
+
+from benchmarks.learning_runs import Results
+from benchmarks.timing import print_table
+from tensor_computer.agents.control.environments import FRESH_EPISODES, make
+from train_harness.launcher import CONF
+from train_harness.run import Run
+
+EXPERIMENTS = {
+    "CartPole-v1": "cartpole",
+    "MiniGrid-Empty-Random-5x5-v0": "gridworld",
+    "MiniGrid-DoorKey-5x5-v0": "gridworld",
+    "MinAtar/Breakout-v1": "atari",
+    "MinAtar/Freeway-v1": "atari",
+}
+LEARNERS = ("PPO", "DQN")
+BASELINE_SECONDS, EPISODES = 300, 100
+
+
+def run_job(folder: Path, seed: int, overrides: Sequence[str], **shared: Any) -> dict[str, Any]:
+    """The result of a run with these settings. Rounds end it, not time, so that the seed fixes it."""
+    with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
+        config = hydra.compose("train", [*overrides, *(f"~job.{name}" for name in shared)])
+    with Run(folder, seed=seed, device="cpu", quiet=True) as run:
+        hydra.utils.instantiate(config.job, _partial_=True, _convert_="all")(run, **shared)
+    return dict(json.loads((folder / "result.json").read_bytes()))
+
+
+def best_possible(name: str) -> float:
+    """A MiniGrid environment's mean return along the shortest way, for an agent that sees the whole room."""
+    environment, returns = make(name), []
+    for seed in FRESH_EPISODES[:EPISODES]:
+        environment.reset(seed=seed)
+        returns.append(1 - 0.9 * _fewest_steps(environment.unwrapped) / environment.unwrapped.max_steps)
+    return float(np.mean(returns))
+
+
+def _fewest_steps(room: Any) -> int:
+    """Breadth first over place, heading, and progress: 1 with the key, and 2 once the door is open."""
+    start = (*map(int, room.agent_pos), int(room.agent_dir), 0)
+    steps, queue = {start: 0}, deque([start])
+    while True:
+        x, y, heading, progress = state = queue.popleft()
+        if getattr(room.grid.get(x, y), "type", None) == "goal":
+            return steps[state]
+        dx, dy = ((1, 0), (0, 1), (-1, 0), (0, -1))[heading]
+        ahead = getattr(room.grid.get(x + dx, y + dy), "type", None)
+        moves = [(x, y, (heading + turn) % 4, progress) for turn in (1, 3)]
+        if (ahead, progress) in (("key", 0), ("door", 1)):
+            moves.append((x, y, heading, progress + 1))
+        elif ahead in (None, "goal", "key") or (ahead, progress) == ("door", 2):
+            moves.append((x + dx, y + dy, heading, progress))
+        for move in (move for move in moves if move not in steps):
+            steps[move] = steps[state] + 1
+            queue.append(move)
+
+
+def _measurements(options: argparse.Namespace) -> Iterator[tuple[str, Callable[[], dict[str, Any]]]]:
+    if options.part == "baselines":
+        from benchmarks.baselines.sb3 import train_and_score
+
+        for seed, name, learner in product(options.seeds, options.only, LEARNERS):
+            yield f"{name} {learner} {seed}", partial(train_and_score, learner, name, seed, BASELINE_SECONDS, EPISODES)
+    elif options.part == "programs":
+        for seed, name in product(options.seeds, options.only):
+            folder = options.folder / f"{name.replace('/', '-')}-{seed}"
+            overrides = [f"+experiment={EXPERIMENTS[name]}", f"task.id={name}"]
+            yield f"{name} program {seed}", partial(run_job, folder, seed, overrides)
+    else:
+        from tensor_computer.agents.looking.encoder import Encoder
+
+        encoder = cache(partial(Encoder, "google/vit-base-patch16-224"))
+        overrides = ["+experiment=when_to_look", *[f"data.path='{options.data}'"] * bool(options.data)]
+        for seed in options.seeds:
+            run = partial(run_job, options.folder / f"when_to_look-{seed}", seed, overrides)
+            yield str(seed), lambda run=run: run(encoder=encoder())  # type: ignore[misc]
+
+
+def _print_tables(folder: Path) -> None:
+    stored = Results(folder / "programs.json").results | Results(folder / "baselines.json").results
+    rows = []
+    for name, learner in product(EXPERIMENTS, ("program", *LEARNERS)):
+        if runs := [run for key, run in sorted(stored.items()) if key.startswith(f"{name} {learner} ")]:
+            columns = [
+                [f"{np.mean(run['returns']):.4g}" for run in runs],
+                [f"{np.mean(np.array(run['returns']) > 0):.0%}" for run in runs],
+                [f"{run.get('cpu_seconds', run['seconds']):.0f}" for run in runs],
+                [f"{run.get('environment_steps', run.get('steps')) / 1000:,.0f}" for run in runs],
+                [str(run["instructions"]) for run in runs if learner == "program"],
+            ]
+            rows.append([name, learner, *map(" / ".join, columns)])
+        if runs and learner == "program" and name.startswith("MiniGrid"):
+            rows.append([name, "shortest way", f"{best_possible(name):.4g}", "", "", "", ""])
+    header = ["Environment", "Learner", "Mean return", "Above 0", "CPU s", "Thousand steps", "Instructions"]
+    print_table(f"{EPISODES} fresh episodes, by seed", header, rows)
+    rows = []
+    for seed, run in Results(folder / "looking.json").results.items():
+        ways = run, run["every_kth"], run["threshold"]
+        cells = [f"{way['accuracy']:.2%} at {way['call_reduction']:.1f}×" for way in ways]
+        rows.append([seed, f"{run['accuracy_always']:.2%}", *cells, f"{run['cpu_seconds']:.0f}"])
+    header = ["Seed", "Every frame", "Program", "Every k-th", "Threshold", "CPU s of search"]
+    print_table("When to look: accuracy, and how many times fewer calls", header, rows)
+
+
+def main() -> None:
+    """Measure what is not yet stored of one part, or print the tables."""
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("part", choices=("programs", "baselines", "looking", "table"))
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--only", nargs="+", choices=EXPERIMENTS, default=[*EXPERIMENTS], metavar="ENVIRONMENT")
+    parser.add_argument("--data", help="MNIST's folder")
+    parser.add_argument("--folder", type=Path, default=Path("outputs/benchmarks/agents"))
+    options = parser.parse_args()
+    options.folder.mkdir(parents=True, exist_ok=True)
+    if options.part == "table":
+        _print_tables(options.folder)
+        return
+    results = Results(options.folder / f"{options.part}.json")
+    for name, measure in _measurements(options):
+        results.get(name, measure)
+
+
+if __name__ == "__main__":
+    main()
