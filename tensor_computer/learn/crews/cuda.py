@@ -1,20 +1,24 @@
 """Chains on a GPU, thousands in one launch. Each is a block of sixteen threads running the CPU's own `walk`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from numba import cuda
+from numba.cuda.extending import overload
 from numpy.typing import NDArray
 
 from tensor_computer.discrete import warp
+from tensor_computer.discrete.lanes import ALL_LANES
 from tensor_computer.learn.crews.stacks import Each, own
 from tensor_computer.learn.crews.threads import Crew, Job, NewWalker
+from tensor_computer.learn.search.pruning import copy_slot
 from tensor_computer.learn.search.scoring import Cases, Rewards
 from tensor_computer.learn.search.walk import BEST, CURRENT, FIT, walk
 from tensor_computer.learn.search.walker import Walker
+from tensor_computer.statements.vocabulary import FIELDS, Row
 from train_harness.cuda import Raw, cuda_kernel, launch, mapped
 
 CHAINS_PER_PROCESSOR = 16
@@ -23,6 +27,18 @@ SLOWNESS = 250  # about how many times as long a chain takes as on a core
 CASE_BYTES = (
     1 << 31
 )  # for all blocks' copies of the cases' memory. With long arrays there are fewer blocks than chains.
+
+
+@overload(copy_slot, {"forceinline": True}, strict=False)
+def _copy_slot(*_: Any) -> Callable[[Row, int, Row, int], None]:
+    """A thread for each field. The walk is bound by fetching its own code, much of which would be these copies."""
+
+    def copy(source: Row, old: int, destination: Row, new: int) -> None:
+        field = np.uint64(min(cuda.threadIdx.x, FIELDS - 1))
+        destination[np.uint64(new), field] = source[np.uint64(old), field]
+        cuda.syncwarp(ALL_LANES)
+
+    return copy
 
 
 @cuda_kernel(max_registers=REGISTERS)
