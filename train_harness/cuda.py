@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from numba import cuda
 from numba.core import event
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 from torch import Tensor
 
@@ -36,6 +37,16 @@ def cuda_kernel(**options: Any) -> Callable[[Callable[..., None]], Any]:
         return dispatcher
 
     return compiled
+
+
+@intrinsic(target="cuda")
+def keep_small(_context: Any) -> Any:
+    """A kernel that calls this is compiled for size, with no loop unrolled."""
+
+    def generate(_context: Any, builder: Any, *_: Any) -> None:
+        builder.function.attributes.add("optsize")
+
+    return numba.none(), generate
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,12 @@
 """Fewer launches on a GPU, where many small ones take longer than their work: by a kernel, or by a CUDA graph."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from typing import Any
 
 import torch
+from torch import Tensor
 
 KERNELS_INSTALLED = find_spec("numba_cuda") is not None  # the `cuda` extra
 
@@ -27,7 +29,7 @@ class Replayed:
 
     def __call__(self) -> Any:
         """Do the work once more."""
-        if self.device.type != "cuda":
+        if self.device.type != "cuda" or torch.cuda.is_current_stream_capturing():
             return self.function()
         with torch.cuda.device(self.device):
             if self._stream is None:  # this call loads kernels and makes workspaces, which cannot be recorded
@@ -48,8 +50,42 @@ class Replayed:
 
     def _record(self) -> Any:
         self._graph = torch.cuda.CUDAGraph()
+        gc.disable()  # collecting an older graph would spoil the recording
         self._graph.capture_begin(capture_error_mode="thread_local")
         try:
             return self.function()
         finally:
+            gc.enable()
             self._graph.capture_end()
+
+
+class ReplayedLoss:
+    """A scalar function of tensors whose shapes never change. On CUDA, one launch gives it and its gradient."""
+
+    def __init__(self, function: Callable[..., Tensor], device: torch.device) -> None:
+        self.function, self._inputs, self._replayed = function, list[Tensor](), Replayed(self._with_slopes, device)
+
+    def __call__(self, *tensors: Tensor) -> Tensor:
+        """The loss, which autograd can differentiate once."""
+        if tensors[0].is_cpu:
+            return self.function(*tensors)
+        self._inputs = self._inputs or [each.detach().clone().requires_grad_(each.requires_grad) for each in tensors]
+        with torch.no_grad():
+            for own, given in zip(self._inputs, tensors, strict=True):
+                own.copy_(given)
+        return _KnownSlopes.apply(*self._replayed(), *(each for each in tensors if each.requires_grad))
+
+    def _with_slopes(self) -> tuple[Tensor, Sequence[Tensor]]:
+        loss, varying = self.function(*self._inputs), [each for each in self._inputs if each.requires_grad]
+        return loss.detach(), torch.autograd.grad(loss, varying, materialize_grads=True)
+
+
+class _KnownSlopes(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, loss: Tensor, slopes: Sequence[Tensor], *_: Tensor) -> Tensor:
+        context.slopes = slopes
+        return loss.clone()
+
+    @staticmethod
+    def backward(context: Any, of_loss: Tensor) -> tuple[Tensor | None, ...]:
+        return None, None, *(of_loss * slope for slope in context.slopes)

@@ -94,6 +94,8 @@ class _Tables(nn.Module):
         """The weight of each outcome at each outlet, as (rows, inputs, outlets × (VALUES + 1))."""
         joint = torch.cat([(operands[x][..., None] * operands[y][..., None, :]).flatten(-2) for x, y in self.pairs], -1)
         weights = (joint @ self.table) * kinds[:, None, self.kinds]
+        if not weights.is_cpu:  # a GPU's `index_add` adds in no fixed order, so a seed would not fix the result
+            return weights @ (self.sums[:, None] == torch.arange(self.size, device=weights.device)).to(weights)
         return weights.new_zeros(*weights.shape[:-1], self.size).index_add(-1, self.sums, weights)
 
 
@@ -104,6 +106,10 @@ class DistributionMachine(nn.Module):
     loads: Tensor  # (inputs, VALUES, loading kinds × VALUES)
     scopes: Tensor  # (outlets, targets)
     bounds: Tensor  # (operands, kinds): 1 where a counted loop stops at that operand
+    written: Tensor  # these four are indices: a list would be copied to a GPU on every use
+    fixed: Tensor
+    loading: Tensor
+    ways: Tensor
     entering: _Tables
     again: _Tables
 
@@ -115,8 +121,8 @@ class DistributionMachine(nn.Module):
         self._layout, registers, self._storage = load(bus, Program(()), inputs, WORD_BITS, mapped=0)
         variables = from_bits(registers[:, [variable - VARIABLE - CALLEE_SAVED.start for variable in menu.variables]])
         starts = torch.cat([variables, torch.tensor(menu.constants).expand(len(inputs), -1)], -1)
-        self.written = [menu.variables.index(target) for target in menu.targets]
-        self.fixed = [operand for operand in range(starts.shape[-1]) if operand not in self.written]
+        written = [menu.variables.index(target) for target in menu.targets]
+        fixed = [operand for operand in range(starts.shape[-1]) if operand not in written]
 
         entering, loading, again = list[_Effect](), list[_Effect](), list[_Effect]()
         for kind, form in enumerate(menu.forms):
@@ -131,7 +137,9 @@ class DistributionMachine(nn.Module):
         if again:
             self.again = _Tables(again, outlets, scope_of)
         self.looping = bool(again)
-        self.loading, self.ways = [effect.kind for effect in loading], [WAYS.index(way) for way, _ in outlets]
+        kinds, ways = [effect.kind for effect in loading], [WAYS.index(way) for way, _ in outlets]
+        for name, indices in {"written": written, "fixed": fixed, "loading": kinds, "ways": ways}.items():
+            self.register_buffer(name, torch.tensor(indices, dtype=torch.int64), persistent=False)
         loads = [effect.table[:, :, 0, :VALUES] for effect in loading] or [torch.zeros(len(inputs), VALUES, 0)]
         self.counting = outlets.index((again[0].way, scope_of[again[0].kind])) if again else 0
         bounds = torch.zeros(len(OPERANDS), len(menu.forms))

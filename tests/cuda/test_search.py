@@ -65,6 +65,7 @@ def test_a_checkpoint_keeps_the_population_and_opens_on_threads(device):
 def test_the_kernel_compiles_with_lanes_as_threads(ptx):
     searches(classical.bubble_sort, torch.device("cpu"), chains=2, work=1)[1].advance()
     assert "vote.sync.ballot" in ptx["advance"]
+    assert len(ptx["advance"].splitlines()) < 15_000  # beyond the instruction cache, speed falls with size
     assert "shfl.sync.bfly" in ptx["advance"]
 
 

@@ -10,6 +10,7 @@ from torch.utils._pytree import tree_leaves
 
 from tensor_computer.isa.assembler import assemble
 from tensor_computer.isa.opcodes import Op
+from tensor_computer.learn.evolution import Evolution
 from tensor_computer.learn.gradient.descent import Gradients
 from tensor_computer.learn.gradient.relaxations import Sparsemax
 from tensor_computer.learn.gradient.selectors import menu_for
@@ -22,11 +23,12 @@ from tensor_computer.soft.devices.ntm import Ntm
 from tensor_computer.soft.devices.paging import Paging
 from tensor_computer.soft.devices.rings import Timer
 from tensor_computer.soft.devices.system import System
+from tensor_computer.soft.distributions import DistributionMachine
 from tensor_computer.soft.machine import SoftMachine
 from tensor_computer.soft.rows import RowMachine
 from tensor_computer.statements.vocabulary import Vocabulary
 from tensor_computer.tasks.classical import maximum, sum_array
-from train_harness import loop
+from train_harness import graphs, loop
 from train_harness.optimizers import SGD, Adam, clip_gradients
 from train_harness.run import Run
 from umrnn.history import History
@@ -37,6 +39,13 @@ from umrnn.training import Recipe, TextTrainee, fit, gpu_pays
 from umrnn.um import UniversalModel
 
 TEXT = b"the quick brown fox jumps over the lazy dog. " * 9
+DESCENTS = {
+    "usual": {},
+    "sparsemax": {"relaxation": Sparsemax()},
+    "autograd": {"compiled": False, "slots": 1},
+    "distributions": {"words": "distributions"},
+    "population": {"evolution": Evolution()},
+}
 
 
 def as_spaces(rnn):
@@ -91,12 +100,32 @@ def test_replayed_steps_are_the_cpus(form):
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("task", [maximum, sum_array], ids=lambda task: task.name)
-@pytest.mark.parametrize("settings", [{}, {"relaxation": Sparsemax()}, {"compiled": False, "slots": 2}], ids=str)
+@pytest.mark.parametrize("settings", DESCENTS.values(), ids=DESCENTS)
 def test_gradients_descend_without_waiting(no_waiting, task, settings):
     run, cases = Run(quiet=True, device="cuda"), task.training(np.random.default_rng(0), 64)
-    gradients = Gradients(steps=10, **settings)
+    gradients = Gradients(steps=30, work=np.inf, **settings)
     descent = gradients.descend(run, "", Vocabulary(task.signature), cases, judge=lambda _: (0.0, False))
-    assert sum(phase["steps"] for phase in descent.phases) == 10
+    assert sum(phase["steps"] for phase in descent.phases) == 30
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("kernels", [True, False])
+@pytest.mark.parametrize("words", ["bits", "distributions"])
+def test_a_replayed_loss_has_the_cpus_slopes(monkeypatch, kernels, words):
+    monkeypatch.setattr(graphs, "KERNELS_INSTALLED", kernels)
+    menu, inputs = menu_for(Vocabulary(sum_array.signature), temporaries=1, loops=True, start=None), [([1, 2],), ([3],)]
+    kind = partial(RowMachine, width=8) if words == "bits" else DistributionMachine
+    machines = {device: kind(menu, inputs, slots=2, sweeps=3).to(device) for device in ("cpu", "cuda")}
+    losses = {
+        device: graphs.ReplayedLoss(lambda *fields, m=machine: m(fields).result.square().sum(), torch.device(device))
+        for device, machine in machines.items()
+    }
+    for _ in range(3):
+        drawn, found = [torch.randn(3, 2, len(choices)).softmax(-1) for choices in menu.choices], []
+        for device, loss in losses.items():
+            value = loss(*(fields := [field.to(device, copy=True).requires_grad_() for field in drawn]))
+            found.append([each.cpu() for each in (value, *torch.autograd.grad(2 * value, fields))])
+        torch.testing.assert_close(*found, rtol=1e-3, atol=1e-4)
 
 
 # The meta device holds no values, so it refuses to be waited for, and refuses to mix with the CPU as CUDA does.
@@ -111,13 +140,17 @@ def test_an_rnns_step_stays_on_its_device(form):
     assert all(tensor.is_meta for moments in optimizer.moments for tensor in moments.tensors())
 
 
-def test_a_soft_rows_step_stays_on_its_device():
+@pytest.mark.parametrize("kind", [partial(RowMachine, width=8), DistributionMachine], ids=["bits", "distributions"])
+def test_a_soft_rows_step_stays_on_its_device(kind):
     menu = menu_for(Vocabulary(maximum.signature, operations=()), temporaries=1, loops=False, start=None)
-    machine = RowMachine(menu, [(1, 2)], slots=1, sweeps=1, width=8)
+    machine = kind(menu, [(1, 2)], slots=1, sweeps=1)
     machine([torch.ones(1, 1, len(choices)) for choices in menu.choices])  # tracing reads values
     machine.to("meta")
     fields = [torch.empty(2, 1, len(choices), device="meta", requires_grad=True) for choices in menu.choices]
-    assert all(slope.is_meta for slope in torch.autograd.grad(machine(fields).result.sum(), fields))
+    loss = graphs.ReplayedLoss(lambda *fields: machine(fields).result.sum(), torch.device("meta"))
+    loss(*fields)  # constants cross once
+    with NothingFromTheHost():
+        assert all(slope.is_meta for slope in torch.autograd.grad(loss(*fields), fields))
 
 
 class NothingFromTheHost(TorchDispatchMode):

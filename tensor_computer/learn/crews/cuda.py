@@ -19,7 +19,7 @@ from tensor_computer.learn.search.scoring import Cases, Rewards
 from tensor_computer.learn.search.walk import BEST, CURRENT, FIT, walk
 from tensor_computer.learn.search.walker import Walker
 from tensor_computer.statements.vocabulary import FIELDS, Row
-from train_harness.cuda import Raw, cuda_kernel, launch, mapped
+from train_harness.cuda import Raw, cuda_kernel, keep_small, launch, mapped
 
 CHAINS_PER_PROCESSOR = 16
 REGISTERS = 128  # for each thread, so that so many chains fit on a multiprocessor
@@ -31,7 +31,7 @@ CASE_BYTES = (
 
 @overload(copy_slot, {"forceinline": True}, strict=False)
 def _copy_slot(*_: Any) -> Callable[[Row, int, Row, int], None]:
-    """A thread for each field. The walk is bound by fetching its own code, much of which would be these copies."""
+    """A thread for each field. It is inlined some forty times, so it has to be short."""
 
     def copy(source: Row, old: int, destination: Row, new: int) -> None:
         field = np.uint64(min(cuda.threadIdx.x, FIELDS - 1))
@@ -44,6 +44,7 @@ def _copy_slot(*_: Any) -> Callable[[Row, int, Row, int], None]:
 @cuda_kernel(max_registers=REGISTERS)
 def advance(styles: Any, chains: Any, grammars: Any, templates: Any, cases: Any, rewards: Any, work: int) -> None:
     """Give every chain `work`. A block has its own memory for the cases, and takes its chains in turn."""
+    keep_small()  # the walk waits mostly for its own instructions, which overflow the caches
     own_cases = own(cases, cuda.blockIdx.x)
     for n in range(cuda.blockIdx.x, len(styles), cuda.gridDim.x):
         walk(own(chains, n), own(grammars, styles[n]), templates, own_cases, own(rewards, n), work, True)

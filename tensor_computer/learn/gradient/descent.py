@@ -23,6 +23,7 @@ from tensor_computer.statements.vocabulary import KIND, Row, Vocabulary
 from tensor_computer.tasks.task import Case
 from train_harness import schedules
 from train_harness.errors import UserError
+from train_harness.graphs import KERNELS_INSTALLED
 from train_harness.loop import COSINE_DECAY, train
 from train_harness.optimizers import Adam, OptimizerFactory
 from train_harness.run import Run
@@ -31,7 +32,7 @@ FAST_ADAM = partial(Adam, lr=1.0)
 WORDS = ("bits", "distributions", "auto")
 LEAST_STEPS = 10
 EVALUATIONS = 10  # in each round
-GPU_MACHINES = 4096  # rows times cases in a step, from which a GPU repays its start
+GPU_MACHINES, GPU_WORK = 1024, 1e10  # in a step and in a round, from which a GPU is faster, and repays its start
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,8 @@ class Gradients:
         looping = self.looping if machine.menu.typed else 0.0
         steps = self._affordable_steps(machine)
         period = -(-steps // EVALUATIONS)
-        device = run.device_for(gpu_pays=self.compiled and self.restarts * self.batch >= GPU_MACHINES)
+        wide = KERNELS_INSTALLED and self.compiled and self.restarts * self.batch >= GPU_MACHINES
+        device = run.device_for(gpu_pays=wide and steps * self._step_work(machine) >= GPU_WORK)
         machine.to(device)
         generator = torch.Generator(device).manual_seed(seed)
         between, first = f"{stage}: between rounds of gradients", 0
@@ -145,5 +147,7 @@ class Gradients:
     def _affordable_steps(self, machine: RowMachine | DistributionMachine) -> int:
         if not self.compiled:
             return self.steps
-        each = machine.operations * machine.slots * machine.sweeps * self.restarts * self.batch
-        return int(min(self.steps, max(LEAST_STEPS, self.work / each)))
+        return int(min(self.steps, max(LEAST_STEPS, self.work / self._step_work(machine))))
+
+    def _step_work(self, machine: RowMachine | DistributionMachine) -> int:
+        return machine.operations * machine.slots * machine.sweeps * self.restarts * self.batch

@@ -15,6 +15,7 @@ from tensor_computer.learn.gradient.selectors import RowSelectors
 from tensor_computer.soft.bits import straight_through
 from tensor_computer.soft.distributions import DistributionMachine
 from tensor_computer.soft.rows import RowMachine
+from train_harness.graphs import ReplayedLoss
 from train_harness.loop import Evaluation, Trainee
 from train_harness.run import Run
 
@@ -44,6 +45,8 @@ class Round(Trainee):
         self.wanted, self.counted = (bits.to(self.generator.device) for bits in self.lesson[1:])
         evolution = self.settings.evolution
         self.members = Members(evolution, self.module, self.generator) if evolution else None
+        replayed = ReplayedLoss(self._mean_loss, self.generator.device)
+        self._batch_loss = replayed if self.settings.compiled else self._mean_loss  # other gates may wait for the GPU
 
     def loss(self, step: int) -> Tensor:
         """The rows' mean loss on a batch of cases."""
@@ -53,6 +56,9 @@ class Round(Trainee):
         self.weights = [settings.relaxation(each, self.moment.temperature, generator) for each in logits]
         cases = torch.randint(len(self.wanted), (settings.batch,), generator=generator, device=generator.device)
         fields = [*map(straight_through, self.weights)] if self.moment.hard else self.weights
+        return self._batch_loss(cases, *fields)
+
+    def _mean_loss(self, cases: Tensor, *fields: Tensor) -> Tensor:
         return self._losses(fields, cases, self.members.factor("fault_cost") if self.members else 1.0).mean()
 
     def backward(self, step: int) -> Tensor:
