@@ -27,6 +27,7 @@ from tensor_computer.isa.files import load_program, save_program
 from tensor_computer.native.export import Export
 from tensor_computer.native.function import NativeFunction
 
+QUICK = True
 TITLE = "Host code"
 PROGRAMS = Path(__file__).with_name("native_programs")
 BASELINES = {"gcc": ["gcc", "-O2"], "tcc": ["tcc"]}

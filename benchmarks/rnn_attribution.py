@@ -19,7 +19,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from benchmarks.timing import best_seconds, print_table
+from benchmarks.timing import best_seconds, clock_for, print_table
 from umrnn import explanation, protocol_a
 from umrnn.files import models
 from umrnn.model import SatRNN
@@ -53,7 +53,7 @@ def against_c(model: SatRNN, text: bytes, files: list[Path]) -> None:
             for _ in range(ROUNDS):
                 milliseconds, means = run_c(program, files, threads)
                 in_c = min(in_c, milliseconds)
-                ours = min(ours, 1e3 * best_seconds(partial(protocol_a.sweep, model, text), 3))
+                ours = min(ours, 1e3 * best_seconds(partial(protocol_a.sweep, model, text), 3, clock_for(threads)))
         found = [row["mean"] for row in protocol_a.sweep(model, text).table("notes")]
         np.testing.assert_allclose(found, means, rtol=0.005, atol=0.05)
         rows.append([threads, ours, in_c, in_c / ours])
@@ -80,7 +80,7 @@ def against_captum(model: SatRNN, text: bytes) -> None:
     ours, theirs = partial(explanation.input_effects, model, text), partial(with_captum, model, model.tokens(text))
     expected = theirs()
     assert (ours()[DEPTH:] - expected).norm() < 0.01 * expected.norm()
-    seconds = best_seconds(ours), best_seconds(theirs, 2)
+    seconds = [best_seconds(side, 3, clock_for(torch.get_num_threads())) for side in (ours, theirs)]
     rows = [["Captum's InputXGradient", 1e3 * seconds[1], 1.0], ["ours", 1e3 * seconds[0], seconds[1] / seconds[0]]]
     print_table(f"Input attributions on 1,024 bytes, threads: {torch.get_num_threads()}", ["", "ms", "ratio"], rows)
 

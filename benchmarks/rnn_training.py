@@ -4,14 +4,13 @@ the state and clip the gradient. The ratio falls as models grow, because both th
 OMP_NUM_THREADS sets the threads of both.
 """
 
-import time
 from functools import partial
 
 import torch
 from torch import Tensor
 
 from benchmarks.baselines import autograd_rnn
-from benchmarks.timing import best_seconds, print_table
+from benchmarks.timing import best_seconds, clock_for, print_table
 from train_harness.optimizers import SGD, Adam
 from train_harness.run import Run
 from umrnn.files import text
@@ -38,7 +37,7 @@ def by_hand(tokens: Tensor, hidden: int, recipe: Recipe) -> None:
 def main() -> None:
     """Print the time of an epoch, for each case."""
     rows = []
-    clock = time.process_time if torch.get_num_threads() == 1 else time.perf_counter  # other work disturbs it less
+    clock = clock_for(torch.get_num_threads())
     for optimizer, hidden, batch, size, epochs in CASES:
         tokens = torch.tensor(text.sample().data).long().repeat(size // 1024 + 1)[:size]
         kind, peer, rate = OPTIMIZERS[optimizer]

@@ -3,7 +3,6 @@ checked to give the same final states, and the same gradient by every field of t
 it takes minutes on a first run, and is cached.
 """
 
-import time
 from collections.abc import Sequence
 from functools import partial
 from importlib.util import find_spec
@@ -14,8 +13,9 @@ import torch
 from torch import Tensor
 
 from benchmarks.soft_machine import looping
-from benchmarks.timing import best_seconds, print_table
+from benchmarks.timing import best_seconds, clock_for, print_table
 from tensor_computer.isa.opcodes import Op
+from tensor_computer.learn.crews.threads import cores
 from tensor_computer.soft.code import Code, Selectors, encode
 from tensor_computer.soft.machine import SoftMachine
 from tensor_computer.soft.state import State
@@ -24,6 +24,7 @@ from train_harness.storage import cache_folder
 QUICK = True
 TITLE = "The soft machine beside JAX"
 STEPS, EAGER_STEPS = 100, 3
+CLOCK = clock_for(cores())
 PAPER = tuple(op for op in Op if op <= Op.RAM_STORE or op in (Op.HALT, Op.NOP))  # all but those of devices
 CASES = (  # operations on offer (None for the program's own), bits, machines, instructions and words
     (PAPER, 32, 32, 16),
@@ -83,18 +84,21 @@ def race(ops: Sequence[Op] | None, width: int, machines: int, size: int) -> list
     for found, expected in zip(fused(), map(np.asarray, peer()), strict=True):
         if not np.linalg.norm(found.detach().numpy() - expected) <= 1e-3 * np.linalg.norm(expected):
             raise AssertionError("JAX gives other values or gradients")
-    eager = best_seconds(partial(ours, SoftMachine(width, compiled=False), code, state, EAGER_STEPS), 1) / EAGER_STEPS
+    eager = (
+        best_seconds(partial(ours, SoftMachine(width, compiled=False), code, state, EAGER_STEPS), 1, CLOCK)
+        / EAGER_STEPS
+    )
     repeats = 20 if machines == 1 else 2
-    circuit, in_jax = (best_seconds(work, repeats) / STEPS for work in (fused, peer))
+    circuit, in_jax = (best_seconds(work, repeats, CLOCK) / STEPS for work in (fused, peer))
     return [len(code.ops), width, machines, size, 1e6 * eager, 1e6 * in_jax, 1e6 * circuit, in_jax / circuit]
 
 
 def first_call(steps: int, compiled: bool | None) -> float:
     """Seconds for a new machine's only episode."""
     code, state = problem(PAPER, 32, 32, 16)
-    start = time.perf_counter()
+    start = CLOCK()
     ours(SoftMachine(compiled=compiled), code, state, steps)
-    return time.perf_counter() - start
+    return CLOCK() - start
 
 
 def main() -> None:

@@ -15,6 +15,11 @@ def best_seconds(work: Callable[[], object], repeats: int = 5, clock: Callable[[
     return min(times)
 
 
+def clock_for(threads: int) -> Callable[[], float]:
+    """The wall's clock or, for one thread, the processor's, which other work disturbs less."""
+    return time.process_time if threads == 1 else time.perf_counter
+
+
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print a Markdown table, with the first column flush left and the others flush right."""
     cells = [list(header), *([_cell(value) for value in row] for row in rows)]
