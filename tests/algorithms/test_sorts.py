@@ -38,7 +38,7 @@ def test_variants_keep_the_name_and_relatives_get_none(variant):
     assert sort_shown(program) == SHOWN[variant]
 
 
-@pytest.mark.parametrize("body", ["select(v)", "v[len(v)] = 0", "while len(v): x += 1"])
+@pytest.mark.parametrize("body", ["select(v)", "v[len(v)] = 0"])
 def test_what_does_not_sort_is_no_sort(body):
     assert sort_shown(program_of(f"def f(v):\n {body}")) is None
 

@@ -1,0 +1,80 @@
+"""Endless, trivial and overfitted programs are neither scored well nor believed."""
+
+import numpy as np
+import pytest
+
+from tensor_computer.learn.adversary import survives_attack
+from tensor_computer.learn.limits import Limits
+from tensor_computer.learn.problem import Problem
+from tensor_computer.learn.refinement import cases_of
+from tensor_computer.learn.search.grammar import grammars_of
+from tensor_computer.learn.search.scoring import WRONG_CASE
+from tensor_computer.learn.search.walk import FIT
+from tensor_computer.learn.search.walker import Walker
+from tensor_computer.statements.sketch import read_sketch
+from tensor_computer.tasks.catalogue import named
+
+
+def problem_of(name, **limits):
+    return Problem(named(name), Limits(**limits), (), "length", np.random.default_rng(0))
+
+
+def row_of(problem, text):
+    return read_sketch(text + "\n", problem.vocabulary).row
+
+
+def walker_at(problem, text):
+    row, holes = read_sketch(text + "\n", problem.vocabulary)
+    walker = Walker(problem.vocabulary, grammars_of(problem.vocabulary, problem.statements, holes), cases_of(problem))
+    walker.state["cap"] = 64
+    walker.begin(row)
+    walker.advance(0)
+    return walker
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("is_prime", "return 0"), ("gcd", "return 1"), ("linear_search", "return -1"), ("merge_sort", "pass")],
+)
+def test_the_usual_answer_and_doing_nothing_cost_a_third_of_the_cases_or_more(name, text):
+    problem = problem_of(name)
+    assert walker_at(problem, text).state["loss"] > len(problem.cases) * WRONG_CASE / 3
+    assert not problem.submit(problem.routine(row_of(problem, text)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "def f(a, b):\n r = a + b\n while a == a + 0:\n  b += 1\n  r += b & 0\n return r",
+        "def f(a, b):\n r = a + b\n if r == a + b: r = f(a, b)\n return r",
+    ],
+    ids=["loop", "recursion"],
+)
+def test_a_program_that_never_ends_is_cut_off_and_charged(text):
+    problem = problem_of("add", recursion=True)
+    walker = walker_at(problem, text)
+    assert walker.state["loss"] >= len(problem.cases) * WRONG_CASE / 4
+    assert walker.state["steps"] < 64 * len(problem.cases)
+    assert not problem.submit(problem.routine(row_of(problem, text)))
+
+
+@pytest.mark.parametrize(("extra", "right"), [("", True), ("if a == 77777: a += 1\n", False)])
+def test_adversarial_cases_find_the_one_word_that_a_solution_mishandles(extra, right):
+    problem = problem_of("add")
+    assert problem.submit(problem.routine(row_of(problem, extra + "return a + b")))
+    assert survives_attack(problem, np.random.default_rng(0)) == right == problem.solved
+    assert all(case.arguments[0] == 77777 for case in problem.counterexamples)
+
+
+def test_a_chain_sets_out_from_a_row_with_several_idle_statements():
+    walker = walker_at(problem_of("add"), "x = a + 0\ny = x * 1\nz = y | 0\nw = z - 0\nreturn w + b")
+    walker.state["statement_cost"], walker.state["temperature"] = WRONG_CASE, 1
+    walker.begin(walker.row(FIT))
+    walker.advance(200_000, eager=False)
+    assert len(walker.row(FIT)) == 1
+
+
+def test_a_sketch_may_have_hundreds_of_holes():
+    walker = walker_at(problem_of("add"), "?\n" * 300 + "return a ? b")
+    walker.advance(200_000)
+    assert walker.fits
