@@ -19,15 +19,15 @@ ARITHMETIC = ((operator.add, operator.sub), (operator.mul,), (operator.xor,), (o
 LOGIC = ((operator.xor,), (operator.and_,), (operator.or_,))
 
 
-def member(family: str, size: int, seed: int) -> Task:
-    """One task of a family."""
-    return FAMILIES[family](size, np.random.default_rng([seed, size]))
+def member(name: str, size: int, seed: int) -> Task:
+    """One task of the family of this name."""
+    return FAMILIES[name](size, np.random.default_rng([seed, size]))
 
 
 def settings(family: str, size: int = 0) -> list[str]:
     """The overrides that choose a family."""
     target = f"task._target_={__name__}.member"
-    return ["task=builtin", "~task.name", target, f"+task.family={family}", f"+task.size={size}", "+task.seed=${seed}"]
+    return ["task=builtin", target, f"task.name={family}", f"+task.size={size}", "+task.seed=${seed}"]
 
 
 def _coefficients(random: Generator, *shape: int) -> list:  # type: ignore[type-arg]

@@ -4,6 +4,7 @@ defaults:
   - /rl: null
   - /refiner: null
   - /population: null
+  - /ladder: null
   - _self_
   - /learn: default
   - /task: ???  # last, since one that is learned from reward brings its own job
@@ -25,9 +26,11 @@ learn:
     chains: null  # two for each core, and at least eight
     enumeration: true  # of formulas and folds, beside the chains
   population: ${oc.select:population,null}  # population=default turns on population-based training
+  ladder: ${oc.select:ladder,null}  # ladder=default grows length, input size and memory within each task
   optimize: length  # or steps: the instructions executed
   start: null  # a file of pseudocode to begin from; where it has ?, only those holes are filled
   library: []  # files of routines that the program may call
+  shared_library: null  # a .txt file: its routines may be called, and those that are learned are added to it
   limits:
     _target_: tensor_computer.learn.limits.Limits
     operations: null  # such as [ADD,SUB,XOR]; null for the task's own

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -11,16 +12,20 @@ import numpy as np
 from tensor_computer.learn.alternatives import alternatives
 from tensor_computer.learn.curriculum import Calls, callable_stages
 from tensor_computer.learn.evolution import Evolution
+from tensor_computer.learn.ladder import Course, Ladder
 from tensor_computer.learn.limits import Limits
 from tensor_computer.learn.phases.attempt import Method, Record
 from tensor_computer.learn.phases.descending import Descending
 from tensor_computer.learn.problem import Problem
 from tensor_computer.learn.result import Learned
 from tensor_computer.learn.search.population import Search
+from tensor_computer.learn.shared_library import SharedLibrary
 from tensor_computer.learn.stage import Stage
 from tensor_computer.statements.library import Subroutine, with_callees
 from tensor_computer.statements.loading import load_callees, load_library
+from tensor_computer.statements.routine import Routine
 from tensor_computer.statements.sketch import read_sketch
+from tensor_computer.statements.vocabulary import KIND, Row, Vocabulary
 from tensor_computer.tasks.task import Task
 from train_harness.compiling import timing_compilation
 from train_harness.errors import UserError
@@ -53,6 +58,8 @@ class Learner:
     rl: Method | None = None
     refiner: Method | None = None
     population: Evolution | None = None  # population-based training, of the gradients' rows and the search's chains
+    ladder: Ladder | None = None  # a curriculum within each task
+    shared_library: str | Path | None = None  # a file of routines that runs read and add to
 
     def __post_init__(self) -> None:
         if not (self.gradients or self.search or self.rl or self.imitation or (self.refiner and self.start)):
@@ -72,46 +79,78 @@ class Learner:
 
     def learn(self, run: Run, task: Task, curriculum: Sequence[Task] = (), calls: Calls | None = None) -> Learned:
         """Learn the curriculum's tasks and then `task`. A stage that is left unsolved ends the run."""
-        records: list[Record] = []
         tasks, routines = [*curriculum, task], dict[str, Subroutine]()
         callees = callable_stages(tasks, calls or {})
         given = load_library(self.library, [each.name for each in tasks])
+        shared = None if self.shared_library is None else SharedLibrary(self.shared_library)
+        course, borrowed = Course(run, self.ladder, self.limits), bool(given)
         with timing_compilation(run) as compilation:
-            for number, current in enumerate(tasks):
-                library = [*given, *(routines[name] for name in callees[number])]
-                stage = self._stage(run, number, current, library, self.start if current is task else None)
+            for current, names in zip(tasks, callees, strict=True):
+                checks = np.random.default_rng([run.seed, len(course.records), KNOWN_CASES])
+                if shared and current is not task and (kept := shared.routine_for(current, checks)):
+                    course.records.append(Record(current.name, solved=True, found_by="library", best_accuracy=1.0))
+                    routines[current.name], borrowed = kept, True
+                    continue
+                offered = shared.offered(current) if shared and current.name not in (calls or {}) else []
+                borrowed |= bool(shared and {*offered} & {*shared.earlier})
+                library = [*dict.fromkeys([*given, *offered, *(routines[name] for name in names)])]
+                start = self.start if current is task else None
+                stage = course.learn(current, partial(self._stage, run, library, start), directly=start is not None)
                 problem = stage.problem
-                stage.learn()
-                records.append(stage.record)
-                if not problem.solved or current is task:
+                if not problem.solved or problem.task is not current or current is task:
                     break
                 run.write(f"{current.name}.asm", problem.best.assembly)
-                run.progress.say(f"Learned {current.name} by {stage.record.found_by} in {stage.record.seconds:.1f} s.")
+                seconds = sum(record.seconds for record in course.records if record.task == current.name)
+                run.progress.say(f"Learned {current.name} by {stage.record.found_by} in {seconds:.1f} s.")
                 routines[current.name] = problem.best.subroutine
+                _keep(run, shared, problem.best, given)
+            number, records = stage.attempt.number, course.records
             probes = np.random.default_rng([run.seed, number, PROBES])
             others = alternatives(problem, probes) if problem.solved and current.examples else []
             held_out = current.held_out(np.random.default_rng([run.seed, number, HELD_OUT_CASES]))
             learned = Learned.of(task, problem, held_out, records, others)
+        if learned.solved:
+            _keep(run, shared, learned.routine, given)
         learned.seconds, learned.compile_seconds = run.elapsed, compilation.seconds
         learned.exceptions += dict.fromkeys(name for method in self.methods for name in method.exceptions)
-        learned.exceptions += ["library"] * bool(given)
+        learned.exceptions += ["library"] * borrowed
         if self.start is not None:
             learned.exceptions.append("sketch" if stage.holes else "start")
         return learned
 
-    def _stage(self, run: Run, number: int, task: Task, library: list[Subroutine], start: str | Path | None) -> Stage:
+    def _stage(
+        self, run: Run, library: list[Subroutine], start: str | Path | None,
+        number: int, task: Task, limits: Limits, calling: bool, carried: Routine | None,
+    ) -> Stage:  # fmt: skip
+        library = library if calling else []
         own = {routine.name: routine for routine in load_callees(start, library)} if start is not None else {}
         library = [*(routine for routine in library if routine.name not in own), *own.values()]
         ((name, count),) = Counter([task.name, *(routine.name for routine in with_callees(library))]).most_common(1)
         if count > 1:
             raise UserError(f"Two routines are named {name}, among the task and what it may call. Rename one of them.")
         random = np.random.default_rng([run.seed, number, KNOWN_CASES])
-        problem = Problem(task, self.limits, library, self.optimize, random)
+        problem = Problem(task, limits, library, self.optimize, random)
         if start is None:
-            return Stage(run, number, problem, self.methods, self.search)
+            row = None if carried is None else _row_in(problem.vocabulary, carried)
+            return Stage(run, number, problem, self.methods, self.search, row)
         row, holes = read_sketch(start, problem.vocabulary, problem.mask)
         if (length := problem.routine(row).statements) > problem.statements:
             raise UserError(f"The starting program has {length} statements, and the limit is {problem.statements}.")
         if holes and self.search is None:
             raise UserError("Only search fills a sketch's holes, and it is switched off.")
         return Stage(run, number, problem, self.methods, self.search, row, holes)
+
+
+def _row_in(vocabulary: Vocabulary, routine: Routine) -> Row | None:
+    """A routine's row in another vocabulary of the same signature, if that has its statements."""
+    kinds = [vocabulary.kinds.get(routine.vocabulary.forms[kind].name) for kind in routine.row[:, KIND]]
+    if None in kinds:
+        return None
+    row = routine.row.copy()
+    row[:, KIND] = kinds
+    return row
+
+
+def _keep(run: Run, shared: SharedLibrary | None, routine: Routine, given: Sequence[Subroutine]) -> None:
+    if shared and not shared.keep(routine.subroutine, with_callees(given)):
+        run.progress.say(f"{routine.name} calls a routine of learn.library, so it is not added to {shared.path}.")

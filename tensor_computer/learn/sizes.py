@@ -5,6 +5,7 @@ from typing import Any
 
 from numpy.random import Generator
 
+from tensor_computer.tasks.domains import Array
 from tensor_computer.tasks.specified import SpecifiedTask
 from tensor_computer.tasks.task import Case, Task
 
@@ -47,7 +48,10 @@ class Sized(Task):
         if not isinstance(self.whole, SpecifiedTask):
             cases = self._fitting(self.whole.validation(random))
             return [cases[at] for at in random.permutation(len(cases))[:count]]
-        lengths = random.choice([*self.lengths], count).tolist()
+        arrays = [domain for domain in self.whole.domains if isinstance(domain, Array)]
+        shortest, longest = max(each.min_length for each in arrays), min(each.max_length for each in arrays)
+        possible = [length for length in self.lengths if shortest <= length <= longest]
+        lengths = random.choice(possible, count).tolist() if possible else []
         drawn = (self.whole.of_length(random, length, lengths.count(length)) for length in sorted({*lengths}))
         return self._fitting(case for cases in drawn for case in cases)
 

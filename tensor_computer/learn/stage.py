@@ -48,11 +48,22 @@ class Stage:
         """What has been done."""
         return self.attempt.record
 
-    def learn(self) -> None:
-        """Work until the problem is solved or the run must stop. A resumed run goes on from its checkpoint."""
+    @property
+    def exhausted(self) -> bool:
+        """Whether nothing is left to try."""
+        return self._next == OVER and not self.record.solved
+
+    def learn(self, patience: int | None = None) -> None:
+        """Work until the problem is solved or the run must stop. A resumed run goes on from its checkpoint.
+
+        With `patience`, give up after so many rounds of search or, without search, after one pass of the methods.
+        """
         self._restore()
         self.run.board.scalars({"curriculum/stage": self.attempt.number}, self.run.steps)
         while not self.record.solved and self._next != OVER:
+            if patience is not None and self._has_tried(patience):
+                self._make_the_best_of_it()
+                break
             step = self._next
             before = None if step in (START, SEARCH) else self._state()  # those two are never cut short
             self._next = self._take(step)
@@ -97,6 +108,12 @@ class Stage:
         if self.problem.solved:
             return EXTRACTION
         return SEARCH if self._searching else START if self._trains else OVER
+
+    def _has_tried(self, patience: int) -> bool:
+        if self._searching is None:
+            return self._next == START and self.attempt.rounds > 0
+        refinement = self._searching.refinement
+        return not self.problem.solved and refinement is not None and refinement.rounds >= patience
 
     def _worth_shrinking(self) -> bool:
         if self._searching is None or self.holes or self._shrinkings > MOST_SHRINKINGS:

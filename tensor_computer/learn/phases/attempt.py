@@ -26,6 +26,7 @@ class Record:
     best_accuracy: float = 0.0
     proof: dict[str, Any] | None = None
     phases: list[dict[str, Any]] = field(default_factory=list)
+    rung: dict[str, Any] = field(default_factory=dict)  # on a ladder: the stage's limits, and the sizes it mastered
 
 
 class Attempt:
