@@ -4,6 +4,6 @@ defaults:
   - override /job: grokking
 
 optimizer:
-  lr: 0.003
+  lr: 0.01
   betas: [0.9, 0.98]
   weight_decay: 1.0

@@ -10,4 +10,6 @@ job:
   width: 64
   steps: 10000  # at most
   optimizer: ${optimizer}
-  search_seconds: 30  # at most, for each of the two programs
+  search_seconds:  # at most, for the program of each moment
+    before: 20
+    after: 60

@@ -77,3 +77,15 @@ def test_a_file_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(files, "MAX_FILE_BYTES", 100)
     with pytest.raises(UserError, match="limit of 100 bytes"):
         load_program(VERSION_1)
+
+
+def test_assembly_takes_its_tensors_from_a_file_beside_it(tmp_path):
+    safetensors.numpy.save_file({"w": np.arange(3, dtype=np.float32)}, tmp_path / "w.safetensors")
+    (tmp_path / "a.asm").write_text('.tensors "w.safetensors"\n.workspace 70000\nHALT')
+    save_program(load_program(tmp_path / "a.asm"), tmp_path / "a.bin")
+    program = load_program(tmp_path / "a.bin")
+    assert (program.tensors["w"].tolist(), program.workspace) == ([0, 1, 2], 70000)
+    for name, message in [("../w.safetensors", "no folder"), ("a.asm", "not a safetensors"), ("b", "cannot be read")]:
+        (tmp_path / "a.asm").write_text(f'.tensors "{name}"')
+        with pytest.raises(UserError, match=message):
+            load_program(tmp_path / "a.asm")

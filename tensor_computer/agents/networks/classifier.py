@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
 
+from tensor_computer.agents.networks.lowering import ORIGIN_SYMBOL, SCORE_ORIGIN
 from tensor_computer.agents.networks.mnist import Images
 from tensor_computer.agents.networks.pictures import ImageFormat
 from tensor_computer.discrete.computer import Computer
@@ -40,8 +41,8 @@ class Classifier:
         return self.run(images).results
 
     def scores(self, images: ArrayLike) -> NDArray[np.float32]:
-        """The scores that the program read each class from, (images, classes)."""
-        return self.run(images).scratch.view(np.float32)
+        """The scores that the program read each class from, (images, classes); with glances, their sum."""
+        return self.run(images).scratch.view(np.float32) - SCORE_ORIGIN * (ORIGIN_SYMBOL in self.program.symbols)
 
     def run(self, images: ArrayLike) -> Outcomes:
         """All that the runs left."""

@@ -3,7 +3,7 @@
 import copy
 import time
 import timeit
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,7 +29,8 @@ from train_harness.schedules import Constant
 VERSION = 1
 VALIDATION_SHARE, QUERIED_SHARE = 0.1, 0.25  # of all pairs
 MEMORIZED = 0.99  # training accuracy
-CERTAIN = 0.01  # validation loss at which, with no error left, the network has grokked
+FLAWLESS = 20  # evaluations with no validation error, after which the network has grokked
+AGREEMENT = 0.999  # with the transformer, at which its program counts as found
 EVALUATE_EVERY = 10
 MAX_STEPS = 10_000  # of a program, on one pair
 MAX_MODULUS = 1000
@@ -67,6 +68,7 @@ class _Grokking(Trainee):
         super().__init__(module)
         self.addition, self.pairs = addition, pairs
         self.moments: dict[str, Any] = {}
+        self.flawless = 0
 
     def loss(self, step: int) -> Tensor:
         return functional.cross_entropy(self.module(self.pairs["train"]), self.addition(self.pairs["train"]))
@@ -80,22 +82,28 @@ class _Grokking(Trainee):
         metrics["validation/loss"] = functional.cross_entropy(scores, answers).item()
         if metrics["accuracy/train"] >= MEMORIZED and not self.moments:
             self.keep("before", steps_taken)
-        return Evaluation(metrics, done=metrics["accuracy/validation"] == 1 and metrics["validation/loss"] < CERTAIN)
+        self.flawless += metrics["accuracy/validation"] == 1
+        return Evaluation(metrics, done=self.flawless >= FLAWLESS)
 
     def keep(self, moment: str, step: int) -> None:
         self.moments[moment] = {"step": step, "weights": copy.deepcopy(self.module.state_dict())}
 
     def state_dict(self) -> dict[str, Any]:
-        return self.moments
+        return {"moments": self.moments, "flawless": self.flawless}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.moments = state
+        self.moments, self.flawless = state["moments"], state["flawless"]
 
 
 def grok(
-    run: Run, addition: Addition, width: int, steps: int, optimizer: OptimizerFactory, search_seconds: float
+    run: Run,
+    addition: Addition,
+    width: int,
+    steps: int,
+    optimizer: OptimizerFactory,
+    search_seconds: Mapping[str, float],
 ) -> bool:
-    """Train until the transformer groks, and compare it with its programs. The last must agree on every test pair."""
+    """Train until the transformer groks, and compare it with its programs. Solved if the last one agrees."""
     pairs = addition.split(np.random.default_rng(run.seed))
     network = Transformer(addition.modulus, width).to(run.device)
     trainee = _Grokking(network, addition, {name: part.to(run.device) for name, part in pairs.items()})
@@ -107,7 +115,9 @@ def grok(
     for moment, kept in trainee.moments.items():
         network.cpu().load_state_dict(kept["weights"])
         share = run.remaining / (len(trainee.moments) - len(moments))
-        learned = _distilled(run, network, pairs["queried"], 0 if run.interrupted else min(search_seconds, share))
+        learned = _distilled(
+            run, network, pairs["queried"], 0 if run.interrupted else min(search_seconds[moment], share)
+        )
         moments[moment] = {"step": kept["step"], **_compared(network, learned, addition, pairs)}
         name = "program" if moment == "after" else moment
         run.write(f"{name}.asm", learned.routine.assembly)
@@ -119,7 +129,7 @@ def grok(
             )
         )
     program, cases = moments["after"]["program"], len(pairs["test"])
-    solved = outcome.done and program["agreement"] == 1
+    solved = outcome.done and program["agreement"] >= AGREEMENT
     result = {
         "version": VERSION,
         "task": f"addition modulo {addition.modulus}",

@@ -19,6 +19,7 @@ from train_harness.run import Run
 
 # Floats from 1,024 to 2,048 are evenly spaced. Sums that start midway can be subtracted as raw bits by the processor.
 SCORE_ORIGIN, BITS_PER_POINT = 1536, 2**13
+ORIGIN_SYMBOL = "origin"
 INDENT = "    "
 ROW_BYTES = WORD_BYTES * BLOCK_WORDS[GpuOp.ADD]
 
@@ -86,8 +87,8 @@ class Lowered:
 
     def _write_glances(self) -> None:
         scores = self._addresses["scores"] = self._reserve(self.classes)
-        self._data.append(_words("origin", *[SCORE_ORIGIN] * self.classes))
-        self._data.append(_words("clear", GpuOp.LOAD, "origin", scores, self.classes))
+        self._data.append(_words(ORIGIN_SYMBOL, *[SCORE_ORIGIN] * self.classes))
+        self._data.append(_words("clear", GpuOp.LOAD, ORIGIN_SYMBOL, scores, self.classes))
         self._data.append(_words("glances", *(self._addresses["image"] + offset for offset in self._offsets)))
         self._say("scores = 0", "GPU_CMD #clear")
         self._say(f"for shift in {list(self.plan.glances)}:", "MOV R4, #0")

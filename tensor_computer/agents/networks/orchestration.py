@@ -55,6 +55,7 @@ class Orchestrator:
         self.run, self.tensors, self.classes = run, tensors, classes
         self.space = Space({name: tensor.shape for name, tensor in tensors.items()}, images.pixels.shape[1:], classes)
         self.candidates = 0
+        self._centring = True  # until the last climb, each class's mean score is taken off, as a bias might do
         self._memory = {name: torch.from_numpy(tensor).to(run.device) for name, tensor in tensors.items()}
         self._pixels, self._labels = (torch.from_numpy(array).to(run.device) for array in images[:2])
 
@@ -73,6 +74,7 @@ class Orchestrator:
         best = self._climb(found[0], MIDDLE_RUNG)
         smallest = self._read(best)[0]
         self._keep_hardest(best)
+        self._centring = False
         best = self._climb(best, len(self._labels))
         steps = best.steps()
         tensors = {step.operand: self.tensors[step.operand] for step in steps if step.operand}
@@ -138,7 +140,8 @@ class Orchestrator:
     def _scores(self, entrants: Sequence[Wiring], start: int, end: int) -> Tensor:
         programs = [wiring.steps() for wiring in entrants]
         trails = (_Trail(pixels.float(), self._memory) for pixels in self._pixels[start:end].split(AT_ONCE))
-        return torch.cat([torch.stack([trail.run(steps) for steps in programs]) for trail in trails], 1)
+        scores = torch.cat([torch.stack([trail.run(steps) for steps in programs]) for trail in trails], 1)
+        return scores - scores.mean(1, keepdim=True) if self._centring else scores
 
     def _read(self, wiring: Wiring) -> tuple[bool, float]:
         """Whether the class is that of the smallest score, and the accuracy of reading it so."""

@@ -104,7 +104,7 @@ def checked(step: Step, shape: Shape, operand: Shape = ()) -> tuple[Command, Sha
         GpuOp.MATMUL: len(operand) == 2 and operand[0] == prod(shape),
         GpuOp.POOL: len(shape) == 3,
     }
-    if not fits.get(step.op, operand in ((), (1,), shape[:1], shape)):
+    if not fits.get(step.op, operand in ((), (1,), shape[:1], (prod(shape),), shape)):
         raise ShapeError(f"it does not fit an input of shape {shape}")
     sizes = step.sizes(shape, operand)
     try:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from itertools import product
+from itertools import islice, product
 from typing import NamedTuple
 
 from tensor_computer.agents.networks.steps import RELU, Shape, ShapeError, Step, checked
@@ -11,6 +11,7 @@ from tensor_computer.isa.gpu import GpuOp
 
 STRIDES, WINDOWS = (1, 2), (2, 3)  # a pool may also take the whole map
 PLAIN, RELU_FIRST, RELU_LAST = range(3)
+MOST_PATTERNS = 128
 
 
 class Layer(NamedTuple):
@@ -61,7 +62,7 @@ class Space:
         """For each choice in a wiring of this depth, what gives the wirings that differ from one in it alone."""
         changes = (self._rectifiers, self._pools, self._biases, self._weights)
         in_layers = [partial(_in_layer, place, change) for change in changes for place in range(depth)]
-        return [self._geometries, self._preparations, *in_layers]
+        return [self._geometries, self._preparations, self._patterns, *in_layers]
 
     def _geometries(self, wiring: Wiring) -> Iterator[Wiring]:
         for chain in self._chains(self.image, [[layer.step.operand or ""] for layer in wiring.layers], ()):
@@ -70,6 +71,13 @@ class Space:
     def _preparations(self, wiring: Wiring) -> Iterator[Wiring]:
         levels = [None, *self._shaped((1,), self.image[:1])]
         return (wiring._replace(scale=scale, offset=offset) for scale, offset in product(levels, levels))
+
+    def _patterns(self, wiring: Wiring) -> Iterator[Wiring]:
+        """ReLUs in any places, with the biases and without: those were chosen to suit the ReLUs as they are."""
+        for layers in wiring.layers, tuple(layer._replace(bias=None) for layer in wiring.layers):
+            for pattern in islice(product((RELU_FIRST, PLAIN), repeat=len(layers) - 1), MOST_PATTERNS):
+                hidden = (layer._replace(rectify=each) for layer, each in zip(layers, pattern, strict=False))
+                yield wiring._replace(layers=(*hidden, layers[-1]))
 
     def _rectifiers(self, layer: Layer) -> Iterator[Layer]:
         after = [RELU_LAST] * bool(layer.pool and layer.pool.average)  # around a maximum, the order changes nothing
