@@ -101,10 +101,13 @@ def test_replayed_steps_are_the_cpus(form):
 @pytest.mark.gpu
 @pytest.mark.parametrize("task", [maximum, sum_array], ids=lambda task: task.name)
 @pytest.mark.parametrize("settings", DESCENTS.values(), ids=DESCENTS)
-def test_gradients_descend_without_waiting(no_waiting, task, settings):
-    run, cases = Run(quiet=True, device="cuda"), task.training(np.random.default_rng(0), 64)
+def test_gradients_descend_without_waiting(no_waiting, monkeypatch, task, settings):
+    if "words" in settings:
+        monkeypatch.setattr("tensor_computer.learn.gradient.descent.RowMachine", None)  # so that none stands in
+    run, cases = Run(quiet=True, device="cuda"), task.training(np.random.default_rng(0), 4096)
     gradients = Gradients(steps=30, work=np.inf, **settings)
-    descent = gradients.descend(run, "", Vocabulary(task.signature), cases, judge=lambda _: (0.0, False))
+    vocabulary = Vocabulary(task.signature, writes_arrays=False)  # distributions cannot store
+    descent = gradients.descend(run, "", vocabulary, cases, judge=lambda _: (0.0, False))
     assert sum(phase["steps"] for phase in descent.phases) == 30
 
 
@@ -113,7 +116,8 @@ def test_gradients_descend_without_waiting(no_waiting, task, settings):
 @pytest.mark.parametrize("words", ["bits", "distributions"])
 def test_a_replayed_loss_has_the_cpus_slopes(monkeypatch, kernels, words):
     monkeypatch.setattr(graphs, "KERNELS_INSTALLED", kernels)
-    menu, inputs = menu_for(Vocabulary(sum_array.signature), temporaries=1, loops=True, start=None), [([1, 2],), ([3],)]
+    vocabulary, inputs = Vocabulary(sum_array.signature, writes_arrays=False), [([1, 2],), ([3],)]
+    menu = menu_for(vocabulary, temporaries=1, loops=True, start=None)
     kind = partial(RowMachine, width=8) if words == "bits" else DistributionMachine
     machines = {device: kind(menu, inputs, slots=2, sweeps=3).to(device) for device in ("cpu", "cuda")}
     losses = {
