@@ -108,7 +108,7 @@ def main() -> None:
         return
     header = ["Operations", "Bits", "Machines", "Instructions, words", "Autograd", "JAX", "Circuit", "JAX / circuit"]
     print_table(f"Microseconds a step, in episodes of {STEPS}", header, [race(*case) for case in CASES])
-    rows = [[steps, *(first_call(steps, compiled) for compiled in (False, True, None))] for steps in (8, 40)]
+    rows: list[list[Any]] = [[steps, *(first_call(steps, way) for way in (False, True, None))] for steps in (8, 40)]
     rows.append([400, "", *(first_call(400, compiled) for compiled in (True, None))])
     header = ["Steps", "compiled=False", "compiled=True", "By default"]
     print_table("Seconds for a single episode of the first row, tracing included", header, rows)

@@ -83,7 +83,7 @@ class FusedSteps:
     def get(self, ops: Sequence[Op], table: Tensor, state: State) -> FusedStep:
         """The step for these operations, this length of program and this layout."""
         key = tuple(ops), table.shape[-2:], state.layout
-        self.known[key] = self.known.pop(key, None) or FusedStep(len(ops), table, state)
+        self.known[key] = self.known.pop(key) if key in self.known else FusedStep(len(ops), table, state)
         if len(self.known) > KEPT_CIRCUITS:
             self.known.popitem(last=False)
         return self.known[key]
