@@ -110,6 +110,7 @@ window.observer = (() => {
 
   function start(seed, mode) {
     document.activeElement?.blur();
+    for (const element of document.querySelectorAll("*")) element.scrollTop = 0;
     core.setDataMode(mode);
     Math.seedrandom(seed);
     core.startEpisodeReal();

@@ -1,0 +1,171 @@
+"""The real browser: its input, its clock, its failures, and a whole run."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from tensor_computer.__main__ import main
+from tensor_computer.agents.gui.agent import load_agent
+from tensor_computer.agents.gui.bridge import Player
+from tensor_computer.agents.gui.browser import BrowserError, find_chromium
+from tensor_computer.agents.gui.compiler import compile_program
+from tensor_computer.agents.gui.learner import GuiLearner
+from tensor_computer.agents.gui.page import State
+from tensor_computer.agents.gui.tab import Tab, training_episode
+from tensor_computer.agents.gui.tasks import find_task
+from train_harness.errors import UserError
+from train_harness.launcher import launch
+from train_harness.run import Run
+
+pytest.importorskip("miniwob")
+
+FIXTURE = Path(__file__).with_name("agent-v1")
+PAGE = """<!DOCTYPE html><meta charset="utf-8"><body style="margin: 0; background: rgb(10, 200, 30)">
+<input id="box"> <a href="elsewhere.html">Leave</a> <label><input type="checkbox">Tick</label><p hidden>Hidden</p>
+<div style="height: 40px; overflow: auto"><div style="margin-top: 150px"><button id="far">Far</button></div></div>
+<script>
+function genProblem() {
+  box.value = "";
+  core.getUtterance = () => ({ utterance: "Type", fields: { text: "Zoë 中" } });
+  far.onclick = event => core.endEpisode(event.isTrusted && box.value === "Zoë 中" ? 1 : -1);
+}
+</script>"""
+
+
+@pytest.fixture(scope="module")
+def tab(system_program):
+    system_program("chromium")
+    with Tab(patience=300) as tab:
+        yield tab
+
+
+@pytest.fixture(scope="module")
+def task(tmp_path_factory):
+    path = tmp_path_factory.mktemp("a page") / "own.html"
+    path.write_text(PAGE)
+    return find_task(str(path))
+
+
+def run(tab, *lines):
+    player = Player(compile_program("\n    ".join(["def main():", *lines])))
+    player.play(tab)
+    return player
+
+
+def members(group):
+    """The live processes of a group."""
+    listed = subprocess.run(["ps", "-eo", "pgid=,stat="], capture_output=True, text=True, check=True).stdout
+    return [row for row in map(str.split, listed.splitlines()) if int(row[0]) == group and row[1][0] != "Z"]
+
+
+def ends(group):
+    return any(not members(group) or time.sleep(0.1) for _ in range(1200))
+
+
+def test_a_program_sees_the_page_and_its_input_is_real(tab, task):
+    tab.start(task, training_episode(0, 0), "both")
+    player = run(tab, 'click(find("link", "Leave"))', 'click(nth("checkbox", 0))', 'fill(nth("box", 0), field(0))')
+    assert player.bridge.screen.pixels[200, 150].tolist() == [10, 200, 30]
+    assert [(e.kind, e.text, e.value, e.state) for e in tab.page.elements] == [
+        ("textbox", "", "Zoë 中", State.FOCUSED),
+        ("link", "Leave", "", 0),
+        ("checkbox", "Tick", "", State.CHECKED),
+        ("text", "Tick", "", 0),
+        ("button", "Far", "", State.BELOW),
+    ]
+    run(tab, 'click(find("button", "Far"))')
+    assert tab.page.won
+    tab.start(task, training_episode(0, 0), "pixels")
+    assert (tab.page.elements, len(tab.page.pixels)) == ((), 160 * 210 * 3)
+
+
+def test_the_time_limit_counts_actions(tab, task):
+    tab.start(task, training_episode(0, 0))
+    run(tab, "while 1:", '    click(nth("box", 0))')
+    assert (len(tab.history), tab.page.reward) == (19, -1)
+
+
+def test_a_page_reaches_no_server(tab, task):
+    tab.start(task, training_episode(0, 0))
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        with pytest.raises(BrowserError, match="Failed to fetch"):
+            tab.browser.evaluate(f"fetch('http://127.0.0.1:{server.getsockname()[1]}', {{mode: 'no-cors'}})")
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+
+
+def test_a_hung_browser_is_replaced_in_the_middle_of_an_episode(tab, task):
+    tab.start(task, training_episode(0, 0))
+    run(tab, 'fill(nth("box", 0), field(0))')
+    hung, restarts = tab.browser.pid, tab.restarts
+    os.killpg(hung, signal.SIGSTOP)
+    tab.browser._socket.settimeout(0.05)
+    run(tab, 'click(find("button", "Far"))')
+    assert (tab.page.won, tab.restarts) == (True, restarts + 1)
+    assert ends(hung)
+
+
+def test_a_crash_changes_nothing_that_is_learned(tab, monkeypatch):
+    def learn():
+        return GuiLearner(streak=2).learn(Run(quiet=True), tab, find_task("enter-text"), "elements")
+
+    unbroken, crash_at, act, restarts = learn(), tab.actions + 2, tab.act, tab.restarts
+
+    def crashing(action):
+        if tab.actions == crash_at:
+            os.kill(tab.browser.pid, signal.SIGKILL)
+        act(action)
+
+    monkeypatch.setattr(tab, "act", crashing)
+    assert (learn(), unbroken.validated, tab.restarts) == (unbroken, True, restarts + 1)
+
+
+@pytest.mark.usefixtures("tab")
+def test_the_browser_ends_when_its_run_is_killed(repository, tmp_path):
+    script = (
+        "import os; from tensor_computer.agents.gui.browser import Browser\n"
+        "browser = Browser(300); browser.evaluate('1'); print(browser.pid, flush=True); os.kill(os.getpid(), 9)"
+    )
+    command, environment = [sys.executable, "-c", script], os.environ | {"TMPDIR": str(tmp_path.parent)}
+    assert ends(int(subprocess.run(command, cwd=repository, env=environment, capture_output=True, check=False).stdout))
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("tab")
+def test_a_run_learns_a_task_whose_agent_replays_as_does_an_old_one(tmp_path, capsys):
+    settings = ["+experiment=gui_simple", "tasks=[click-link]", "from_pixels=[]", "learn.streak=3", "episodes=5"]
+    assert launch("train", [*settings, f"hydra.run.dir={tmp_path}"]) == 0
+    result = json.loads((tmp_path / "result.json").read_text())
+    assert result["success"] == {"click-link": 1.0}
+    assert (tmp_path / "click-link" / "program.asm").stat().st_size == result["tasks"]["click-link"]["bytes"] < 10_000
+    assert main(["replay", str(tmp_path / "click-link"), "--seed", "7", "--gif", str(tmp_path / "a.gif")]) == 0
+    assert Image.open(tmp_path / "a.gif").n_frames == 2
+    assert main(["replay", str(FIXTURE), "--episodes", "2"]) == 0
+    assert "2 of 2 won" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [({"version": 2}, "version 2 is newer"), ({"sees": 1}, "damaged"), ({"task": "clik-button"}, "mean click-button")],
+)
+def test_a_bad_agent_is_refused(tmp_path, change, message):
+    shutil.copytree(FIXTURE, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "agent.json").write_text(json.dumps(json.loads((FIXTURE / "agent.json").read_text()) | change))
+    with pytest.raises(UserError, match=message):
+        load_agent(tmp_path)
+
+
+def test_a_missing_browser_says_what_to_install(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(UserError, match="apt install chromium"):
+        find_chromium()
