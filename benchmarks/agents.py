@@ -2,7 +2,7 @@
 
 python -m benchmarks.agents programs            # each environment's experiment, for each seed
 python -m benchmarks.agents baselines           # five minutes of CPU time for each learner, environment and seed
-python -m benchmarks.agents looking --data DIR  # the seeds share one encoder, and what it has encoded
+python -m benchmarks.agents looking --data DIR  # the seeds share their encodings
 python -m benchmarks.agents table               # whatever has been stored
 """
 
@@ -10,7 +10,7 @@ import argparse
 import json
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -39,8 +39,10 @@ def run_job(folder: Path, seed: int, overrides: Sequence[str], **shared: Any) ->
     """The result of a run with these settings. Rounds end it, not time, so that the seed fixes it."""
     with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
         config = hydra.compose("train", [*overrides, *(f"~job.{name}" for name in shared)])
-    with Run(folder, seed=seed, device="cpu", quiet=True) as run:
+    with Run(folder, seed=seed, device="cpu", resume=folder if folder.exists() else None, quiet=True) as run:
         hydra.utils.instantiate(config.job, _partial_=True, _convert_="all")(run, **shared)
+    if run.interrupted:
+        raise SystemExit("Interrupted. The same command goes on from here.")
     return dict(json.loads((folder / "result.json").read_bytes()))
 
 
@@ -85,13 +87,19 @@ def _measurements(options: argparse.Namespace) -> Iterator[tuple[str, Callable[[
             overrides = [f"+experiment={EXPERIMENTS[name]}", f"task.id={name}"]
             yield f"{name} program {seed}", partial(run_job, folder, seed, overrides)
     else:
-        from tensor_computer.agents.looking.encoder import Encoder
-
-        encoder = cache(partial(Encoder, "google/vit-base-patch16-224"))
-        overrides = ["+experiment=when_to_look", *[f"data.path='{options.data}'"] * bool(options.data)]
         for seed in options.seeds:
-            run = partial(run_job, options.folder / f"when_to_look-{seed}", seed, overrides)
-            yield str(seed), lambda run=run: run(encoder=encoder())  # type: ignore[misc]
+            yield str(seed), partial(_look, options.folder, seed, options.data)
+
+
+def _look(folder: Path, seed: int, data: str | None) -> dict[str, Any]:
+    """Every seed has the same images, so it begins with what earlier runs have encoded."""
+    from tensor_computer.agents.looking.encoder import Encoder
+
+    encoder = Encoder("google/vit-base-patch16-224")
+    for earlier in folder.glob("when_to_look-*"):
+        encoder.known.update(Run(resume=earlier, quiet=True).restore("encodings") or {})
+    overrides = ["+experiment=when_to_look", *[f"data.path='{data}'"] * bool(data)]
+    return run_job(folder / f"when_to_look-{seed}", seed, overrides, encoder=encoder)
 
 
 def _print_tables(folder: Path) -> None:

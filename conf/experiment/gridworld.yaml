@@ -4,10 +4,13 @@ defaults:
   - override /task: gym
 task:
   id: [MiniGrid-Empty-Random-5x5-v0, MiniGrid-DoorKey-5x5-v0]
-  exploring: 8000
-  sweeps: 64
+  goal: 0.95
+  exploring: 12000
+  whims: [0.05, 0.3, 0.7, 1.0, 1.0]  # rewards are rare
+  sweeps: 48
 racing:
   statement_cost: 0.0001
-  rounds: 14
+  polish: 3
+  rounds: 40
 budget:
   seconds: 600

@@ -12,6 +12,7 @@ task:
   repeats: 10  # of an observation with no reward between, at which a raced episode is given up; or null
   discount: 0.97  # the critic's
   exploring: 15000  # steps in a round
+  whims: [0.02, 0.1, 0.1, 0.3, 1.0]  # the chance of a random action, in each part of those
   sweeps: 24  # of the critic over that many steps, in each round
   episodes: 100  # fresh ones, for the final score
 

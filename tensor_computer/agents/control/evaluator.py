@@ -22,7 +22,6 @@ from tensor_computer.statements.pseudocode import nested
 from tensor_computer.statements.vocabulary import END, KIND, NO_ROW, Row
 
 TRIAL_EPISODES, TRIAL_STEPS = 8, 2000  # a trial is this many episodes, or as many as it takes to pass these steps
-WHIMS = (0.02, 0.1, 0.1, 0.3, 1.0)  # the chance of a random action, in each part of a round's exploring
 MOST_WORDS = 1 << 25  # in a round's observations
 SITUATIONS, PROBES = 6000, 500  # steps that rules are fitted to, and that edits are ranked on
 ADDED_RULES, FRESH_RULES = (0, 1, 2, 4), (1, 2, 4, 7, 11, 16)
@@ -52,7 +51,7 @@ class Episodes(Evaluator):
 
     def suggest(self, parent: Row, random: Generator) -> list[Row]:
         """Explore with the parent. Then offer it with more rules, and new lists of rules; at first, each action."""
-        words, outcomes = self._explore(self._player(parent), WHIMS, random)
+        words, outcomes = self._explore(self._player(parent), self.task.whims, random)
         answers = self.conditions.answers(words)
         drawn = np.sort(random.permutation(len(words))[:SITUATIONS])
         keys = np.array([hash(each.tobytes()) for each in words[drawn]])
@@ -118,7 +117,7 @@ class Episodes(Evaluator):
         return sum(returns) / len(returns)
 
     def _explore(self, player: Player, whims: Sequence[float], random: Generator) -> Experience:
-        steps = max(1, min(self.task.exploring, MOST_WORDS // self.encoding.size) // len(WHIMS))
+        steps = max(1, min(self.task.exploring, MOST_WORDS // self.encoding.size) // len(self.task.whims))
         self.spent += steps * len(whims)
         return explore(self.environment, player, whims, steps, random)
 

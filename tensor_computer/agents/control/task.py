@@ -27,6 +27,7 @@ class GymTask:
     repeats: int | None = 10  # of an observation with no reward between, at which a raced episode is given up
     discount: float = 0.97
     exploring: int = 15_000  # steps in a round
+    whims: Sequence[float] = (0.02, 0.1, 0.1, 0.3, 1.0)  # the chance of a random action, in each part of those
     sweeps: int = 24  # of the critic over a round's worth of steps, in each round
     episodes: int = 100  # fresh ones, for the final score
 
@@ -38,6 +39,9 @@ class GymTask:
                 raise UserError(f"task.{name}={value}: give a whole number from {low} to {high:,}.")
         if not (isinstance(self.discount, int | float) and 0 <= self.discount < 1):
             raise UserError(f"task.discount={self.discount}: give a number from 0 up to, but not including, 1.")
+        chances = self.whims if isinstance(self.whims, list | tuple) else ()
+        if not chances or not all(isinstance(chance, int | float) and 0 <= chance <= 1 for chance in chances):
+            raise UserError(f"task.whims={self.whims}: give a list of chances from 0 to 1.")
         if not isinstance(self.goal, int | float | None):
             raise UserError(f"task.goal={self.goal}: give a mean return, or null.")
         if not self.names or len({*self.names}) < len(self.names):

@@ -12,14 +12,17 @@ LOOKING = (255, 140, 0)
 
 
 def timeline(scenes: Scenes, stream: NDArray[np.int64], frames: NDArray[np.uint8], looks: NDArray[np.bool_]) -> bytes:
-    """A PNG of a stream's start: the frames looked at, above the change between frames, the cuts and the looks."""
+    """A PNG of a stream's start: frames looked at, as many as fit, above the changes, the cuts and the looks."""
     stream, (looked,) = stream[:SHOWN], np.nonzero(looks[:SHOWN])
     change = scenes.differences[stream, np.append(-1, stream[:-1]), 0]
     figure = Figure((11, 3.6), layout="constrained")
     strip, axes = figure.subplots(2, sharex=True, height_ratios=(1, 5))
     half = len(stream) / 50
+    free = 0.0
     for time in looked:
-        strip.imshow(_coloured(frames[time]), extent=(time - half, time + half, 0, 1), aspect="auto")
+        if time >= free:
+            strip.imshow(_coloured(frames[time]), extent=(time - half, time + half, 0, 1), aspect="auto")
+            free = time + 2 * half
     strip.set_axis_off()
     cuts = np.flatnonzero(np.diff(stream // scenes.footage.views)) + 1
     axes.vlines(cuts, 0, change.max(), "0.75", label="the image changes")
