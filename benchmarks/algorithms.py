@@ -80,8 +80,8 @@ def main() -> None:
             runs[name].append(results.get(key, partial(measure, name, seed, options.limit, options.settings)))
     header = ("Task", "Solved", "Right at 64, 128, 256", "Median CPU s", "Longest", "Instructions")
     print_table("Success", header, [success_row(*each) for each in runs.items()])
-    header = ("Task", "Bound", "Steps / bound, at three sizes", "Within it", "Memory trace")
-    print_table("Growth", header, [growth_row(*each) for each in runs.items() if each[0] in BOUNDS])
+    columns = ("Task", "Bound", "Steps / bound, at three sizes", "Within it", "Memory trace")
+    print_table("Growth", columns, [growth_row(*each) for each in runs.items() if each[0] in BOUNDS])
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -16,7 +17,15 @@ from tensor_computer.learn.search.walker import Walker
 from tensor_computer.statements.forms import Family
 from tensor_computer.statements.pseudocode import nested
 from tensor_computer.statements.routine import Routine
-from tensor_computer.statements.vocabulary import FIRST_OPERAND, KIND, VARIABLE
+from tensor_computer.statements.vocabulary import (
+    FIRST_OPERAND,
+    KIND,
+    SMALL_CONSTANTS,
+    TARGET,
+    VARIABLE,
+    Row,
+    Vocabulary,
+)
 
 # What an instruction costs each chain, in wrong cases. The dearer, the more readily a chain crosses wrong programs.
 INSTRUCTION_COSTS = (0.05, 0.1, 0.25, 0.5)
@@ -73,28 +82,42 @@ def delete_dead_code(problem: Problem) -> None:
                 break
 
 
-def _reductions(problem: Problem, routine: Routine) -> Iterator[Routine]:
-    """The routine with plainer constants or an `if` for a `while`, or without one of its parts.
+def _plainer(vocabulary: Vocabulary, row: Row) -> Iterator[Row]:
+    """The row with plainer constants, with an `if` for a `while`, or with a copy for an operation on an odd constant.
 
-    Those are its mask, a statement, a block, and a block's opening and end.
+    That last is how `x / 57` goes, where it stands for 0 on every known case only because they are small.
     """
+    forms, operands = [vocabulary.forms[kind] for kind in row[:, KIND]], row[:, FIRST_OPERAND:]
+
+    def changed(place: Any, value: Any) -> Row:
+        other = row.copy()
+        other[place] = value
+        return other
+
+    shifts = np.array([form.name in ("SHL", "SHR", "SRA") for form in forms], bool) & (operands[:, 1] < VARIABLE)
+    yield changed((shifts, FIRST_OPERAND + 1), operands[shifts, 1] & 31)  # a shift uses only five bits
+    indices = np.where(operands < VARIABLE, (operands + (1 << 29)) % (1 << 30) - (1 << 29), operands)
+    yield changed(np.s_[:, FIRST_OPERAND:], indices)  # and an index only thirty
+    assigned = {target for target, form in zip(row[:, TARGET].tolist(), forms, strict=True) if form.writes_target}
+    unset = np.isin(operands, [*{*vocabulary.locals} - assigned])
+    yield changed(np.s_[:, FIRST_OPERAND:], np.where(unset, 0, operands))
+    for slot, form in enumerate(forms):
+        read = operands[slot, : form.operands].tolist()
+        if form.family == Family.WHILE and (once := vocabulary.kinds.get(form.name.replace("while", "if"))):
+            yield changed((slot, KIND), once)
+        if form.family == Family.COMPUTE and any(value < VARIABLE and value not in SMALL_CONSTANTS for value in read):
+            for value in (0, *(value for value in read if value >= VARIABLE)):
+                yield changed((slot, [KIND, FIRST_OPERAND]), [vocabulary.kinds["MOV"], value])
+
+
+def _reductions(problem: Problem, routine: Routine) -> Iterator[Routine]:
+    """The routine spelt more plainly, or without its mask, a statement, a block, or a block's opening and end."""
     masked, row = routine.mask is not None, routine.row
     depths = [depth for _, depth in nested(problem.vocabulary, row)]
     families = [problem.vocabulary.forms[kind].family for kind in row[:, KIND]]
     if masked:
         yield problem.routine(row, masked=False)
-    shifts = np.isin(row[:, KIND], [problem.vocabulary.kinds.get(name, -1) for name in ("SHL", "SHR", "SRA")])
-    plain = row.copy()
-    plain[shifts & (row[:, FIRST_OPERAND + 1] < VARIABLE), FIRST_OPERAND + 1] &= 31  # a shift uses only five bits
-    yield problem.routine(plain, masked)
-    operands = row[:, FIRST_OPERAND:]
-    plain = row.copy()  # and an index only thirty
-    plain[:, FIRST_OPERAND:] = np.where(operands < VARIABLE, (operands + (1 << 29)) % (1 << 30) - (1 << 29), operands)
-    yield problem.routine(plain, masked)
-    for slot in (slot for slot, family in enumerate(families) if family == Family.WHILE):
-        once, name = row.copy(), problem.vocabulary.forms[row[slot, KIND]].name
-        once[slot, KIND] = problem.vocabulary.kinds.get(name.replace("while", "if"), row[slot, KIND])
-        yield problem.routine(once, masked)
+    yield from (problem.routine(plain, masked) for plain in _plainer(problem.vocabulary, row))
     if None in depths:
         yield problem.routine(row[[depth is not None for depth in depths]], masked)
     for slot, family in enumerate(families):

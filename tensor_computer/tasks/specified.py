@@ -62,7 +62,9 @@ class SpecifiedTask(Task):
 
     def validation(self, random: Generator) -> list[Case]:
         """Fresh cases with arrays of up to 32 words, the hard ones, and every combination of extreme words."""
-        edges = [np.unique(EDGES.clip(d.low, d.high)).tolist() if isinstance(d, Word) else [] for d in self.domains]
+        edges: list[list[int]] = [
+            np.unique(EDGES.clip(d.low, d.high)).tolist() if isinstance(d, Word) else [] for d in self.domains
+        ]
         chosen = [*self._hard, *(self._prepare(*corner) for corner in islice(product(*edges), MOST_CORNERS))]
         fresh = islice(self._cases(random, self._with_lengths(0, LONGEST_SEEN), small=False), VALIDATION_CASES)
         return [*fresh, *(self.case(*arguments) for arguments in chosen)]

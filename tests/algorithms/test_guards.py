@@ -11,6 +11,7 @@ from tensor_computer.learn.search.grammar import grammars_of
 from tensor_computer.learn.search.scoring import WRONG_CASE
 from tensor_computer.learn.search.walk import FIT
 from tensor_computer.learn.search.walker import Walker
+from tensor_computer.learn.shrinking import delete_dead_code
 from tensor_computer.statements.sketch import read_sketch
 from tensor_computer.tasks.catalogue import named
 
@@ -64,6 +65,14 @@ def test_adversarial_cases_find_the_one_word_that_a_solution_mishandles(extra, r
     assert problem.submit(problem.routine(row_of(problem, extra + "return a + b")))
     assert survives_attack(problem, np.random.default_rng(0)) == right == problem.solved
     assert all(case.arguments[0] == 77777 for case in problem.counterexamples)
+
+
+def test_a_constant_that_only_small_cases_excuse_is_taken_out():
+    problem = problem_of("find_max")
+    text = "best = values[len(values) / 57]\nfor x in values:\n    if best < x: best = x\nreturn best"
+    assert problem.submit(problem.routine(row_of(problem, text)))
+    delete_dead_code(problem)
+    assert "57" not in problem.best.pseudocode
 
 
 def test_a_chain_sets_out_from_a_row_with_several_idle_statements():

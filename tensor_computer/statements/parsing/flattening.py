@@ -115,9 +115,9 @@ class Flattener:
                     inner.slice = _from_end(bounds, length)
         match getattr(node, "value", None):
             case ast.Call(ast.Name(name), values) if name in self._ignoring_lengths:
-                for part in (part for part in values if isinstance(part, ast.Subscript)):
-                    if isinstance(part.slice, ast.Slice):  # where it ends makes no difference to such a routine
-                        part.slice.upper = ast.Call(ast.Name("len"), [part.value], [])
+                for passed in values:  # where a slice ends makes no difference to such a routine
+                    if isinstance(passed, ast.Subscript) and isinstance(passed.slice, ast.Slice):
+                        passed.slice.upper = ast.Call(ast.Name("len"), [passed.value], [])
         return node
 
     def _as_form(self, node: ast.stmt) -> bool:
