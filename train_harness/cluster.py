@@ -53,5 +53,6 @@ def _local(workers: int) -> LocalCluster:
         worker_dashboard_address=f"{LOOPBACK}:0",
         scheduler_kwargs={"dashboard": False},
         memory_limit=None,
+        preload=["import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"],  # Ctrl-C is the run's to handle
         silence_logs=logging.CRITICAL,
     )

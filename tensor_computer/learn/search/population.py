@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import compress
 from typing import Any
 
@@ -81,10 +80,6 @@ class Population:
         self.restarts = 0
         for number in range(chains):
             self._restart(number)
-
-    def jobs(self) -> list[Callable[[], None]]:
-        """One round's work, in pieces that may run at the same time."""
-        return [partial(walker.advance, self.settings.round_work) for walker in self.walkers]
 
     def collect(self) -> list[Row]:
         """After a round: the rows that fit every case. Chains that found one, or have stalled, start again."""
