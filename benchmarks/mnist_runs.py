@@ -39,7 +39,7 @@ def result_of(folder: Path, overrides: list[str]) -> dict[str, Any]:
         done = subprocess.run([sys.executable, TRAIN, *settings], capture_output=True, text=True, check=False)
         if not path.exists():
             raise SystemExit(done.stderr)
-        print(f"{folder.name}: {done.stdout.splitlines()[-1]}", flush=True)
+        print(f"{folder.name} has ended.\n", end="", flush=True)
     return dict(json.loads(path.read_bytes()))
 
 

@@ -46,15 +46,18 @@ def compute_into(command: Command, memory: Tensor, output: Span) -> None:
         memory[output.cells] = compute(command, memory)
 
 
-def compute_batch(command: Command, first: Tensor, *rest: Tensor) -> Tensor:
+def compute_batch(command: Command, first: Tensor, *rest: Tensor, spare: bool = False) -> Tensor:
     """`compute` on many machines at once, from its inputs to (machines, ...), in whatever memory order is quickest.
 
     Each input is (machines, ...) with the words of its span, or (1, ...) where all of the machines hold the same.
+    If the first is `spare`, the result may take its place.
     """
     if command.op == GpuOp.RELU:
-        return first.relu()
+        return first.relu_() if spare else first.relu()
     inputs = [values.reshape(-1, *span.shape) for values, span in zip((first, *rest), command.inputs, strict=True)]
     first, *rest = inputs
+    if spare and command.op in (GpuOp.ADD, GpuOp.MUL) and len(first) >= len(rest[0]):
+        return first.add_(*rest) if command.op == GpuOp.ADD else first.mul_(*rest)
     if command.op in (GpuOp.CONV2D, GpuOp.MATMUL) and len(rest[0]) == 1:
         rest = [rest[0][0]]
     elif command.op == GpuOp.CONV2D:

@@ -126,10 +126,14 @@ class Lockstep:
 
     def _sync(self, relay: Relay, group: _Group) -> None:
         rows = slice(None) if len(group.runs) == len(relay.runs.ram) else group.runs
+        older = group.written  # which other groups may share
         for command in group.pending:
             inputs = [group.read(span, self._first) for span in command.inputs]
             if inputs and command.output:
-                group.write(command.output, compute_batch(command, *inputs))
+                last = group.written[-1] if group.written is not older else None
+                spare = last is not None and last.cells == command.output.cells == command.inputs[0].cells
+                spare &= all(other is not inputs[0] for other in inputs[1:])
+                group.write(command.output, compute_batch(command, *inputs, spare=spare))
             elif command.block.size and (ram := relay.bytes_at(command.block)) is not None:
                 block = ram.view(ON_THE_BUS[command.flags])
                 if command.output:  # LOAD

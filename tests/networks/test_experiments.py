@@ -46,14 +46,13 @@ def test_a_hybrid_is_saved_whole_and_reads_a_picture(train, small, data, tmp_pat
         assert json.loads(capsys.readouterr().out)["result"] == label
 
 
-@pytest.mark.parametrize("stop", [2, 15, 33], ids=["soft", "crystallized", "glances"])
-def test_a_resumed_hybrid_is_the_same_program(train, small, tmp_path, monkeypatch, stop):
+def test_a_resumed_hybrid_is_the_same_program(train, small, tmp_path, monkeypatch):
     settings = [*HYBRID, *small[:-1], "recipe.steps=30", "device=cpu"]
     train(*settings, name="whole")
-    with monkeypatch.context() as patch:
-        patch.setattr(Run, "stopping", property(lambda run: run.steps >= stop))
-        assert not train(*settings)[1]["finished"]
-    assert train(f"resume={tmp_path / 'run'}")[1]["finished"]
+    for stop in 2, 15, 33, 99:  # while the body is soft, once it has crystallized, among the glances, and never
+        monkeypatch.setattr(Run, "stopping", property(lambda run, stop=stop: run.steps >= stop))
+        assert train(*settings)[1]["finished"] == (stop == 99)
+        settings = [f"resume={tmp_path / 'run'}"]
     assert (tmp_path / "run" / "program.bin").read_bytes() == (tmp_path / "whole" / "program.bin").read_bytes()
 
 

@@ -1,6 +1,7 @@
 """A digit gives the same pixels however it was saved."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -55,6 +56,16 @@ def test_a_digit_is_framed_as_mnists_are(tmp_path, name):
     assert abs(found - clean).mean() < 3
     assert found.any(1).sum() == 20
     assert [np.average(np.arange(28), weights=found.sum(axis)) for axis in (0, 1)] == pytest.approx([14, 14], abs=0.51)
+
+
+def test_a_stored_program_reads_a_drawn_digit(tmp_path, capsys):
+    """The program is what `+experiment=mnist_hybrid_small` saved, in version 1 of the format."""
+    program = str(Path(__file__).with_name("hybrid_v1.bin"))
+    ImageOps.invert(seven()).save(tmp_path / "seven.jpg")
+    assert main(["run", program, "--image", str(tmp_path / "seven.jpg")]) == 0
+    assert capsys.readouterr().out.startswith("result: 7\nsteps: ")
+    assert main(["disasm", program]) == 0
+    assert capsys.readouterr().out.startswith("; def classify(pixels):")
 
 
 def test_other_pictures_are_only_resized(tmp_path):
