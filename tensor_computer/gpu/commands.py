@@ -54,12 +54,12 @@ def compute_batch(command: Command, first: Tensor, *rest: Tensor, spare: bool = 
     """
     if command.op == GpuOp.RELU:
         return first.relu_() if spare else first.relu()
-    inputs = [values.reshape(-1, *span.shape) for values, span in zip((first, *rest), command.inputs, strict=True)]
-    first, *rest = inputs
+    first = first.reshape(-1, *command.inputs[0].shape)
+    rest = tuple(values.reshape(-1, *command.inputs[1].shape) for values in rest)
     if spare and command.op in (GpuOp.ADD, GpuOp.MUL) and len(first) >= len(rest[0]):
         return first.add_(*rest) if command.op == GpuOp.ADD else first.mul_(*rest)
     if command.op in (GpuOp.CONV2D, GpuOp.MATMUL) and len(rest[0]) == 1:
-        rest = [rest[0][0]]
+        rest = (rest[0][0],)
     elif command.op == GpuOp.CONV2D:
         return torch.vmap(partial(_apply, command))(first.expand(len(rest[0]), -1, -1, -1), *rest)
     if command.op in (GpuOp.CONV2D, GpuOp.POOL):

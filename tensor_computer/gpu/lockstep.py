@@ -97,7 +97,7 @@ class Lockstep:
         at_once = max(1, min(MOST_AT_ONCE, WORDS_AT_ONCE[self.gpu.device.type] // max(1, words)))
         for first in range(0, count, at_once):
             rows = slice(first, first + at_once)
-            self._run_together(arrays[rows], Outcomes(*(field[rows] for field in outcomes)))
+            self._run_together(arrays[rows], Outcomes._make(field[rows] for field in outcomes))
         return outcomes
 
     def _run_together(self, arrays: NDArray[Any], outcomes: Outcomes) -> None:
@@ -117,7 +117,7 @@ class Lockstep:
                         self._sync(relay, group)
                     groups.append(group)
         outcomes.results[:], outcomes.steps[:] = relay.runs.registers[:, 0], relay.runs.status["steps"]
-        outcomes.scratch[:] = relay.bytes_at(relay.layout.scratch)
+        outcomes.scratch[:] = np.asarray(relay.bytes_at(relay.layout.scratch))
         for run in sorted(alone):
             computer = Computer(self.program, [arrays[run]], [self.gpu])
             outcomes.results[run], _, outcomes.steps[run] = computer.run()

@@ -83,6 +83,13 @@ def test_what_the_machine_would_get_wrong_is_refused_by_name(layers, message):
         export(nn.Sequential(*layers), SHAPE)
 
 
+def test_hooks_are_refused():
+    network = nn.Sequential(nn.Flatten())
+    network.register_forward_hook(lambda module, inputs, output: -output)
+    with pytest.raises(UserError, match="has hooks"):
+        export(network, SHAPE)
+
+
 def test_images_must_be_whole_numbers_of_the_right_shape():
     classifier = Classifier(export(nn.Flatten(), SHAPE))
     with pytest.raises(UserError, match="not float64"):

@@ -5,6 +5,7 @@ save_program(program, "network.bin")
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -37,19 +38,11 @@ def export(
     It takes whole-number pixels, and the network sees `(pixels * scale - mean) / std`. With `digits`, a user's picture
     is first framed as MNIST's are.
     """
-    return Lowered(plan_of(network, shape, scale=scale, mean=mean, std=std, digits=digits)).program
+    return Lowered(replace(plan_of(network, shape, mean, std, scale), digits=digits)).program
 
 
 @torch.no_grad()
-def plan_of(
-    network: nn.Module,
-    shape: Sequence[int],
-    *,
-    scale: float = 1 / 255,
-    mean: Levels = 0.0,
-    std: Levels = 1.0,
-    digits: bool = False,
-) -> Plan:
+def plan_of(network: nn.Module, shape: Sequence[int], mean: Levels, std: Levels, scale: float = 1 / 255) -> Plan:
     """The steps and tensors that `export` lowers."""
     if not shape or min(shape) < 1:
         raise UserError(f"shape={tuple(shape)}: give the sizes of one input, such as (1, 28, 28).")
@@ -68,7 +61,7 @@ def plan_of(
             raise UserError(f"{place}, {type(layer).__name__}, cannot be exported: {error}.") from None
     if len(builder.shape) != 1:
         raise UserError(f"The network ends in a shape of {builder.shape}. End it with a score for each class.")
-    return Plan(tuple(shape), builder.steps, builder.tensors, digits=digits)
+    return Plan(tuple(shape), builder.steps, builder.tensors)
 
 
 def as_array(tensor: Tensor) -> NDArray[np.float32]:
@@ -83,11 +76,15 @@ def affine_of(norm: Any) -> tuple[Tensor, Tensor]:
 
 
 def _layers(module: nn.Module, name: str) -> Iterator[tuple[str, nn.Module]]:
-    if isinstance(module, nn.Sequential) and type(module).forward is nn.Sequential.forward:
+    if isinstance(module, nn.Sequential) and type(module).forward is nn.Sequential.forward and not _hooked(module):
         for key, child in module._modules.items():  # `named_children` would drop a layer that is used twice
             yield from _layers(child, f"{name}.{key}".lstrip(".")) if child is not None else ()
     else:
         yield name, module
+
+
+def _hooked(module: nn.Module) -> bool:
+    return bool(module._forward_hooks or module._forward_pre_hooks)
 
 
 def _square(value: int | Sequence[int], what: str) -> int:
@@ -110,7 +107,7 @@ class _Builder:
 
     def add(self, layer: Any, number: int) -> None:
         kind = type(layer)  # a subclass may compute something else
-        if layer._forward_hooks or layer._forward_pre_hooks:
+        if _hooked(layer):
             raise ShapeError("it has hooks, which may change what it computes")
         if kind is nn.Linear:
             if len(self.shape) != 1:

@@ -111,7 +111,7 @@ def grok(
         run, trainee, steps, optimizer=optimizer, schedule=Constant(), evaluate_every=EVALUATE_EVERY, name="transformer"
     )
     trainee.keep("after", outcome.steps)
-    moments = {}
+    moments: dict[str, Any] = {}
     for moment, kept in trainee.moments.items():
         network.cpu().load_state_dict(kept["weights"])
         share = run.remaining / (len(trainee.moments) - len(moments))
@@ -163,7 +163,7 @@ def _distilled(run: Run, network: nn.Module, queried: Tensor, seconds: float) ->
 
 @torch.no_grad()
 def _compared(network: nn.Module, learned: Learned, addition: Addition, pairs: dict[str, Tensor]) -> dict[str, Any]:
-    test, program = pairs["test"], learned.program
+    test, program, found = pairs["test"], learned.program, learned.as_json()
     cases, machine = Batch(test.tolist()), Machine(program, (0, 0))
     outcomes, answers = cases.run(program, MAX_STEPS), network(test).argmax(1)
     results = torch.from_numpy(np.where(outcomes.halted, outcomes.results, -1))
@@ -193,10 +193,7 @@ def _compared(network: nn.Module, learned: Learned, addition: Addition, pairs: d
                 "one": _microseconds(run_one),
                 "batched": _microseconds(lambda: cases.run(program, MAX_STEPS)) / len(test),
             },
-            **{
-                key: learned.as_json()[key]
-                for key in ("instructions", "pseudocode", "found_by", "candidates", "seconds")
-            },
+            **{key: found[key] for key in ("instructions", "pseudocode", "found_by", "candidates", "seconds")},
         },
     }
 

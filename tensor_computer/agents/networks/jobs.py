@@ -90,7 +90,7 @@ def _fitting(run: Run, data: Dataset, layers: Sequence[str], recipe: Recipe) -> 
 
 def _exported(fitting: Fitting) -> Plan:
     data, recipe = fitting.data, fitting.recipe
-    return plan_of(fitting.module, data.shape, mean=recipe.mean, std=recipe.std, digits=data.is_mnist)
+    return replace(plan_of(fitting.module, data.shape, recipe.mean, recipe.std), digits=data.is_mnist)
 
 
 def _saved(run: Run, data: Dataset, plan: Plan, name: str) -> dict[str, Any]:
@@ -98,7 +98,8 @@ def _saved(run: Run, data: Dataset, plan: Plan, name: str) -> dict[str, Any]:
     lowered = Lowered(plan)
     lowered.write(run, name)
     classifier = Classifier(lowered.program, run.device)
-    result = classifier.report(data.test) | {"parameters": plan.parameters, "pseudocode": lowered.pseudocode}
+    result = classifier.report(data.test)
+    result |= {"parameters": plan.parameters, "pseudocode": lowered.pseudocode}
     run.progress.say(
         f"\n{lowered.pseudocode}\n\n{result['accuracy']:.2%} of {len(data.test.labels):,} test images, with "
         f"{plan.parameters:,} parameters, {result['bytes']['program']:,} bytes of program and "

@@ -80,6 +80,8 @@ def load(path: str | Path | None = None, validation: int = 5000, url: str = URL)
         raise UserError(f"data.validation={validation}: choose from 1 to {len(known.labels) - 1:,} images.")
     if known.pixels.shape[1:] != test.pixels.shape[1:]:
         raise UserError(f"{path}: the training images and the test images differ in size.")
+    if known.labels.min() == known.labels.max():
+        raise UserError(f"{path}: every training image has the same label, so there is nothing to learn.")
     order = np.random.default_rng(0).permutation(len(known.labels))
     return Dataset(known.part(order[validation:]), known.part(order[:validation]), test)
 

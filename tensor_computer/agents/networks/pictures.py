@@ -54,7 +54,7 @@ def read_picture(path: str | Path, wanted: ImageFormat) -> NDArray[np.uint8]:
     if wanted.digits:
         picture = _framed(picture.convert("L"), size, path)
     picture = picture.convert("L" if shape[0] == 1 else "RGB").resize(size, Image.Resampling.BILINEAR)
-    return np.atleast_3d(picture).transpose(2, 0, 1).reshape(wanted.shape)
+    return np.atleast_3d(np.asarray(picture)).transpose(2, 0, 1).reshape(wanted.shape)
 
 
 def _opened(path: str | Path, is_ink: bool) -> Image.Image:
