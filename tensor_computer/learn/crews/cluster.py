@@ -59,7 +59,9 @@ class _Hand:
     def __init__(self, client: Client, address: str, threads: int, new_walker: NewWalker) -> None:
         setup = pickle.dumps((new_walker, threads))
         self.future = client.submit(Share, setup, actor=True, workers=[address], pure=False)
-        self.address, self.actor, self.mirrors, self.cases = address, None, list[Mirror](), None
+        self.address, self.mirrors = address, list[Mirror]()
+        self.actor: Any = None
+        self.cases: Cases | None = None
 
     def send(self, walkers: Sequence[Walker], work: int) -> Any:
         """Start a round, and return its future."""
