@@ -39,8 +39,8 @@ DESCENTS = {
     "and beam search": ["refiner=beam"],
     "and noise on plateaus": ["gradients/plateau=noise"],
     "and cooling on plateaus": ["gradients/plateau=cooling"],
-    "and the auxiliary loss": ["gradients.auxiliary=0.3"],
 }
+GUIDED = {"Gradients": [], "and the auxiliary loss": ["gradients.auxiliary=0.3"]}  # which only a loop can use
 REWARDS = {
     "Right cases only": Shaping(**SPARSE),  # type: ignore[arg-type]
     **{f"Shaped, with `{name}`": Shaping(name) for name in ("norm", "relative_error", "inversions", "edit_distance")},
@@ -57,7 +57,7 @@ SORT = """def sort(v):
                 v[j - 1] = y
 """
 DAMAGE, DAMAGED_SORTS = 3, 4  # changes to the sort; damaged sorts for each seed
-POLICY_SECONDS, DESCENT_SECONDS, CLONING_SECONDS, PAPER_SECONDS = 4, 2, 60, 120
+POLICY_SECONDS, DESCENT_SECONDS, CLONING_SECONDS, PAPER_SECONDS = 4, 2, 60, 90
 
 
 def learned(settings: Sequence[str], limit: float) -> dict[str, Any]:
@@ -105,7 +105,8 @@ class Study:
 
     def descent(self) -> None:
         """What each addition does for gradients, with the chains off."""
-        runs = self._grid(DESCENTS, ("abs", "sum_array"), ["learn.search=null"], DESCENT_SECONDS)
+        runs = self._grid(DESCENTS, ["abs"], ["learn.search=null"], DESCENT_SECONDS)
+        runs |= self._grid(GUIDED, ["sum_array"], ["learn.search=null"], DESCENT_SECONDS)
         rows = [[name, task, *_summary(each, "seconds")] for (name, task), each in runs.items()]
         print_table("Descent", ["Method", "Task", "Solved", "Seconds"], rows)
 

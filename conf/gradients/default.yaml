@@ -5,6 +5,7 @@ defaults:
   - gates@gradients.gates: product
   - loss@gradients.loss: cross_entropy
   - schedule@gradients.schedule: annealing
+  - plateau@gradients.plateau: null  # noise or cooling
   - _self_
 
 optimizer:
@@ -26,6 +27,7 @@ gradients:
   spread: 1.0  # of the first logits
   decay: 0.08  # the share of each logit lost in a step, which keeps rejected choices within reach
   fault_cost: 0.05  # for each expected fault, and for not finishing
+  auxiliary: 0.0  # the weight of the loss at checkpoints, one after each turn of a loop; words are then bits
   words: bits  # or distributions over small integers, where a task allows them; auto is those only for arrays
   distribution_slots: 4  # in place of `slots`, when words are distributions
   looping: 0.75  # the share of those rows that lean toward beginning with a counted loop, in a task with arrays

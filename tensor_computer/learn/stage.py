@@ -22,7 +22,10 @@ SHORT_FORMULA = 3  # instructions. Enumeration goes by size, so one this short i
 
 
 class Stage:
-    """Without `search`, the methods take turns for as long as one of them trains. Only search fills `holes`."""
+    """Without `search`, the methods take turns while one of them trains or has a new case to learn from.
+
+    Only search fills `holes`.
+    """
 
     def __init__(
         self,
@@ -85,9 +88,9 @@ class Stage:
             self._shrinkings = 0
             return EXTRACTION if not self.run.stopping and self._searching.advance() else SEARCH
         if step == EXTRACTION:
-            self._shrinkings += 1
+            self._shrinkings, refutations = self._shrinkings + 1, len(problem.refutations)
             extract(attempt, searching=self._worth_shrinking())
-            return self._again()
+            return self._again(refuted=len(problem.refutations) > refutations)
         if step == START:
             attempt.rounds, attempt.rows = attempt.rounds + 1, []
             problem.consider([] if attempt.start is None else [attempt.start])
@@ -101,13 +104,13 @@ class Stage:
             attempt.credit("search")
         if not problem.solved and step != self._plan[-1]:
             return self._plan[self._plan.index(step) + 1]
-        return EXTRACTION if problem.solutions else self._again()
+        return EXTRACTION if problem.solutions else self._again(refuted=False)
 
-    def _again(self) -> str:
+    def _again(self, *, refuted: bool) -> str:
         """The step after all have been taken. A refuted solution may have left another."""
         if self.problem.solved:
             return EXTRACTION
-        return SEARCH if self._searching else START if self._trains else OVER
+        return SEARCH if self._searching else START if self._trains or refuted else OVER
 
     def _has_tried(self, patience: int) -> bool:
         if self._searching is None:

@@ -153,9 +153,19 @@ class RowMachine(nn.Module):
 
     def forward(self, fields: Sequence[Tensor], inputs: Tensor | slice = slice(None)) -> Ending:
         """Run rows, whose fields are each (rows, slots, choices), on the chosen inputs. The batch is (rows, inputs)."""
+        return self._ending(self.running(self.starts[inputs], self._slots(fields), self.sweeps))
+
+    def checkpoints(self, fields: Sequence[Tensor], inputs: Tensor | slice = slice(None)) -> list[Ending]:
+        """How the same run stands after each sweep. The last is how it ends."""
+        state, slots = self.starts[inputs], self._slots(fields)
+        return [self._ending(state := self.running(state, slots)) for _ in range(self.sweeps)]
+
+    def _slots(self, fields: Sequence[Tensor]) -> Tensor:
         ways = self.routing(fields[0])
-        here = torch.eye(self.slots, dtype=ways.dtype, device=ways.device)
-        last = self._unpacked(self.running(self.starts[inputs], joined(here, ways, *fields)[:, None], self.sweeps))
+        return joined(torch.eye(self.slots, dtype=ways.dtype, device=ways.device), ways, *fields)[:, None]
+
+    def _ending(self, state: Tensor) -> Ending:
+        last = self._unpacked(state)
         result = last.variables[..., self.menu.variables.index(self.menu.vocabulary.result), :]
         return Ending(result, last.cells, last.faults, last.control[..., self.slots, None])
 

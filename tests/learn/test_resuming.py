@@ -61,3 +61,22 @@ def test_a_checkpoint_of_the_first_release_resumes(tmp_path):
     learned = Learner(None, Search(chains=2, round_work=20_000)).learn(run, classical.order)
     assert learned.solved
     assert said == []
+
+
+def test_refuted_shrinkings_are_counted_across_a_resumption(tmp_path, monkeypatch):
+    """Each solution but the last is refuted, as a proof might do. After three shrinkings there must be no more."""
+    searched = []
+
+    def extract(attempt, *, searching):
+        searched.append(searching)
+        attempt.rounds += 1
+        attempt.record.solved = attempt.rounds > 5
+
+    monkeypatch.setattr("tensor_computer.learn.stage.extract", extract)
+    learner = Learner(None, Search(chains=2), start="def f(a, b):\n    return a + b\n")
+    learner.learn(Watched(tmp_path), classical.add)
+    assert searched == [True, True, True, False, False]
+    for done, run in enumerate(killed_runs(tmp_path, 6)):
+        searched.clear()
+        learner.learn(run, classical.add)
+        assert searched == [True, True, True, False, False][done:]

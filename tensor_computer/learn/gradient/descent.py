@@ -10,6 +10,7 @@ import torch
 from tensor_computer.learn.evolution import Evolution
 from tensor_computer.learn.gradient.lessons import Lesson, distribution_lesson, lesson_from
 from tensor_computer.learn.gradient.losses import CrossEntropy, Loss
+from tensor_computer.learn.gradient.plateau import Plateau
 from tensor_computer.learn.gradient.record import Descent, Findings, Judge
 from tensor_computer.learn.gradient.relaxations import Gumbel, Relaxation
 from tensor_computer.learn.gradient.round import Round
@@ -62,6 +63,8 @@ class Gradients:
     distribution_slots: int = 4
     looping: float = 0.75
     evolution: Evolution | None = None  # the learner's `population`
+    auxiliary: float = 0.0
+    plateau: Plateau | None = None
 
     def __post_init__(self) -> None:
         check_width(self.width)
@@ -71,7 +74,7 @@ class Gradients:
                 raise UserError(f"gradients.{name}={value}: give a whole number, at least {least}.")
         if self.words not in WORDS:
             raise UserError(f"gradients.words={self.words}: choose from {', '.join(WORDS)}.")
-        ceilings = {"work": math.inf, "spread": math.inf, "fault_cost": math.inf, "decay": 1, "looping": 1}
+        ceilings = dict.fromkeys(("work", "spread", "fault_cost", "auxiliary"), math.inf) | {"decay": 1, "looping": 1}
         for name, most in ceilings.items():
             if not isinstance(value := getattr(self, name), int | float) or not 0 <= value <= most:
                 raise UserError(f"gradients.{name}={value}: give a number from 0 to {most}.")
@@ -132,7 +135,11 @@ class Gradients:
     ) -> tuple[Lesson, RowMachine | DistributionMachine]:
         """Words are distributions if the settings ask for that and the task allows it, and otherwise bits."""
         wanted = self.words == "distributions" or (self.words == "auto" and lesson.longest > 0)
-        possible = not mask and all(map(has_table, menu.forms)) and max(form.operands for form in menu.forms) == 2
+        possible = (
+            not (mask or self.auxiliary)
+            and all(map(has_table, menu.forms))
+            and max(form.operands for form in menu.forms) == 2
+        )
         small = distribution_lesson(lesson.cases) if wanted and possible else None
         lesson, least = small or lesson, 0 if start is None else len(start)
         inputs, sweeps = [case.arguments for case in lesson.cases], lesson.longest + 1

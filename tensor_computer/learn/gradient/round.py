@@ -14,7 +14,7 @@ from tensor_computer.learn.gradient.schedules import Moment
 from tensor_computer.learn.gradient.selectors import RowSelectors
 from tensor_computer.soft.bits import straight_through
 from tensor_computer.soft.distributions import DistributionMachine
-from tensor_computer.soft.rows import RowMachine
+from tensor_computer.soft.rows import Ending, RowMachine
 from train_harness.graphs import ReplayedLoss
 from train_harness.loop import Evaluation, Trainee
 from train_harness.run import Run
@@ -70,10 +70,18 @@ class Round(Trainee):
         return loss
 
     def _losses(self, fields: Sequence[Tensor], cases: Tensor | slice, strictness: Tensor | float = 1.0) -> Tensor:
-        ending = self.machine(fields, cases)
+        """Each row's loss. The auxiliary part, at the end of each earlier sweep, is only for training."""
+        settings, machine = self.settings, self.machine
+        guided = settings.auxiliary and torch.is_grad_enabled() and isinstance(machine, RowMachine)
+        *earlier, ending = machine.checkpoints(fields, cases) if guided else [machine(fields, cases)]
+        penalty = settings.fault_cost * (strictness * (ending.faults + 1 - ending.finished))[..., 0]
+        for checkpoint in earlier:
+            penalty = penalty + settings.auxiliary / len(earlier) * self._error(checkpoint, cases)
+        return (self._error(ending, cases) + penalty).mean(-1)
+
+    def _error(self, ending: Ending, cases: Tensor | slice) -> Tensor:
         found = torch.cat([ending.result[..., None, :], ending.cells], -2)
-        penalty = self.settings.fault_cost * (strictness * (ending.faults + 1 - ending.finished))[..., 0]
-        return (self.settings.loss(found, self.wanted[cases], self.counted[cases]) + penalty).mean(-1)
+        return self.settings.loss(found, self.wanted[cases], self.counted[cases])
 
     def after_step(self, step: int) -> None:
         """Let the logits decay."""
@@ -104,6 +112,10 @@ class Round(Trainee):
         }
         if self.members and steps_taken % self.period == 0:  # a stop brings an evaluation of its own
             point |= {f"{name}_factor": factor for name, factor in self.members.evolve(losses.tolist()).items()}
+        if (plateau := self.settings.plateau) and steps_taken % self.period == 0:
+            stuck = plateau.detect(self.module.logits, self.moment.temperature, losses)
+            plateau.push(self.module.logits, stuck, self.generator)
+            point["on_a_plateau"] = stuck.float().mean().item()
         self.record.plot(self.moment.phase, point)
         metrics = {f"gradients/{name}": value for name, value in point.items()}
         return Evaluation(metrics, done=self.record.solved)

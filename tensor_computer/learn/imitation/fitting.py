@@ -56,7 +56,8 @@ def fit_value(wanted: Words, terms: Sequence[Term], vocabulary: Vocabulary, *, n
 def fit_test(taken: Flags, terms: Sequence[Term], vocabulary: Vocabulary) -> Test:
     """A comparison that tells the visits that went one way from the others."""
     sides = [term.values[side] for term in terms for side in (taken, ~taken)]
-    bounds = sorted({int(bound) for values in sides for bound in (values.min(), values.max())}, key=abs)
+    sides.sort(key=lambda values: bool(np.ptp(values)))  # one value that always goes one way is the likeliest bound
+    bounds = [int(bound) for values in sides for bound in (values.min(), values.max())]
     name, *operands = _likeliest(taken, terms, (*vocabulary.constants, *bounds), {t: TESTS[t] for t in OPPOSITES})
     a, b = (operand.name() for operand in operands)
     return Test(CONDITIONS[name][0].format(a=a, b=b), CONDITIONS[OPPOSITES[name]][0].format(a=b, b=a))

@@ -36,12 +36,15 @@ class Imitation:
     def improve(self, attempt: Attempt) -> None:
         """Offer a clone to the problem, and make it the row that later phases fine-tune."""
         run, problem, name = attempt.run, attempt.problem, attempt.problem.task.name
-        if attempt.rounds > 1 or attempt.start is not None:
+        first = attempt.rounds == 1 and attempt.start is None
+        refuted = attempt.record.found_by == self.finder and attempt.rounds <= self.rounds
+        if not (first or refuted):
             return
         if (program := self.reference(name)) is None:
             run.progress.say(f"The reference has no function {name}, so that is learned without imitation.")
             return
-        recorder, cases = Recorder(program, _routines(program, problem)), problem.training[: self.demonstrations]
+        recorder = Recorder(program, _routines(program, problem))
+        cases = [*problem.training[: self.demonstrations], *problem.refutations]
         with attempt.phase("imitation") as phase:
             try:
                 for _ in range(self.rounds):

@@ -1,6 +1,7 @@
 """Proximal policy optimization as a stage's method. With a row to start from, the policy first clones that."""
 
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -27,6 +28,7 @@ KEPT_ROWS = 16
 STEEPEST = 0.5  # the norm that gradients are clipped to
 SPARE_SLOTS = 2  # beyond a starting row's
 CLONED = 0.1  # the chance of writing a starting row exactly, at which cloning gives way to exploring around it
+ANCHOR = 0.1  # the weight of keeping that chance up, without which entropy would dissolve a clone that scores badly
 
 
 @dataclass(frozen=True)
@@ -127,8 +129,9 @@ class _Training(Trainee):
 
     def loss(self, step: int) -> Tensor:
         settings = self.settings
-        if self.script is not None:
-            return self._cloning_loss()
+        cloning = self._cloning_loss()
+        if self.batch is None and cloning > 0:
+            return cloning
         if self.batch is None or step % settings.epochs == 0:
             self.batch = self._play()
         seen, decisions, biases, old, gains, returns = self.batch
@@ -141,15 +144,16 @@ class _Training(Trainee):
         }
         self.figures |= {name: loss.item() for name, loss in losses.items()}
         policy, value, entropy = losses.values()
-        return policy + settings.value_weight * value - settings.entropy_weight * entropy
+        return policy + settings.value_weight * value - settings.entropy_weight * entropy + ANCHOR * cloning
 
     def _cloning_loss(self) -> Tensor:
-        """Behavioural cloning: minus the log probability of the starting row's statements, each given its state."""
+        """Behavioural cloning: how far the log probability of the starting row's statements falls short of CLONED."""
+        if self.script is None:
+            return torch.zeros((), device=self.device)
         seen, decisions, biases, *_ = self.player.play(1, self.random, self.script)
         loss = -self.agent.assess(self.agent(seen), decisions, biases)[0].sum()
         self.figures["rl/cloning_loss"] = loss.item()
-        self.script = None if (-loss).exp() > CLONED else self.script
-        return loss
+        return (loss + math.log(CLONED)).relu()
 
     def _play(self) -> Batch:
         settings = self.settings
@@ -176,7 +180,7 @@ class _Training(Trainee):
             "random": json.dumps(self.random.bit_generator.state),
             "submitted": [*self.scorer.submitted.values()],
             "scored": self.scorer.counterexamples,
-            **{name: getattr(self, name) for name in ("batch", "kept", "played", "script")},
+            **{name: getattr(self, name) for name in ("batch", "kept", "played")},
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
@@ -184,7 +188,7 @@ class _Training(Trainee):
         self.random.bit_generator.state = json.loads(state["random"])
         for row in state["submitted"]:
             self.scorer.submit([row])
-        self.kept, self.played, self.script = state["kept"], state["played"], state["script"]
+        self.kept, self.played = state["kept"], state["played"]
         if state["scored"] == len(self.problem.counterexamples):
             self.scorer.catch_up()
         if state["batch"] is not None:
