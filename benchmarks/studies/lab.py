@@ -56,7 +56,6 @@ def _trial(overrides: Sequence[str], limit: float) -> Trial:
     return {
         "solved": learned.solved,
         "seconds": seconds,
-        "limit": limit,
         "found_by": learned.stages[-1].found_by,
         "candidates": sum(stage.candidates for stage in learned.stages),
         "steps": sum(phase.get("steps", 0) for phase in phases),
@@ -90,11 +89,6 @@ def gap(trials: Sequence[Trial]) -> str:
     """The best row's loss once hardened, less its soft loss: each run's mean over its evaluations."""
     curves = [trial["curve"] for trial in trials if trial["curve"]]
     return spread(statistics.mean(each["hardened_loss"] - each["soft_loss"] for each in curve) for curve in curves)
-
-
-def charged(trial: Trial) -> float:
-    """A run's time, or its limit if it failed."""
-    return float(min(trial["seconds"], trial["limit"]) if trial["solved"] else trial["limit"])
 
 
 def _figure(value: float) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import geometric_mean
 
 from benchmarks.studies import tasks
-from benchmarks.studies.lab import SUMMARY, Lab, Trial, charged, gap, solved, summary
+from benchmarks.studies.lab import SUMMARY, Lab, Trial, gap, solved, summary
 from benchmarks.studies.paper import GRADIENTS, SEARCH
 from benchmarks.studies.plots import Panel, curves, plot
 from benchmarks.timing import print_table
@@ -46,9 +46,9 @@ def combination(lab: Lab) -> None:
 def _against(trials: Sequence[Trial], baseline: Sequence[Trial]) -> str:
     if not trials:
         return solved(trials)
-    ratios = [charged(other) / charged(trial) for trial, other in zip(trials, baseline, strict=False)]
+    ratios = [other["seconds"] / trial["seconds"] for trial, other in zip(trials, baseline, strict=False)]
     speed = f", {geometric_mean(ratios):.2f}x" if ratios else ""
-    return f"{solved(trials)}, {geometric_mean(map(charged, trials)):.2f} s{speed}"
+    return f"{solved(trials)}, {geometric_mean(each['seconds'] for each in trials):.2f} s{speed}"
 
 
 def compare(lab: Lab, shared: Sequence[Sequence[str]], variants: Sequence[Sequence[str]], limit: float) -> None:
