@@ -81,7 +81,7 @@ class SpecifiedTask(Task):
         near = {wrap(sign * constant + step) for constant in constants for sign in (1, -1) for step in (-1, 0, 1)}
         favoured = (*(-2, -1, 0, 0, 1, 2) * 2, *EDGES.tolist(), *sorted(near))
         domains = [
-            replace(d, element=replace(d.element, favoured=favoured), max_length=SMALL_LENGTH)
+            replace(d, element=replace(d.element, favoured=favoured), max_length=min(d.max_length, SMALL_LENGTH))
             if isinstance(d, Array)
             else replace(d, favoured=favoured)
             if isinstance(d, Word)
