@@ -29,13 +29,13 @@ def replace_launch(monkeypatch, launch):
 
 @pytest.fixture(params=["simulator", pytest.param("gpu", marks=pytest.mark.gpu)])
 def device(request, monkeypatch):
-    """A GPU, or the CPU with every launch going to the simulator, with the test module's SIMULATED_THREADS."""
+    """A GPU, or the CPU with every launch going to the simulator, with at most the module's SIMULATED_THREADS."""
     if request.param == "gpu":
         return torch.device("cuda")
     from numba.cuda.simulator.kernel import FakeCUDAKernel
 
     def launch(kernel, blocks, threads, *arguments, shared=0):
-        threads = request.module.SIMULATED_THREADS
+        threads = min(threads, request.module.SIMULATED_THREADS)
         FakeCUDAKernel(kernel.py_func, device=False)[blocks, threads, 0, shared](*on_host(arguments))
 
     replace_launch(monkeypatch, launch)

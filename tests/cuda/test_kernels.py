@@ -33,17 +33,17 @@ def every_kind(state, given):
     return bounded(mixed * state[..., :1] + given[..., :1] / 4)
 
 
-def scanned(compiled, device, size=7):
+def scanned(compiled, device, size=3, repeats=2):
     generator = torch.Generator().manual_seed(0)
     values = [torch.rand(shape, generator=generator) / 2 for shape in ((2, size), (2, 2))]
-    return with_slopes(lambda *both: Scan(every_kind, (size, 2), compiled=compiled)(*both, 2), values, device)
+    return with_slopes(lambda *both: Scan(every_kind, (size, 2), compiled=compiled)(*both, repeats), values, device)
 
 
 def test_a_scan_gives_autograds_values_and_slopes(device, monkeypatch):
     if device.type == "cpu":
-        monkeypatch.setattr(cuda_scan, "WARP", SIMULATED_THREADS)
-    size = cuda_scan.WARP + 1
-    torch.testing.assert_close(scanned(True, device, size), scanned(False, "cpu", size))
+        monkeypatch.setattr(cuda_scan, "WARP", 2)  # the simulator's barriers are slow
+    sizes = (3, 1) if device.type == "cpu" else (33, 2)
+    torch.testing.assert_close(scanned(True, device, *sizes), scanned(False, "cpu", *sizes))
 
 
 def test_a_circuit_too_wide_for_a_block_still_runs(device, monkeypatch):
