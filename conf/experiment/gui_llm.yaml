@@ -4,5 +4,5 @@ defaults:
   - override /job: gui
 curriculum: [email-inbox-forward]
 tasks: [email-inbox-forward-nl-turk]
-model: Qwen/Qwen2.5-0.5B-Instruct
+language_model: Qwen/Qwen2.5-0.5B-Instruct
 target: 0.9

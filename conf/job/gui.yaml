@@ -4,7 +4,7 @@ from_pixels: []  # tasks whose programs get the framebuffer and no element table
 curriculum: []  # tasks to learn first, only for their routines
 episodes: 100  # held out, for each task
 target: 0.95  # the success rate that counts as solved
-model: null  # a language model that reads each held-out request, in place of the page's own fields
+language_model: null  # one that reads each held-out request, in place of the page's own fields
 
 learn:
   _target_: tensor_computer.agents.gui.learner.GuiLearner
@@ -20,4 +20,4 @@ job:
   curriculum: ${curriculum}
   episodes: ${episodes}
   target: ${target}
-  model: ${model}
+  model: ${language_model}

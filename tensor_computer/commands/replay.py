@@ -4,7 +4,6 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from tensor_computer.commands.options import count, refuse_to_overwrite
-from tensor_computer.commands.status import PROGRAM_FAILED
 from train_harness.errors import UserError
 from train_harness.storage import write_atomically
 
@@ -40,4 +39,4 @@ def main(options: Namespace) -> int:
     if options.gif:
         write_atomically(options.gif, film.gif())
     print(f"{won} of {options.episodes} won")
-    return 0 if won == options.episodes else PROGRAM_FAILED
+    return int(won < options.episodes)

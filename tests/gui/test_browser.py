@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -107,11 +108,11 @@ def test_a_page_reaches_no_server(tab, task):
 def test_a_hung_browser_is_replaced_in_the_middle_of_an_episode(tab, task):
     tab.start(task, training_episode(0, 0))
     run(tab, 'fill(nth("box", 0), field(0))')
-    hung, restarts = tab.browser.pid, tab.restarts
+    hung, restarts = tab.browser.pid, [*tab.restarts]
     os.killpg(hung, signal.SIGSTOP)
     tab.browser._socket.settimeout(0.05)
     run(tab, 'click(find("button", "Far"))')
-    assert (tab.page.won, tab.restarts) == (True, restarts + 1)
+    assert (tab.page.won, tab.restarts) == (True, [*restarts, "it stopped answering"])
     assert ends(hung)
 
 
@@ -119,7 +120,7 @@ def test_a_crash_changes_nothing_that_is_learned(tab, monkeypatch):
     def learn():
         return GuiLearner(streak=2).learn(Run(quiet=True), tab, find_task("enter-text"), "elements")
 
-    unbroken, crash_at, act, restarts = learn(), tab.actions + 2, tab.act, tab.restarts
+    unbroken, crash_at, act, restarts = learn(), tab.actions + 2, tab.act, len(tab.restarts)
 
     def crashing(action):
         if tab.actions == crash_at:
@@ -127,17 +128,19 @@ def test_a_crash_changes_nothing_that_is_learned(tab, monkeypatch):
         act(action)
 
     monkeypatch.setattr(tab, "act", crashing)
-    assert (learn(), unbroken.validated, tab.restarts) == (unbroken, True, restarts + 1)
+    assert (learn(), unbroken.validated, len(tab.restarts)) == (unbroken, True, restarts + 1)
 
 
 @pytest.mark.usefixtures("tab")
-def test_the_browser_ends_when_its_run_is_killed(repository, tmp_path):
+def test_the_browser_ends_when_its_run_is_killed(repository):
     script = (
         "import os; from tensor_computer.agents.gui.browser import Browser\n"
         "browser = Browser(300); browser.evaluate('1'); print(browser.pid, flush=True); os.kill(os.getpid(), 9)"
     )
-    command, environment = [sys.executable, "-c", script], os.environ | {"TMPDIR": str(tmp_path.parent)}
-    assert ends(int(subprocess.run(command, cwd=repository, env=environment, capture_output=True, check=False).stdout))
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # short, for Chromium's socket
+        command, environment = [sys.executable, "-c", script], os.environ | {"TMPDIR": folder}
+        killed = subprocess.run(command, cwd=repository, env=environment, capture_output=True, check=False)
+        assert ends(int(killed.stdout))
 
 
 @pytest.mark.slow

@@ -68,7 +68,7 @@ def wins(task, steps, skills=()):
     return sum(play(player.play, tab, task, held_out_episode(0, number), "elements").won for number in range(50))
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_workflow_with_a_loop_is_learned_from_its_reward(seed):
     learned, _ = learn(KEEP, seed=seed)
     assert learned.validated

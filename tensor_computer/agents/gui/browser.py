@@ -61,7 +61,7 @@ class Browser:
             self.pid = os.posix_spawn(
                 path,
                 [path, *FLAGS, *as_root, f"--user-data-dir={self._profile.name}", "--no-startup-window"],
-                os.environ,
+                os.environ | {"TMPDIR": self._profile.name},  # so that its own temporary files go with the profile
                 file_actions=[
                     (os.POSIX_SPAWN_DUP2, theirs.fileno(), 3),
                     (os.POSIX_SPAWN_DUP2, 3, 4),

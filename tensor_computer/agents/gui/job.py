@@ -108,7 +108,7 @@ def _examples(run: Run, tab: Tab, task: Task) -> tuple[Example, ...]:
         tab.start(task, training_episode(run.seed, number))
         examples.append(Example(tab.page.request, tab.page.fields))
     if not (wordings := distinct_wordings(examples)):
-        raise UserError(f"{task.name}: its requests hold no fields for a model to find. Set model=null.")
+        raise UserError(f"{task.name}: its requests hold no fields for a model to find. Set language_model=null.")
     return wordings
 
 

@@ -23,7 +23,7 @@ class LanguageModel:
         except (OSError, ValueError):
             raise UserError(
                 f"The language model {name} could not be loaded. Fetch it with `hf download {name}`, or name another "
-                "model or a folder, such as model=HuggingFaceTB/SmolLM2-360M-Instruct."
+                "model or a folder, such as language_model=HuggingFaceTB/SmolLM2-360M-Instruct."
             ) from None
         if not self._tokenizer.chat_template:
             raise UserError(f"The language model {name} has no chat template. Choose an instruction-tuned model.")

@@ -46,7 +46,8 @@ class Tab:
         self.patience = patience
         self.browser: Browser | None = None
         self.history: list[Action] = []  # of this episode
-        self.actions, self.restarts, self.seconds = 0, 0, 0.0  # of all episodes
+        self.actions, self.seconds = 0, 0.0  # of all episodes
+        self.restarts: list[str] = []  # the cause of each
         self._shown: Task | None = None
         self._held = False
 
@@ -90,13 +91,12 @@ class Tab:
                             self._deliver(self.browser, action)
                 result = work(self.browser)
             except BrowserError as error:
-                cause = error
                 self.close()
-                self.restarts += 1
+                self.restarts.append(str(error))
             else:
                 self.seconds += time.perf_counter() - started
                 return result or b""
-        raise UserError(f"{self.task.reference}: the browser failed {ATTEMPTS} times in a row: {cause}")
+        raise UserError(f"{self.task.reference}: the browser failed {ATTEMPTS} times in a row: {self.restarts[-1]}")
 
     def _begin(self, browser: Browser) -> None:
         if self._shown != self.task:
