@@ -24,10 +24,12 @@ from train_harness.run import Run
 GLIMPSE = 48  # images on which a skeleton is tried
 CLIMBED = 3  # skeletons of each depth, at most: after the best, only those whose scores show a signal
 SIGNAL = 1.0  # in standard deviations, by which the label's score stands out
+UNMISTAKABLE = 1.8  # a signal after which no other skeleton is tried
 FIRST_RUNG, GROWTH = 256, 4  # images in a race's first round, and how many times more in each next one
 SURE = 3.0  # standard errors
 MIDDLE_RUNG = 1024  # the plain choices are settled on this many images, and the close ones on all that are hard
-HARD_LOSS = 0.98  # the share of the loss that the hard images hold
+HARD_LOSS = 0.998  # the share of the loss that the hard images hold
+CALIBRATED = 1.25  # times the least cross-entropy, within which scores count as log-probabilities
 NEWTON_STEPS = 12
 AT_ONCE = 128
 
@@ -56,6 +58,7 @@ class Orchestrator:
         self.space = Space({name: tensor.shape for name, tensor in tensors.items()}, images.pixels.shape[1:], classes)
         self.candidates = 0
         self._centring = True  # until the last climb, each class's mean score is taken off, as a bias might do
+        self._calibrated = False
         self._memory = {name: torch.from_numpy(tensor).to(run.device) for name, tensor in tensors.items()}
         self._pixels, self._labels = (torch.from_numpy(array).to(run.device) for array in images[:2])
 
@@ -73,8 +76,8 @@ class Orchestrator:
             raise UserError("No chain of these tensors leads from an image to a score for each class.")
         best = self._climb(found[0], MIDDLE_RUNG)
         smallest = self._read(best)[0]
-        self._keep_hardest(best)
-        self._centring = False
+        if not self.run.stopping:
+            self._narrow(best)
         best = self._climb(best, len(self._labels))
         steps = best.steps()
         tensors = {step.operand: self.tensors[step.operand] for step in steps if step.operand}
@@ -88,9 +91,10 @@ class Orchestrator:
             for skeleton in self.space.skeletons(depth):
                 self.candidates += 1
                 scores = trail.run(skeleton.steps())
-                yield abs(_standardized(scores - scores.mean(0)).gather(1, labels).mean().item()), skeleton
+                signal = abs(_standardized(scores - scores.mean(0)).gather(1, labels).mean().item())
+                yield signal, skeleton
                 self.run.progress.show(f"chains of {depth}", figures={"candidates": self.candidates})
-                if self.run.stopping:
+                if signal > UNMISTAKABLE or self.run.stopping:
                     return
 
         best = heapq.nlargest(CLIMBED, scored(), key=lambda pair: pair[0])
@@ -110,14 +114,22 @@ class Orchestrator:
             self.run.progress.show("climbing", figures={"candidates": self.candidates})
         return wiring
 
-    def _keep_hardest(self, wiring: Wiring) -> None:
-        """An image that a nearly right program is sure of cannot tell it from its neighbours, and most are such."""
-        if not self.run.stopping:
-            losses = _fitted(self._scores([wiring], 0, len(self._labels)), self._labels)[1][0]
-            ordered, order = losses.sort(descending=True, stable=True)
-            count = int((ordered.cumsum(0) < HARD_LOSS * losses.sum()).sum())
-            kept = order[: max(count, MIDDLE_RUNG)].sort().values
-            self._pixels, self._labels = self._pixels[kept], self._labels[kept]
+    def _narrow(self, wiring: Wiring) -> None:
+        """Prepare to tell a nearly right program from its neighbours, which the images that it is sure of cannot.
+
+        If its scores look trained by cross-entropy, they are then judged as they are: the true program is at the
+        minimum of that loss, and only near that of a rescaled one.
+        """
+        scores = self._scores([wiring], 0, len(self._labels))
+        losses = _fitted(scores, self._labels)[1][0]
+        self._centring, self._calibrated = (
+            False,
+            bool(_losses(scores.mT, self._labels).sum() < CALIBRATED * losses.sum()),
+        )
+        ordered, order = losses.sort(descending=True, stable=True)
+        count = int((ordered.cumsum(0) < HARD_LOSS * losses.sum()).sum())
+        kept = order[: max(count, MIDDLE_RUNG)].sort().values
+        self._pixels, self._labels = self._pixels[kept], self._labels[kept]
 
     def _race(self, entrants: Sequence[Wiring], images: int) -> Wiring:
         """The best on ever more images, until the first entrant is surely beaten or no other could still win."""
@@ -126,7 +138,10 @@ class Orchestrator:
         while True:
             end = min(images, max(FIRST_RUNG, GROWTH * seen))
             scores, seen = torch.cat([scores, self._scores(entrants, seen, end)], 1), end
-            losses = _fitted(scores, self._labels[:seen])[1]  # (entrants, images)
+            labels = self._labels[:seen]
+            losses = (
+                _losses(scores.mT, labels) if self._calibrated else _fitted(scores, labels)[1]
+            )  # (entrants, images)
             means = losses.double().mean(1).tolist()
             best = min(range(len(entrants)), key=lambda at: (means[at], len(entrants[at].steps())))
             behind = losses - losses[best]
@@ -171,15 +186,19 @@ def _standardized(scores: Tensor) -> Tensor:
     return (centred / centred.square().mean((-2, -1), keepdim=True).sqrt()).nan_to_num(0, 0, 0)
 
 
+def _losses(scores: Tensor, labels: Tensor) -> Tensor:
+    """From (programs, classes, images) to each image's cross-entropy under each program."""
+    return functional.cross_entropy(scores, labels.expand(len(scores), -1), reduction="none")
+
+
 def _fitted(scores: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
     """For each program, the factor on its scores that gives the least cross-entropy, and each image's with it."""
     scores = _standardized(scores).mT.contiguous()  # (programs, classes, images)
-    labels = labels.expand(len(scores), -1)
-    right = scores.gather(1, labels[:, None])
+    right = scores.gather(1, labels.expand(len(scores), 1, -1))
     gain = scores.new_zeros(len(scores), 1, 1)
     for _ in range(NEWTON_STEPS):
         weighted = (gain * scores).softmax(1) * scores
         expected = weighted.sum(1, keepdim=True)
         curvature = ((weighted * scores).sum(1, keepdim=True) - expected.square()).mean(2, keepdim=True)
         gain = gain + (right - expected).mean(2, keepdim=True) / (curvature + 1e-6)
-    return gain, functional.cross_entropy(gain * scores, labels, reduction="none")
+    return gain, _losses(gain * scores, labels)

@@ -54,8 +54,8 @@ class Space:
 
     def skeletons(self, depth: int) -> Iterator[Wiring]:
         """Each chain of this many layers, with no bias and one kind of pool. Those that start alike come together."""
-        for chain in self._chains(self.image, [self.matrices] * depth, ()):
-            for rectify in (RELU_FIRST, PLAIN)[:depth]:
+        for rectify in (RELU_FIRST, PLAIN)[:depth]:
+            for chain in self._chains(self.image, [self.matrices] * depth, ()):
                 yield Wiring((*(layer._replace(rectify=rectify) for layer in chain[:-1]), chain[-1]))
 
     def choices(self, depth: int) -> list[Callable[[Wiring], Iterator[Wiring]]]:
