@@ -51,6 +51,7 @@ def curriculum(lab: Lab) -> None:
     approaches = {
         "Direct": (["curriculum=[]"], "over 100k episodes, 23%"),
         "Curriculum": ([], "45k episodes, 98.5%"),
+        "Curriculum, search alone": ([SEARCH], ""),
         "Curriculum and imitation": (["imitation=c"], "28k episodes, 99.1%"),
     }
     rows = []

@@ -29,6 +29,7 @@ def combination(lab: Lab) -> None:
         "Arithmetic, 6 operations": tasks.settings("arithmetic", 6),
         "A cycle of 4 elements": tasks.settings("shuffle", 4),
         "find_max": ["+experiment=find_max"],
+        "sum_array, no enumeration": ["+experiment=sum_array", "learn.search.enumeration=false"],
     }
     learners = {
         "Search": [SEARCH],

@@ -104,7 +104,9 @@ class SpecifiedTask(Task):
 
     def _with_lengths(self, shortest: int, longest: int) -> list[Domain]:
         return [
-            replace(d, min_length=max(d.min_length, shortest), max_length=longest) if isinstance(d, Array) else d
+            replace(d, min_length=max(d.min_length, shortest), max_length=max(shortest, min(d.max_length, longest)))
+            if isinstance(d, Array)
+            else d
             for d in self.domains
         ]
 
