@@ -19,6 +19,8 @@ C_TYPES: dict[Kind | None, Any] = {
 
 llvm.initialize_all_targets()
 llvm.initialize_all_asmprinters()
+# In a function of fewer blocks than this, CodeGenPrepare starts again after each change. LLVM's own bound is 10,000.
+llvm.set_option("", "-cgpp-huge-func=200")
 
 
 def assembly(module: Module, triple: str) -> str:

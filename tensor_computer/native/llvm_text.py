@@ -15,6 +15,7 @@ ARITHMETIC = {
 }  # fmt: skip
 PREDICATES = {"==": "eq", "!=": "ne", "<": "slt", "<=": "sle", ">": "sgt", ">=": "sge"}
 WEIGHTS = {Odds.LOW: ", !prof !0", Odds.EVEN: "", Odds.HIGH: ", !prof !1"}
+MOST_INLINED = 64  # calls in one function; LLVM is quadratic in the loops that inlining would gather there
 METADATA = ('!0 = !{!"branch_weights", i32 1, i32 2000}', '!1 = !{!"branch_weights", i32 2000, i32 1}')
 
 
@@ -42,6 +43,8 @@ class _Printer:
             for each in function.parameters
         )
         linkage = "" if function.is_public else "internal "
+        calls = sum(isinstance(statement, code.Call) for statement in function.statements)
+        self.inlining = " noinline" * (calls > MOST_INLINED)
         self.variables: dict[str, Kind] = {}
         self.lines = [f"store {TYPES[each.kind]} %{each.name}.given, {self.home(each)}" for each in function.parameters]
         for statement in function.body():
@@ -70,7 +73,7 @@ class _Printer:
                 add(f"store i{8 * size} {bits}, ptr {self.value(pointer)}, align 1")
             case code.Call(variable, name, arguments):
                 result, kinds = self.prototypes[name]
-                call = f"call {TYPES[result]} @{name}({', '.join(map(self.typed, arguments, kinds))})"
+                call = f"call {TYPES[result]} @{name}({', '.join(map(self.typed, arguments, kinds))}){self.inlining}"
                 add(f"store {TYPES[result]} {self.temporary(call)}, {self.home(variable)}" if variable else call)
             case code.Label(name):
                 add(f"br label %{name}\n{name}:")
