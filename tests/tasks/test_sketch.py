@@ -86,6 +86,39 @@ def test_programs_on_arrays(body, operations):
     assert_agrees_with_python(f"def f(v, k):\n {body}", Vocabulary(ARRAY, operations))
 
 
+POP = "def pop(v):\n v[0] += 1\n return v[0] % len(v)\n"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "a, b = pop(v), pop(v)\n return a * 100 + b",
+        "a, b = v[0], pop(v)\n return a * 100 + b",
+        "for i in range(0, v[0], 2): v[0] = 0; k += 1\n return k",
+        "for i in range(0, pop(v) + 5, 2): k += i\n return k",
+        "for i in range(0, 19, v[-1] + 1): v[-1] += 1; k += i\n return k",
+        "while pop(v) > 0: k += 1\n return k",
+    ],
+)
+def test_arrays_are_read_and_changed_in_pythons_order(body):
+    text, vocabulary = f"def f(v, k):\n {body}\n", Vocabulary(ARRAY, ALL_OPERATIONS, library=tuple(load_routines(POP)))
+    assert_agrees_with_python(text, vocabulary, POP + text)
+
+
+@pytest.mark.parametrize("line", ["v[pop(v)] += 1", "v[0] = 0 < pop(v) < 3", "v[0] = pop(v) > v[0]"])
+def test_a_change_that_would_come_twice_or_out_of_turn_is_refused(line):
+    with pytest.raises(UserError, match="line 5: pop changes an array"):
+        load_routines(f"{POP}def f(v):\n {line}\n")
+    assert load_routines(f"def pop(v):\n return v[0]\ndef f(v):\n {line}\n")
+
+
+def test_a_call_to_itself_may_come_out_of_turn_unless_the_routine_stores():
+    text = "def f(v):\n if len(v) < 2: return v[0]\n {}\n return v[0] > f(v[1:])\n"
+    assert load_routines(text.format("pass"))
+    with pytest.raises(UserError, match="f changes an array"):
+        load_routines(text.format("v[0] = 1"))
+
+
 def random_routine(random, vocabulary, mask):
     operands = [*vocabulary.readable[:5] * 2, 0, 1, -1, 3, 2**31 - 1]
     shares = {Family.END: 15, Family.ELSE: 5, Family.FOR: 3, Family.RETURN: 2, Family.WHILE: 0.3, Family.CALL: 2}

@@ -52,6 +52,10 @@ class Flattener:
         self._numbers = count()
         self._patterns = _patterns(vocabulary)
         self._ignoring_lengths = {callee.name for callee in vocabulary.library if not callee.heeds_lengths}
+        self._storing = _storing(source, vocabulary)
+        for function in source.displaced:
+            if function.id in self._storing:
+                source.fail(function, f"{function.id} changes an array, so first give its result to a variable.")
 
     def block(self, nodes: list[ast.stmt]) -> None:
         """Add these statements."""
@@ -87,8 +91,9 @@ class Flattener:
             case ast.Expr(ast.Name(name)) if name == HOLE:
                 self.statements.append(Statement(node, EMPTY, HOLE, [HOLE] * len(OPERAND_NAMES), any_kind=True))
             case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values) > 0:
-                later = [ast.Name(self._computed(value, node)) for value in values[1:]]
-                self.block([_assignment(*pair, node) for pair in zip(targets, [values[0], *later], strict=True)])
+                direct = self._storing.isdisjoint(flow.names(*values))  # whether the first can be computed last
+                held = [*values[:direct], *(ast.Name(self._computed(value, node)) for value in values[direct:])]
+                self.block([_assignment(*pair, node) for pair in zip(targets, held, strict=True)])
             case ast.Assign(targets, value) if len(targets) > 1:
                 shared = value if isinstance(value, ast.Constant) else ast.Name(self._computed(value, node))
                 self.block([_assignment(target, shared, node) for target in targets])
@@ -96,8 +101,17 @@ class Flattener:
                 self.source.fail(node, "a loop cannot have an else.")
             case _:
                 node = self._spelt_out(node)
+                self._hold_bounds(node)
                 if not (self._as_form(node) or self._as_idiom(node)):
                     self.source.fail(node, self._why_not(node))
+
+    def _hold_bounds(self, node: ast.stmt) -> None:
+        """A range with a step becomes a `while`, which must not compute the range anew on every turn."""
+        match node:
+            case ast.For(iter=ast.Call(ast.Name("range"), [_, _, step] as bounds)):
+                for at, bound in enumerate(bounds) if self._atom(step, node) not in (1, -1) else ():
+                    if self._atom(bound, node) is None:
+                        bounds[at] = ast.Name(self._computed(bound, node))
 
     def _spelt_out(self, node: Any) -> Any:
         """The statement with a lone hole as any operation, and with what Python lets an index leave out."""
@@ -247,6 +261,16 @@ def _patterns(vocabulary: Vocabulary) -> list[tuple[int, ast.stmt]]:
         (kind, form_pattern(form.text)) for kind, form in enumerate(vocabulary.forms) if form.family > Family.ELSE
     ]
     return sorted(patterns, key=lambda entry: -len([*ast.walk(entry[1])]))
+
+
+def _storing(source: Source, vocabulary: Vocabulary) -> set[str]:
+    """The routines that can change an array. One that calls itself is judged by the text."""
+    names = {callee.name for callee in vocabulary.library if callee.stores}
+    nodes = (node for statement in source.body for node in ast.walk(statement))
+    assigns = any(isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store) for node in nodes)
+    if assigns or not names.isdisjoint(flow.names(*source.body)):
+        names |= {form.callee.name for form in vocabulary.forms if form.recursive and form.callee}
+    return names
 
 
 def _assignment(target: ast.expr, value: ast.expr, at: ast.stmt) -> ast.stmt:

@@ -7,7 +7,7 @@ import keyword
 import re
 import textwrap
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 from itertools import pairwise
 from pathlib import Path
@@ -40,6 +40,7 @@ class Source:
 
     name: str
     body: list[ast.stmt]
+    displaced: list[ast.Name] = field(default_factory=list)  # functions that the tree calls twice, or out of turn
 
     @property
     def routines(self) -> dict[str, ast.FunctionDef]:
@@ -63,9 +64,10 @@ class Source:
         raise UserError(f"{self.name}, line {getattr(node, 'lineno', 1)}: {cause}")
 
 
-def functions_called(routine: ast.FunctionDef) -> list[ast.Name]:
-    """The name in each of a routine's calls."""
-    return [node.func for node in ast.walk(routine) if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)]
+def functions_called(*trees: ast.AST) -> list[ast.Name]:
+    """The name in each call."""
+    nodes = (node for tree in trees for node in ast.walk(tree))
+    return [node.func for node in nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)]
 
 
 def read_source(path_or_text: str | Path) -> Source:
@@ -132,6 +134,7 @@ class _Normaliser(ast.NodeTransformer):
         if isinstance(node, ast.BinOp):
             node.op = self.operator(node.op, node.left, node.right)
         elif isinstance(node, ast.AugAssign):
+            self.source.displaced.extend(functions_called(node.target))
             value = ast.BinOp(node.target, self.operator(node.op, node.target, node.value), node.value)
             node = ast.copy_location(ast.Assign([copy.deepcopy(node.target)], ast.copy_location(value, node)), node)
         elif isinstance(node, ast.AnnAssign):
@@ -158,15 +161,18 @@ class _Normaliser(ast.NodeTransformer):
             case ast.UnaryOp(ast.USub(), ast.Constant(int() as value)):
                 return ast.Constant(wrap(-value))
             case ast.Compare(left, [op], [right]):
-                return _comparison(left, op, right)
+                return self.comparison(left, op, right)
             case ast.Compare(left, ops, rights):
-                links = map(_comparison, [left, *rights], ops, rights)
+                self.source.displaced.extend(functions_called(*rights[:-1]))
+                links = map(self.comparison, [left, *rights], ops, rights)
                 return reduce(lambda a, b: ast.BoolOp(ast.And(), [a, b]), links)
             case ast.BoolOp(op, values):
                 return reduce(lambda a, b: ast.BoolOp(op, [a, b]), values)
         return node
 
-
-def _comparison(left: ast.expr, op: ast.cmpop, right: ast.expr) -> ast.expr:
-    mirrored = MIRRORED.get(type(op))
-    return ast.Compare(right, [mirrored()], [left]) if mirrored else ast.Compare(left, [op], [right])
+    def comparison(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> ast.expr:
+        if not (mirrored := MIRRORED.get(type(op))):
+            return ast.Compare(left, [op], [right])
+        if not any(isinstance(side, ast.Name | ast.Constant) for side in (left, right)):
+            self.source.displaced.extend(functions_called(left, right))
+        return ast.Compare(right, [mirrored()], [left])
