@@ -141,7 +141,8 @@ def exporting() -> None:
 def main() -> None:
     """Run the parts that are named, or all of them, in a temporary folder."""
     if missing := [name for name in BASELINES if not shutil.which(name)]:
-        sys.exit(f"This benchmark needs {' and '.join(missing)}.")
+        print(f"Skipped: needs {' and '.join(missing)}.")
+        return
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         for part in (exporting, learned, compiled):

@@ -19,6 +19,7 @@ from tensor_computer.agents.networks.export import export
 from tensor_computer.agents.networks.layers import sequential
 
 QUICK = True
+TITLE = "Networks on the machine"
 SHAPE, CLASSES, MEAN, STD = (1, 28, 28), 10, 0.1307, 0.3081
 IMAGES, BATCHES, SINGLES = 2048, (128, 1024), 20
 NETWORKS = {
