@@ -53,7 +53,7 @@ class Beam:
         while idle < self.patience and not (problem.solved or run.stopping):
             if scorer.catch_up():
                 seen, best = set(), -np.inf
-            scored = []
+            scored: list[tuple[float, float, Row]] = []
             for row in beam:
                 changed = neighbours(problem.vocabulary, row, opcodes_only=self.changes == "opcodes")
                 new = {each.tobytes(): each for each in (*changed, row) if each.tobytes() not in seen}

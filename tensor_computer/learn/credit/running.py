@@ -1,7 +1,7 @@
 """A batch of rows on the discrete machine, sixteen cases at a time, with the state that each run leaves."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +37,10 @@ class States(NamedTuple):
     steps: NDArray[np.int64]
     faults: NDArray[np.int64]
     halted: NDArray[np.bool_]  # within the case's budget
+
+    def select(self, index: Any) -> "States":
+        """Some of the runs."""
+        return States(*(np.asarray(part)[index] for part in self))
 
 
 class Goals(NamedTuple):

@@ -72,8 +72,10 @@ class Round(Trainee):
     def _losses(self, fields: Sequence[Tensor], cases: Tensor | slice, strictness: Tensor | float = 1.0) -> Tensor:
         """Each row's loss. The auxiliary part, at the end of each earlier sweep, is only for training."""
         settings, machine = self.settings, self.machine
-        guided = settings.auxiliary and torch.is_grad_enabled() and isinstance(machine, RowMachine)
-        *earlier, ending = machine.checkpoints(fields, cases) if guided else [machine(fields, cases)]
+        if settings.auxiliary and torch.is_grad_enabled() and isinstance(machine, RowMachine):
+            *earlier, ending = machine.checkpoints(fields, cases)
+        else:
+            earlier, ending = [], machine(fields, cases)
         penalty = settings.fault_cost * (strictness * (ending.faults + 1 - ending.finished))[..., 0]
         for checkpoint in earlier:
             penalty = penalty + settings.auxiliary / len(earlier) * self._error(checkpoint, cases)
@@ -113,8 +115,8 @@ class Round(Trainee):
         if self.members and steps_taken % self.period == 0:  # a stop brings an evaluation of its own
             point |= {f"{name}_factor": factor for name, factor in self.members.evolve(losses.tolist()).items()}
         if (plateau := self.settings.plateau) and steps_taken % self.period == 0:
-            stuck = plateau.detect(self.module.logits, self.moment.temperature, losses)
-            plateau.push(self.module.logits, stuck, self.generator)
+            stuck = plateau.detect([*self.module.logits], self.moment.temperature, losses)
+            plateau.push([*self.module.logits], stuck, self.generator)
             point["on_a_plateau"] = stuck.float().mean().item()
         self.record.plot(self.moment.phase, point)
         metrics = {f"gradients/{name}": value for name, value in point.items()}

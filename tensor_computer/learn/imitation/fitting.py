@@ -1,6 +1,6 @@
 """The expression or the test that agrees with most of what was seen at one place. Ties go to the simplest."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
@@ -64,7 +64,7 @@ def fit_test(taken: Flags, terms: Sequence[Term], vocabulary: Vocabulary) -> Tes
 
 
 def _likeliest(
-    wanted: Words | Flags, terms: Sequence[Term], constants: Any, functions: dict[str, Callable[..., Any]]
+    wanted: Words | Flags, terms: Sequence[Term], constants: Iterable[int], functions: Mapping[str, Callable[..., Any]]
 ) -> tuple[str, Term, Term]:
     """The function and the operands that give the wanted value at the most visits."""
     count = len(wanted)

@@ -68,7 +68,7 @@ class Player(NamedTuple):
             best[which] += gains
             rows[which[gains > 0]] = drafts.rows[which[gains > 0]]
             fitting += [*drafts.rows[which[accuracies == 1]]]
-            which, now, states = which[going], now[going], type(states)(*(part[going] for part in states))
+            which, now, states = which[going], now[going], states.select(going)
         *columns, made, likelihoods = map(torch.cat, zip(*steps, strict=True))
         seen, biases = Observation(*columns[: len(Observation._fields)]), columns[len(Observation._fields) :]
         return Episodes(seen, made, biases, likelihoods, taken, rewards, values, rows, best, fitting)

@@ -29,7 +29,7 @@ class Observation(NamedTuple):
 
 def machine_features(states: States, goals: Goals, variables: NDArray[np.int64]) -> list[NDArray[np.float32]]:
     """The first three parts of an observation. No statement reads another's flags, so these tell how the run ended."""
-    (values, outputs, steps, faults, halted), wanted = (part[:, :OBSERVED_CASES] for part in states), goals.outputs
+    (values, outputs, steps, faults, halted), wanted = states.select(np.s_[:, :OBSERVED_CASES]), goals.outputs
     present = goals.present[:OBSERVED_CASES]
     registers = _words(values[..., variables], wanted[:OBSERVED_CASES, :1])
     memory = _words(outputs[..., 1:], wanted[:OBSERVED_CASES, 1:]) * present[:, 1:, None]
