@@ -2,10 +2,12 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from train_harness.optimizers import Adam, Optimizer, OptimizerFactory, clip_gradients
@@ -26,6 +28,9 @@ class Evaluation:
 
 class Trainee(ABC):
     """A module and its loss. The other methods are optional hooks."""
+
+    # Torch's threads, if not the usual. A pool does nothing for small steps, and on a busy machine it stalls them.
+    threads: int | None = None
 
     def __init__(self, module: nn.Module) -> None:
         self.module = module
@@ -90,26 +95,37 @@ def train(
     session.resume()  # which may replace the groups
     rates = list(zip(session.optimizer.param_groups, full_rates, strict=True))
     outcome, loss = session.outcome, None
-    while outcome.steps < steps and not (outcome.done or outcome.diverged or run.stopping):
-        step = outcome.steps
-        share = schedule(step, steps)
-        for group, rate in rates:
-            group["lr"] = rate * share
-        for parameter in parameters:
-            parameter.grad = None
-        loss = trainee.backward(step)
-        if clip is not None:
-            clip_gradients(parameters, clip)
-        session.optimizer.step()
-        trainee.after_step(step)
-        outcome.steps += 1
-        run.steps += 1
-        if outcome.steps % evaluate_every == 0 or outcome.steps == steps:
-            session.evaluate(loss)
-            loss = None
-        if run.checkpoint_due:
-            session.save()
-    return session.finish(loss)
+    with _threads(trainee.threads):
+        while outcome.steps < steps and not (outcome.done or outcome.diverged or run.stopping):
+            step = outcome.steps
+            share = schedule(step, steps)
+            for group, rate in rates:
+                group["lr"] = rate * share
+            for parameter in parameters:
+                parameter.grad = None
+            loss = trainee.backward(step)
+            if clip is not None:
+                clip_gradients(parameters, clip)
+            session.optimizer.step()
+            trainee.after_step(step)
+            outcome.steps += 1
+            run.steps += 1
+            if outcome.steps % evaluate_every == 0 or outcome.steps == steps:
+                session.evaluate(loss)
+                loss = None
+            if run.checkpoint_due:
+                session.save()
+        return session.finish(loss)
+
+
+@contextmanager
+def _threads(count: int | None) -> Iterator[None]:
+    usual = torch.get_num_threads()
+    torch.set_num_threads(count or usual)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(usual)
 
 
 class _Session:

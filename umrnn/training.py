@@ -89,10 +89,8 @@ def fit(run: Run, model: Predictor, text: Tokens, recipe: Recipe = DEFAULT, obse
             return CompiledAdam(flat, **getattr(recipe.optimizer, "keywords", {}))
         return recipe.optimizer(list(model.parameters()) if kind is Soap else flat)
 
-    threads = torch.get_num_threads()
+    trainee.threads = 1 if trainee.compiled else None
     try:
-        if trainee.compiled:  # torch's pool would spin beside our own threads, and on a busy machine stall each step
-            torch.set_num_threads(1)
         return train(
             run,
             trainee,
@@ -103,7 +101,6 @@ def fit(run: Run, model: Predictor, text: Tokens, recipe: Recipe = DEFAULT, obse
             evaluate_every=every,
         )
     finally:
-        torch.set_num_threads(threads)
         for parameter in model.parameters():
             parameter.data, parameter.grad = parameter.data.clone(memory_format=torch.contiguous_format), None
 

@@ -30,6 +30,8 @@ RANKING_CASES = 32
 class Round(Trainee):
     """Rows that learn side by side. With `settings.evolution`, each evaluation ends a generation."""
 
+    threads = 1
+
     settings: "Gradients"
     run: Run
     stage: str
