@@ -18,6 +18,7 @@ gradients:
   rounds: 1  # each starts from new random rows
   steps: 150  # in a round
   work: 6.0e8  # the most circuit operations in a round: a costly vocabulary gets fewer steps
+  array_share: 0.15  # of that work, for a task with arrays: there the round has not been seen to help search
   restarts: 16  # rows that learn side by side
   batch: 8  # cases in a step
   slots: 6

@@ -8,6 +8,7 @@ gradients:
   rounds: 16
   steps: 500
   work: 1.0e10
+  array_share: 1.0
   restarts: 32
   batch: 4
   slots: 8

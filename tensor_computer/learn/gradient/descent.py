@@ -32,7 +32,8 @@ from train_harness.run import Run
 FAST_ADAM = partial(Adam, lr=1.0)
 WORDS = ("bits", "distributions", "auto")
 LEAST_STEPS = 10
-EVALUATIONS = 10  # in each round
+EVALUATIONS = 10  # in each round, at most
+SHORTEST_PERIOD = 4  # steps between two: one costs about as much
 GPU_MACHINES, GPU_WORK = 1024, 1e10  # in a step and in a round, from which a GPU is faster, and repays its start
 
 
@@ -65,6 +66,7 @@ class Gradients:
     evolution: Evolution | None = None  # the learner's `population`
     auxiliary: float = 0.0
     plateau: Plateau | None = None
+    array_share: float = 0.15
 
     def __post_init__(self) -> None:
         check_width(self.width)
@@ -74,7 +76,8 @@ class Gradients:
                 raise UserError(f"gradients.{name}={value}: give a whole number, at least {least}.")
         if self.words not in WORDS:
             raise UserError(f"gradients.words={self.words}: choose from {', '.join(WORDS)}.")
-        ceilings = dict.fromkeys(("work", "spread", "fault_cost", "auxiliary"), math.inf) | {"decay": 1, "looping": 1}
+        ceilings = dict.fromkeys(("work", "spread", "fault_cost", "auxiliary"), math.inf)
+        ceilings |= dict.fromkeys(("decay", "looping", "array_share"), 1)
         for name, most in ceilings.items():
             if not isinstance(value := getattr(self, name), int | float) or not 0 <= value <= most:
                 raise UserError(f"gradients.{name}={value}: give a number from 0 to {most}.")
@@ -102,7 +105,7 @@ class Gradients:
         lesson, machine = self._machine(menu, lesson, mask, start)
         looping = self.looping if machine.menu.typed else 0.0
         steps = self._affordable_steps(machine)
-        period = -(-steps // EVALUATIONS)
+        period = max(min(steps, SHORTEST_PERIOD), -(-steps // EVALUATIONS))
         wide = KERNELS_INSTALLED and self.compiled and self.restarts * self.batch >= GPU_MACHINES
         device = run.device_for(gpu_pays=wide and steps * self._step_work(machine) >= GPU_WORK)
         machine.to(device)
@@ -154,7 +157,8 @@ class Gradients:
     def _affordable_steps(self, machine: RowMachine | DistributionMachine) -> int:
         if not self.compiled:
             return self.steps
-        return int(min(self.steps, max(LEAST_STEPS, self.work / self._step_work(machine))))
+        work = self.work * (self.array_share if machine.menu.vocabulary.bases else 1)
+        return int(min(self.steps, max(LEAST_STEPS, work / self._step_work(machine))))
 
     def _step_work(self, machine: RowMachine | DistributionMachine) -> int:
         return machine.operations * machine.slots * machine.sweeps * self.restarts * self.batch
