@@ -41,7 +41,7 @@ def test_the_references_are_cloned(name):
 
 
 def test_the_cloned_merge_sort_sorts_in_n_log_n():
-    learned = imitate(named("merge_sort"), scratch=2048)
+    learned = imitate(named("merge_sort"), search=Search(chains=2), scratch=2048)
     values = [random.Random(n).randrange(-999, 999) for n in range(2048)]
     short, long = (run(learned.program, values[:n]) for n in (256, 2048))
     assert long.arrays == [sorted(values)]
