@@ -54,5 +54,7 @@ class Selectors(nn.Module):
 
     def forward(self, temperature: float) -> Code:
         """The code at a temperature. It nears one-hot as that nears 0."""
+        if isinstance(temperature, int | float) and not temperature > 0:  # a tensor may be on a GPU, and is not read
+            raise UserError(f"temperature={temperature}: must be above 0. `encode` gives code at one-hot.")
         op, d, a, b = ((logits / temperature).softmax(-1) for logits in (self.op, self.d, self.a, self.b))
         return Code(self.ops, op, d, a[..., :ABSENT], b[..., :ABSENT], (self.imm / temperature).sigmoid())

@@ -57,6 +57,8 @@ def layout_for(program: Program, array_lengths: Sequence[int], width: int, mappe
 
 def load(bus: Bus, program: Program, inputs: Sequence[Sequence[Any]], width: int, mapped: int) -> Loaded:
     """Each input is one run's arguments. Arrays may differ in length: each run maps only its own elements."""
+    if not all(map(is_array, inputs)):
+        raise UserError("Each input is a list of one run's arguments, as in [[3], [4]].")
     if len({tuple(map(is_array, arguments)) for arguments in inputs}) != 1:
         raise UserError("Give one or more inputs, all with arrays and integers in the same places.")
     program.check_arguments(inputs[0])

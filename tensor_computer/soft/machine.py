@@ -66,11 +66,14 @@ class SoftMachine(nn.Module):
         self.processor = Processor(gates or Product(), self.bus)
         self.register_buffer("like", torch.zeros(width), persistent=False)  # follows the module's device and type
 
-    def start(self, program: Program, inputs: Sequence[Sequence[Any]] = ((),), mapped: int = MAPPED_BYTES) -> State:
+    def start(
+        self, program: Program, inputs: Sequence[Sequence[Any]] | Tensor = ((),), mapped: int = MAPPED_BYTES
+    ) -> State:
         """One machine for each input. Only the first `mapped` bytes of the stack and of scratch are mapped."""
         if len(program.code) >= 1 << self.width:
             raise UserError(f"{self.width}-bit words cannot address a program of {len(program.code):,} instructions.")
-        layout, registers, storage = load(self.bus, program, inputs, self.width, mapped)
+        rows = inputs.tolist() if isinstance(inputs, Tensor) else inputs
+        layout, registers, storage = load(self.bus, program, rows, self.width, mapped)
         like = self.like
         storage = {name: part.to(like) if isinstance(part, Tensor) else part for name, part in storage.items()}
         pc = pad(like.new_ones(1), (0, len(program.code)))
@@ -82,6 +85,7 @@ class SoftMachine(nn.Module):
         On the CPU and with no gradient to carry, operations of weight 0 are skipped and the run ends once all have
         halted. Anywhere else only a GPU's commands are read back, so the host need not wait for the device.
         """
+        self._check(code, state)
         table = joined(*code[1:])
         if steps > 0 and (self.compiled or self._may_compile(table)):
             fused = self._fused.get(code.ops, table, state)
@@ -92,6 +96,13 @@ class SoftMachine(nn.Module):
         for length in segments(steps):
             state = checkpoint(self._steps, code.ops, table, state, length, use_reentrant=False)
         return state
+
+    def _check(self, code: Code, state: State) -> None:
+        (length, width), started = code.imm.shape[-2:], state.pc.shape[-1] - 1
+        if width != self.width:
+            raise UserError(f"The code has {width}-bit words and the machine {self.width}. Give `encode` the width.")
+        if length != started:
+            raise UserError(f"The code has {length:,} instructions, and the program given to `start` {started:,}.")
 
     def _may_compile(self, table: Tensor) -> bool:
         """Whether a circuit would give autograd's values and gradients. Other gates have kinks, or parameters."""

@@ -115,6 +115,11 @@ def test_the_gpus_networks_follow_the_machine_and_stay_frozen():
     assert (layer.weight.dtype, layer.weight.requires_grad, layer.training) == (torch.float64, False, False)
 
 
+def test_inputs_may_be_a_tensor():
+    state = SoftMachine().start(SUM, torch.tensor([[[1, 2]], [[3, -4]]]))
+    assert from_bits(state.arrays[0]).tolist() == [[1, 2], [3, -4]]
+
+
 def test_an_endless_program_is_stopped():
     with pytest.raises(StepLimitError):
         run(assemble("again: JMP again"), max_steps=20)
@@ -127,6 +132,10 @@ def test_an_endless_program_is_stopped():
         (lambda: SoftMachine(8).start(SUM, [([0] * 100,)]), "8-bit words reach"),
         (lambda: SoftMachine().start(SUM, [([1],), (1,)]), "same places"),
         (lambda: SoftMachine(8, bus=System([Dma()])).start(SUM, [([1],)]), "32-bit words"),
+        (lambda: SoftMachine().start(SUM, [1, 2]), "one run's arguments"),
+        (lambda: SoftMachine(8)(encode(SUM.code), SoftMachine(8).start(SUM, [([1],)])), "Give `encode` the width"),
+        (lambda: SoftMachine()(encode(SUM.code[:1]), SoftMachine().start(SUM, [([1],)])), "has 1 instructions"),
+        (lambda: Selectors(encode(SUM.code))(0), "above 0"),
         (lambda: System([Dma(), Dma()]), "attached twice"),
         (lambda: Cache(6, 2), "power of two"),
     ],
