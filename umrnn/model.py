@@ -52,7 +52,7 @@ class Predictor(nn.Module):
         """A text's tokens, not copied, and refused if they hold nothing to predict."""
         tokens = self.vocabulary.encode(text) if isinstance(text, bytes) else text
         tokens = tokens.numpy(force=True) if isinstance(tokens, Tensor) else np.asarray(tokens)
-        if tokens.size < 2:
+        if tokens.ndim == 1 and tokens.size < 2:
             raise UserError("The text is too short. It needs two symbols at least: one to read and one to predict.")
         if (
             tokens.ndim != 1
