@@ -11,7 +11,8 @@ from tensor_computer.learn.curriculum import Calls
 from tensor_computer.learn.learner import Learner
 from tensor_computer.learn.result import Learned
 from tensor_computer.tasks.task import Task
-from train_harness.run import Run
+from train_harness.errors import UserError
+from train_harness.run import CHECKPOINT, Run
 
 
 def learn(
@@ -26,6 +27,8 @@ def learn(
     device: str = "auto",
 ) -> Learned:
     """Learn a task quietly, and return the best routine even if it is unsolved. Only a `folder` gets files."""
+    if folder is not None and any(Path(folder, name).exists() for name in (CHECKPOINT, "result.json")):
+        raise UserError(f"{folder}: holds another run. Choose a new folder, or delete this one.")
     with Run(folder, seed=seed, device=device, seconds=seconds, quiet=True) as run:
         learned = (learner or Learner()).learn(run, task, curriculum, calls)
         learned.write(run)

@@ -150,3 +150,12 @@ def test_a_solution_full_of_idle_statements_is_shrunk():
     learned = learn(classical.absolute, learner=Learner(gradients=None, start=start), seconds=None)
     assert learned.solved
     assert len(learned.program.code) <= 5
+
+
+def test_a_folder_that_holds_another_run_is_left_alone(tmp_path):
+    doubling, tripling = (ExamplesTask.from_rows([(x, factor * x) for x in range(30)]) for factor in (2, 3))
+    assert learn(doubling, learner=SEARCH, folder=tmp_path, seconds=None).solved
+    first = (tmp_path / "program.asm").read_text()
+    with pytest.raises(UserError, match="holds another run"):
+        learn(tripling, learner=SEARCH, folder=tmp_path)
+    assert (tmp_path / "program.asm").read_text() == first
