@@ -74,7 +74,8 @@ class Orchestrator:
                     break
         if not found:
             raise UserError("No chain of these tensors leads from an image to a score for each class.")
-        best = self._climb(found[0], MIDDLE_RUNG)
+        best = self._race(list(dict.fromkeys([*found, *self.space.rectified(found[0])])), FIRST_RUNG)
+        best = self._climb(best, MIDDLE_RUNG)
         smallest = self._read(best)[0]
         if not self.run.stopping:
             self._narrow(best)
@@ -133,7 +134,7 @@ class Orchestrator:
 
     def _race(self, entrants: Sequence[Wiring], images: int) -> Wiring:
         """The best on ever more images, until the first entrant is surely beaten or no other could still win."""
-        first, images = entrants[0], min(images, len(self._labels))
+        images = min(images, len(self._labels))
         scores, seen = torch.empty(len(entrants), 0, self.classes, device=self._labels.device), 0
         while True:
             end = min(images, max(FIRST_RUNG, GROWTH * seen))
@@ -148,8 +149,12 @@ class Orchestrator:
             close = behind.mean(1) < SURE * behind.std(1) / math.sqrt(seen)  # not so for an exact tie
             kept = [at for at, is_close in enumerate(close.tolist()) if is_close or at == best]
             self.run.board.scalars({"search/loss": means[best]}, self.run.steps + self.candidates)
-            if seen == images or len(kept) == 1 or entrants[kept[0]] != first or self.run.stopping:
+            if kept[0] != 0 or len(kept) == 1:
                 return entrants[best]
+            if seen == images or self.run.stopping:
+                # Before the last climb, a bias that wins narrowly is as likely a decoy that fits the noise.
+                doubtful = self._centring and entrants[best].biases - entrants[0].biases
+                return entrants[0 if doubtful else best]
             entrants, scores = [entrants[at] for at in kept], scores[kept]
 
     def _scores(self, entrants: Sequence[Wiring], start: int, end: int) -> Tensor:

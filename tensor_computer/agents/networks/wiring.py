@@ -38,6 +38,11 @@ class Wiring(NamedTuple):
     scale: str | None = None
     offset: str | None = None
 
+    @property
+    def biases(self) -> set[str]:
+        """The names of those that it adds."""
+        return {layer.bias for layer in self.layers if layer.bias}
+
     def steps(self) -> tuple[Step, ...]:
         """Its commands, in order."""
         first = (Step(op, name) for op, name in ((GpuOp.MUL, self.scale), (GpuOp.ADD, self.offset)) if name)
@@ -50,6 +55,7 @@ class Space:
     def __init__(self, shapes: Mapping[str, Shape], image: Shape, classes: int) -> None:
         self.shapes, self.image, self.classes = shapes, image, classes
         self.matrices = [name for name, shape in shapes.items() if len(shape) > 1]
+        self._levels = [None, *self._shaped((1,), image[:1])]
         self._layers, self._can_finish = cache(self._find_layers), cache(self._find_finish)
 
     def skeletons(self, depth: int) -> Iterator[Wiring]:
@@ -62,15 +68,27 @@ class Space:
         """For each choice in a wiring of this depth, what gives the wirings that differ from one in it alone."""
         changes = (self._rectifiers, self._pools, self._biases, self._weights)
         in_layers = [partial(_in_layer, place, change) for change in changes for place in range(depth)]
-        return [self._geometries, self._preparations, self._patterns, *in_layers]
+        last_bias = partial(_in_layer, depth - 1, self._biases)  # without it, a right chain may look wrong
+        return [last_bias, self._geometries, self._preparations, self._patterns, self._offsets, *in_layers]
+
+    def rectified(self, wiring: Wiring) -> Iterator[Wiring]:
+        """Where a layer lacks a ReLU, every preparation with ReLUs in any places: either may fail without the other."""
+        if any(layer.rectify == PLAIN for layer in wiring.layers[:-1]):
+            bare = wiring._replace(layers=tuple(layer._replace(bias=None) for layer in wiring.layers))
+            for prepared in self._preparations(bare):
+                yield from self._patterns(prepared)
 
     def _geometries(self, wiring: Wiring) -> Iterator[Wiring]:
         for chain in self._chains(self.image, [[layer.step.operand or ""] for layer in wiring.layers], ()):
             yield wiring._replace(layers=tuple(map(_reshaped, wiring.layers, chain)))
 
     def _preparations(self, wiring: Wiring) -> Iterator[Wiring]:
-        levels = [None, *self._shaped((1,), self.image[:1])]
-        return (wiring._replace(scale=scale, offset=offset) for scale, offset in product(levels, levels))
+        return (wiring._replace(scale=scale, offset=offset) for scale, offset in product(self._levels, repeat=2))
+
+    def _offsets(self, wiring: Wiring) -> Iterator[Wiring]:
+        """The input's offset and the first bias together, since a wrong one can make up for the other."""
+        for offset in self._levels:
+            yield from _in_layer(0, self._biases, wiring._replace(offset=offset))
 
     def _patterns(self, wiring: Wiring) -> Iterator[Wiring]:
         """ReLUs in any places, with the biases and without: those were chosen to suit the ReLUs as they are."""
