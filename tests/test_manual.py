@@ -52,7 +52,9 @@ def test_a_page_can_be_followed_from_top_to_bottom(page, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["architecture.md", "c-compiler.md", "python.md", "soft-machine.md", "training.md"])
+@pytest.mark.parametrize(
+    "page", ["architecture.md", "c-compiler.md", "networks.md", "python.md", "soft-machine.md", "training.md"]
+)
 def test_python_examples(page, tmp_path):
     code = "\n".join(code for language, code in blocks(DOCS / page) if language == "python")
     done = execute("python", code, tmp_path)
