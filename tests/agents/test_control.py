@@ -182,6 +182,13 @@ def test_what_cannot_be_learned_is_refused_by_name(name, message):
         learn_policies(Run(quiet=True), GymTask([CORRIDOR, name]), RACING)
 
 
+def test_each_of_several_environments_gets_its_own_files(tmp_path):
+    task = replace(TASK, id=["CliffWalking-v1", CORRIDOR], max_steps=6, goal=-1e9, episodes=2)
+    assert learn_policies(Run(tmp_path, quiet=True), task, RACING)
+    assert [*json.loads((tmp_path / "result.json").read_text())["environments"]] == task.names
+    assert load_policy(tmp_path / "CliffWalking-v1")(36) in range(4)  # a Discrete observation is a bare number
+
+
 def test_a_policy_of_version_1_still_balances_the_pole():
     assert play(gymnasium.make("CartPole-v1"), load_policy(SAVED), 0)[0] == 500
 

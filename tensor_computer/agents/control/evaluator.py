@@ -44,6 +44,7 @@ class Episodes(Evaluator):
         self.programs, self.conditions = Programs(self.encoding, readings, statements), Conditions(readings, survey)
         self.vocabulary = self.programs.vocabulary
         self.critic = Critic(len(self.conditions.all), self.encoding.actions, task.discount, random)
+        self._probes, self._worth = survey[:0], np.zeros((0, self.encoding.actions))  # from the latest exploring
 
     def score(self, rows: Sequence[Row], trials: range) -> list[list[float]]:
         """The mean return of each trial's episodes."""
