@@ -62,7 +62,7 @@ def _activate(weights: Weights, inputs: Inputs, step: int) -> None:
 
 
 @inlined
-def _value(weights: Weights, action: int) -> np.float32:
+def _value(weights: Weights, action: int | np.uint64) -> np.float32:
     second, total = weights.second, np.float32(0)
     for unit in range(HIDDEN):
         total += weights.hidden[unit] * (second[np.uint64(action), unit] + second[len(second) - 1, unit])

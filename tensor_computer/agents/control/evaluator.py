@@ -44,7 +44,8 @@ class Episodes(Evaluator):
         self.programs, self.conditions = Programs(self.encoding, readings, statements), Conditions(readings, survey)
         self.vocabulary = self.programs.vocabulary
         self.critic = Critic(len(self.conditions.all), self.encoding.actions, task.discount, random)
-        self._probes, self._worth = survey[:0], np.zeros((0, self.encoding.actions))  # from the latest exploring
+        self._probes = survey[:0]  # from the latest exploring, with what each action is worth there
+        self._worth: NDArray[Any] = np.zeros((0, self.encoding.actions))
 
     def score(self, rows: Sequence[Row], trials: range) -> list[list[float]]:
         """The mean return of each trial's episodes."""
@@ -131,7 +132,7 @@ class Episodes(Evaluator):
 
     def _with_rules(self, row: Row, situations: Situations, actions: Any, counts: Sequence[int]) -> list[Row]:
         """The row with each of these numbers of rules, and with as many as there are or as fit."""
-        names, rows = [form.name for form in self.vocabulary.loads], [row]
+        names, rows = [form.name for form in self.programs.vocabulary.loads], [row]
         for rule in islice(situations.rules(actions), counts[-1]):
             longer = np.concatenate([rows[-1], self.vocabulary.row(*rule.statements(self.conditions, names))])
             if (longer[:, KIND] > END).sum() > self.statements:

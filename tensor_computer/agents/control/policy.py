@@ -89,7 +89,7 @@ def read_description(path: str | Path) -> Encoding:
         stored = json.loads(read_text(path, SIZE_LIMIT))
         if stored["format"] == FORMAT and stored["version"] > VERSION:
             raise UserError(f"{path}: policy version {stored['version']} is newer than {VERSION}. Upgrade to open it.")
-        encoding = Encoding(**{name: stored[name] for name in Encoding._fields} | {"shape": tuple(stored["shape"])})
+        encoding = Encoding(tuple(stored["shape"]), *(stored[name] for name in Encoding._fields[1:]))
         counts = (*encoding.shape, encoding.scale, encoding.actions)
         whole = all(type(number) is int for number in (*counts, encoding.first_action))
         if (

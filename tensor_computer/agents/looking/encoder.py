@@ -43,7 +43,7 @@ class Encoder(nn.Module):
     def forward(self, frame: Tensor) -> Tensor:
         """(width,), on the frame's device."""
         pixels = frame.to("cpu", torch.uint8).expand(3, -1, -1).permute(1, 2, 0).contiguous().numpy()
-        if (key := hashlib.sha256(pixels).digest()) not in self.known:
+        if (key := hashlib.sha256(pixels.data).digest()) not in self.known:
             inputs = self.prepare(Image.fromarray(pixels), return_tensors="pt").pixel_values.to(self.model.device)
             self.known[key] = self.model.vit(inputs).last_hidden_state[0, 0].to("cpu", copy=True)
             self.passes += 1

@@ -108,9 +108,8 @@ class Watcher:
         (channels, height, width), window, (depth, classes) = shape, pooling_window(shape), head.weights.shape
         size, coarse = prod(shape), channels * (height // window) * (width // window)
         pair = size + coarse
-        shares = np.repeat(np.diag(np.float32([1 / size, 1 / coarse])), [size, coarse], axis=0)
-        self.shape = shape
-        self.tensors = {"head": head.weights, "bias": head.bias, "shares": shares, "minus": np.float32([-1])}
+        shares = np.repeat(np.diag(np.array([1 / size, 1 / coarse], np.float32)), [size, coarse], axis=0)
+        self.tensors = {"head": head.weights, "bias": head.bias, "shares": shares, "minus": -np.ones(1, np.float32)}
         places = {name: span.start for name, span in place_tensors(self.tensors).items()}
         words = {"frame": size, "coarse": coarse, **dict.fromkeys(("change", "departure", "previous", "looked"), pair)}
         words |= {"squares": 3 * pair, "means": len(LABELS), "features": depth, "sums": classes}
