@@ -25,7 +25,7 @@ class Panel(NamedTuple):
 
 def curves(trials: Sequence[Trial], key: str) -> Series:
     """A figure of the gradient phases, by step. A run that has ended keeps its last value."""
-    runs = [{point["step"]: point[key] for point in trial["curve"]} for trial in trials if trial["curve"]]
+    runs = [dict(sorted((each["step"], each[key]) for each in trial["curve"])) for trial in trials if trial["curve"]]
     steps = sorted({step for run in runs for step in run})
     return {step: [float(np.interp(step, [*run], [*run.values()])) for run in runs] for step in steps}
 
