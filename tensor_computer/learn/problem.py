@@ -11,6 +11,7 @@ from numpy.random import Generator
 from tensor_computer.isa.calling import Signature
 from tensor_computer.isa.opcodes import Op
 from tensor_computer.learn.examiner import Examiner
+from tensor_computer.learn.growth import Growth
 from tensor_computer.learn.limits import Limits
 from tensor_computer.statements.arrays import TAIL
 from tensor_computer.statements.library import Subroutine
@@ -51,6 +52,7 @@ class Problem:
         self.statements = min(limits.statements, limits.instructions or limits.statements)
         self.known = Examiner(known, task.step_budget)
         self.sample = Examiner(self.training[:SAMPLED_CASES], task.step_budget)
+        self._growth = Growth(task, known)
         self.counterexamples: list[Case] = []
         self.refutations: list[Case] = []
         self.solutions: list[Solution] = []
@@ -91,10 +93,14 @@ class Problem:
         return routine.statements <= self.limits.statements and length <= (self.limits.instructions or length)
 
     def cost(self, routine: Routine) -> tuple[int, ...]:
-        """What the objective makes of a routine. Library routines are free, but for the calls."""
+        """What the objective makes of a routine. Library routines are free, but for the calls.
+
+        Being over the limits is worse than any length, and so, less gravely, is being too slow for long arrays.
+        """
         length, steps = routine.instructions, sum(self.sample.steps(routine.program))
         order = (length, routine.statements, steps) if self.objective == "length" else (steps, length)
-        return (not self.within_limits(routine), *order, len(routine.pseudocode))
+        demerits = 2 * (not self.within_limits(routine)) + self._growth.outgrows(routine.program)
+        return (demerits, *order, len(routine.pseudocode))
 
     def fitness(self, row: Row) -> float:
         """The share of some known cases that a row passes, which are not among those that search is first scored on."""

@@ -7,14 +7,9 @@ from numpy.random import Generator
 
 from tensor_computer.tasks.domains import Array
 from tensor_computer.tasks.specified import SpecifiedTask
-from tensor_computer.tasks.task import Case, Task
+from tensor_computer.tasks.task import Case, Task, length_of
 
 CHECKED_CASES, EPISODES = 200, 1000
-
-
-def length_of(case: Case) -> int:
-    """The length of a case's longest array."""
-    return max(map(len, case.inputs), default=0)
 
 
 class Sized(Task):

@@ -115,15 +115,13 @@ class Stage:
     def _has_tried(self, patience: int) -> bool:
         if self._searching is None:
             return self._next == START and self.attempt.rounds > 0
-        if self.record.found_by == "imitation":  # on short cases, a shorter program may hide a slower algorithm
-            return False
         refinement = self._searching.refinement
         return not self.problem.solved and refinement is not None and refinement.rounds >= patience
 
     def _worth_shrinking(self) -> bool:
         if self._searching is None or self.holes or self._shrinkings > MOST_SHRINKINGS:
             return False
-        if self.record.found_by == "imitation":  # on short cases, a shorter program may hide a slower algorithm
+        if self.record.found_by == "imitation":  # a shorter program may be another algorithm
             return False
         refinement = self._searching.refinement
         enumerated = refinement is not None and not refinement.walking

@@ -45,6 +45,7 @@ class SpecifiedTask(Task):
         self.specification, self.domains, self.steps, self.operations = specification, domains, steps, operations
         self._size, self._prepare, self._hard, self.recursion, self.scratch = size, prepare, hard, recursion, scratch
         self.name, self.sort = name or specification.__name__, sort
+        self.longest = max((domain.max_length for domain in domains if isinstance(domain, Array)), default=0)
         declared = inspect.signature(specification)
         arguments = [Argument(name, isinstance(d, Array)) for name, d in zip(declared.parameters, domains, strict=True)]
         self.signature = Signature(tuple(arguments), None if declared.return_annotation is None else "result")

@@ -31,6 +31,11 @@ class Case(NamedTuple):
         return sum(map(len, self.inputs))
 
 
+def length_of(case: Case) -> int:
+    """The length of a case's longest array."""
+    return max(map(len, case.inputs), default=0)
+
+
 class Task(ABC):
     """Something to learn. All randomness comes from the generators passed in, so a seed fixes every case."""
 
@@ -43,6 +48,7 @@ class Task(ABC):
     preconditions: Sequence[str] = ()  # on the arguments, as proofs read them
     recursion: bool = False  # whether its routine may call itself, unless the user chooses
     scratch: int = 0  # words of working memory, likewise
+    longest: int = 0  # the length of array up to which the step budget must hold, if known cases stop short of it
     sort: str | None = None  # the algorithm that it is named after; only the result is held to that
     examples: int | None = None  # where a table is all there is: how many of its cases are not held out
 
