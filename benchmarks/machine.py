@@ -109,7 +109,8 @@ def batch_row() -> tuple[object, ...]:
 def main() -> None:
     """Print the tables."""
     if not shutil.which("gcc"):
-        raise SystemExit("The baseline needs gcc.")
+        print("Skipped: needs gcc.")
+        return
     with tempfile.TemporaryDirectory() as folder:
         header = ("program", "gcc -O2", "machine", "time / C's")
         print_table("Million instructions per second", header, interpreter_rows(compile_baseline(folder)))

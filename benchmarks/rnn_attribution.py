@@ -8,6 +8,7 @@ It reads that model and enwik9's first 1,024 bytes from ../shared/data, or any r
 
 import os
 import resource
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -88,8 +89,8 @@ def against_captum(model: SatRNN, text: bytes) -> None:
 def main() -> None:
     """Print both tables."""
     files = [Path(name) for name in sys.argv[1:]] or [SHARED / "sat_model.bin", SHARED / "enwik_head.bin"]
-    if not all(path.is_file() for path in files):
-        print(f"Skipped: needs {' and '.join(map(str, files))}.")
+    if not (shutil.which("gcc") and all(path.is_file() for path in files)):
+        print(f"Skipped: needs gcc, {' and '.join(map(str, files))}.")
         return
     model, text = models.load(files[0]).model.requires_grad_(False), files[1].read_bytes()[:LENGTH]
     against_c(model, text, files)
