@@ -6,6 +6,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from train_harness.errors import UserError
 from train_harness.optimizers import SGD
 from train_harness.run import Run
 from train_harness.schedules import Cosine
@@ -94,3 +95,10 @@ def test_the_compiled_adam_takes_torchs_steps(dtype):
         for optimizer in optimizers:
             optimizer.step()
     torch.testing.assert_close(ours, theirs)
+
+
+def test_a_string_is_told_apart_from_a_short_text():
+    with pytest.raises(UserError, match="A text is bytes"):
+        fit(Run(quiet=True), SatRNN(4), "hello", Recipe(1))
+    with pytest.raises(UserError, match="too short"):
+        fit(Run(quiet=True), SatRNN(4), b"h", Recipe(1))
