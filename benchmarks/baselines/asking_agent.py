@@ -82,7 +82,7 @@ def _shown(page: Page) -> str:
 
 def _choices(page: Page) -> dict[str, str]:
     """Each valid action in words, with the pseudocode that takes it."""
-    choices = {}
+    choices: dict[str, str] = {}
     for position, (name, element) in enumerate(zip(_names(page), page.elements, strict=True)):
         target = f'nth("", {position})'
         if element.kind == "textbox":

@@ -46,7 +46,7 @@ def by_depth(circuit: Circuit) -> tuple[Circuit, NDArray[np.int64]]:
     depths = [0] * first
     for _, a, b, c in circuit.operations.tolist():
         depths.append(1 + max(depths[a], depths[b], depths[c]))
-    order = np.lexsort((circuit.operations[:, 0], depths[first:]))
+    order = np.lexsort((circuit.operations[:, 0], np.array(depths[first:])))
     wires, operations = np.concatenate([np.arange(first), first + order.argsort()]), circuit.operations[order]
     operations[:, 1:] = wires[operations[:, 1:]]
     return circuit._replace(operations=operations, outputs=wires[circuit.outputs]), np.array(depths)[first + order]

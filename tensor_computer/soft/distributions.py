@@ -213,13 +213,10 @@ class DistributionMachine(nn.Module):
     def _effects(self, kind: int, code: Sequence[Instruction]) -> Iterator[_Effect]:
         words = to_bits([*INTEGERS, 0])
         reads = _read_by(code)
-        pair = (*reads, *(blank for blank in OPERANDS[1:] if blank not in reads))[:2]
+        first, second, *_ = *reads, *(blank for blank in OPERANDS[1:] if blank not in reads)
         result, zero = self.menu.vocabulary.result - VARIABLE, constant(0, words)
-        registers = {
-            Blank.D: zero,
-            result: zero,
-            **dict(zip(reads, (words[:, None, None], words[:, None]), strict=False)),
-        }
+        registers: dict[int, Tensor] = {Blank.D: zero, result: zero}
+        registers.update(zip(reads, (words[:, None, None], words[:, None]), strict=False))
         for base, region in zip(self.menu.vocabulary.bases, self._layout.arrays, strict=True):
             registers[base] = constant(region.start, words)
         known = torch.arange(VALUES) < OTHER
@@ -235,7 +232,7 @@ class DistributionMachine(nn.Module):
             table = outcome * path.weight * (path.faults == 0) * known[..., None]
             if self.menu.forms[kind].family == Family.COMPUTE:
                 table[..., OTHER] += ~known & (path.faults[..., 0] == 0)
-            yield _Effect(kind, pair, way, table.movedim(2, 0))
+            yield _Effect(kind, (first, second), way, table.movedim(2, 0))
 
 
 def _read_by(code: Sequence[Instruction]) -> list[Blank]:
