@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from tensor_computer.agents.gui.language import LanguageModel
-from tensor_computer.agents.gui.reading import Example, RequestReader, distinct_wordings
+from tensor_computer.agents.gui.reading import Example, RequestReader, distinct_wordings, without_outliers
 from train_harness.errors import UserError
 
 EXAMPLES = [
@@ -61,6 +61,12 @@ class Literal:
 
 def test_examples_are_one_of_each_usable_wording():
     assert distinct_wordings(EXAMPLES) == (EXAMPLES[1], EXAMPLES[2])
+
+
+def test_a_mislabelled_wording_is_left_out():
+    right = [Example(f"{verb} mail from Cy to Di.", EXAMPLES[1].fields) for verb in ("Send", "Pass", "Give", "Move")]
+    wrong = Example("Copy mail from Di to Cy.", EXAMPLES[1].fields)
+    assert without_outliers([*right, wrong]) == tuple(right)
 
 
 @pytest.mark.parametrize(

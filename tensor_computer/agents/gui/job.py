@@ -12,7 +12,7 @@ from tensor_computer.agents.gui.compiler import compile_program
 from tensor_computer.agents.gui.learner import GuiLearner
 from tensor_computer.agents.gui.page import Sees
 from tensor_computer.agents.gui.playing import Film, play
-from tensor_computer.agents.gui.reading import Example, distinct_wordings
+from tensor_computer.agents.gui.reading import Example, distinct_wordings, without_outliers
 from tensor_computer.agents.gui.steps import Skill, Step, calls, program_source, routine_name
 from tensor_computer.agents.gui.tab import Tab, held_out_episode, training_episode
 from tensor_computer.agents.gui.tasks import Task, find_task
@@ -107,7 +107,7 @@ def _examples(run: Run, tab: Tab, task: Task) -> tuple[Example, ...]:
         run.progress.show(f"{task.name}: wordings", number, EXAMPLE_EPISODES)
         tab.start(task, training_episode(run.seed, number))
         examples.append(Example(tab.page.request, tab.page.fields))
-    if not (wordings := distinct_wordings(examples)):
+    if not (wordings := without_outliers(distinct_wordings(examples))):
         raise UserError(f"{task.name}: its requests hold no fields for a model to find. Set language_model=null.")
     return wordings
 

@@ -30,6 +30,17 @@ def distinct_wordings(examples: Iterable[Example]) -> tuple[Example, ...]:
     return tuple({_aliased(e): e for e in usable if dict(e.fields).keys() == dict(usable[0].fields).keys()}.values())
 
 
+def without_outliers(examples: Sequence[Example]) -> tuple[Example, ...]:
+    """The examples whose order of fields most of the nearest wordings share. A mislabelled one misleads the model."""
+    plain = [_aliased(example) for example in examples]
+
+    def is_outvoted(example: Example) -> bool:
+        others = _nearest([other for other in plain if other is not example], example.request)
+        return sum(other.fields != example.fields for other in others) > SHOWN / 2
+
+    return tuple(example for example, aliased in zip(examples, plain, strict=True) if not is_outvoted(aliased))
+
+
 class RequestReader:
     """Asks which words are values, where that is in doubt, and then which value is which field.
 
@@ -70,9 +81,7 @@ class RequestReader:
 
     def _ask(self, examples: Sequence[Example], request: str, phrases: list[str]) -> Fields:
         """A phrase for each key in turn, after the examples that are worded most like the request."""
-        words = _words(request)
-        nearest = sorted(examples, key=lambda example: SequenceMatcher(None, words, _words(example.request)).ratio())
-        reply = "".join(f"{example.request}\n{_listed(example.fields)}.\n\n" for example in nearest[-SHOWN:])
+        reply = "".join(f"{example.request}\n{_listed(example.fields)}.\n\n" for example in _nearest(examples, request))
         fields: Fields = ()
         for key in self.keys:
             value = phrases[0] if phrases else ""
@@ -83,6 +92,11 @@ class RequestReader:
             fields += ((key, value),)
             phrases = [phrase for phrase in phrases if not {*phrase.split()} & {*value.split()}]
         return fields
+
+
+def _nearest(examples: Sequence[Example], request: str) -> list[Example]:
+    words = _words(request)
+    return sorted(examples, key=lambda example: SequenceMatcher(None, words, _words(example.request)).ratio())[-SHOWN:]
 
 
 def _words(*texts: str) -> list[str]:
