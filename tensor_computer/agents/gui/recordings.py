@@ -73,8 +73,9 @@ class Recording:
 
 
 def _likeness(page: Page) -> Page:
-    """A page apart from the focus, on which no step depends."""
-    return replace(page, elements=tuple(e._replace(state=e.state & ~int(State.FOCUSED)) for e in page.elements))
+    """A page apart from the focus, on which no step depends. A button keeps it, as the only sign of being pressed."""
+    blurred = (e if e.kind == "button" else e._replace(state=e.state & ~int(State.FOCUSED)) for e in page.elements)
+    return replace(page, elements=tuple(blurred))
 
 
 class Arrival(NamedTuple):
