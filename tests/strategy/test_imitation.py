@@ -100,6 +100,14 @@ def test_search_fine_tunes_the_clone_of_a_faulty_reference():
     assert (learned.solved, learned.stages[0].found_by, learned.exceptions) == (True, "search", ["imitation"])
 
 
+def test_a_reference_may_recur_deeper_than_python_does():
+    def triangle(n: int) -> int:
+        return n * (n + 1) // 2
+
+    task = SpecifiedTask(triangle, [Word(0, 900)], lambda n: 50_000)
+    assert imitate(task, "int triangle(int n) { return n ? n + triangle(n - 1) : 0; }", recursion=True).solved
+
+
 def test_what_cannot_be_cloned_is_named():
     recursive = "int f(int *v, int n) { return n ? v[0] + f(v + 1, n - 1) : 0; }"
     assert "recurs" in failure(imitate(classical.sum_array, recursive))

@@ -19,6 +19,7 @@ from tensor_computer.tasks.task import Case
 Site: TypeAlias = tuple[int, ...]  # the places of the calls in progress within the routine, and then the PC
 
 LONGEST_TRACE = 20_000  # steps; a case that takes more is not used
+DEEPEST = 64  # of a routine's calls to itself; deeper ones are not watched
 UNSET = -1
 END: Site = ()
 
@@ -82,7 +83,7 @@ class Recorder:
         self._activation(machine)
         return True
 
-    def _activation(self, machine: Machine) -> None:
+    def _activation(self, machine: Machine, depth: int = 0) -> None:
         arguments = tuple(machine.registers[: self.routines.signature.registers].tolist())
         writers, last = [UNSET] * REGISTERS, None
         calls: list[tuple[int, list[int]]] = []  # each one's place, and the caller's writers
@@ -112,7 +113,7 @@ class Recorder:
             step.value = int(machine.registers[d])
             if op == Op.CALL and machine.pc in self.routines.known:
                 step.event, step.callee = Event.CALL, self.routines.known[machine.pc]
-                self._pass_over(machine, step)
+                self._pass_over(machine, step, depth)
                 step.value, writers = int(machine.registers[0]), _after_call(writers, number)
             elif op == Op.CALL:
                 if any(at == pc for at, _ in calls):
@@ -123,9 +124,9 @@ class Recorder:
             elif op in WRITES_D and d != SP:
                 writers[d] = UNSET if op == Op.POP else number
 
-    def _pass_over(self, machine: Machine, call: Step) -> None:
-        if machine.pc == self.routines.entry:
-            self._activation(machine)
+    def _pass_over(self, machine: Machine, call: Step, depth: int) -> None:
+        if machine.pc == self.routines.entry and depth < DEEPEST:
+            self._activation(machine, depth + 1)
         while machine.pc != call.site[-1] + 1 or machine.registers[SP] != call.registers[SP]:
             machine.advance()
 
