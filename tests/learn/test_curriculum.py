@@ -3,11 +3,15 @@
 import pytest
 
 from tensor_computer.learn.api import learn
+from tensor_computer.learn.evolution import Evolution
+from tensor_computer.learn.gradient.descent import Gradients
 from tensor_computer.learn.ladder import Ladder
 from tensor_computer.learn.learner import Learner
 from tensor_computer.learn.limits import Limits
+from tensor_computer.learn.search.population import Search
 from tensor_computer.tasks import classical
 from tensor_computer.tasks.specified import SpecifiedTask
+from tests.learn.breaking import Watched, killed_runs, summary
 from train_harness.errors import UserError
 
 SEARCH = Learner(gradients=None)
@@ -77,3 +81,14 @@ def test_a_run_that_stops_on_a_rung_is_not_solved():
 def test_bad_ladders_are_refused(wrong):
     with pytest.raises(UserError, match=next(iter(wrong))):
         Ladder(**wrong)
+
+
+def test_a_ladder_and_a_population_resume_to_the_same_result(tmp_path):
+    gradients, search = Gradients(steps=8, slots=2, temporaries=1), Search(round_work=20_000, enumeration=False)
+    ladder, population = Ladder(length=1, length_step=3, patience=2), Evolution(members=3, rounds=1)
+    learner = Learner(gradients, search, Limits(statements=4), ladder=ladder, population=population)
+    whole = learner.learn(Watched(tmp_path), classical.absolute)
+    assert whole.solved
+    assert len(whole.stages) > 1
+    for run in killed_runs(tmp_path, 4):
+        assert summary(learner.learn(run, classical.absolute)) == summary(whole)

@@ -157,3 +157,13 @@ def test_bad_settings_are_named(setting):
 @pytest.mark.gpu
 def test_gradients_learn_on_cuda():
     assert descend(add, Gradients(rounds=4), run=Run(quiet=True, device="cuda"))[1] == 1
+
+
+@pytest.mark.parametrize("task", [add, sum_array], ids=lambda task: task.name)
+def test_distributions_lower_the_loss(task):
+    vocabulary = Vocabulary(task.signature, writes_arrays=False)
+    gradients = Gradients(words="distributions", steps=16, work=1e12, restarts=8, distribution_slots=3, temporaries=3)
+    descent, _ = descend(task, gradients, vocabulary=vocabulary, judge=never)
+    first, *_, last = (point["soft_loss"] for phase in descent.phases[:2] for point in phase.get("curve", ()))
+    assert last < first
+    assert first > 1  # of one value in sixteen, where a bit's is about 0.7
