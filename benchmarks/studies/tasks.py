@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -30,7 +31,7 @@ def settings(family: str, size: int = 0) -> list[str]:
     return ["task=builtin", target, f"task.name={family}", f"+task.size={size}", "+task.seed=${seed}"]
 
 
-def _coefficients(random: Generator, *shape: int) -> list:  # type: ignore[type-arg]
+def _coefficients(random: Generator, *shape: int) -> list[Any]:
     return list((random.integers(1, 6, shape) * random.choice((-1, 1), shape)).tolist())
 
 
@@ -102,11 +103,9 @@ def _formula(groups: Sequence[Sequence[Operation]], size: int, random: Generator
     """`size` operations, each on the last result and an argument. Neighbours share neither, so few cancel."""
     steps, group, argument = [], 0, 0
     for _ in range(size):
-        group, argument = (
-            (group + random.integers(1, len(groups))) % len(groups),
-            (argument + random.integers(1, 4)) % 4,
-        )
-        steps.append((groups[group][random.integers(len(groups[group]))], argument))
+        group = (group + int(random.integers(1, len(groups)))) % len(groups)
+        argument = (argument + int(random.integers(1, 4))) % 4
+        steps.append((groups[group][int(random.integers(len(groups[group])))], argument))
 
     def formula(a: int, b: int, c: int, d: int) -> int:
         value = a

@@ -12,7 +12,7 @@ from benchmarks.timing import print_table
 
 def gradients(lab: Lab) -> None:
     """What gradients learn with search off, and two controls."""
-    runs = [*((name, []) for name in ("add", "multiply", "max", "abs", "sum_array"))]
+    runs: list[tuple[str, list[str]]] = [(name, []) for name in ("add", "multiply", "max", "abs", "sum_array")]
     runs += ("sum_array", ["gradients.looping=0"]), ("sum_array", ["optimizer.lr=0"])
     rows = []
     for name, settings in runs:

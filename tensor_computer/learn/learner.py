@@ -143,11 +143,11 @@ class Learner:
 
 def _row_in(vocabulary: Vocabulary, routine: Routine) -> Row | None:
     """A routine's row in another vocabulary of the same signature, if that has its statements."""
-    kinds = [vocabulary.kinds.get(routine.vocabulary.forms[kind].name) for kind in routine.row[:, KIND]]
-    if None in kinds:
+    names = [routine.vocabulary.forms[kind].name for kind in routine.row[:, KIND]]
+    if not {*names} <= {*vocabulary.kinds}:
         return None
     row = routine.row.copy()
-    row[:, KIND] = kinds
+    row[:, KIND] = [vocabulary.kinds[name] for name in names]
     return row
 
 
