@@ -72,21 +72,27 @@ class Course:
             accuracy = Examiner(episodes, task.step_budget).accuracy
             while mastering is None or accuracy(mastering.problem.best.program) < ladder.accuracy:
                 mastering = self._attempt(ladder, rung, size, new_stage, mastering)
-                if self.run.stopping or mastering.exhausted:
+                if self._is_over(mastering):
                     return mastering
                 if accuracy(mastering.problem.best.program) < ladder.accuracy:
                     self._widen(ladder)
             self.records[-1].rung["mastered"].append(size)
         while True:
             mastering = self._attempt(ladder, task, None, new_stage, mastering)
-            if mastering.record.solved or self.run.stopping or mastering.exhausted:
+            if mastering.record.solved or self._is_over(mastering):
                 self.length += ladder.length_step
                 return mastering
             self._widen(ladder)
 
+    @property
+    def _widest(self) -> bool:
+        return self.length >= self.limits.statements and MEMORIES[self.memory] == MEMORIES[-1]
+
+    def _is_over(self, stage: Stage) -> bool:
+        return self.run.stopping or (stage.exhausted and self._widest)
+
     def _attempt(self, ladder: Ladder, task: Task, size: int | None, new_stage: NewStage, last: Stage | None) -> Stage:
         memory, limits = MEMORIES[self.memory], self.limits
-        widest = self.length >= limits.statements and memory == MEMORIES[-1]
         limits = replace(limits, statements=min(self.length, limits.statements))
         limits = limits if memory == "heap" else replace(limits, scratch=0)
         limits = replace(limits, recursion=False) if memory == "registers" else limits
@@ -94,7 +100,7 @@ class Course:
         stage = new_stage(
             len(self.records), task, limits, memory != "registers", carried.problem.best if carried else None
         )
-        self._run(stage, None if widest else ladder.patience)
+        self._run(stage, None if self._widest else ladder.patience)
         stage.record.rung = {"size": size, "statements": limits.statements, "memory": memory, "mastered": []}
         if carried and stage.record.found_by == "start":
             stage.record.found_by = carried.record.found_by

@@ -10,6 +10,7 @@ from cc.references import References
 from tensor_computer.discrete.machine import run
 from tensor_computer.isa.opcodes import Op
 from tensor_computer.learn.imitation.method import Imitation
+from tensor_computer.learn.ladder import Ladder
 from tensor_computer.learn.learner import Learner
 from tensor_computer.learn.limits import Limits
 from tensor_computer.learn.search.population import Search
@@ -106,6 +107,12 @@ def test_a_reference_may_recur_deeper_than_python_does():
 
     task = SpecifiedTask(triangle, [Word(0, 900)], lambda n: 50_000)
     assert imitate(task, "int triangle(int n) { return n ? n + triangle(n - 1) : 0; }", recursion=True).solved
+
+
+def test_a_ladder_widens_until_the_clone_fits():
+    learner = Learner(None, None, imitation=Imitation(BUILT_IN), ladder=Ladder(length=2, sizes=[]))
+    learned = learner.learn(Run(quiet=True), named("gcd"))
+    assert (learned.stages[0].solved, learned.solved) == (False, True)
 
 
 def test_what_cannot_be_cloned_is_named():
