@@ -14,6 +14,8 @@ def callable_stages(tasks: Sequence[Task], calls: Calls) -> list[Sequence[str]]:
     names = [task.name for task in tasks]
     if not isinstance(calls, Mapping) or not all(isinstance(each, list | tuple) for each in calls.values()):
         raise UserError(f"calls={calls}: give each stage a list, such as +calls.bubble_sort=[order,bubble_pass].")
+    if len(tasks) == 1:  # an experiment's `calls` stay when its curriculum is emptied
+        return [[]]
     for caller, callees in calls.items():
         if caller not in names:
             raise UserError(f"calls: there is no stage named {caller}. The stages are {', '.join(names)}.")

@@ -37,6 +37,10 @@ def test_calls_that_cannot_be_made_are_refused(calls, message):
         learn(classical.maximum, curriculum=STAGES, calls=calls, learner=SEARCH)
 
 
+def test_an_experiments_calls_do_not_stand_in_the_way_of_learning_directly():
+    assert learn(classical.add, calls={"add": ["multiply"], "multiply": []}, learner=SEARCH, seconds=None).solved
+
+
 def rungs(learned):
     return [(stage.task, *stage.rung.values()) for stage in learned.stages]
 
