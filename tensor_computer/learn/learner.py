@@ -152,5 +152,8 @@ def _row_in(vocabulary: Vocabulary, routine: Routine) -> Row | None:
 
 
 def _keep(run: Run, shared: SharedLibrary | None, routine: Routine, given: Sequence[Subroutine]) -> None:
-    if shared and not shared.keep(routine.subroutine, with_callees(given)):
-        run.progress.say(f"{routine.name} calls a routine of learn.library, so it is not added to {shared.path}.")
+    try:
+        if shared:
+            shared.keep(routine.subroutine, with_callees(given))
+    except UserError as error:  # which must not cost the run what it has learned
+        run.progress.say(f"{routine.name} is not added to the shared library: {error}")

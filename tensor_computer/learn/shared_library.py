@@ -27,7 +27,7 @@ class SharedLibrary:
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(str(path))
-        if self.path.suffix != ".txt" or not self.path.parent.is_dir():
+        if self.path.suffix.lower() != ".txt" or not self.path.parent.is_dir():
             raise UserError(f"shared_library={path}: name a .txt file, new or not, in a folder that exists.")
         text = self._text()
         self.earlier = load_routines(self.path) if _names(text) else []  # from other runs
@@ -50,13 +50,16 @@ class SharedLibrary:
             raise UserError(f"{self.path}: its {routine.name} is wrong for the task {task.name}. Rename or delete it.")
         return routine
 
-    def keep(self, routine: Subroutine, given: Sequence[Subroutine]) -> bool:
-        """Add a routine and what it calls, and say whether it could be: the file has to stand without `given`."""
+    def keep(self, routine: Subroutine, given: Sequence[Subroutine]) -> None:
+        """Add a routine and what it calls, or raise why not. The file has to stand without `given`."""
         from filelock import FileLock  # slow to import
 
         needed = with_callees([routine])
-        if any(each in given for each in needed):
-            return False
+        for each in needed:
+            if each in given:
+                raise UserError(f"it calls {each.name}, of learn.library.")
+            if self.routines.get(_key(each.name), each).pseudocode != each.pseudocode:
+                raise UserError(f"{self.path} has another {each.name} already.")
         try:
             with FileLock(f"{self.path}.lock"):  # other runs may be adding theirs
                 text = self._text().rstrip()
@@ -67,7 +70,6 @@ class SharedLibrary:
         except OSError as error:
             raise UserError(f"{self.path}: cannot be written: {error.strerror}.") from None
         self.routines.setdefault(_key(routine.name), routine)
-        return True
 
     def _text(self) -> str:
         text = read_text(self.path, MAX_BYTES) if self.path.exists() else ""

@@ -49,6 +49,12 @@ def pseudocode(path):
     load_routines(path)
 
 
+def shared_library(path):
+    from tensor_computer.learn.shared_library import SharedLibrary
+
+    SharedLibrary(path)
+
+
 def sn_file(path):
     from umrnn.files import sn
 
@@ -144,6 +150,7 @@ READERS = {
     "table": Reader(examples, "table.csv", TABLES),
     "records": Reader(examples, "records.jsonl", RECORDS),
     "pseudocode": Reader(pseudocode, "routines.txt", [ROUTINES]),
+    "library": Reader(shared_library, "library.txt", contents("tests/learn/library_v*.txt")),
     "events": Reader(sn_file, "events.sn", contents("tests/umrnn/sn_v*/events.sn")),
     "patterns": Reader(sn_file, "patterns.sn", contents("tests/umrnn/sn_v*/patterns.sn")),
     "checkpoint": Reader(checkpoint, "checkpoint.pt", contents("tests/harness/checkpoint_v*.pt")),

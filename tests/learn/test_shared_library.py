@@ -7,7 +7,9 @@ import pytest
 
 from tensor_computer.learn.api import learn
 from tensor_computer.learn.learner import Learner
+from tensor_computer.learn.limits import Limits
 from tensor_computer.learn.shared_library import SharedLibrary
+from tensor_computer.statements.parsing.source import MAX_BYTES
 from tensor_computer.tasks import classical
 from train_harness.errors import UserError
 
@@ -37,6 +39,20 @@ def test_runs_add_their_routines_and_later_ones_may_call_them(tmp_path):
 def test_a_task_is_never_offered_its_own_routine_which_stays_frozen(tmp_path):
     (path := tmp_path / "library.txt").write_text(text := FIRST_VERSION + "\n\ndef add(a, b):\n    return b + a + 0\n")
     assert offered(learn_with(path, classical.add)) == ["swap"]
+    assert path.read_text() == text
+
+
+def test_a_routine_is_not_saved_to_call_another_of_its_helpers_name(tmp_path):
+    (path := tmp_path / "library.txt").write_text(text := FIRST_VERSION + "\n\ndef mix(a, b):\n    return a - b\n")
+    start = "def add(a, b):\n    return mix(a, b)\n\ndef mix(a, b):\n    return a + b\n"
+    learner = Learner(None, limits=Limits(operations=["XOR"]), start=start, shared_library=path)
+    assert learn(classical.add, learner=learner, seconds=None).solved
+    assert path.read_text() == text
+
+
+def test_a_full_library_does_not_cost_the_run_its_result(tmp_path):
+    (path := tmp_path / "library.txt").write_text(text := FIRST_VERSION + "#" * (MAX_BYTES - len(FIRST_VERSION) - 8))
+    assert learn_with(path, classical.add).solved
     assert path.read_text() == text
 
 
