@@ -31,7 +31,7 @@ class Evolution:
 
     def replacements(self, fitness: Sequence[float], random: Generator) -> list[tuple[int, int]]:
         """Each of the least fit members, with one of the fittest to copy. None gives way to one that is no fitter."""
-        ranked = np.lexsort((random.random(len(fitness)), fitness)).tolist()
+        ranked = np.lexsort((random.random(len(fitness)), np.array(fitness))).tolist()
         count = min(max(round(self.exploit * len(ranked)), self.exploit > 0), len(ranked) // 2)
         pairs = [(loser, ranked[-1 - random.integers(count)]) for loser in ranked[:count]]
         return [(loser, winner) for loser, winner in pairs if fitness[loser] < fitness[winner]]

@@ -11,7 +11,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from tensor_computer.isa.opcodes import Op
 from tensor_computer.learn.examiner import Examiner
-from tensor_computer.learn.gradient.descent import Gradients
+from tensor_computer.learn.gradient.descent import SHORTEST_PERIOD, Gradients
 from tensor_computer.learn.gradient.lessons import lesson_from
 from tensor_computer.learn.gradient.relaxations import Gumbel, Softmax, Sparsemax
 from tensor_computer.learn.gradient.schedules import Annealing
@@ -80,7 +80,7 @@ def test_a_seed_fixes_the_rows_even_across_an_interruption(tmp_path):
         return never(rows)
 
     cut, _ = descend(maximum, gradients, run=run, judge=interrupt)
-    assert sum(phase["steps"] for phase in cut.phases) == 2
+    assert sum(phase["steps"] for phase in cut.phases) == SHORTEST_PERIOD
     resumed = Run(tmp_path, quiet=True, device="cpu", resume=tmp_path)
     whole, other = (descend(maximum, gradients, seed=seed, judge=never)[0].rows for seed in (0, 1))
     assert np.array_equal(descend(maximum, gradients, run=resumed, judge=never)[0].rows, whole)
