@@ -19,6 +19,8 @@ from train_harness.errors import UserError
 PARSERS = ["isa", "tasks.readers", "statements.parsing", "statements.sketch", "statements.loading", "discrete.devices"]
 INSTRUMENTED = (
     *(f"tensor_computer.{name}" for name in PARSERS),
+    "tensor_computer.agents.networks.mnist",
+    "tensor_computer.agents.networks.pictures",
     "umrnn.files",
     "umrnn.vocabulary",
     "train_harness.record",

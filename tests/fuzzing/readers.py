@@ -1,10 +1,15 @@
 """Every reader of users' files, with sound files for the property tests and the fuzzer to damage."""
 
 import gzip
+import io
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
+
+from PIL import ExifTags, Image
+
+from tests.networks import shapes
 
 ROOT = Path(__file__).resolve().parents[2]
 TESTS = ROOT / "tests"
@@ -115,6 +120,29 @@ def policy(path):
     read_description(path)
 
 
+def picture(path):
+    from tensor_computer.agents.networks.pictures import ImageFormat, read_picture
+
+    for wanted in ImageFormat((3, 8, 8), digits=False), ImageFormat((1, 28, 28), digits=True):
+        assert read_picture(path, wanted).shape == wanted.shape
+
+
+def labelled_images(path):
+    from tensor_computer.agents.networks import mnist
+
+    for name in IDX.keys() - {path.stem}:
+        path.with_name(name).write_bytes(IDX[name])
+    images = mnist.read("train", path.parent)
+    assert len(images.pixels) == len(images.labels)
+
+
+def drawing(kind, mode):
+    exif, file = Image.Exif(), io.BytesIO()
+    exif[ExifTags.Base.Orientation] = 6
+    Image.fromarray(shapes.drawn(1, 0)[0][0]).convert(mode).save(file, kind, exif=exif)
+    return file.getvalue()
+
+
 def contents(pattern):
     return [path.read_bytes() for path in sorted(ROOT.glob(pattern))]
 
@@ -143,6 +171,9 @@ def turn(v):
     while v[0] % 2:
         v[0] = ~v[0] ** 2
 """
+MODES = {"PNG": "RGBA", "JPEG": "RGB", "BMP": "P", "GIF": "P", "TIFF": "F", "WEBP": "RGB", "PPM": "L"}
+IDX = shapes.files(train=2, test=2)
+IMAGES, LABELS = "train-images-idx3-ubyte", "train-labels-idx1-ubyte"
 READERS = {
     "assembly": Reader(program, "program.asm", contents("examples/*.asm")),
     "program": Reader(program, "program.bin", contents("tests/isa/program_v*.bin")),
@@ -162,5 +193,8 @@ READERS = {
         vocabulary, "chars.txt", [b'["a", "\\n", 98]', b'{"a": 1, "b": 0, "c": 2}', b"a\r\nb\r\n<unk>\r\n"]
     ),
     "policy": Reader(policy, "policy.json", contents("tests/agents/policy_v*/policy.json")),
+    "picture": Reader(picture, "picture.png", [*map(drawing, MODES, MODES.values())]),
+    "images": Reader(labelled_images, IMAGES, [IDX[IMAGES]]),
+    "labels": Reader(labelled_images, f"{LABELS}.gz", [gzip.compress(IDX[LABELS], mtime=0)]),
     "settings": Reader(settings, "settings.json", [b'{"version": 1, "overrides": ["seed=1"], "settings": {}}']),
 }

@@ -79,7 +79,12 @@ def test_bad_pictures_are_named(tmp_path, monkeypatch):
     seven().save(tmp_path / "seven.png")
     Image.new("L", (50, 50), 200).save(tmp_path / "blank.png")
     (tmp_path / "cut.png").write_bytes((tmp_path / "seven.png").read_bytes()[:99])
-    for name, message in [("blank.png", "looks blank"), ("cut.png", "damaged"), ("none.png", "cannot be read")]:
+    Image.new("F", (9, 9), np.nan).save(tmp_path / "nan.tif")
+    seven().save(tmp_path / "tag.tif")
+    offsets = b"\x11\x01\x04\x00"  # the tag of the pixels' place, and its type, which becomes a fraction
+    (tmp_path / "tag.tif").write_bytes((tmp_path / "tag.tif").read_bytes().replace(offsets, b"\x11\x01\x05\x00"))
+    causes = {"blank.png": "looks blank", "cut.png": "damaged", "none.png": "cannot be read"}
+    for name, message in (causes | {"nan.tif": "not a number", "tag.tif": "damaged"}).items():
         with pytest.raises(UserError, match=message):
             read_picture(tmp_path / name, DIGITS)
     monkeypatch.setattr(pictures, "MAX_PIXELS", 1000)

@@ -60,19 +60,21 @@ def read_picture(path: str | Path, wanted: ImageFormat) -> NDArray[np.uint8]:
 def _opened(path: str | Path, is_ink: bool) -> Image.Image:
     """Upright, in 8-bit RGB. What is transparent becomes white, or black behind light ink."""
     try:
-        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+        with warnings.catch_warnings(action="ignore"):  # of a size that is checked here, and of flawed metadata
             file = Image.open(io.BytesIO(read_bytes(path, MAX_FILE_BYTES)), formats=FILE_FORMATS)
-        if file.width * file.height > MAX_PIXELS:
-            raise Image.DecompressionBombError
-        picture = ImageOps.exif_transpose(file)
+            if file.width * file.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            picture = ImageOps.exif_transpose(file)
         if picture.mode[0] in "IF":  # Pillow would clip these at 255
             levels = np.asarray(picture, np.float32)
+            if not np.isfinite(levels).all():
+                raise UserError(f"{path}: has pixels that are infinite or not a number.")
             top = next((top for top in (1, 255) if levels.max() <= top), 65535)
-            picture = Image.fromarray((levels * (255 / top)).round().clip(0, 255).astype(np.uint8))
+            picture = Image.fromarray((levels.clip(0, top) * (255 / top)).round().astype(np.uint8))
         picture = picture.convert("RGBA")
     except Image.DecompressionBombError:
         raise UserError(f"{path}: has more than the limit of {MAX_PIXELS:,} pixels.") from None
-    except (OSError, ValueError, SyntaxError):
+    except (OSError, ValueError, TypeError, SyntaxError):
         raise UserError(f"{path}: is damaged, or not a picture in one of {', '.join(FILE_FORMATS)}.") from None
     drawn = np.asarray(picture.convert("L"))[np.asarray(picture.getchannel("A")) > 127]
     light_ink = is_ink and drawn.size and drawn.min() > 127
