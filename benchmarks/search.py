@@ -35,17 +35,18 @@ def rates(
     run_jobs: Callable[[Sequence[Job]], Any] = in_parallel,
     settings: Search = CHAINS_ONLY,
     rounds: int = ROUNDS,
+    clock: Callable[[], float] = time.perf_counter,
 ) -> tuple[float, float, float, float]:
     """Candidates and proposals a second; for each candidate, the instructions over all cases, and as vectors."""
     problem = Problem(task, Limits(), (), "length", np.random.default_rng(0))
     refinement = Refinement(problem, settings, [NO_ROW], (), np.random.default_rng(0), crew)
     population = refinement.population
     run_jobs(refinement.crew.jobs(population.walkers, 0))  # loads the kernels, and hands out the chains
-    started = time.perf_counter()
+    started = clock()
     for _ in range(rounds):
         run_jobs(refinement.crew.jobs(population.walkers, settings.round_work))
         population.collect()
-    seconds, candidates = time.perf_counter() - started, population.total("candidates")
+    seconds, candidates = clock() - started, population.total("candidates")
     each = (population.total(counter) / candidates for counter in ("steps", "executed"))
     return candidates / seconds, population.total("proposals") / seconds, next(each), next(each)
 
