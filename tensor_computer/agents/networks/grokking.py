@@ -34,6 +34,7 @@ AGREEMENT = 0.999  # with the transformer, at which its program counts as found
 EVALUATE_EVERY = 10
 MAX_STEPS = 10_000  # of a program, on one pair
 MAX_MODULUS = 1000
+TRAINED = "transformer done"  # a part of the checkpoint
 
 
 @dataclass(frozen=True)
@@ -107,14 +108,11 @@ def grok(
     pairs = addition.split(np.random.default_rng(run.seed))
     network = Transformer(addition.modulus, width).to(run.device)
     trainee = _Grokking(network, addition, {name: part.to(run.device) for name, part in pairs.items()})
-    outcome = train(
-        run, trainee, steps, optimizer=optimizer, schedule=Constant(), evaluate_every=EVALUATE_EVERY, name="transformer"
-    )
-    trainee.keep("after", outcome.steps)
+    trained, grokked = _trained(run, trainee, steps, optimizer)
     moments: dict[str, Any] = {}
-    for moment, kept in trainee.moments.items():
+    for moment, kept in trained.items():
         network.cpu().load_state_dict(kept["weights"])
-        share = run.remaining / (len(trainee.moments) - len(moments))
+        share = run.remaining / (len(trained) - len(moments))
         learned = _distilled(
             run, network, pairs["queried"], 0 if run.interrupted else min(search_seconds[moment], share)
         )
@@ -124,17 +122,17 @@ def grok(
         run.write(f"{name}.txt", learned.routine.pseudocode + "\n")
         run.progress.say(
             _described(
-                "At the end" if moment == "after" and not outcome.done else f"{moment.capitalize()} grokking",
+                "At the end" if moment == "after" and not grokked else f"{moment.capitalize()} grokking",
                 moments[moment],
             )
         )
     program, cases = moments["after"]["program"], len(pairs["test"])
-    solved = outcome.done and program["agreement"] >= AGREEMENT
+    solved = grokked and program["agreement"] >= AGREEMENT
     result = {
         "version": VERSION,
         "task": f"addition modulo {addition.modulus}",
         "solved": solved,
-        "grokked": outcome.done,
+        "grokked": grokked,
     }
     result |= {key: program[key] for key in ("found_by", "candidates", "instructions", "accuracy")}
     result |= {"parameters": 0, "held_out": {"cases": cases, "passed": round(cases * program["agreement"])}, **moments}
@@ -145,11 +143,30 @@ def grok(
         "Solved"
         if solved
         else "Not solved"
-        if outcome.done
-        else f"The transformer had not grokked after {outcome.steps:,} steps"
+        if grokked
+        else f"The transformer had not grokked after {trained['after']['step']:,} steps"
     )
     run.progress.say(f"\n{verdict}. Output: {run.folder}")
     return solved
+
+
+def _trained(run: Run, trainee: _Grokking, steps: int, optimizer: OptimizerFactory) -> tuple[dict[str, Any], bool]:
+    """The step and the weights of each moment, and whether it grokked. A resumed run keeps what had finished."""
+    if (saved := run.restore(TRAINED)) is None:
+        outcome = train(
+            run,
+            trainee,
+            steps,
+            optimizer=optimizer,
+            schedule=Constant(),
+            evaluate_every=EVALUATE_EVERY,
+            name="transformer",
+        )
+        trainee.keep("after", outcome.steps)
+        saved = {"moments": trainee.moments, "grokked": outcome.done}
+        if not outcome.stopped:
+            run.save(TRAINED, saved)
+    return saved["moments"], saved["grokked"]
 
 
 @torch.no_grad()
