@@ -66,7 +66,7 @@ class _Hand:
     def send(self, walkers: Sequence[Walker], work: int) -> Any:
         """Start a round, and return its future."""
         if walkers[0].cases is self.cases and [mirror.walker for mirror in self.mirrors] == walkers:
-            message = work, None, [mirror.changes() for mirror in self.mirrors]
+            message: tuple[Any, ...] = work, None, [mirror.changes() for mirror in self.mirrors]
         else:
             self.mirrors, self.cases = [*map(Mirror, walkers)], walkers[0].cases
             message = work, self.cases, [walker.state_dict() for walker in walkers]
