@@ -44,11 +44,15 @@ def run_soft(program, arguments):
     return outcome_of(machine(encode(program.code).to("cuda"), machine.start(program, [arguments]), steps + 1))
 
 
-@pytest.mark.parametrize("seed", range(8))
+SOFT = Engine(run_soft, skips_faults=True)
+
+
+@pytest.mark.parametrize("seed", range(SOFT.seeds))
 def test_the_soft_machine_equals_the_exact_machine(seed):
-    check(Engine(run_soft, skips_faults=True), generate(seed))
+    check(SOFT, generate(seed))
 
 
 @pytest.mark.parametrize("fault", CORE_FAULTS, ids=lambda fault: fault.name)
 def test_the_soft_machine_faults_as_the_exact_machine_does(fault):
-    check(Engine(run_soft, skips_faults=True), generate(0, fault=fault, pieces=FAULTY_PIECES))
+    for seed in range(SOFT.seeds // 4):
+        check(SOFT, generate(seed, fault=fault, pieces=FAULTY_PIECES))
