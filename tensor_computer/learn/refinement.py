@@ -126,8 +126,8 @@ class Refinement:
         self.rounds, chains = state["rounds"], state["population"]
         if chains is None:
             self._random.bit_generator.state = json.loads(state["random"])
-        elif [*map(len, chains["walkers"])] == [len(walker.state_dict()) for walker in self.population.walkers]:
-            self.population.load_state_dict(chains)  # not so with other cores, or another device
+        else:
+            self.population.load_state_dict(chains)
         if self._enumeration and "told" in state:
             self._told = state["told"]
             self._enumeration = self._new_enumeration()

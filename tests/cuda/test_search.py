@@ -58,7 +58,7 @@ def test_a_checkpoint_keeps_the_population_and_opens_on_threads(device):
     for search in here, resumed:
         search.load_state_dict(there.state_dict(), lambda: False)
         assert search.rounds == 4
-    assert resumed.population.elders.keys() == there.population.elders.keys() != set()
+        assert search.population.elders.keys() == there.population.elders.keys() != set()
 
 
 @pytest.mark.slow

@@ -132,11 +132,16 @@ class Population:
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        """Go on from a checkpoint."""
+        """Go on from a checkpoint. With other cores or another device, the chains that it lacks start again."""
         self.random.bit_generator.state = json.loads(state.pop("random"))
-        for walker, saved in zip(self.walkers, state.pop("walkers"), strict=True):
-            walker.load_state_dict(saved)
+        chains, patience = state.pop("walkers"), state.pop("patience")
         vars(self).update(state)
+        for number, walker in enumerate(self.walkers):
+            if number < len(chains) and chains[number] and walker.state_dict():  # a GPU's chains store nothing
+                walker.load_state_dict(chains[number])
+                self.patience[number] = patience[number]
+            else:
+                self._restart(number)
 
     def _remember(self, walker: Walker) -> None:
         row = walker.row(BEST)
