@@ -4,6 +4,8 @@ import os
 import runpy
 import signal
 import socket
+from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -65,6 +67,17 @@ def test_chains_take_the_steps_that_they_take_on_threads(client):
     assert not said
 
 
+@pytest.mark.parametrize("chains", [3, 7])
+def test_a_search_resumed_on_other_workers_keeps_its_chains(chains):
+    before, after = (refinement_of(classical.bubble_sort, replace(SETTINGS, chains=n), Crew) for n in (5, chains))
+    for _ in range(4):
+        before.advance()
+    after.load_state_dict(deepcopy(before.state_dict()), lambda: False)
+    assert states(after)[:5] == states(before)[:chains]
+    assert after.population.elders.keys() == before.population.elders.keys() != set()
+    after.advance()
+
+
 def test_a_command_finds_the_same_program_through_a_schedulers_address(client, tmp_path):
     for name, where in {"threads": "null", "workers": client.scheduler.address}.items():
         settings = [
@@ -75,6 +88,16 @@ def test_a_command_finds_the_same_program_through_a_schedulers_address(client, t
         ]
         assert launch("train", [*settings, f"cluster={where}", f"hydra.run.dir={tmp_path / name}"]) == 0
     assert (tmp_path / "threads/program.asm").read_text() == (tmp_path / "workers/program.asm").read_text()
+
+
+def test_a_scheduler_without_the_project_is_no_lost_worker(client, monkeypatch):
+    def loads(*_, **__):
+        raise ModuleNotFoundError("No module named 'tensor_computer'")
+
+    _, there = searches(client, [])
+    monkeypatch.setattr("distributed.scheduler.deserialize", loads)
+    with pytest.raises(UserError, match="scheduler need this release"):
+        there.advance()
 
 
 def test_a_local_cluster_turns_to_loopback_alone(client, hosts):

@@ -105,13 +105,23 @@ class ClusterCrew(Crew):
         for address, share in shares.items():
             hand = self._hands[address]
             try:
-                hand.actor = hand.actor or self._awaited(hand, hand.future)
+                hand.actor = hand.actor or self._started(hand)
                 jobs.append(partial(self._receive, hand, hand.send(share, work), work))
-            except ModuleNotFoundError as error:
-                raise UserError(f"The Dask worker at {address} lacks {error.name}. Install it there too.") from None
             except LOST:
                 jobs.append(partial(self._stand_in, hand, share, work))
         return jobs
+
+    def _started(self, hand: _Hand) -> Any:
+        """A worker's actor. The scheduler unpickles the request too, and fails as a lost worker would."""
+        try:
+            return self._awaited(hand, hand.future)
+        except Exception as error:
+            if hand.future.status != "error" or hand.address not in self._present():
+                raise
+            raise UserError(
+                f"The Dask worker at {hand.address} cannot start a search. It and the scheduler need this release of "
+                f"the project. {type(error).__name__}: {error}".splitlines()[0]
+            ) from None
 
     def _receive(self, hand: _Hand, reply: Any, work: int) -> None:
         try:
