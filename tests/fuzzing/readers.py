@@ -120,6 +120,13 @@ def policy(path):
     read_description(path)
 
 
+def gui_agent(path):
+    from tensor_computer.agents.gui.agent import load_agent
+
+    path.with_name("program.asm").write_text("HALT\n")
+    load_agent(path.parent)
+
+
 def picture(path):
     from tensor_computer.agents.networks.pictures import ImageFormat, read_picture
 
@@ -171,6 +178,8 @@ def turn(v):
     while v[0] % 2:
         v[0] = ~v[0] ** 2
 """
+READING_AGENT = b"""{"format": "tensor-computer GUI agent", "version": 1, "task": "email-file", "sees": "both",
+"model": "a/model", "examples": {"Send a.txt to Bo.": {"file": "a.txt", "to": "Bo"}}}"""
 MODES = {"PNG": "RGBA", "JPEG": "RGB", "BMP": "P", "GIF": "P", "TIFF": "F", "WEBP": "RGB", "PPM": "L"}
 IDX = shapes.files(train=2, test=2)
 IMAGES, LABELS = "train-images-idx3-ubyte", "train-labels-idx1-ubyte"
@@ -193,6 +202,7 @@ READERS = {
         vocabulary, "chars.txt", [b'["a", "\\n", 98]', b'{"a": 1, "b": 0, "c": 2}', b"a\r\nb\r\n<unk>\r\n"]
     ),
     "policy": Reader(policy, "policy.json", contents("tests/agents/policy_v*/policy.json")),
+    "agent": Reader(gui_agent, "agent.json", [*contents("tests/gui/agent-v*/agent.json"), READING_AGENT]),
     "picture": Reader(picture, "picture.png", [*map(drawing, MODES, MODES.values())]),
     "images": Reader(labelled_images, IMAGES, [IDX[IMAGES]]),
     "labels": Reader(labelled_images, f"{LABELS}.gz", [gzip.compress(IDX[LABELS], mtime=0)]),
