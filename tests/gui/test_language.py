@@ -17,7 +17,8 @@ EXAMPLES = [
 ]
 
 
-def test_a_tree_of_answers_scores_as_each_would_alone(tmp_path):
+@pytest.mark.parametrize("family", ["llama", "qwen2"])
+def test_a_tree_of_answers_scores_as_each_would_alone(tmp_path, family):
     transformers, tokenizers = pytest.importorskip("transformers"), pytest.importorskip("tokenizers")
     letters = tokenizers.Tokenizer(tokenizers.models.BPE({letter: n for n, letter in enumerate("abcd:")}, []))
     tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=letters)
@@ -25,7 +26,10 @@ def test_a_tree_of_answers_scores_as_each_would_alone(tmp_path):
     tokenizer.save_pretrained(tmp_path)
     torch.manual_seed(0)
     sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
-    network = transformers.LlamaForCausalLM(transformers.LlamaConfig(vocab_size=5, initializer_range=0.5, **sizes))
+    config = transformers.AutoConfig.for_model(
+        family, vocab_size=5, initializer_range=0.5, num_key_value_heads=1, **sizes
+    )
+    network = transformers.AutoModelForCausalLM.from_config(config)
     network.save_pretrained(tmp_path)
 
     def alone(prompt, answer):

@@ -9,6 +9,8 @@ import torch
 
 from train_harness.errors import UserError, needs_extra
 
+DATA_ONLY = {"trust_remote_code": False, "use_safetensors": True}  # a shared agent names its own model
+
 
 class LanguageModel:
     """A causal model from `transformers`, by its name on the Hugging Face hub or its folder. It runs on the CPU."""
@@ -18,8 +20,8 @@ class LanguageModel:
             import transformers
         transformers.logging.disable_progress_bar()
         try:
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-            self._network = transformers.AutoModelForCausalLM.from_pretrained(name, use_safetensors=True).eval()
+            self._tokenizer = transformers.AutoTokenizer.from_pretrained(name, **DATA_ONLY)
+            self._network = transformers.AutoModelForCausalLM.from_pretrained(name, **DATA_ONLY).eval()
         except (OSError, ValueError):
             raise UserError(
                 f"The language model {name} could not be loaded. Fetch it with `hf download {name}`, or name another "
