@@ -105,6 +105,21 @@ def test_a_page_reaches_no_server(tab, task):
             server.accept()
 
 
+def test_a_page_that_would_leave_stays(tab, task):
+    tab.start(task, training_episode(0, 0))
+    restarts = [*tab.restarts]
+    assert tab.browser.evaluate("navigation.navigate('elsewhere.html').committed.catch(e => e.name)") == "AbortError"
+    run(tab, 'fill(nth("box", 0), field(0))', 'click(find("button", "Far"))')
+    assert (tab.page.won, tab.restarts) == (True, restarts)
+
+
+def test_a_fault_in_a_page_is_not_put_down_to_the_browser(tab, tmp_path, monkeypatch):
+    monkeypatch.setattr("tensor_computer.agents.gui.tab.ATTEMPTS", 1)
+    (tmp_path / "plain.html").write_text("<p>Hello")
+    with pytest.raises(UserError, match=r"the page's script failed.*genProblem is not defined"):
+        tab.start(find_task(str(tmp_path / "plain.html")), training_episode(0, 0))
+
+
 def test_a_hung_browser_is_replaced_in_the_middle_of_an_episode(tab, task):
     tab.start(task, training_episode(0, 0))
     run(tab, 'fill(nth("box", 0), field(0))')
@@ -151,6 +166,8 @@ def test_a_run_learns_a_task_whose_agent_replays_as_does_an_old_one(tmp_path, ca
     result = json.loads((tmp_path / "result.json").read_text())
     assert result["success"] == {"click-link": 1.0}
     assert (tmp_path / "click-link" / "program.asm").stat().st_size == result["tasks"]["click-link"]["bytes"] < 10_000
+    assert launch("train", [f"resume={tmp_path}", "budget.seconds=0"]) == 0  # with no time to score it again
+    assert json.loads((tmp_path / "result.json").read_text())["tasks"] == result["tasks"]
     assert main(["replay", str(tmp_path / "click-link"), "--seed", "7", "--gif", str(tmp_path / "a.gif")]) == 0
     assert Image.open(tmp_path / "a.gif").n_frames == 2
     assert main(["replay", str(FIXTURE), "--episodes", "2"]) == 0

@@ -41,6 +41,10 @@ class BrowserError(Exception):
     """The browser has crashed, hung or refused a command."""
 
 
+class ScriptError(BrowserError):
+    """JavaScript has thrown an exception."""
+
+
 def find_chromium() -> str:
     """The browser's path."""
     if path := next(filter(None, map(shutil.which, NAMES)), None):
@@ -85,7 +89,7 @@ class Browser:
         """The value of some JavaScript, awaited if it is a promise."""
         (answer,) = self.send(("Runtime.evaluate", {"expression": script, "returnByValue": True, "awaitPromise": True}))
         if thrown := answer.get("exceptionDetails"):
-            raise BrowserError(thrown["exception"].get("description", thrown["text"]).partition("\n")[0])
+            raise ScriptError(thrown["exception"].get("description", thrown["text"]).partition("\n")[0])
         return answer["result"].get("value")
 
     def close(self) -> None:

@@ -47,21 +47,29 @@ def learn_gui(
         scores_of(model)
     saved = run.restore("gui") or {"learned": {}, "skills": []}
     learned, skills = saved["learned"], [Skill(*skill) for skill in saved["skills"]]
-    reports: dict[str, dict[str, Any]] = {}
+    reports: dict[str, dict[str, Any]] = dict(learned)
+
+    def checkpoint(name: str) -> None:
+        learned[name] = reports[name]
+        run.save("gui", {"learned": learned, "skills": [astuple(skill) for skill in skills]})
+
     with Tab() as tab:
         for task, sees in plan:
             reader = model if task.name in scored else None
             examples = _examples(run, tab, task) if reader and not run.stopping else ()
             if run.stopping:
                 break
-            report = learned.get(task.name) or _learn(run, tab, task, sees, learner, skills, reads=bool(reader))
-            if task.name not in learned and not run.stopping:
-                learned[task.name] = report
-                run.save("gui", {"learned": learned, "skills": [astuple(skill) for skill in skills]})
-            agent = Agent(task, sees, compile_program(report["program"]), reader, examples)
-            reports[task.name] = report | _keep(run, tab, agent, report["program"])
-            if task.name in scored:
+            if task.name not in learned:
+                reports[task.name] = _learn(run, tab, task, sees, learner, skills, reads=bool(reader))
+                if not run.stopping:
+                    checkpoint(task.name)
+            source = reports[task.name]["program"]
+            agent = Agent(task, sees, compile_program(source), reader, examples)
+            reports[task.name] |= _keep(run, tab, agent, source)
+            if task.name in scored and "success" not in reports[task.name]:
                 reports[task.name] |= _score(run, tab, agent, episodes)
+                if task.name in learned and not run.interrupted:
+                    checkpoint(task.name)
     success = {name: reports.get(name, {}).get("success", 0.0) for name in scored}
     missed = [name for name in scored if success[name] < target]
     result = {"solved": not missed, "success": success, "target": target, "model": model, "seconds": run.elapsed}

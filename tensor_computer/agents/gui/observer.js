@@ -15,6 +15,7 @@ window.observer = (() => {
 
   // An episode lives on one page, so nothing may block it or leave it.
   window.alert = window.confirm = window.prompt = window.open = () => null;
+  navigation.addEventListener("navigate", event => event.destination.sameDocument || event.preventDefault());
   addEventListener("submit", event => event.preventDefault());
   addEventListener("click", event => event.target.closest?.("a[href]:not([href^='#'])") && event.preventDefault());
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from tensor_computer.agents.gui.browser import PATIENCE_SECONDS, Browser, BrowserError, Command
+from tensor_computer.agents.gui.browser import PATIENCE_SECONDS, Browser, BrowserError, Command, ScriptError
 from tensor_computer.agents.gui.page import HEIGHT, WIDTH, Action, Button, Element, Page, Sees, mouse_parts
 from tensor_computer.agents.gui.tasks import Task
 from tensor_computer.isa.devices import Port
@@ -93,10 +93,11 @@ class Tab:
             except BrowserError as error:
                 self.close()
                 self.restarts.append(str(error))
+                culprit = "the page's script" if isinstance(error, ScriptError) else "the browser"
             else:
                 self.seconds += time.perf_counter() - started
                 return result or b""
-        raise UserError(f"{self.task.reference}: the browser failed {ATTEMPTS} times in a row: {self.restarts[-1]}")
+        raise UserError(f"{self.task.reference}: {culprit} failed {ATTEMPTS} times in a row: {self.restarts[-1]}")
 
     def _begin(self, browser: Browser) -> None:
         if self._shown != self.task:
