@@ -19,6 +19,7 @@ from tensor_computer.agents.gui.agent import load_agent
 from tensor_computer.agents.gui.bridge import Player
 from tensor_computer.agents.gui.browser import BrowserError, find_chromium
 from tensor_computer.agents.gui.compiler import compile_program
+from tensor_computer.agents.gui.job import learn_gui
 from tensor_computer.agents.gui.learner import GuiLearner
 from tensor_computer.agents.gui.page import State
 from tensor_computer.agents.gui.tab import Tab, training_episode
@@ -183,6 +184,12 @@ def test_a_bad_agent_is_refused(tmp_path, change, message):
     (tmp_path / "agent.json").write_text(json.dumps(json.loads((FIXTURE / "agent.json").read_text()) | change))
     with pytest.raises(UserError, match=message):
         load_agent(tmp_path)
+
+
+@pytest.mark.parametrize("tasks", [3, None, "click-button"])
+def test_tasks_are_a_list(tasks):
+    with pytest.raises(UserError, match="are lists"):
+        learn_gui(Run(quiet=True), GuiLearner(), tasks)
 
 
 def test_a_missing_browser_says_what_to_install(monkeypatch, tmp_path):

@@ -82,7 +82,7 @@ def learn_gui(
 
 
 def _plan(curriculum: Sequence[str], tasks: Sequence[str], from_pixels: Sequence[str]) -> list[tuple[Task, Sees]]:
-    if any(isinstance(names, str) or names is None for names in (curriculum, tasks, from_pixels)):
+    if any(isinstance(names, str) or not isinstance(names, Sequence) for names in (curriculum, tasks, from_pixels)):
         raise UserError("tasks, from_pixels and curriculum are lists, such as 'tasks=[click-button,login-user]'.")
     plan: list[tuple[Task, Sees]] = [(find_task(str(name)), "elements") for name in (*curriculum, *tasks)]
     plan += [(find_task(str(name)), "pixels") for name in from_pixels]
