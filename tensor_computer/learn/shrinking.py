@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import permutations, product
 from typing import Any
 
 import numpy as np
@@ -83,9 +84,9 @@ def delete_dead_code(problem: Problem) -> None:
 
 
 def _plainer(vocabulary: Vocabulary, row: Row) -> Iterator[Row]:
-    """The row with plainer constants, with an `if` for a `while`, or with a copy for an operation on an odd constant.
+    """The row with plainer constants, with an `if` for a `while`, or without a statement's odd constant.
 
-    That last is how `x / 57` goes, where it stands for 0 on every known case only because they are small.
+    That last is how `x / 57` for 0 goes, and `x & 0x6311a0` for `x < 0`, which only small cases excuse.
     """
     forms, operands = [vocabulary.forms[kind] for kind in row[:, KIND]], row[:, FIRST_OPERAND:]
 
@@ -105,9 +106,17 @@ def _plainer(vocabulary: Vocabulary, row: Row) -> Iterator[Row]:
         read = operands[slot, : form.operands].tolist()
         if form.family == Family.WHILE and (once := vocabulary.kinds.get(form.name.replace("while", "if"))):
             yield changed((slot, KIND), once)
-        if form.family == Family.COMPUTE and any(value < VARIABLE and value not in SMALL_CONSTANTS for value in read):
-            for value in (0, *(value for value in read if value >= VARIABLE)):
+        if all(value >= VARIABLE or value in SMALL_CONSTANTS for value in read):
+            continue
+        variables = [value for value in read if value >= VARIABLE]
+        if form.family == Family.COMPUTE:
+            for value in (0, *variables):
                 yield changed((slot, [KIND, FIRST_OPERAND]), [vocabulary.kinds["MOV"], value])
+        elif form.family in (Family.IF, Family.WHILE):
+            tests = [kind for kind, other in enumerate(vocabulary.forms) if other.family == form.family]
+            for kind, variable in product(tests, variables):
+                for pair in permutations((variable, 0)):
+                    yield changed((slot, [KIND, FIRST_OPERAND, FIRST_OPERAND + 1]), [kind, *pair])
 
 
 def _reductions(problem: Problem, routine: Routine) -> Iterator[Routine]:
