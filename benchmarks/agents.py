@@ -121,10 +121,18 @@ def _print_tables(folder: Path) -> None:
     print_table(f"{EPISODES} fresh episodes, by seed", header, rows)
     rows = []
     for seed, run in Results(folder / "looking.json").results.items():
-        ways = run, run["every_kth"], run["threshold"]
+        ways = run, run["every_kth"], run["threshold_same_calls"], run["threshold"]
         cells = [f"{way['accuracy']:.2%} at {way['call_reduction']:.1f}×" for way in ways]
         rows.append([seed, f"{run['accuracy_always']:.2%}", *cells, f"{run['cpu_seconds']:.0f}"])
-    header = ["Seed", "Every frame", "Program", "Every k-th", "Threshold", "CPU s of search"]
+    header = [
+        "Seed",
+        "Every frame",
+        "Program",
+        "Every k-th",
+        "Threshold, as often",
+        "Threshold, for reward",
+        "CPU s of search",
+    ]
     print_table("When to look: accuracy, and how many times fewer calls", header, rows)
 
 

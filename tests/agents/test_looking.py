@@ -53,6 +53,7 @@ def test_on_steady_images_it_learns_to_invoke_the_encoder_only_at_cuts(learned):
     result = json.loads((learned / "result.json").read_text())
     assert result["accuracy"] == result["accuracy_always"]
     assert 8 < result["call_reduction"] == result["frames"] / result["calls"]
+    assert result["threshold_same_calls"]["calls"] >= result["calls"]
     assert 0 < result["encoder_passes"] <= result["calls"]
     assert Image.open(learned / "looks.png").width > 100
 
@@ -81,6 +82,14 @@ def test_a_threshold_earns_the_same_when_played_step_by_step(scenes, difference,
     earned = watched(scenes, streams, Threshold(difference, level).looks(scenes, streams)).reward(0.1)
     total, steps = play(Gate(scenes, 0.1), lambda seen: int(seen[6] == 0 or seen[place] > level), 3)
     assert earned == pytest.approx(1 + total / steps)
+
+
+@pytest.mark.parametrize("difference", ["change", "coarse_departure"])
+def test_a_threshold_is_given_as_many_calls_as_the_program(scenes, difference):
+    streams = np.array([*map(scenes.stream, range(8))])
+    threshold = Threshold.spending(difference, scenes, streams, 0.2)
+    higher = threshold._replace(level=threshold.level + 1)
+    assert higher.looks(scenes, streams).mean() < 0.2 <= threshold.looks(scenes, streams).mean()
 
 
 def test_even_looks_are_at_least_as_many():

@@ -16,14 +16,14 @@ from tensor_computer.agents.looking.clips import Clips, Footage
 from tensor_computer.agents.looking.encoder import Encoder, Head
 from tensor_computer.agents.looking.gate import LABELS, Gate, GateTask, Scenes
 from tensor_computer.agents.looking.program import WEIGHTS, Watcher, watch
-from tensor_computer.agents.looking.schedules import Threshold, Watched, evenly, watched
+from tensor_computer.agents.looking.schedules import Watched, evenly, thresholds, watched
 from tensor_computer.learn.racing.search import Racing
 from train_harness.errors import UserError
 from train_harness.run import Run
 
 NAME = "when_to_look"
 DISCOUNT = 0.85  # a look's effect ends at the next cut
-TUNING_STREAMS = 64
+VERSION = 1
 
 
 class _InterruptedError(Exception):
@@ -67,10 +67,10 @@ def _learn(run: Run, footage: Footage, encoder: Encoder, racing: Racing, price: 
     run.write(WEIGHTS, safetensors.numpy.save(watcher.tensors))
     run.progress.say(f"\n{evaluator.programs.pseudocode(found.row)}\n")
 
-    threshold = Threshold.tuned(scenes, np.array([*map(scenes.stream, range(TUNING_STREAMS))]), price)
     return {
+        "version": VERSION,
         "task": NAME,
-        **_tested(run, watcher, encoder, head, footage, test, threshold, price, count),
+        **_tested(run, watcher, encoder, head, footage, test, scenes, price, count),
         "encoder": encoder.name,
         "images": {"training": len(training.stills), "test": len(test.stills), "labelled": test.labels is not None},
         "found_by": found.found_by,
@@ -87,7 +87,7 @@ def _tested(
     head: Head,
     footage: Footage,
     clips: Clips,
-    threshold: Threshold,
+    training: Scenes,
     price: float,
     count: int,
 ) -> dict[str, Any]:
@@ -109,7 +109,7 @@ def _tested(
         "frames": looks.size,
         "encoder_passes": passes,
         "every_kth": watched(scenes, streams, evenly(streams, int(looks.sum()))).figures(price),
-        "threshold": threshold._asdict() | watched(scenes, streams, threshold.looks(scenes, streams)).figures(price),
+        **thresholds(training, scenes, streams, price, looks.mean()),
     }
 
 
@@ -133,5 +133,5 @@ def _attend(run: Run, encoder: Encoder, title: str, done: int, total: int) -> No
 def _summary(result: dict[str, Any]) -> str:
     always = {"accuracy": result["accuracy_always"], "calls": result["frames"]}
     rows = {"The program": result, "Every frame": always, "Every k-th frame": result["every_kth"]}
-    rows["A tuned threshold"] = result["threshold"]
-    return "\n".join(f"{name:<18} {row['accuracy']:7.2%} right, {row['calls']:>7,} calls" for name, row in rows.items())
+    rows |= {"A threshold, as often": result["threshold_same_calls"], "A tuned threshold": result["threshold"]}
+    return "\n".join(f"{name:<22} {row['accuracy']:7.2%} right, {row['calls']:>7,} calls" for name, row in rows.items())
