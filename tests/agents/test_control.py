@@ -29,7 +29,7 @@ from tensor_computer.isa.files import load_program
 from tensor_computer.learn.racing.proposals import Proposer
 from tensor_computer.learn.racing.search import Racing
 from tensor_computer.statements.vocabulary import NO_ROW
-from tests.agents.corridor import Corridor, expert
+from tests.agents.corridor import WIDTH, Corridor, expert
 from train_harness.errors import UserError
 from train_harness.launcher import CONF
 from train_harness.run import Run
@@ -187,6 +187,23 @@ def test_each_of_several_environments_gets_its_own_files(tmp_path):
     assert learn_policies(Run(tmp_path, quiet=True), task, RACING)
     assert [*json.loads((tmp_path / "result.json").read_text())["environments"]] == task.names
     assert load_policy(tmp_path / "CliffWalking-v1")(36) in range(4)  # a Discrete observation is a bare number
+
+
+def test_stacked_frames_are_filmed(tmp_path, monkeypatch):
+    stacked = gymnasium.envs.registration.EnvSpec(
+        "Stacked-v0", lambda: gymnasium.wrappers.FrameStackObservation(Corridor(), 2)
+    )
+    monkeypatch.setitem(gymnasium.registry, stacked.id, stacked)
+    learn_policies(Run(tmp_path, quiet=True), replace(TASK, id=stacked.id, episodes=1), replace(RACING, rounds=0))
+    width, height = Image.open(tmp_path / "episode.gif").size
+    assert width / height == WIDTH / 2
+
+
+def test_a_bad_option_or_reward_is_named():
+    with pytest.raises(UserError, match=r"task\.options: KeyError"):
+        GymTask("FrozenLake-v1", options={"map_name": "9x9"}).open("FrozenLake-v1")
+    with pytest.raises(UserError, match="reward of nan"):
+        play(gymnasium.wrappers.TransformReward(gymnasium.make("CartPole-v1"), lambda _: np.nan), lambda _: 0, 0)
 
 
 def test_a_policy_of_version_1_still_balances_the_pole():

@@ -5,6 +5,7 @@ from importlib import import_module
 from operator import itemgetter
 from typing import Any
 
+from tensor_computer.tasks.sampling.targets import describe_error
 from train_harness.errors import UserError, needs_extra
 
 with needs_extra("agents"):
@@ -34,6 +35,8 @@ def make(name: str, options: Mapping[str, Any] | None = None, max_steps: int | N
         environment = gymnasium.make(name, max_episode_steps=max_steps, disable_env_checker=True, **(options or {}))
     except (gymnasium.error.Error, ModuleNotFoundError, TypeError) as error:
         raise UserError(f"task.id={name}: {' '.join(str(error).split())}") from None
+    except (LookupError, ValueError, AssertionError) as error:  # the environment's own objections to an option
+        raise UserError(f"task.id={name} could not be made with task.options: {describe_error(error)}.") from None
     if environment.spec.max_episode_steps is None:
         environment = gymnasium.wrappers.TimeLimit(environment, LONGEST_EPISODE)
     return _Unstuck(environment) if name.startswith("MinAtar/") else environment

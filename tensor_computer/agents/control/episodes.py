@@ -1,5 +1,6 @@
 """Playing episodes: for their returns, and to explore."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from tensor_computer.agents.control.critic import Outcomes
 from tensor_computer.agents.control.environments import FRESH_EPISODES
 from tensor_computer.agents.control.player import Player
+from train_harness.errors import UserError
 
 
 class Experience(NamedTuple):
@@ -33,7 +35,7 @@ def play(environment: Any, policy: Callable[[Any], int], seed: int, repeats: int
             seen[key] = seen.get(key, 0) + 1
             cut = cut or seen[key] == repeats
         if ended or cut:
-            return float(total), steps
+            return _finite(total), steps
 
 
 def explore(environment: Any, player: Player, whims: Sequence[float], steps: int, random: Generator) -> Experience:
@@ -50,10 +52,16 @@ def explore(environment: Any, player: Player, whims: Sequence[float], steps: int
             action = own if action < 0 else action
             words.append(player.words.copy())
             observation, reward, ended, cut, _ = environment.step(action)
-            outcomes.append((action, float(reward), bool(ended)))
+            outcomes.append((action, _finite(reward), bool(ended)))
             over = ended or cut or step == steps
             if over and not ended:
                 player(observation)
                 words.append(player.words.copy())
                 outcomes.append((-1, 0.0, False))
     return Experience(np.array(words), Outcomes(*map(np.array, zip(*outcomes, strict=True))))
+
+
+def _finite(reward: float) -> float:
+    if not math.isfinite(reward):
+        raise UserError(f"The environment gave a reward of {reward}. Rewards must be finite.")
+    return float(reward)

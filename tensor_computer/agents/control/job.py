@@ -15,6 +15,8 @@ from tensor_computer.agents.control.task import GymTask
 from tensor_computer.learn.racing.search import Found, Racing
 from train_harness.run import Run
 
+VERSION = 1
+
 
 def learn_policies(run: Run, task: GymTask, racing: Racing) -> bool:
     """The environments share the time equally. The last one's files go in the run's folder, the others' below it."""
@@ -30,11 +32,11 @@ def learn_policies(run: Run, task: GymTask, racing: Racing) -> bool:
         folder = re.sub(r"[^\w-]+", "_", name) + "/" if later else ""
         if run.folder is not None:
             (run.folder / folder).mkdir(exist_ok=True)
+            earlier = {} if later or not number else {"environments": results}
+            run.write_json(f"{folder}result.json", results[name] | earlier)  # before the environment is asked to draw
             save_policy(run, folder, name, evaluator, found)
             run.write(f"{folder}program.asm", evaluator.programs.assembly(found.row, looping=True))
             run.write(f"{folder}episode.gif", film(evaluator.programs.agent(found.row), name, evaluator))
-        earlier = {} if later or not number else {"environments": results}
-        run.write_json(f"{folder}result.json", results[name] | earlier)
         run.progress.say(f"\n{evaluator.programs.pseudocode(found.row)}\n\n{_summary(results[name])}")
         if run.interrupted:
             break
@@ -55,6 +57,7 @@ def learn_policy(run: Run, task: GymTask, name: str, racing: Racing) -> tuple[Ep
         returns.append(play(evaluator.environment, decide, seed)[0])
     mean = float(np.mean(returns))
     result = {
+        "version": VERSION,
         "task": name,
         "solved": None if evaluator.ceiling is None else bool(mean >= evaluator.ceiling),
         "goal": evaluator.ceiling,

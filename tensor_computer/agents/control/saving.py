@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tensor_computer.agents import pictures
 from tensor_computer.agents.control import policy
@@ -40,7 +41,7 @@ def film(agent: Program, name: str, evaluator: Episodes) -> bytes:
     frames = []
 
     def watch(observation: Any) -> None:
-        frame = environment.render() if draws else np.atleast_3d(observation).astype(float).mean(axis=2)
+        frame = environment.render() if draws else _flattened(observation)
         stride = -(-max(frame.shape[:2]) // WIDEST_FRAME)
         frames.append(np.array(frame[::stride, ::stride]))
 
@@ -50,3 +51,9 @@ def film(agent: Program, name: str, evaluator: Episodes) -> bytes:
     if shown.dtype != np.uint8:
         shown = np.interp(shown, (shown.min(), shown.max()), (0, 255)).astype(np.uint8)
     return pictures.gif([*shown])
+
+
+def _flattened(observation: Any) -> NDArray[np.float64]:
+    """The mean over its channels and over any axes before its rows, such as a stack of frames."""
+    cells = np.atleast_3d(observation).astype(float)
+    return np.asarray(cells.mean(axis=(*range(cells.ndim - 3), -1)))
