@@ -55,7 +55,10 @@ def test_a_resumed_search_ends_as_an_unbroken_one(tmp_path):
     whole = racing.search(Run(seed=5, quiet=True), Sums())
     run = Run(tmp_path, seed=5, quiet=True)
     assert len(racing.search(run, Sums(run, after=whole.curve[2].spent)).curve) < len(whole.curve)
-    resumed = racing.search(Run(seed=5, resume=tmp_path, quiet=True), Sums())
+    resumed = racing.search(Run(tmp_path, seed=5, resume=tmp_path, quiet=True), Sums())
+    idle = Sums()
+    idle.score = None  # a finished search is not made again
+    assert racing.search(Run(seed=5, resume=tmp_path, quiet=True), idle).curve == whole.curve
     assert resumed.curve == whole.curve
     assert (resumed.row == whole.row).all()
     with pytest.raises(UserError, match="other statements, chains or rungs"):

@@ -82,6 +82,7 @@ class Racing:
             chains.begin()
         else:
             chains.load_state_dict(saved)
+        checkpointed = saved is not None
         while not (chains.finished or run.stopping):
             chains.advance()
             figures = {f"{name}/{field}": value for field, value in chains.curve[-1]._asdict().items()}
@@ -90,7 +91,8 @@ class Racing:
             run.progress.show(name, chains.round, self.rounds, figures)
             if run.checkpoint_due:
                 run.save(name, chains.state_dict())
-        if not chains.finished:
+                checkpointed = True
+        if checkpointed or not chains.finished:  # a search too short for a checkpoint is quicker made again
             run.save(name, chains.state_dict())
         best = chains.best
         return Found(best.row, best.mean, chains.solves(best), best.found_by, chains.candidates, chains.curve)
