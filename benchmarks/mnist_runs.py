@@ -32,13 +32,17 @@ SEEDS = {"hybrid": 3, "orchestrate": 5}
 def result_of(folder: Path, overrides: list[str]) -> dict[str, Any]:
     """The result of a run, which is made or finished now if need be."""
     path = folder / "result.json"
-    if not (path.exists() and json.loads(path.read_bytes())["finished"]):
+
+    def finished() -> bool:
+        return path.exists() and bool(json.loads(path.read_bytes())["finished"])
+
+    if not finished():
         settings = (
             [f"resume={folder}"] if (folder / "checkpoint.pt").exists() else [*overrides, f"hydra.run.dir={folder}"]
         )
         done = subprocess.run([sys.executable, TRAIN, *settings], capture_output=True, text=True, check=False)
-        if not path.exists():
-            raise SystemExit(done.stderr)
+        if not finished():
+            raise SystemExit(f"{folder.name} did not finish.\n{done.stderr}")
         print(f"{folder.name} has ended.\n", end="", flush=True)
     return dict(json.loads(path.read_bytes()))
 

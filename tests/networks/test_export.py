@@ -76,6 +76,7 @@ class Doubling(nn.ReLU):
         ([nn.Linear(12, 3)], "put Flatten before"),
         ([nn.Flatten(2)], "all but the batch"),
         ([nn.ReLU()], "a score for each class"),
+        ([nn.Flatten(), nn.Linear(288, 1)], "ends in one number"),
     ],
 )
 def test_what_the_machine_would_get_wrong_is_refused_by_name(layers, message):

@@ -61,6 +61,8 @@ def plan_of(network: nn.Module, shape: Sequence[int], mean: Levels, std: Levels,
             raise UserError(f"{place}, {type(layer).__name__}, cannot be exported: {error}.") from None
     if len(builder.shape) != 1:
         raise UserError(f"The network ends in a shape of {builder.shape}. End it with a score for each class.")
+    if builder.shape == (1,):
+        raise UserError("The network ends in one number, so its class would always be 0. Give each class a score.")
     return Plan(tuple(shape), builder.steps, builder.tensors)
 
 
