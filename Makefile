@@ -1,15 +1,16 @@
-# Each target sets up .venv first if it is missing or out of date.
+# Each target sets up .venv first if it is missing or out of date. Only `make run` does without the extras.
 PYTHON ?= python3
 VENV ?= .venv
 ARGS ?= +experiment=bubble_sort
 
 BIN := $(VENV)/bin
+CORE := $(VENV)/.core
 INSTALLED := $(VENV)/.installed
 
 .PHONY: run test bench lint install
 .DEFAULT_GOAL := run
 
-run: $(INSTALLED)
+run: $(CORE)
 	$(BIN)/python train.py $(ARGS)
 
 test: $(INSTALLED)
@@ -26,9 +27,13 @@ lint: $(INSTALLED)
 
 install: $(INSTALLED)
 
-$(INSTALLED): pyproject.toml constraints.txt
+$(CORE): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --constraint constraints.txt torch
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+$(INSTALLED): $(CORE)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[test,lint,bench]'
 	touch $@
