@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from tensor_computer.discrete.interpreter import Core, Stop, access_fault, loop
 from tensor_computer.discrete.machine import STEPS_PER_CALL, Machine
+from tensor_computer.discrete.words import signed
 from tensor_computer.isa.gpu import BLOCK_WORDS, COMMAND_WORDS
 from tensor_computer.isa.memory_map import Region
 from tensor_computer.isa.opcodes import Op
@@ -109,7 +110,7 @@ def _note(core: Core, address: int, extra: int, note: NDArray[np.uint32]) -> boo
         note[index] = 0
     if not _fetch(core, address & MASK, COMMAND_WORDS, note):
         return False
-    params = (np.int64(note[COMMAND_WORDS - 1]) + extra) & MASK
+    params = (signed(note[COMMAND_WORDS - 1]) + extra) & MASK
     note[COMMAND_WORDS - 1] = params
     length = BLOCK_LENGTHS[note[0] & 0xFF]
     return length == 0 or _fetch(core, params, length, note[COMMAND_WORDS:])
