@@ -3,7 +3,7 @@
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -58,6 +58,8 @@ def replacing(path: str | Path) -> Iterator[BinaryIO]:
         partial = target.with_name(f".{secrets.token_hex(8)}.partial")
         try:
             with open(partial, "xb") as file:
+                with suppress(OSError):  # there is no earlier file, or the drive keeps no permissions
+                    partial.chmod(target.stat().st_mode & 0o777)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
