@@ -68,13 +68,14 @@ def main() -> None:
     parser.add_argument("settings", nargs="*", help="for every run, such as learn=search_only")
     parser.add_argument("--tasks", nargs="+", choices=SUITE + FURTHER, default=SUITE + FURTHER, metavar="TASK")
     parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--first", type=int, default=0, help="seed")
     parser.add_argument("--limit", type=float, default=900, help="CPU seconds for each run")
     parser.add_argument("--results", type=Path, default=Path("outputs/algorithms.json"))
     options = parser.parse_args()
     options.results.parent.mkdir(parents=True, exist_ok=True)
     results, runs = Results(options.results), {name: list[dict[str, Any]]() for name in options.tasks}
     learn_within(["+experiment=order", *options.settings], options.limit)  # imports, and loads the kernels
-    for seed in range(options.seeds):
+    for seed in range(options.first, options.first + options.seeds):
         for name in options.tasks:
             key = " ".join([name, f"seed={seed}", f"limit={options.limit:g}", *options.settings])
             runs[name].append(results.get(key, partial(measure, name, seed, options.limit, options.settings)))
