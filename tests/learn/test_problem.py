@@ -37,8 +37,9 @@ def test_the_shortest_near_miss_is_kept():
 
 
 def test_dead_code_goes_even_after_a_shortcut_that_saves_steps():
-    problem = problem_of([(a, int(a > 0)) for a in range(-20, 50)], "steps")
-    text = "if a > 9:\n return 1\nfor i in range(a):\n result = 1\n if i == 99:\n  result = 7\nreturn result"
+    problem = problem_of([(a, int(a > 3)) for a in range(-20, 50)], "steps")
+    loop = "for i in range(a):\n if i == 3:\n  result = 1\n if i == 99:\n  result = 7"
+    text = f"if a > 9:\n return 1\n{loop}\nreturn result"
     assert problem.submit(written(problem, text))
     delete_dead_code(problem)
     assert "a > 9" in problem.best.pseudocode
