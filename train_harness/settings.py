@@ -53,6 +53,8 @@ def _located(target: str, key: str) -> Callable[..., Any]:
         return _locate(str(target))
     except (ImportError, ValueError) as error:
         cause = error.__cause__ or error
+        if isinstance(cause, UserError):  # such as a missing extra
+            raise cause from None
         raise UserError(f"{key}._target_={target}: cannot be imported: {_first_line(cause)}.") from None
 
 

@@ -196,3 +196,10 @@ def test_a_kill_and_then_a_full_disk_lose_nothing(command, repository):
     assert Path("cut/checkpoint.pt").read_bytes() == saved
     assert command("resume=cut") == 0
     assert results("cut") == results("whole")
+
+
+def test_a_missing_extra_is_named_first(command, capsys):
+    source = "from train_harness.errors import needs_extra\nwith needs_extra('agents'):\n    import absent_package\n"
+    Path("needy.py").write_text(source)
+    assert command("optimizer._target_=needy.Adam") == 2
+    assert capsys.readouterr().err.startswith("This needs absent_package, from the agents extra.")
