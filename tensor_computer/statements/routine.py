@@ -21,7 +21,7 @@ from tensor_computer.statements.library import (
 from tensor_computer.statements.lowering import lower, output_for, templates_of
 from tensor_computer.statements.pseudocode import describe_routine, describe_slots
 from tensor_computer.statements.tidying import Line, tidy
-from tensor_computer.statements.vocabulary import END, FIRST_OPERAND, KIND, VARIABLE, Row, Vocabulary
+from tensor_computer.statements.vocabulary import FIRST_OPERAND, KIND, VARIABLE, Row, Vocabulary, statements_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class Routine:
     @property
     def statements(self) -> int:
         """How many statements it has, not counting those that only close a block."""
-        return int((self.row[:, KIND] > END).sum())
+        return statements_in(self.row)
 
     @property
     def assembly(self) -> str:

@@ -147,3 +147,8 @@ class Vocabulary:
             first = TARGET if self.forms[slot[KIND]].has_target else FIRST_OPERAND
             slot[first : first + len(fields)] = fields
         return row
+
+
+def statements_in(row: Row) -> int:
+    """How many slots hold a statement. The `end` of a block is none."""
+    return int((row[:, KIND] > END).sum())

@@ -19,7 +19,7 @@ from tensor_computer.agents.control.task import GymTask
 from tensor_computer.isa.assembler import assemble
 from tensor_computer.learn.racing.evaluator import Evaluator
 from tensor_computer.statements.pseudocode import nested
-from tensor_computer.statements.vocabulary import END, KIND, NO_ROW, Row
+from tensor_computer.statements.vocabulary import END, KIND, NO_ROW, Row, statements_in
 
 TRIAL_EPISODES, TRIAL_STEPS = 8, 2000  # a trial is this many episodes, or as many as it takes to pass these steps
 MOST_WORDS = 1 << 25  # in a round's observations
@@ -135,7 +135,7 @@ class Episodes(Evaluator):
         names, rows = [form.name for form in self.programs.vocabulary.loads], [row]
         for rule in islice(situations.rules(actions), counts[-1]):
             longer = np.concatenate([rows[-1], self.vocabulary.row(*rule.statements(self.conditions, names))])
-            if (longer[:, KIND] > END).sum() > self.statements:
+            if statements_in(longer) > self.statements:
                 break
             rows.append(longer)
         return [rows[min(count, len(rows) - 1)] for count in counts]

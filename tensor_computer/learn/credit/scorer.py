@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from tensor_computer.learn.credit.distances import Shares
 from tensor_computer.learn.credit.rewards import Shaping, passed, share_right
 from tensor_computer.learn.credit.running import Runner, States
 from tensor_computer.learn.problem import Problem
-from tensor_computer.statements.vocabulary import EMPTY, END, KIND, Row
+from tensor_computer.statements.vocabulary import EMPTY, KIND, Row, statements_in
 from train_harness.errors import UserError
 
 LARGEST_CASE = 64  # array elements
@@ -56,7 +54,7 @@ class Scorer:
         """Have the problem judge the shortest few that it has not seen. A wrong one adds counterexamples."""
         packed = (row[row[:, KIND] != EMPTY] for row in fitting)
         new = {row.tobytes(): row for row in packed if row.tobytes() not in self.submitted}
-        for row in sorted(new.values(), key=lambda row: np.sum(row[:, KIND] > END))[:MOST_SUBMITTED]:
+        for row in sorted(new.values(), key=statements_in)[:MOST_SUBMITTED]:
             if not self.problem.solved:
                 self.submitted[row.tobytes()] = row
                 self.problem.submit(self.problem.routine(row))

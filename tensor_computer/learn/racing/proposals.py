@@ -11,7 +11,7 @@ from tensor_computer.learn.search.pruning import bit, prune
 from tensor_computer.learn.search.walk import CURRENT, KEPT, TRIAL, Chain, adopt, inspect, propose
 from tensor_computer.learn.search.walker import new_chain
 from tensor_computer.statements.forms import Family
-from tensor_computer.statements.vocabulary import FIRST_OPERAND, KIND, TARGET, Row, Vocabulary
+from tensor_computer.statements.vocabulary import FIRST_OPERAND, KIND, TARGET, Row, Vocabulary, statements_in
 from train_harness.kernel import inlined, kernel
 
 ATTEMPTS = 200  # at one neighbour
@@ -63,7 +63,7 @@ class Proposer:
         for seed, style, *choices in draws:
             self._chain.rows[CURRENT, : len(row)] = row
             state["random"], state["afresh"], state["most"] = seed, afresh, self.statements
-            state["statements"] = self.statements_in(row)
+            state["statements"] = statements_in(row)
             for name, choice in zip(TEMPERAMENT, choices, strict=True):
                 offered = getattr(Search, name)
                 state[name] = offered[choice % len(offered)]
@@ -89,11 +89,6 @@ class Proposer:
         """The statements that can affect the outputs. The row may have up to twice the statements allowed."""
         self._chain.rows[TRIAL, : len(row)] = row
         return self._kept(_advance(self._chain, self._grammars[0], len(row), self._persistent, 0))
-
-    @staticmethod
-    def statements_in(row: Row) -> int:
-        """How many statements a pruned row has, not counting those that only close a block."""
-        return int((row[:, KIND] > Family.END).sum())
 
     def _kept(self, size: int) -> Row:
         row = np.array(self._chain.rows[KEPT, :size])

@@ -18,7 +18,7 @@ from tensor_computer.learn.limits import MOST_STATEMENTS
 from tensor_computer.learn.racing.evaluator import Evaluator
 from tensor_computer.learn.racing.proposals import Proposer
 from tensor_computer.learn.racing.race import Candidate, Challenge, race, score_up_to
-from tensor_computer.statements.vocabulary import NO_ROW, Row
+from tensor_computer.statements.vocabulary import NO_ROW, Row, statements_in
 from train_harness.errors import UserError
 from train_harness.run import Run
 
@@ -86,7 +86,7 @@ class Racing:
         while not (chains.finished or run.stopping):
             chains.advance()
             figures = {f"{name}/{field}": value for field, value in chains.curve[-1]._asdict().items()}
-            figures[f"{name}/statements"] = Proposer.statements_in(chains.best.row)
+            figures[f"{name}/statements"] = statements_in(chains.best.row)
             run.board.scalars(figures, chains.round)
             run.progress.show(name, chains.round, self.rounds, figures)
             if run.checkpoint_due:
@@ -176,11 +176,11 @@ class _Chains:
 
     def _untried(self, parent: Candidate, rows: Iterable[Row]) -> list[Row]:
         self.tried.add(_key(parent, parent.row))
-        fitting = {_key(parent, row): row for row in rows if Proposer.statements_in(row) <= self.settings.statements}
+        fitting = {_key(parent, row): row for row in rows if statements_in(row) <= self.settings.statements}
         return [row for key, row in fitting.items() if key not in self.tried]
 
     def _cost(self, candidate: Candidate) -> float:
-        return self.settings.statement_cost * abs(self.best.mean) * Proposer.statements_in(candidate.row)
+        return self.settings.statement_cost * abs(self.best.mean) * statements_in(candidate.row)
 
     def _merit(self, candidate: Candidate) -> tuple[bool, float, int]:
         return self.solves(candidate), candidate.mean - self._cost(candidate), -len(candidate.row)

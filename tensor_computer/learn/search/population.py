@@ -12,7 +12,7 @@ from tensor_computer.learn.evolution import Evolution
 from tensor_computer.learn.search.scoring import WRONG_CASE, Cases, Rewards
 from tensor_computer.learn.search.walk import BEST, FIT
 from tensor_computer.learn.search.walker import Walker
-from tensor_computer.statements.vocabulary import END, KIND, Row
+from tensor_computer.statements.vocabulary import Row, statements_in
 from train_harness.errors import UserError
 
 MOST_CHAINS, MOST_ELDERS = 16384, 256
@@ -178,4 +178,4 @@ class Population:
 
 
 def _room_for(row: Row) -> int:
-    return int((row[:, KIND] > END).sum()) + GROWTH
+    return statements_in(row) + GROWTH
