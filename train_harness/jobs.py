@@ -20,15 +20,16 @@ from train_harness.overrides import key_of, split_arguments, value_of
 from train_harness.record import claimed, resumed_overrides, resumed_settings
 from train_harness.run import Run
 from train_harness.settings import check_targets, explain
+from train_harness.status import Status
 from train_harness.sweeps import check_launcher
 
 
 class UnsuccessfulJobError(Exception):
-    """Carries a job's False out through Hydra, which drops what a job returns."""
+    """Carries a job's `Status` out through Hydra, which drops what a job returns."""
 
 
-def run_jobs(conf: Path, command: str, arguments: list[str], started: float) -> bool:
-    """Run the one job, or the sweep, that the arguments ask for, and say whether all of it succeeded."""
+def run_jobs(conf: Path, command: str, arguments: list[str], started: float) -> Status:
+    """Run the one job, or the sweep, that the arguments ask for, and say how it ended."""
     flags, overrides = split_arguments(arguments)
     OmegaConf.register_new_resolver("unique", lambda: secrets.token_hex(3), use_cache=True, replace=True)
     if os.getcwd() not in sys.path:
@@ -55,15 +56,15 @@ def run_jobs(conf: Path, command: str, arguments: list[str], started: float) -> 
         main()
         if errors:
             raise errors[0]
-    except UnsuccessfulJobError:
-        return False
+    except UnsuccessfulJobError as error:
+        return error.args[0]
     except (HydraException, OmegaConfBaseException) as error:
         raise UserError(explain(error, conf, command, overrides)) from None
     except FileExistsError as error:  # Hydra makes the folder itself
         raise UserError(f"{error.filename}: cannot be written: {error.strerror}.") from None
     finally:
         sys.argv = own_arguments
-    return True
+    return Status.SUCCEEDED
 
 
 def _with_resumed(overrides: list[str]) -> list[str]:
@@ -75,7 +76,7 @@ def _with_resumed(overrides: list[str]) -> list[str]:
     return resumed_overrides(Path(str(folder)), overrides) + same_folder
 
 
-def _instantiated(job: DictConfig) -> Callable[[Run], bool]:
+def _instantiated(job: DictConfig) -> Callable[[Run], bool | Status]:
     try:
         return hydra.utils.instantiate(job, _partial_=True, _convert_="all")
     except InstantiationException as error:
@@ -106,9 +107,9 @@ def _run_job(config: DictConfig, started: float) -> None:
         )
         job = _instantiated(config.job)
         with run:
-            succeeded = job(run)
+            status = Status.of(job(run))
     if run.interrupted:
         print(f"Interrupted. To continue: resume={folder}", file=sys.stderr)
-        sys.exit(0 if succeeded else 1)  # ends a sweep too
-    if not succeeded:
-        raise UnsuccessfulJobError
+        sys.exit(status.value)  # ends a sweep too
+    if not status:
+        raise UnsuccessfulJobError(status)

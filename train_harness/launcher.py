@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from train_harness.garbage import collect_rarely
-from train_harness.status import FAILED, exit_status
+from train_harness.status import exit_status
 from train_harness.usage import usage
 
 PACKAGE = Path(__file__).resolve().parent
@@ -26,7 +26,7 @@ def analyze() -> NoReturn:
 
 
 def launch(command: str, arguments: list[str], conf: Path = CONF) -> int:
-    """Run a command. The exit status is 0 if its job succeeded, 1 if it did not, and 2 after a user's mistake."""
+    """Run a command. The exit status is that of its job's `Status`, or 2 after a user's mistake."""
     started = time.monotonic()
 
     def work() -> int:
@@ -35,6 +35,6 @@ def launch(command: str, arguments: list[str], conf: Path = CONF) -> int:
             return 0
         from train_harness.jobs import run_jobs
 
-        return 0 if run_jobs(conf, command, arguments, started) else FAILED
+        return run_jobs(conf, command, arguments, started).value
 
     return exit_status(work)

@@ -4,11 +4,30 @@ import errno
 import os
 import sys
 from collections.abc import Callable
+from enum import Enum
 
 from train_harness.errors import UserError
 
 FAILED, USER_ERROR, INTERRUPTED, BROKEN_PIPE = 1, 2, 130, 141
 UNWRITABLE = (errno.EACCES, errno.EDQUOT, errno.EFBIG, errno.ENOSPC, errno.ENOTDIR, errno.EROFS)
+
+
+class Status(Enum):
+    """How a job or a command ended, with its exit status as the value. Like a job's bool, only success is true."""
+
+    SUCCEEDED = 0
+    FAILED = 1
+    INCONCLUSIVE = 3  # there is an answer, but the evidence does not settle it
+
+    def __bool__(self) -> bool:
+        return self is Status.SUCCEEDED
+
+    @classmethod
+    def of(cls, returned: object) -> "Status":
+        """The status of a job that returned this."""
+        if isinstance(returned, cls):
+            return returned
+        return cls.SUCCEEDED if returned else cls.FAILED
 
 
 def exit_status(work: Callable[[], int], failures: tuple[type[UserError], ...] = ()) -> int:
