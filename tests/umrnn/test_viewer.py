@@ -135,7 +135,7 @@ def test_the_keyboard_moves_through_the_text(visit):
         page.keyboard.press(key)
         expect(heading(page)).to_contain_text(f"Position {t}:")
     page.keyboard.press("/")
-    page.keyboard.insert_text("<title>Li")
+    page.keyboard.type("<title>Li")
     page.keyboard.press("Enter")
     at = TEXT.index(b"<title>Li") + 8
     expect(heading(page)).to_contain_text(f"Position {at - 1}:")

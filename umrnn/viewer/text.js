@@ -62,7 +62,7 @@ const textPanel = {
       if (this.spans.includes(target)) this.choose(this.first + this.spans.indexOf(target) - 1);
     };
     $("find").oninput = () => $("find").setCustomValidity("");
-    $("find").onkeydown = ({ key }) => key === "Enter" && this.find($("find").value);
+    $("find").addEventListener("keydown", ({ key }) => key === "Enter" && this.find($("find").value));
   },
 
   choose(t, small = false) {
