@@ -1,0 +1,97 @@
+"""Description length in bits: the one cost that orders the search, picks among programs and weighs their evidence."""
+
+import math
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from tensor_computer.language.tree import (
+    Call,
+    Comprehension,
+    Constant,
+    Function,
+    Tree,
+    Variable,
+    bound_by,
+    children,
+    parameters,
+)
+from tensor_computer.language.types import Type
+
+CHARACTER_BITS = 5.5
+PUNCTUATION_BITS = 3.0  # separators are the commonest constants in programs on text
+LOOP_PART_BITS = 2.0  # for a test, an index, a state or a further source
+
+
+@cache
+def node_bits(kind: str, wrapping: bool = False) -> dict[str, float]:
+    """The bits that it takes to choose each kind of node, among those that give a type of this kind."""
+    table = _table()
+    odds = table["any"] | table[kind] | (table["sequence"] if kind in ("text", "list") else {})
+    if wrapping and kind == "int":
+        odds |= table["wrapping"]
+    total = sum(odds.values())
+    return {name: math.log2(total / weight) for name, weight in odds.items()}
+
+
+def integer_bits(value: int, bits: int | None = None) -> float:
+    """The bits that spell an integer. Small ones are short, and so are round ones in decimal or in binary."""
+    if bits is not None and value >= 1 << (bits - 1):
+        return min(bits + 2.0, integer_bits(value - (1 << bits)))
+    size = abs(value)
+    shortest = _natural_bits(size)
+    if size >= 10 and (zeros := len(str(size)) - len(str(size).rstrip("0"))):
+        shortest = min(shortest, 1.5 + _natural_bits(size // 10**zeros) + _natural_bits(zeros - 1))
+    if size >= 15 and (size.bit_count() == 1 or (size + 1).bit_count() == 1):
+        shortest = min(shortest, 3.0 + _natural_bits(size.bit_length()))
+    return shortest + (1.0 if value < 0 else 0.3)
+
+
+def literal_bits(value: Any, bits: int | None = None) -> float:
+    """The bits that spell a constant's value."""
+    if isinstance(value, bool):
+        return 1.0
+    if isinstance(value, int):
+        return integer_bits(value, bits)
+    if isinstance(value, str):
+        return 1.0 + sum(CHARACTER_BITS if each.isalnum() else PUNCTUATION_BITS for each in value)
+    return _natural_bits(len(value)) + sum(literal_bits(item, bits) for item in value)
+
+
+def tree_bits(tree: Tree, scope: Mapping[Type, int], bits: int | None = None) -> float:
+    """A tree's description length, where `scope` counts the variables of each type."""
+    choices = node_bits(tree.type.kind, bits is not None)
+    match tree:
+        case Constant():
+            return choices["constant"] + literal_bits(tree.value, bits)
+        case Variable():
+            return choices["variable"] + math.log2(max(1, scope.get(tree.type, 1)))
+        case Call():
+            return choices[tree.operation] + sum(tree_bits(each, scope, bits) for each in tree.operands)
+    bound, inner = bound_by(tree), dict(scope)
+    for variable in bound:
+        inner[variable.type] = inner.get(variable.type, 0) + 1
+    own = choices[type(tree).__name__.lower()] + LOOP_PART_BITS * (len(bound) - 1)
+    if isinstance(tree, Comprehension) and tree.test is not None and tree.element not in tree.items:
+        own += LOOP_PART_BITS
+    return own + sum(tree_bits(child, inner, bits) for child in children(tree))
+
+
+def description_length(function: Function) -> float:
+    """A whole program's length in bits."""
+    types = [variable.type for variable in parameters(function.schema)]
+    scope = {each: types.count(each) for each in types}
+    return sum(tree_bits(tree, scope, function.schema.bits) for tree in function.results)
+
+
+def _natural_bits(value: int) -> float:
+    """Elias's delta code, smoothed."""
+    length = math.log2(value + 2)
+    return length + 1.5 * math.log2(length)
+
+
+@cache
+def _table() -> dict[str, dict[str, float]]:
+    return tomllib.loads(Path(__file__).with_name("odds.toml").read_text(encoding="utf-8"))
