@@ -13,9 +13,9 @@ from cc import device_map
 from cc.linker import Linker, Unit
 from cc.toolchain import Compiler
 from tensor_computer.isa.assembler import assemble
-from tensor_computer.isa.files import VERSION, load_program, save_program
+from tensor_computer.isa.files import VERSION, decode, encode
 from tensor_computer.isa.program import Program
-from train_harness.storage import cache_folder, write_atomically
+from train_harness.storage import cache_folder, read_cached, write_atomically, write_cached
 
 PACKAGE = Path(__file__).resolve().parent
 COMPILER_SOURCE = PACKAGE / "compiler" / "cc.c"
@@ -34,14 +34,14 @@ class Stage(NamedTuple):
 
 @cache
 def installed() -> Stage:
-    """Stage 2, from the cache if it is there."""
-    program, libc = _folder() / "cc.bin", _folder() / "libc.asm"
-    if not program.exists():
-        stage = rebuilt_by(stage_1())
-        write_atomically(libc, stage.libc)
-        save_program(stage.compiler.program, program)
-        return stage
-    return Stage(Compiler(load_program(program), include_folders()), libc.read_text(encoding="utf-8"))
+    """Stage 2, from the cache if it is there and whole."""
+    program_file, libc_file = _folder() / "cc.bin", _folder() / "libc.asm"
+    if (program := read_cached(program_file)) and (libc := read_cached(libc_file)):
+        return Stage(Compiler(decode(program), include_folders()), libc.decode())
+    stage = rebuilt_by(stage_1())
+    write_cached(libc_file, stage.libc.encode())
+    write_cached(program_file, encode(stage.compiler.program))
+    return stage
 
 
 def stage_1() -> Compiler:
@@ -64,9 +64,9 @@ def rebuilt_by(compiler: Compiler) -> Stage:
 @cache
 def include_folders() -> tuple[Path, ...]:
     """Where the standard headers are. The one that is made from Python's definitions is in the cache."""
-    header = _folder() / "device_map.h"
-    if not header.exists():
-        write_atomically(header, device_map.header())
+    header, text = _folder() / "device_map.h", device_map.header().encode()
+    if not header.exists() or header.read_bytes() != text:
+        write_atomically(header, text)
     return LIBC / "include", header.parent
 
 

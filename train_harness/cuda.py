@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 from torch import Tensor
 
-from train_harness.kernel import fingerprint
+from train_harness.kernel import check_cache, fingerprint
 from train_harness.storage import cache_folder
 
 WARP = 32  # threads
@@ -31,7 +31,10 @@ def cuda_kernel(**options: Any) -> Callable[[Callable[..., None]], Any]:
         usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         dispatcher = cuda.jit(cache=True, lto=False, **options)(function)
         numba.config.CACHE_DIR = usual
-        if not numba.config.ENABLE_CUDASIM and not any(folder.glob(f"*/*.{function.__name__}-*.nbi")):
+        if numba.config.ENABLE_CUDASIM:
+            return dispatcher
+        check_cache(dispatcher)
+        if not any(folder.glob(f"*/*.{function.__name__}-*.nbi")):
             # numba-cuda announces no compilation, so a run could neither explain the wait nor get the time back.
             dispatcher.compile = event.trigger_event("numba:compile")(dispatcher.compile)
         return dispatcher

@@ -5,18 +5,20 @@ Kernels allocate nothing, and never receive or close over a compiled function, w
 
 import ast
 import hashlib
+import io
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast, overload
 
 import numba
 import numba.extending
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.runtime import rtsys
 
-from train_harness.storage import cache_folder
+from train_harness.storage import cache_folder, read_cached, write_cached
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -24,6 +26,28 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 OPTIONS = {"nogil": True, "error_model": "numpy", "forceinline": True, "_nrt": False}
 PROJECT = Path(__file__).resolve().parents[1]
 PACKAGES = ("tensor_computer", "umrnn", "train_harness", "benchmarks")
+
+
+class _CheckedFiles(IndexDataCacheFile):
+    """Numba's cache files, each with a checksum. Damaged machine code would crash, or run and be wrong."""
+
+    @contextmanager
+    def _open_for_write(self, path: str) -> Iterator[io.BytesIO]:
+        yield (file := io.BytesIO())
+        write_cached(path, file.getvalue())
+
+    def _load_index(self) -> dict[Any, str]:
+        return super()._load_index() if read_cached(self._index_path) else {}
+
+    def _load_data(self, name: str) -> Any:
+        return super()._load_data(name) if read_cached(self._data_path(name)) else None
+
+
+def check_cache(dispatcher: Any) -> None:
+    """Have a compiled function take a damaged cache file for a missing one."""
+    cache, usual = dispatcher._cache, dispatcher._cache._cache_file
+    cache._cache_file = _CheckedFiles(cache.cache_path, cache._impl.filename_base, usual._source_stamp)
+    cache._cache_file._dump = usual._dump  # numba-cuda has a pickler of its own
 
 
 class _Cache(FunctionCache):
@@ -58,6 +82,7 @@ def kernel(function: Function | None = None, /, **options: Any) -> Any:
         try:
             dispatcher = numba.njit(**OPTIONS | options)(function)
             dispatcher._cache = _Cache(function)
+            check_cache(dispatcher)
             return cast(Function, dispatcher)
         finally:
             numba.config.CACHE_DIR = usual

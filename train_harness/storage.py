@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,6 +11,8 @@ from typing import BinaryIO
 from platformdirs import user_cache_path
 
 from train_harness.errors import UserError
+
+WRITE_BITS = 0o222
 
 
 def cache_folder(*parts: str) -> Path:
@@ -46,9 +49,16 @@ def read_text(path: str | Path, limit: int) -> str:
     return decode_text(read_bytes(path, limit), path)
 
 
+def check_writable(path: str | Path) -> None:
+    """Refuse a read-only file, which renaming another over it would replace all the same."""
+    if os.path.isfile(path) and not (os.stat(path).st_mode & WRITE_BITS and os.access(path, os.W_OK)):
+        raise UserError(f"{path}: is read-only, and would be overwritten. Choose another name.")
+
+
 @contextmanager
 def replacing(path: str | Path) -> Iterator[BinaryIO]:
     """A file to write that takes the place of `path` only once it is whole and on disk."""
+    check_writable(path)
     try:
         if Path(path).exists() and not Path(path).is_file():  # a device or a pipe must not be replaced
             with open(path, "wb") as file:
@@ -74,3 +84,22 @@ def write_atomically(path: str | Path, contents: bytes | str) -> None:
     """Write a whole file, leaving the old one in place if that fails."""
     with replacing(path) as file:
         file.write(contents.encode() if isinstance(contents, str) else contents)
+
+
+def write_cached(path: str | Path, contents: bytes) -> None:
+    """Write a file of the cache, with its checksum beside it."""
+    write_atomically(path, contents)
+    write_atomically(f"{path}.crc", _checksum(contents))
+
+
+def read_cached(path: str | Path) -> bytes | None:
+    """What `write_cached` wrote, or None if the file is missing or damaged, and so must be made again."""
+    try:
+        contents, checksum = Path(path).read_bytes(), Path(f"{path}.crc").read_bytes()
+    except OSError:
+        return None
+    return contents if _checksum(contents) == checksum else None
+
+
+def _checksum(contents: bytes) -> bytes:
+    return b"%08x\n" % zlib.crc32(contents)

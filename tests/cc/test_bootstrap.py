@@ -28,7 +28,7 @@ def test_stages_2_and_3_are_the_same_bytes():
 
 
 @pytest.mark.slow
-def test_an_empty_cache_is_filled_with_the_same_compiler(command, tmp_path, monkeypatch):
+def test_an_empty_or_damaged_cache_is_filled_with_the_same_compiler(command, tmp_path, monkeypatch):
     kernels = bootstrap.cache_folder("kernels")
     (tmp_path / "cache").mkdir()
     (tmp_path / "cache" / "kernels").symlink_to(kernels)
@@ -36,6 +36,11 @@ def test_an_empty_cache_is_filled_with_the_same_compiler(command, tmp_path, monk
     monkeypatch.setenv("TC_CACHE_DIR", str(tmp_path / "cache"))
     assert command("-", "--run", stdin=FACTORIAL).returncode == 120
     assert [path.read_bytes() for path in tmp_path.glob("cache/cc/*/cc.bin")] == [expected]
+    (stored,) = tmp_path.glob("cache/cc/*/cc.bin")
+    stored.write_bytes(expected[:-100] + bytes(100))
+    stored.with_name("device_map.h").write_text("#error")
+    assert command("-", "--run", stdin=FACTORIAL).returncode == 120
+    assert stored.read_bytes() == expected
 
 
 def test_the_compiler_built_by_gcc_emits_the_same_code(built_by_gcc):

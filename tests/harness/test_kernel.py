@@ -5,6 +5,7 @@ import sys
 
 import numba
 import numpy as np
+import pytest
 
 from train_harness.kernel import OPTIONS, inlined, kernel
 
@@ -82,3 +83,18 @@ def test_two_first_runs_at_once_both_end_up_in_the_cache(tmp_path, repository):
 
     assert [racer.communicate()[0] for racer in [start("3"), start("0.25")]] == ["[6] 0\n", "[0.5] 0\n"]
     assert start("3", "0.25").communicate()[0] == "[6, 0.5] 2\n"
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+@pytest.mark.parametrize("damage", [lambda _: b"", lambda b: b[:-20] + bytes([b[-20] ^ 1]) + b[-19:]])
+def test_a_damaged_cache_is_rebuilt(tmp_path, monkeypatch, suffix, damage):
+    def hits():
+        compiled = kernel(first_of)
+        assert compiled((np.full(1, 7),)) == 7
+        return sum(compiled.stats.cache_hits.values())
+
+    monkeypatch.setenv("TC_CACHE_DIR", str(tmp_path))
+    hits()
+    (path,) = tmp_path.rglob(f"*.{suffix}")
+    path.write_bytes(damage(path.read_bytes()))
+    assert [hits(), hits()] == [0, 1]
