@@ -7,11 +7,14 @@ from pathlib import Path
 
 from cc.linker import DEFAULT_C_STACK
 from tensor_computer.commands import attachments
-from tensor_computer.commands.options import count, refuse_to_overwrite
+from tensor_computer.commands.options import count, write_program
 from tensor_computer.commands.status import exit_status
+from tensor_computer.isa.files import encode
+from tensor_computer.isa.program import Program
 from train_harness.errors import UserError
 from train_harness.garbage import collect_rarely
-from train_harness.storage import read_bytes, write_atomically
+from train_harness.outputs import write_output
+from train_harness.storage import read_bytes
 
 STANDARD_STREAM = "-"
 
@@ -43,7 +46,6 @@ def parser() -> argparse.ArgumentParser:
 def build(options: argparse.Namespace, arguments: Sequence[str]) -> int:
     """Do what the options ask, and give the exit status."""
     from cc import api
-    from tensor_computer.isa.files import encode
 
     if arguments and not options.run:
         raise UserError("cc: error: what follows -- is for the program, so it needs --run")
@@ -56,20 +58,16 @@ def build(options: argparse.Namespace, arguments: Sequence[str]) -> int:
     settings = api.Options(options.folders, options.defines, options.undefines, options.stack)
     first = Path("a" if options.sources[0] == STANDARD_STREAM else options.sources[0])
     output = options.output or (STANDARD_STREAM if options.assembly or options.preprocess else f"{first.stem}.bin")
-    for path in {output, options.screen, options.disk} - {None, STANDARD_STREAM}:
-        refuse_to_overwrite(path, *options.sources)
-        if Path(path).suffix in (".c", ".h") and Path(path).exists():
-            raise UserError(f"{path}: is C source, and would be overwritten. Choose another name.")
     if options.preprocess:
-        _write(output, api.preprocess(*sources, options=settings))
+        _write(output, api.preprocess(*sources, options=settings), options)
     elif options.assembly:
-        _write(output, api.to_assembly(*sources, options=settings).encode())
+        _write(output, api.to_assembly(*sources, options=settings).encode(), options)
     elif options.function is not None:
-        _write(output, encode(api.compile_function(sources[0], options.function, settings)))
+        _write(output, api.compile_function(sources[0], options.function, settings), options)
     else:
         program = api.compile_program(*sources, options=settings)
         if options.output or not options.run:
-            _write(output, encode(program))
+            _write(output, program, options)
         if options.run:
             from cc.running import run
 
@@ -77,11 +75,13 @@ def build(options: argparse.Namespace, arguments: Sequence[str]) -> int:
     return 0
 
 
-def _write(path: str, contents: bytes) -> None:
+def _write(path: str, contents: bytes | Program, options: argparse.Namespace) -> None:
     if path == STANDARD_STREAM:
-        sys.stdout.buffer.write(contents)
+        sys.stdout.buffer.write(encode(contents) if isinstance(contents, Program) else contents)
+    elif isinstance(contents, Program):
+        write_program(path, contents, options.sources, options.force)
     else:
-        write_atomically(path, contents)
+        write_output(path, contents, options.sources, options.force)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

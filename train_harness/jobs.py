@@ -16,8 +16,9 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from train_harness.errors import UserError
+from train_harness.outputs import RunFolder
 from train_harness.overrides import key_of, split_arguments, value_of
-from train_harness.record import claimed, resumed_overrides, resumed_settings
+from train_harness.record import recorded, resumed_overrides, resumed_settings
 from train_harness.run import Run
 from train_harness.settings import check_targets, explain
 from train_harness.status import Status
@@ -91,13 +92,13 @@ def _run_job(config: DictConfig, started: float) -> None:
     settings = cast(dict[str, Any], OmegaConf.to_container(config))
     if config.resume:
         config = OmegaConf.create(settings := resumed_settings(Path(config.resume), settings, overrides))
-    with claimed(folder, settings, overrides):
+    with RunFolder(folder, config.resume) as output, recorded(folder, settings, overrides):
         OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
         # Every target is imported before the run seeds the generators, and instantiated after.
         for key, node in config.items():
             check_targets(node, str(key))
         run = Run(
-            folder,
+            output,
             seed=config.seed,
             device=config.device,
             cluster=config.get("cluster"),

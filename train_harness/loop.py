@@ -95,7 +95,7 @@ def train(
     session.resume()  # which may replace the groups
     rates = list(zip(session.optimizer.param_groups, full_rates, strict=True))
     outcome, loss = session.outcome, None
-    with _threads(trainee.threads):
+    with _threads(trainee.threads), torch.enable_grad():
         while outcome.steps < steps and not (outcome.done or outcome.diverged or run.stopping):
             step = outcome.steps
             share = schedule(step, steps)

@@ -34,3 +34,13 @@ def set_random_state(state: dict[str, Any]) -> None:
 
         torch.set_rng_state(state["torch"])
         torch.cuda.set_rng_state_all(state["cuda"][: torch.cuda.device_count()])
+
+
+def restore_generators(state: dict[str, Any]) -> None:
+    """Undo a seeding, also of the generators that were not yet in use when `state` was taken."""
+    set_random_state(state)
+    if torch := sys.modules.get("torch"):
+        if "torch" not in state:
+            torch.seed()
+        elif not state["cuda"]:
+            torch.cuda.manual_seed_all(torch.initial_seed())

@@ -6,14 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from train_harness.errors import UserError
+from train_harness.outputs import RECORD
 from train_harness.overrides import key_of
 from train_harness.storage import read_text, write_atomically
 
-RECORD = "settings.json"
-LOCK = ".lock"
 VERSION = 1
 SIZE_LIMIT = 1 << 24
 FREE_ON_RESUME = ("budget", "cluster", "device", "resume")
@@ -40,25 +37,17 @@ def resumed_settings(folder: Path, settings: dict[str, Any], overrides: list[str
 
 
 @contextmanager
-def claimed(folder: Path, settings: dict[str, Any], overrides: list[str]) -> Iterator[None]:
-    """Keep other runs out of a folder, which must hold no run but the one being resumed."""
-    resumed = Path(settings["resume"]).resolve() if settings["resume"] else None
+def recorded(folder: Path, settings: dict[str, Any], overrides: list[str]) -> Iterator[None]:
+    """Write the record, and take it back if a mistake stops the run before it has done anything."""
+    record = {"version": VERSION, "overrides": overrides, "settings": settings}
+    before = set(folder.iterdir())
+    write_atomically(folder / RECORD, json.dumps(record, indent=2) + "\n")
     try:
-        lock = FileLock(folder / LOCK).acquire(blocking=False)
-    except Timeout:
-        raise UserError(f"{folder}: another run is using this folder.") from None
-    with lock:
-        if (folder / RECORD).exists() and resumed != folder.resolve():
-            raise UserError(f"{folder}: holds another run. Choose a new folder, or continue with resume={folder}.")
-        record = {"version": VERSION, "overrides": overrides, "settings": settings}
-        before = set(folder.iterdir())
-        write_atomically(folder / RECORD, json.dumps(record, indent=2) + "\n")
-        try:
-            yield
-        except UserError:
-            if set(folder.iterdir()) - before == {folder / RECORD}:
-                (folder / RECORD).unlink()  # nothing was done, so the corrected command may use the same folder
-            raise
+        yield
+    except UserError:
+        if set(folder.iterdir()) - before == {folder / RECORD}:
+            (folder / RECORD).unlink()  # so that the corrected command may use the same folder
+        raise
 
 
 def _kept(now: Any, before: Any) -> Any:

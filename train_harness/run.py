@@ -7,6 +7,7 @@ with Run("outputs/mine", seed=3, seconds=60) as run:  # or Run(quiet=True), whic
 import copy
 import json
 import math
+import os
 import re
 import signal
 import sys
@@ -20,30 +21,31 @@ from typing import TYPE_CHECKING, Any, Self
 
 from train_harness.board import Board
 from train_harness.errors import UserError
+from train_harness.outputs import CHECKPOINT, RunFolder
 from train_harness.progress import Progress
-from train_harness.randomness import random_state, seed_everything, set_random_state
+from train_harness.randomness import random_state, restore_generators, seed_everything, set_random_state
 from train_harness.storage import write_atomically
 
 if TYPE_CHECKING:
     import torch
     from distributed import Client
 
-CHECKPOINT = "checkpoint.pt"
 CHECKPOINT_SECONDS = 15.0
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 class Run:
-    """What a job needs of its surroundings. Making one seeds the global generators.
+    """What a job needs of its surroundings. Making one seeds the global generators, until `with` ends.
 
     Inside `with`, the display is live, and Ctrl-C or SIGTERM sets `stopping`; a second signal ends the process.
+    A `folder` that holds another run is refused, and no file that it had before is replaced.
     `seconds` is the time budget, and `resume` the folder of a run whose checkpoint `restore` then reads.
     `cluster` is a number of Dask workers to start on this machine, or a scheduler's address.
     """
 
     def __init__(
         self,
-        folder: str | Path | None = None,
+        folder: str | Path | RunFolder | None = None,
         *,
         seed: int = 0,
         device: str = "auto",
@@ -59,21 +61,31 @@ class Run:
         self.started = time.monotonic() if started is None else started
         self.resumes, self.interrupted = resume is not None, False
         self.steps = 0  # optimizer steps over all calls of the loop: the x-axis in TensorBoard
+        self._resumed = _saved_parts(Path(resume).expanduser()) if resume is not None else {}
+        self._parts = dict(self._resumed)
+        self._output = RunFolder(folder, resume) if isinstance(folder, str | os.PathLike) else folder
+        self.folder = self._output.path if self._output else None
+        self._callers_generators = random_state()
         seed_everything(seed)
         self._torch_seeded = "torch" in sys.modules
         if device.startswith("cuda"):
             _ = self.device  # a missing GPU is reported before any work is done
-        self.folder = _made(Path(folder)) if folder is not None else None
         self.board = Board(self.folder)
         self.progress = Progress(quiet)
         self._deadline = math.inf if seconds is None else self.started + seconds
         self._last_save = time.monotonic()
         self._handlers: dict[signal.Signals, Any] = {}
-        self._resumed = _saved_parts(Path(resume)) if resume is not None else {}
-        self._parts = dict(self._resumed)
 
     def __enter__(self) -> Self:
-        _ = self.cluster  # a wrong address is reported before any work is done
+        with self._resources:
+            self._resources.callback(restore_generators, self._callers_generators)
+            if self._output:
+                self._resources.enter_context(self._output)
+            if torch := sys.modules.get("torch"):  # a caller's `no_grad` is not meant for the run's own training
+                self._resources.enter_context(torch.inference_mode(False))
+                self._resources.enter_context(torch.enable_grad())
+            _ = self.cluster  # a wrong address is reported before any work is done
+            self._resources = self._resources.pop_all()
         if threading.current_thread() is threading.main_thread():
             self._handlers = {number: signal.signal(number, self._on_signal) for number in STOP_SIGNALS}
         self.progress.start()
@@ -162,10 +174,15 @@ class Run:
         """Leave a finished part out of later checkpoints."""
         self._parts.pop(name, None)
 
+    def path(self, name: str) -> Path:
+        """Where to write a file such as `plots/loss.png`. Its folder exists, and no user's file is there."""
+        assert self._output, "a run with no folder has no files"
+        return self._output.file(name)
+
     def write(self, name: str, contents: str | bytes) -> None:
         """Write a file in the run's folder, atomically."""
         if self.folder is not None:
-            write_atomically(self.folder / name, contents)
+            write_atomically(self.path(name), contents)
 
     def write_json(self, name: str, values: Mapping[str, Any]) -> None:
         """Write a result as strict JSON: arrays become lists, and numbers that are not finite become null."""
@@ -184,14 +201,6 @@ def _check(seed: object, device: object, seconds: object) -> None:
         raise UserError(f"device={device}: choose auto, cpu, cuda or cuda:N.")
     if seconds is not None and not (isinstance(seconds, int | float) and seconds >= 0):
         raise UserError(f"budget.seconds={seconds}: give a number of seconds, or null for no limit.")
-
-
-def _made(folder: Path) -> Path:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise UserError(f"{folder}: cannot be made a run's folder: {error.strerror}.") from None
-    return folder
 
 
 def _saved_parts(folder: Path) -> dict[str, Any]:

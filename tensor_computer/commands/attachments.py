@@ -4,16 +4,15 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tensor_computer.commands.options import count, json_list, refuse_to_overwrite
+from tensor_computer.commands.options import add_force, count, json_list
 from tensor_computer.isa.device_names import device_at
 from tensor_computer.isa.devices import CACHE_WAYS, Port
 from tensor_computer.isa.faults import Fault, MachineFaultError
 from tensor_computer.isa.opcodes import Op
 from tensor_computer.isa.program import Program
-from train_harness.errors import UserError
+from train_harness.outputs import check_output, write_output
 from train_harness.suggestions import suggestion
 
 if TYPE_CHECKING:
@@ -44,6 +43,7 @@ def configure(parser: ArgumentParser) -> None:
     add.add_argument("--ways", type=count, metavar="N", help=f"attach the cache, with N ways (default: {CACHE_WAYS})")
     add.add_argument("--gpu-words", type=count, metavar="N", help="the size of GPU memory")
     add.add_argument("--gpu-device", choices=("cpu", "cuda"), default="cpu", help="where torch runs GPU commands")
+    add_force(parser)
 
 
 @contextmanager
@@ -71,9 +71,8 @@ def computer(
     if options.screen:
         read = [getattr(options, name, None) for name in ("program", "disk", "stdin", "image")]
         lists = [getattr(options, name, "") for name in ("args", "mouse", "network")]
-        refuse_to_overwrite(options.screen, *read, *(text[1:] for text in lists if text.startswith("@")))
-        if Path(options.screen).is_dir() or not Path(options.screen).parent.is_dir():
-            raise UserError(f"{options.screen}: cannot be written. Name a file in a folder that exists.")
+        read += [*getattr(options, "sources", []), *(text[1:] for text in lists if text.startswith("@"))]
+        check_output(options.screen, read, options.force)
     console = console or Console()
     host = HostFiles(console, Folder(options.files) if options.files else files, argv or [options.program])
     ports = [console, host, Timer(), *_rings(options, {} if sent is None else sent)]
@@ -88,7 +87,7 @@ def computer(
                 error.args = (f"{error}; that needs --attach {owner}",)
             raise
         if options.screen:
-            chosen["screen"].save(options.screen)
+            write_output(options.screen, chosen["screen"].png(), force=options.force)
 
 
 def _names(text: str) -> list[str]:

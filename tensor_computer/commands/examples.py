@@ -5,10 +5,9 @@ import sys
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
-from tensor_computer.commands.options import refuse_to_overwrite
 from tensor_computer.isa.program import Program
 from train_harness.errors import UserError
-from train_harness.storage import write_atomically
+from train_harness.outputs import check_output, write_output
 
 if TYPE_CHECKING:
     from tensor_computer.tasks.task import Case
@@ -55,7 +54,7 @@ def check_examples(program: Program, options: Namespace) -> int:
     if options.args != "[]":
         raise UserError("--examples takes the arguments from its file, so leave out --args.")
     if options.output:
-        refuse_to_overwrite(options.output, options.examples, options.program)
+        check_output(options.output, [options.examples, options.program], options.force)
     layout = Layout(**{name: getattr(options, name) for name in COLUMN_OPTIONS}, spelling="--{}={}")
     examples = read_examples(options.examples, layout, program.signature)
     cases, signature = examples.cases, program.signature or examples.signature
@@ -81,7 +80,7 @@ def check_examples(program: Program, options: Namespace) -> int:
             passed += 1
     listed = [_failure(program, *failure, budget) for failure in failures[:LISTED_FAILURES]]
     if options.output:
-        write_atomically(options.output, examples.completed(answers))
+        write_output(options.output, examples.completed(answers), force=options.force)
     if options.json:
         filled = [{"source": case.source, "result": case.result, "arrays": case.arrays} for case in answers.values()]
         print(json.dumps({"passed": passed, "failed": len(failures), "failures": listed, "filled": filled}))

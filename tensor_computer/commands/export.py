@@ -5,15 +5,14 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from tensor_computer.commands.options import add_program, refuse_to_overwrite
+from tensor_computer.commands.options import add_force, add_program
 from tensor_computer.isa.files import load_program
 from tensor_computer.native.export import HOST, TRIPLES, Export
 from train_harness.errors import UserError
-from train_harness.storage import write_atomically
+from train_harness.outputs import write_outputs
 
 SUFFIXES = {"assembly": ".s", "object": ".o", "header": ".h", "c": ".c", "executable": ""}
 READ_BITS = stat.S_IRUSR | stat.S_IRGRP | stat.S_IROTH
-MARK, MARKED_BYTES = b"/* A tensor computer program, exported", 100
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -25,7 +24,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--target", choices=TRIPLES, default=HOST, help="the processor (default: %(default)s)")
     add("--name", help="the function is tc_NAME (default: from OUT)")
     add("--linker", metavar="COMMAND", help="the C compiler that links an executable (default: $CC, or cc)")
-    add("--force", action="store_true", help="replace a C file or header that is not an earlier export")
+    add_force(parser)
 
 
 def main(options: Namespace) -> int:
@@ -41,10 +40,6 @@ def main(options: Namespace) -> int:
     forms = {output: form}
     if form in ("assembly", "object") and output.suffix == SUFFIXES[form]:
         forms[output.with_suffix(".h")] = "header"
-    for path in forms:
-        refuse_to_overwrite(path, options.program)
-        if path.suffix in (".c", ".h") and not options.force:
-            _refuse_to_replace_source(path)
     export = Export(program, options.name or output.stem)
     makers: dict[str, Callable[[], str | bytes]] = {
         "assembly": lambda: export.assembly(options.target),
@@ -53,20 +48,8 @@ def main(options: Namespace) -> int:
         "c": export.c_source,
         "executable": lambda: export.executable(options.target, options.linker),
     }
-    for path, each in forms.items():
-        write_atomically(path, makers[each]())
+    write_outputs({path: makers[each]() for path, each in forms.items()}, [options.program], options.force)
     if form == "executable" and output.is_file():
         mode = output.stat().st_mode
         output.chmod(mode | (mode & READ_BITS) >> 2)
     return 0
-
-
-def _refuse_to_replace_source(path: Path) -> None:
-    """`export sort.bin --to c` must not cost the user the sort.c that it was compiled from."""
-    try:
-        with path.open("rb") as file:
-            start = file.read(MARKED_BYTES)
-    except OSError:
-        return
-    if start and MARK not in start:
-        raise UserError(f"{path}: is not an earlier export, and would be overwritten. Choose another name, or --force.")

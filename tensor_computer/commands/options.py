@@ -5,8 +5,11 @@ from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 from typing import Any
 
+from tensor_computer.isa.files import MAX_FILE_BYTES, decode, encode
+from tensor_computer.isa.program import Program
 from train_harness.errors import UserError
-from train_harness.storage import read_text
+from train_harness.outputs import Inputs, write_output
+from train_harness.storage import read_bytes, read_text
 
 MAX_ARGUMENT_BYTES = 2**28
 
@@ -19,6 +22,11 @@ def add_program(parser: ArgumentParser) -> None:
 def add_arguments(parser: ArgumentParser) -> None:
     """Take the program's arguments, as `options.args`, for `json_list`."""
     parser.add_argument("--args", metavar="JSON", default="[]", help="arguments, such as '[[3, 1, 2], 5]', or @FILE")
+
+
+def add_force(parser: ArgumentParser) -> None:
+    """Take `options.force`, for `write_output`."""
+    parser.add_argument("--force", action="store_true", help="replace a file that is not an earlier output")
 
 
 def count(text: str) -> int:
@@ -39,7 +47,10 @@ def json_list(text: str, option: str) -> list[Any]:
     return value
 
 
-def refuse_to_overwrite(output: str | Path, *inputs: str | None) -> None:
-    """Refuse an output that is one of the command's inputs."""
-    if any(path and Path(output).resolve() == Path(path).resolve() for path in inputs):
-        raise UserError(f"{output}: is also an input, and would be overwritten. Choose another name.")
+def write_program(path: str | Path, program: Program, inputs: Inputs, force: bool) -> None:
+    """Write a binary program. It may take the place of any other, since none is written by hand."""
+    try:
+        is_program = Path(path).is_file() and bool(decode(read_bytes(path, MAX_FILE_BYTES)))
+    except UserError:
+        is_program = False
+    write_output(path, encode(program), inputs, force or is_program)

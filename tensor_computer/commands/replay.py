@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tensor_computer.commands.options import count, refuse_to_overwrite
+from tensor_computer.commands.options import add_force, count
 from train_harness.errors import UserError
-from train_harness.storage import write_atomically
+from train_harness.outputs import check_output, write_output
 
 MOST_FILMED = 10
 
@@ -16,6 +16,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--episodes", metavar="N", type=count, default=1, help="how many to play (default: 1)")
     parser.add_argument("--seed", metavar="N", type=count, default=0, help="the run's seed gives its held-out episodes")
     parser.add_argument("--gif", metavar="OUT", help=f"record the first {MOST_FILMED} episodes")
+    add_force(parser)
 
 
 def main(options: Namespace) -> int:
@@ -27,7 +28,7 @@ def main(options: Namespace) -> int:
     if not options.episodes:
         raise UserError("--episodes must be at least 1.")
     if options.gif:
-        refuse_to_overwrite(options.gif, *(str(Path(options.agent, name)) for name in ("agent.json", "program.asm")))
+        check_output(options.gif, [Path(options.agent, name) for name in ("agent.json", "program.asm")], options.force)
     agent, film, won = load_agent(options.agent), Film(), 0
     player = agent.player()
     with Tab() as tab:
@@ -37,6 +38,6 @@ def main(options: Namespace) -> int:
             won += outcome.won
             print(f"{'won ' if outcome.won else 'lost'}  {outcome.request}  {outcome.fault}".rstrip(), flush=True)
     if options.gif:
-        write_atomically(options.gif, film.gif())
+        write_output(options.gif, film.gif(), force=options.force)
     print(f"{won} of {options.episodes} won")
     return int(won < options.episodes)

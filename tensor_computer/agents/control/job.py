@@ -31,7 +31,6 @@ def learn_policies(run: Run, task: GymTask, racing: Racing) -> bool:
         run.extend(held_back)
         folder = re.sub(r"[^\w-]+", "_", name) + "/" if later else ""
         if run.folder is not None:
-            (run.folder / folder).mkdir(exist_ok=True)
             earlier = {} if later or not number else {"environments": results}
             run.write_json(f"{folder}result.json", results[name] | earlier)  # before the environment is asked to draw
             save_policy(run, folder, name, evaluator, found)

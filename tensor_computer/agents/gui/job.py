@@ -124,7 +124,7 @@ def _keep(run: Run, tab: Tab, agent: Agent, source: str) -> dict[str, Any]:
     """Show and save an agent, with a film of one episode."""
     run.progress.say(source)
     if run.folder:
-        agent.save(run.folder / agent.task.name)
+        agent.save(run.path(agent.task.name))
         run.write(f"{agent.task.name}/program.txt", source)
         film = Film()
         play(agent.player().play, tab, agent.task, held_out_episode(run.seed, 0), agent.sees, film)

@@ -1,12 +1,13 @@
 """The framebuffer."""
 
+import io
 from pathlib import Path
 
 from tensor_computer.discrete.bus import Bus, Device
 from tensor_computer.isa.device_checks import check_screen
 from tensor_computer.isa.devices import SCREEN_CHANNELS, SCREEN_HEIGHT, SCREEN_START, SCREEN_WIDTH
 from tensor_computer.isa.memory_map import Region
-from train_harness.storage import replacing
+from train_harness.storage import write_atomically
 
 
 class Screen(Device):
@@ -22,9 +23,14 @@ class Screen(Device):
         window = bus.map_plain(self, Region(SCREEN_START, self.window_bytes))
         self.pixels = window.bytes.reshape(self.height, self.width, SCREEN_CHANNELS)
 
-    def save(self, path: str | Path) -> None:
-        """Write the picture as a PNG."""
+    def png(self) -> bytes:
+        """The picture as the contents of a PNG file."""
         from PIL import Image
 
-        with replacing(path) as file:
-            Image.fromarray(self.pixels).save(file, "PNG")
+        file = io.BytesIO()
+        Image.fromarray(self.pixels).save(file, "PNG")
+        return file.getvalue()
+
+    def save(self, path: str | Path) -> None:
+        """Write the picture as a PNG."""
+        write_atomically(path, self.png())
