@@ -13,6 +13,7 @@ ANY, SEQUENCE = Type("any"), Type("sequence")  # type variables: any type at all
 INTS, BOOLS, TEXTS, LIST = list_of(INT), list_of(BOOL), list_of(TEXT), list_of(ANY)
 LONGEST = 1 << 20  # items in a list or text that an operation makes from a number
 FACTORABLE = 1 << 40  # trial division would take too long above this
+_KEYED = "len(a) == len(b)"  # b holds a key for each item of a
 
 
 class Operation(NamedTuple):
@@ -89,6 +90,9 @@ _TABLE = (
     Operation("count", (LIST, ANY), INT, "a.count(b)"),
     Operation("index", (LIST, ANY), INT, "a.index(b)"),
     Operation("sort", (LIST,), LIST, "sorted(a)"),
+    Operation("sort_by", (LIST, INTS), LIST, "[a[i] for i in sorted(range(len(a)), key=b.__getitem__)]", _KEYED),
+    Operation("largest_by", (LIST, INTS), ANY, "a[b.index(max(b))]", _KEYED),
+    Operation("smallest_by", (LIST, INTS), ANY, "a[b.index(min(b))]", _KEYED),
     Operation("unique", (LIST,), LIST, "[x for i, x in enumerate(a) if x not in a[:i]]"),
     Operation("runs", (LIST,), list_of(LIST), "runs(a)"),
     Operation("flatten", (list_of(LIST),), LIST, "[x for part in a for x in part]"),
