@@ -16,7 +16,7 @@ import numpy as np
 from benchmarks.growth import BOUNDS, keeps_to, steps_over_bound
 from benchmarks.learning_runs import Results, learn_within
 from benchmarks.timing import print_table
-from tensor_computer.learn.examiner import Examiner
+from tensor_computer.learn.suite import Suite
 from tensor_computer.tasks.specified import TASKS
 
 SUITE = (
@@ -38,7 +38,7 @@ def measure(name: str, seed: int, limit: float, settings: list[str]) -> dict[str
     result = {key: value for key, value in learned.as_json().items() if key in kept}
     result |= {"seconds": seconds, "stages": {stage.task: stage.seconds for stage in learned.stages}}
     if learned.solved and task.signature.arrays:
-        examiners = (Examiner(task.of_length(random, n, CASES), task.step_budget) for n in LENGTHS)
+        examiners = (Suite(task.of_length(random, n, CASES), task.step_budget) for n in LENGTHS)
         result["accuracies"] = [examiner.accuracy(learned.program) for examiner in examiners]
     if learned.solved and name in BOUNDS:
         result["ratios"] = steps_over_bound(learned.program, BOUNDS[name])

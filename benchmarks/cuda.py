@@ -11,13 +11,14 @@ import torch
 
 from benchmarks.search import in_turn, rates, timed_tasks
 from benchmarks.timing import best_seconds, print_table
-from tensor_computer.learn.crews.cuda import CudaCrew
-from tensor_computer.learn.crews.threads import cores
 from tensor_computer.learn.gradient.descent import Gradients
+from tensor_computer.learn.mcmc.executors.cuda import CudaExecutor
 from tensor_computer.statements.vocabulary import Vocabulary
 from tensor_computer.tasks import classical
+from train_harness.loop import completed
 from train_harness.optimizers import Adam
 from train_harness.run import Run
+from train_harness.threads import cores
 from umrnn import protocol_a
 from umrnn.model import SatRNN
 from umrnn.soap import Soap
@@ -31,7 +32,7 @@ def search() -> None:
     """Whole rounds, with the host's restarts and copying."""
     rows = []
     for task in timed_tasks():
-        gpu = rates(task, partial(CudaCrew, device=torch.device("cuda")), rounds=1)[0]
+        gpu = rates(task, partial(CudaExecutor, device=torch.device("cuda")), rounds=1)[0]
         one, every = rates(task, run_jobs=in_turn, rounds=2)[0], rates(task)[0]
         rows.append((task.name, one, every, gpu, gpu / every))
     print_table("Search, in candidates a second", ("Task", "One core", f"{cores()} cores", "GPU", "Speed-up"), rows)
@@ -52,7 +53,7 @@ def gradients() -> None:
             return 1.0
 
         run, settings = Run(quiet=True, device=device), Gradients(restarts=rows, work=np.inf, lr_schedule=schedule)
-        settings.descend(run, task.name, vocabulary, cases, judge=lambda _: (0.0, False))
+        completed(settings.descend(run, task.name, vocabulary, cases, judge=lambda _: (0.0, False)))
         return float(np.median(np.diff([*starts.values()][WARM_STEPS:])))
 
     _compare("A step of gradient descent", "{:,} rows", [(16,), (128,), (1024,)], seconds)

@@ -14,13 +14,14 @@ from hydra import compose, initialize_config_dir
 from hydra.utils import instantiate
 
 from benchmarks.timing import print_table
-from tensor_computer.learn.examiner import Examiner
 from tensor_computer.learn.gradient.descent import Gradients
 from tensor_computer.learn.limits import Limits
 from tensor_computer.learn.problem import Problem
+from tensor_computer.learn.suite import Suite
 from tensor_computer.statements.vocabulary import Row
 from tensor_computer.tasks.catalogue import named
 from tensor_computer.tasks.task import Task
+from train_harness.loop import completed
 from train_harness.run import Run
 
 
@@ -42,11 +43,13 @@ def trial(gradients: Gradients, task: Task, seed: int) -> Trial:
         return problem.accuracy, problem.solved
 
     start = time.process_time()
-    descent = gradients.descend(
-        Run(quiet=True), task.name, problem.vocabulary, problem.training, mask=problem.mask, seed=seed, judge=judge
+    descent = completed(
+        gradients.descend(
+            Run(quiet=True), task.name, problem.vocabulary, problem.training, mask=problem.mask, seed=seed, judge=judge
+        )
     )
     seconds = time.process_time() - start
-    solved = problem.solved and Examiner(task.held_out(random), task.step_budget).accuracy(problem.best.program) == 1
+    solved = problem.solved and Suite(task.held_out(random), task.step_budget).accuracy(problem.best.program) == 1
     return Trial(solved, sum(phase["steps"] for phase in descent.phases), seconds)
 
 

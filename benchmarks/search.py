@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 
 from benchmarks.timing import print_table
-from tensor_computer.learn.crews.threads import Crew, Job, NewWalker, cores, in_parallel
 from tensor_computer.learn.limits import Limits
+from tensor_computer.learn.mcmc.executors.threads import Executor, Job, NewChain
+from tensor_computer.learn.mcmc.method import MCMC
+from tensor_computer.learn.mcmc.settings import Search
 from tensor_computer.learn.problem import Problem
-from tensor_computer.learn.refinement import Refinement
-from tensor_computer.learn.search.population import Search
 from tensor_computer.statements.vocabulary import NO_ROW
 from tensor_computer.tasks import classical
 from tensor_computer.tasks.examples import ExamplesTask
 from tensor_computer.tasks.task import Task
+from train_harness.threads import cores, in_parallel
 
 QUICK = True
 TITLE = "Search"
@@ -31,7 +32,7 @@ def in_turn(jobs: Sequence[Job]) -> None:
 
 def rates(
     task: Task,
-    crew: Callable[[NewWalker], Crew] = Crew,
+    executor: Callable[[NewChain], Executor] = Executor,
     run_jobs: Callable[[Sequence[Job]], Any] = in_parallel,
     settings: Search = CHAINS_ONLY,
     rounds: int = ROUNDS,
@@ -39,12 +40,12 @@ def rates(
 ) -> tuple[float, float, float, float]:
     """Candidates and proposals a second; for each candidate, the instructions over all cases, and as vectors."""
     problem = Problem(task, Limits(), (), "length", np.random.default_rng(0))
-    refinement = Refinement(problem, settings, [NO_ROW], (), np.random.default_rng(0), crew)
-    population = refinement.population
-    run_jobs(refinement.crew.jobs(population.walkers, 0))  # loads the kernels, and hands out the chains
+    mcmc = MCMC(problem, settings, [NO_ROW], (), np.random.default_rng(0), executor)
+    population = mcmc.population
+    run_jobs(mcmc.executor.jobs(population.chains, 0))  # loads the kernels, and hands out the chains
     started = clock()
     for _ in range(rounds):
-        run_jobs(refinement.crew.jobs(population.walkers, settings.round_work))
+        run_jobs(mcmc.executor.jobs(population.chains, settings.round_work))
         population.collect()
     seconds, candidates = clock() - started, population.total("candidates")
     each = (population.total(counter) / candidates for counter in ("steps", "executed"))

@@ -15,11 +15,11 @@ from torch import Tensor
 from benchmarks.soft_machine import looping
 from benchmarks.timing import best_seconds, clock_for, print_table
 from tensor_computer.isa.opcodes import Op
-from tensor_computer.learn.crews.threads import cores
 from tensor_computer.soft.code import Code, Selectors, encode
 from tensor_computer.soft.machine import SoftMachine
 from tensor_computer.soft.state import State
 from train_harness.storage import cache_folder
+from train_harness.threads import cores
 
 QUICK = True
 TITLE = "The soft machine beside JAX"

@@ -17,12 +17,14 @@ import numpy as np
 
 from benchmarks.learning_runs import Results, learn_within
 from benchmarks.timing import print_table
-from tensor_computer.learn.beam import Beam
-from tensor_computer.learn.credit.rewards import Shaping
+from tensor_computer.learn.learner import Learner
 from tensor_computer.learn.limits import Limits
+from tensor_computer.learn.paper.beam import Beam
+from tensor_computer.learn.paper.rewards.shaping import Shaping
 from tensor_computer.learn.problem import Problem
-from tensor_computer.learn.repair import neighbours
 from tensor_computer.learn.stage import Stage
+from tensor_computer.learn.start import neighbours
+from tensor_computer.learn.state import StageState
 from tensor_computer.statements.sketch import read_sketch
 from tensor_computer.tasks.classical import bubble_sort
 from train_harness.run import Run
@@ -78,7 +80,9 @@ def mended(shaping: Shaping, seed: int) -> dict[str, Any]:
         for _ in range(DAMAGE):
             row = random.choice(np.array([*neighbours(problem.vocabulary, row)]))
     started = time.process_time()
-    Stage(Run(quiet=True), 0, problem, [Beam(rewards=shaping)], None, row).learn()
+    run = Run(quiet=True)
+    state = StageState(run, 0, problem, partial(Learner(None).stage, run), row)
+    Stage(state, [Beam(rewards=shaping)], None).learn()
     return {"solved": problem.solved, "seconds": time.process_time() - started}
 
 

@@ -2,10 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import torch
 from torch import Tensor, nn
@@ -15,6 +15,8 @@ from train_harness.run import Run
 from train_harness.schedules import Cosine, Schedule
 
 COSINE_DECAY = Cosine()
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,21 @@ class Outcome:
     diverged: bool = False  # the loss is no longer finite
 
 
-def train(
+def train(run: Run, trainee: Trainee, steps: int, **options: Any) -> Outcome:
+    """Take up to `steps` optimizer steps, and leave the module at its best evaluation. See `training` for options."""
+    return completed(training(run, trainee, steps, **options))
+
+
+def completed(steps: Generator[Any, None, Result]) -> Result:
+    """Run a generator to its end, and give what it returns."""
+    try:
+        while True:
+            next(steps)
+    except StopIteration as end:
+        return cast(Result, end.value)
+
+
+def training(
     run: Run,
     trainee: Trainee,
     steps: int,
@@ -83,8 +99,9 @@ def train(
     clip: float | None = None,
     evaluate_every: int = 100,
     name: str = "train",
-) -> Outcome:
-    """Take up to `steps` optimizer steps, and leave the module at its best evaluation.
+    step_work: int = 1,
+) -> Generator[int, None, Outcome]:
+    """`train`, for a caller with other things to do: it pauses after each step, and yields `step_work`.
 
     The module must already be on its device. `name` labels the progress display and this call's part of the
     checkpoint, so each call in a run needs its own.
@@ -115,6 +132,7 @@ def train(
                 loss = None
             if run.checkpoint_due:
                 session.save()
+            yield step_work
         return session.finish(loss)
 
 

@@ -1,6 +1,7 @@
 """The global random generators of Python, NumPy and torch, handled as one."""
 # ruff: noqa: NPY002
 
+import json
 import random
 import sys
 from typing import Any
@@ -44,3 +45,13 @@ def restore_generators(state: dict[str, Any]) -> None:
             torch.seed()
         elif not state["cuda"]:
             torch.cuda.manual_seed_all(torch.initial_seed())
+
+
+def generator_state(generator: np.random.Generator) -> str:
+    """A NumPy generator's state, for a checkpoint. It is text, since its integers are too wide for one."""
+    return json.dumps(generator.bit_generator.state)
+
+
+def set_generator_state(generator: np.random.Generator, state: str) -> None:
+    """Continue from a `generator_state`."""
+    generator.bit_generator.state = json.loads(state)

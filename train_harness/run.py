@@ -145,6 +145,10 @@ class Run:
         """Whether enough work has been done since the last `save` to be worth another."""
         return self.folder is not None and time.monotonic() - self._last_save >= CHECKPOINT_SECONDS
 
+    def request_checkpoint(self) -> None:
+        """Make a checkpoint due now."""
+        self._last_save = -math.inf
+
     def extend(self, seconds: float) -> None:
         """Move the end of the budget later."""
         self._deadline += seconds

@@ -14,8 +14,8 @@ from typing import Any
 
 from deap import algorithms, base, gp, tools
 
+from tensor_computer.learn.mcmc.weights import CONSTANTS
 from tensor_computer.learn.problem import Problem
-from tensor_computer.learn.search.weights import CONSTANTS
 from tensor_computer.tasks.task import Case
 
 POPULATION, GENERATIONS, TOURNAMENT, CROSSOVER, MUTATION, HEIGHT = 500, 60, 7, 0.7, 0.3, 8

@@ -17,9 +17,9 @@ from tensor_computer.discrete.machine import load
 from tensor_computer.isa.memory_map import SEGMENT, lay_out
 from tensor_computer.isa.opcodes import Op
 from tensor_computer.isa.semantics import WORD_BYTES
+from tensor_computer.learn.mcmc.drawing import below
+from tensor_computer.learn.mcmc.weights import CONSTANTS
 from tensor_computer.learn.problem import Problem
-from tensor_computer.learn.search.drawing import below
-from tensor_computer.learn.search.weights import CONSTANTS
 from tensor_computer.statements.lowering import Output, Templates, lower, output_for, templates_of
 from tensor_computer.statements.vocabulary import EMPTY, FIELDS, KIND, TARGET, VARIABLE, Row
 from tensor_computer.tasks.task import Case

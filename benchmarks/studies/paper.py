@@ -12,7 +12,7 @@ from benchmarks.studies.lab import NOT_RUN, SUMMARY, Lab, Trial, gap, solved, sp
 from benchmarks.studies.plots import Panel, curves, plot
 from benchmarks.timing import print_table
 from tensor_computer.isa.assembler import assemble
-from tensor_computer.learn.examiner import Examiner
+from tensor_computer.learn.suite import Suite
 from tensor_computer.tasks import classical
 from tensor_computer.tasks.specified import SpecifiedTask
 
@@ -154,7 +154,7 @@ def _accuracy(trials: list[Trial]) -> str:
 
 
 def _accuracies(trials: list[Trial], task: SpecifiedTask, length: int) -> list[float]:
-    examiner = Examiner(task.of_length(np.random.default_rng(TEST_SEED), length, TEST_CASES), task.step_budget)
+    examiner = Suite(task.of_length(np.random.default_rng(TEST_SEED), length, TEST_CASES), task.step_budget)
     return [100 * examiner.accuracy(assemble(trial["assembly"])) for trial in trials]
 
 

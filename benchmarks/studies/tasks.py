@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from tensor_computer.learn.sizes import Sized
+from tensor_computer.learn.paper.sizes import Sized
 from tensor_computer.tasks.classical import sum_array
 from tensor_computer.tasks.domains import Array, Word
 from tensor_computer.tasks.specified import SpecifiedTask

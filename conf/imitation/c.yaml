@@ -1,5 +1,5 @@
 # Clone each stage from the traces of the C function that has its name.
-_target_: tensor_computer.learn.imitation.method.Imitation
+_target_: tensor_computer.learn.paper.imitation.method.Imitation
 reference:
   _target_: cc.references.References
   path: null  # a C file of your own; null for the references of the built-in tasks

@@ -22,11 +22,12 @@ learn:
   rl: ${oc.select:rl,null}  # rl=default adds PPO
   refiner: ${oc.select:refiner,null}  # refiner=sweep or refiner=beam
   search:
-    _target_: tensor_computer.learn.search.population.Search
+    _target_: tensor_computer.learn.mcmc.settings.Search
     chains: null  # two for each core, and at least eight
     enumeration: true  # of formulas and folds, beside the chains
   population: ${oc.select:population,null}  # population=default turns on population-based training
   ladder: ${oc.select:ladder,null}  # ladder=default grows length, input size and memory within each task
+  methods: []  # your own, tried before search: see docs/architecture.md
   optimize: length  # or steps: the instructions executed
   start: null  # a file of pseudocode to begin from; where it has ?, only those holes are filled
   library: []  # files of routines that the program may call

@@ -1,4 +1,4 @@
-_target_: tensor_computer.learn.credit.rewards.Shaping
+_target_: tensor_computer.learn.paper.rewards.shaping.Shaping
 distance: norm  # or, named in the result because they presume a kind of task: relative_error, inversions, edit_distance
 correct: 1.0  # for a case that is right, in time and without a fault
 closeness: 0.5  # charged for the distance, which goes from 0 to about 1

@@ -5,7 +5,7 @@ defaults:
   - /lr_schedule@lr_schedule: constant
   - _self_
 
-_target_: tensor_computer.learn.rl.ppo.PPO
+_target_: tensor_computer.learn.paper.rl.ppo.PPO
 optimizer:
   lr: 3.0e-3
 batches: 60  # for one policy; with search off, a new policy then starts

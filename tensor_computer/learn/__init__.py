@@ -1,1 +1,1 @@
-"""How to learn: gradients, search, extraction, the curriculum and its library."""
+"""How to learn. docs/architecture.md follows one run through this package."""

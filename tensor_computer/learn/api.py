@@ -7,8 +7,7 @@ print(learned.routine.pseudocode, learned.solved, learned(3, 4))
 from collections.abc import Sequence
 from pathlib import Path
 
-from tensor_computer.learn.curriculum import Calls
-from tensor_computer.learn.learner import Learner
+from tensor_computer.learn.learner import Calls, Learner
 from tensor_computer.learn.result import Learned
 from tensor_computer.tasks.task import Task
 from train_harness.errors import UserError

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tensor_computer.isa.program import Program
-from tensor_computer.learn.examiner import Examiner
+from tensor_computer.learn.suite import Suite
 from tensor_computer.tasks.task import Case, Task, length_of
 
 SHORTEST = 6  # on shorter arrays, steps are mostly overhead
@@ -24,7 +24,7 @@ class Growth:
         self._lengths, self._length_of = np.unique([*map(length_of, cases)], return_inverse=True)
         self._longest, self._budgets = task.longest, np.array([*map(task.step_budget, cases)])
         telling = len(self._lengths) >= FEWEST_LENGTHS and self._lengths[-1] < task.longest
-        self._examiner = Examiner(cases, task.step_budget) if telling else None
+        self._examiner = Suite(cases, task.step_budget) if telling else None
 
     def outgrows(self, program: Program) -> bool:
         """Whether that share, followed to the task's longest arrays, is more than the whole."""

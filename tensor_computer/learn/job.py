@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from tensor_computer.learn.curriculum import Calls
-from tensor_computer.learn.learner import Learner
+from tensor_computer.learn.learner import Calls, Learner
 from tensor_computer.tasks.catalogue import named
 from tensor_computer.tasks.task import Task
 from train_harness.run import Run

@@ -1,26 +1,23 @@
 """A curriculum of tasks, learned in order. A stage may call the routines of stages before it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
 from tensor_computer.learn.alternatives import alternatives
-from tensor_computer.learn.curriculum import Calls, callable_stages
-from tensor_computer.learn.evolution import Evolution
-from tensor_computer.learn.ladder import Course, Ladder
+from tensor_computer.learn.gradient.method import GradientDescent
+from tensor_computer.learn.library import SharedLibrary
 from tensor_computer.learn.limits import Limits
-from tensor_computer.learn.phases.attempt import Method, Record
-from tensor_computer.learn.phases.descending import Descending
+from tensor_computer.learn.mcmc.settings import Search
 from tensor_computer.learn.problem import Problem
 from tensor_computer.learn.result import Learned
-from tensor_computer.learn.search.population import Search
-from tensor_computer.learn.shared_library import SharedLibrary
 from tensor_computer.learn.stage import Stage
+from tensor_computer.learn.state import NewMethod, Record, StageState
 from tensor_computer.statements.library import Subroutine, with_callees
 from tensor_computer.statements.loading import load_callees, load_library
 from tensor_computer.statements.routine import Routine
@@ -33,6 +30,10 @@ from train_harness.run import Run
 
 if TYPE_CHECKING:
     from tensor_computer.learn.gradient.descent import Gradients
+    from tensor_computer.learn.paper.evolution import Evolution
+    from tensor_computer.learn.paper.ladder import Ladder
+
+Calls: TypeAlias = Mapping[str, Sequence[str]]  # by a stage's name, the earlier stages whose routines it may call
 
 # Each use of randomness has its own stream, so that the held-out cases owe nothing to the rest.
 KNOWN_CASES, HELD_OUT_CASES, PROBES = 1 << 20, 2 << 20, 3 << 20
@@ -54,28 +55,28 @@ class Learner:
     optimize: Literal["length", "steps"] = "length"
     start: str | Path | None = None  # pseudocode for the last stage to begin from; if it has holes, only they change
     library: Sequence[str | Path] = ()  # files of routines that every stage may call
-    imitation: Method | None = None  # this and the next two are off unless given: see docs/strategy.md
-    rl: Method | None = None
-    refiner: Method | None = None
-    population: Evolution | None = None  # population-based training, of the gradients' rows and the search's chains
-    ladder: Ladder | None = None  # a curriculum within each task
+    imitation: NewMethod | None = None  # this and the next two are off unless given: see docs/strategy.md
+    rl: NewMethod | None = None
+    refiner: NewMethod | None = None
+    population: "Evolution | None" = None  # population-based training, for gradients and for the chains
+    ladder: "Ladder | None" = None  # a curriculum within each task
     shared_library: str | Path | None = None  # a file of routines that runs read and add to
+    methods: Sequence[NewMethod] = ()  # your own, which each stage tries before search: see docs/architecture.md
 
     def __post_init__(self) -> None:
-        if not (self.gradients or self.search or self.rl or self.imitation or (self.refiner and self.start)):
+        if not any((self.gradients, self.search, self.rl, self.imitation, self.methods, self.refiner and self.start)):
             raise UserError("Gradients, search, PPO and imitation are all switched off, so nothing could be learned.")
         if self.optimize not in ("length", "steps"):
             raise UserError(f"optimize={self.optimize}: choose length or steps.")
         if (evolution := self.population) and self.gradients:
-            vars(self)["gradients"] = replace(self.gradients, evolution=evolution, restarts=evolution.members)
+            gradients = replace(self.gradients, evolution=evolution, restarts=evolution.members)
+            object.__setattr__(self, "gradients", gradients)
         if evolution and self.search:
-            vars(self)["search"] = replace(self.search, evolution=evolution, chains=evolution.members)
+            object.__setattr__(self, "search", replace(self.search, evolution=evolution, chains=evolution.members))
 
-    @property
-    def methods(self) -> list[Method]:
-        """What each stage tries before search, in order."""
-        descending = Descending(self.gradients, alone=not (self.search or self.rl)) if self.gradients else None
-        return [method for method in (self.imitation, descending, self.rl, self.refiner) if method]
+    def stage(self, run: Run, task: Task, number: int = 0) -> Stage:
+        """One task as a `Method`, to run beside others. `number` sets its random streams apart from other stages'."""
+        return self._stage(run, load_library(self.library, [task.name]), self.start, number, task, self.limits)
 
     def learn(self, run: Run, task: Task, curriculum: Sequence[Task] = (), calls: Calls | None = None) -> Learned:
         """Learn the curriculum's tasks and then `task`. A stage that is left unsolved ends the run."""
@@ -83,28 +84,34 @@ class Learner:
         callees = callable_stages(tasks, calls or {})
         given = load_library(self.library, [each.name for each in tasks])
         shared = None if self.shared_library is None else SharedLibrary(self.shared_library)
-        course, borrowed = Course(run, self.ladder, self.limits), bool(given)
+        records, borrowed = list[Record](), bool(given)
+        difficulty = self.ladder.curriculum(run, self.limits, records) if self.ladder else None
         with timing_compilation(run) as compilation:
             for current, names in zip(tasks, callees, strict=True):
-                checks = np.random.default_rng([run.seed, len(course.records), KNOWN_CASES])
+                checks = np.random.default_rng([run.seed, len(records), KNOWN_CASES])
                 if shared and current is not task and (kept := shared.routine_for(current, checks)):
-                    course.records.append(Record(current.name, solved=True, found_by="library", best_accuracy=1.0))
+                    records.append(Record(current.name, solved=True, found_by="library", best_accuracy=1.0))
                     routines[current.name], borrowed = kept, True
                     continue
                 offered = shared.offered(current) if shared and current.name not in (calls or {}) else []
                 borrowed |= bool(shared and {*offered} & {*shared.earlier})
                 library = [*dict.fromkeys([*given, *offered, *(routines[name] for name in names)])]
                 start = self.start if current is task else None
-                stage = course.learn(current, partial(self._stage, run, library, start), directly=start is not None)
+                if difficulty and start is None:
+                    stage = difficulty.learn(current, partial(self._stage, run, library, None))
+                else:
+                    stage = self._stage(run, library, start, len(records), current, self.limits)
+                    stage.learn()
+                    records.append(stage.record)
                 problem = stage.problem
                 if not problem.solved or problem.task is not current or current is task:
                     break
                 run.write(f"{current.name}.asm", problem.best.assembly)
-                seconds = sum(record.seconds for record in course.records if record.task == current.name)
+                seconds = sum(record.seconds for record in records if record.task == current.name)
                 run.progress.say(f"Learned {current.name} by {stage.record.found_by} in {seconds:.1f} s.")
                 routines[current.name] = problem.best.subroutine
                 _keep(run, shared, problem.best, given)
-            number, records = stage.attempt.number, course.records
+            number = stage.state.number
             probes = np.random.default_rng([run.seed, number, PROBES])
             others = alternatives(problem, probes) if problem.solved and current.examples else []
             held_out = current.held_out(np.random.default_rng([run.seed, number, HELD_OUT_CASES]))
@@ -112,15 +119,16 @@ class Learner:
         if learned.solved:
             _keep(run, shared, learned.routine, given)
         learned.seconds, learned.compile_seconds = run.elapsed, compilation.seconds
-        learned.exceptions += dict.fromkeys(name for method in self.methods for name in method.exceptions)
-        learned.exceptions += ["library"] * borrowed
+        learned.exceptions += dict.fromkeys(stage.exceptions)
+        if borrowed:
+            learned.exceptions.append("library")
         if self.start is not None:
-            learned.exceptions.append("sketch" if stage.holes else "start")
+            learned.exceptions.append("sketch" if stage.state.holes else "start")
         return learned
 
     def _stage(
         self, run: Run, library: list[Subroutine], start: str | Path | None,
-        number: int, task: Task, limits: Limits, calling: bool, carried: Routine | None,
+        number: int, task: Task, limits: Limits, calling: bool = True, carried: Routine | None = None,
     ) -> Stage:  # fmt: skip
         library = library if calling else []
         own = {routine.name: routine for routine in load_callees(start, library)} if start is not None else {}
@@ -130,15 +138,41 @@ class Learner:
             raise UserError(f"Two routines are named {name}, among the task and what it may call. Rename one of them.")
         random = np.random.default_rng([run.seed, number, KNOWN_CASES])
         problem = Problem(task, limits, library, self.optimize, random)
+
+        def new_stage(smaller: Task) -> Stage:
+            return self._stage(run, library, None, number, smaller, limits)
+
         if start is None:
             row = None if carried is None else _row_in(problem.vocabulary, carried)
-            return Stage(run, number, problem, self.methods, self.search, row)
+            return Stage(StageState(run, number, problem, new_stage, row), self._methods(), self.search)
         row, holes = read_sketch(start, problem.vocabulary, problem.mask)
         if (length := problem.routine(row).statements) > problem.statements:
             raise UserError(f"The starting program has {length} statements, and the limit is {problem.statements}.")
         if holes and self.search is None:
             raise UserError("Only search fills a sketch's holes, and it is switched off.")
-        return Stage(run, number, problem, self.methods, self.search, row, holes)
+        return Stage(StageState(run, number, problem, new_stage, row, holes), self._methods(), self.search)
+
+    def _methods(self) -> list[NewMethod]:
+        """What each stage tries before search, in order."""
+        alone = not (self.search or self.rl or self.methods)
+        descent = partial(GradientDescent, settings=self.gradients, alone=alone) if self.gradients else None
+        return [method for method in (self.imitation, descent, self.rl, self.refiner, *self.methods) if method]
+
+
+def callable_stages(tasks: Sequence[Task], calls: Calls) -> list[Sequence[str]]:
+    """For each task, the names of the earlier ones that it may call: those in `calls`, or else the one before it."""
+    names = [task.name for task in tasks]
+    if not isinstance(calls, Mapping) or not all(isinstance(each, list | tuple) for each in calls.values()):
+        raise UserError(f"calls={calls}: give each stage a list, such as +calls.bubble_sort=[order,bubble_pass].")
+    if len(tasks) == 1:  # an experiment's `calls` stay when its curriculum is emptied
+        return [[]]
+    for caller, callees in calls.items():
+        if caller not in names:
+            raise UserError(f"calls: there is no stage named {caller}. The stages are {', '.join(names)}.")
+        for callee in callees:
+            if callee not in names[: names.index(caller)]:
+                raise UserError(f"calls: {caller} cannot call {callee}, which is not a stage before it.")
+    return [calls.get(name, names[:number][-1:]) for number, name in enumerate(names)]
 
 
 def _row_in(vocabulary: Vocabulary, routine: Routine) -> Row | None:

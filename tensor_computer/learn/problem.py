@@ -10,9 +10,9 @@ from numpy.random import Generator
 
 from tensor_computer.isa.calling import Signature
 from tensor_computer.isa.opcodes import Op
-from tensor_computer.learn.examiner import Examiner
 from tensor_computer.learn.growth import Growth
 from tensor_computer.learn.limits import Limits
+from tensor_computer.learn.suite import Suite
 from tensor_computer.statements.arrays import TAIL
 from tensor_computer.statements.library import Subroutine
 from tensor_computer.statements.routine import Routine
@@ -50,8 +50,8 @@ class Problem:
         self.vocabulary = limits.vocabulary(task, library, _changes_arrays(known, task.signature))
         self.mask = task.result_mask if Op.AND in self.vocabulary.operations else None
         self.statements = min(limits.statements, limits.instructions or limits.statements)
-        self.known = Examiner(known, task.step_budget)
-        self.sample = Examiner(self.training[:SAMPLED_CASES], task.step_budget)
+        self.known = Suite(known, task.step_budget)
+        self.sample = Suite(self.training[:SAMPLED_CASES], task.step_budget)
         self._growth = Growth(task, known)
         self.counterexamples: list[Case] = []
         self.refutations: list[Case] = []
@@ -59,7 +59,6 @@ class Problem:
         self.rivals: list[Solution] = []  # no better than the best, so as yet run only on the sample
         self._judged: set[tuple[bytes, int | None]] = set()
         self._closest = self.routine(NO_ROW, masked=False)
-        self._closest_accuracy = self.sample.accuracy(self._closest.program)
 
     @property
     def cases(self) -> list[Case]:
@@ -137,10 +136,10 @@ class Problem:
 
     def refute(self, case: Case) -> None:
         """Add a case that was not known, and drop the solutions that fail it."""
-        self.known = Examiner([case, *self.known.cases], self.task.step_budget)
+        self.known = Suite([case, *self.known.cases], self.task.step_budget)
         self.refutations.append(case)
         self._learn_from([case])
-        check = Examiner([case], self.task.step_budget)
+        check = Suite([case], self.task.step_budget)
         self.solutions = [solution for solution in self.solutions if check.passes(solution.routine.program)]
 
     def state_dict(self) -> dict[str, Any]:
@@ -174,8 +173,13 @@ class Problem:
             self.submit(routine)
 
     @cached_property
-    def _validating(self) -> Examiner:
-        return Examiner(self.training[FIRST_CASES:][-SAMPLED_CASES:] or self.training, self.task.step_budget)
+    def _closest_accuracy(self) -> float:
+        """Not worked out at once, so that making a problem loads no kernel."""
+        return self.sample.accuracy(self._closest.program)
+
+    @cached_property
+    def _validating(self) -> Suite:
+        return Suite(self.training[FIRST_CASES:][-SAMPLED_CASES:] or self.training, self.task.step_budget)
 
     @cached_property
     def _fingerprint(self) -> str:

@@ -10,10 +10,10 @@ from tensor_computer.discrete.machine import Machine
 from tensor_computer.isa.opcodes import IMMEDIATE
 from tensor_computer.isa.program import Program
 from tensor_computer.learn.alternatives import Alternative, describe, outcome
-from tensor_computer.learn.examiner import Examiner
-from tensor_computer.learn.phases.attempt import Record
 from tensor_computer.learn.problem import Problem
 from tensor_computer.learn.sorts import sort_shown
+from tensor_computer.learn.state import Record
+from tensor_computer.learn.suite import Suite
 from tensor_computer.statements.routine import Routine
 from tensor_computer.tasks.task import Case, Task
 from train_harness.run import Run
@@ -48,7 +48,7 @@ class Learned:
     ) -> Self:
         """Score the last stage's best routine on its held-out cases."""
         routine, budget = problem.best, problem.task.step_budget
-        wrong = list(Examiner(held_out, budget).failures(routine.program))
+        wrong = list(Suite(held_out, budget).failures(routine.program))
         contradicting = [] if problem.solved else list(islice(problem.known.failures(routine.program), LISTED_FAILURES))
         failures = [
             {

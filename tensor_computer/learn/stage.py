@@ -1,152 +1,167 @@
-"""One task through its phases: the methods in turn until one solves it, then search, then extraction.
+"""One task, learned as statements. The methods take turns until one finds a solution, and extraction then checks it.
 
-Work is scheduled by its amount, never by seconds, so a seed fixes the outcome. A checkpoint holds only states that an
-unbroken run passes through, and so resuming changes nothing: a step that a stop may have cut short is done again.
+    start -> imitation -> gradients -> PPO -> beam -> yours -> repair -> search     (each only if it is switched on)
+                              any solution -> extraction -> solved, or back to search with a counterexample
+
+A checkpoint holds only states that an unbroken run passes through, so resuming changes nothing.
 """
 
 from collections.abc import Sequence
 from typing import Any
 
-from tensor_computer.learn.phases.attempt import Attempt, Method, Record
-from tensor_computer.learn.phases.extraction import extract
-from tensor_computer.learn.phases.searching import Searching
-from tensor_computer.learn.problem import Problem
-from tensor_computer.learn.repair import repair
-from tensor_computer.learn.search.population import Search
-from tensor_computer.statements.vocabulary import Row
-from train_harness.run import Run
+from tensor_computer.learn.extraction import Extraction
+from tensor_computer.learn.mcmc.settings import Search
+from tensor_computer.learn.method import Method, drive
+from tensor_computer.learn.search import CombinedSearch
+from tensor_computer.learn.start import Repair, Start
+from tensor_computer.learn.state import NewMethod, Record, StageMethod, StageState
+from tensor_computer.statements.routine import Routine
 
-START, REPAIR, SEARCH, EXTRACTION, OVER = "start", "repair", "search", "extraction", "over"  # steps, besides methods
-MOST_SHRINKINGS = 3  # that a proof may refute in a row, before the longer solutions get their turn
-SHORT_FORMULA = 3  # instructions. Enumeration goes by size, so one this short is not worth shrinking.
+MOST_MINIMISATIONS = 3  # that a proof may refute in a row, before the longer solutions get their turn
+SHORT_FORMULA = 3  # instructions. Enumeration goes by size, so one this short is not worth minimising.
 
 
-class Stage:
-    """Without `search`, the methods take turns while one of them trains or has a new case to learn from.
+class Stage(Method[Routine]):
+    """Without `search`, the methods make pass after pass while one of them trains or has a new case to learn from.
 
-    Only search fills `holes`.
+    Only search fills a sketch's holes.
     """
 
-    def __init__(
-        self,
-        run: Run,
-        number: int,
-        problem: Problem,
-        methods: Sequence[Method],
-        search: Search | None,
-        start: Row | None = None,
-        holes: Sequence[tuple[int, int]] = (),
-    ) -> None:
-        self.run, self.problem, self.holes = run, problem, holes
-        self.attempt = Attempt(run, number, problem, start, holes)
-        self._methods = {f"{type(method).__name__} {at}": method for at, method in enumerate(methods) if not holes}
-        self._searching = None if search is None else Searching(self.attempt, search)
-        self._trains = any(method.trains for method in self._methods.values())
-        self._plan = [START, *self._methods, *([REPAIR, SEARCH] if search else [])]
-        self._part, self._next = f"stage {number}", START
-        self._shrinkings = 0  # since search last found a solution
+    def __init__(self, state: StageState, methods: Sequence[NewMethod], search: Search | None) -> None:
+        self.state, self.run, self.problem = state, state.run, state.problem
+        self._new_methods = () if state.holes else methods
+        self._search = None if search is None else CombinedSearch(state, search)
+        self._minimisations = 0  # since search last found a solution
+        self._pass = self._new_pass()
+        self._current: StageMethod | None = self._pass[0]
 
     @property
     def record(self) -> Record:
         """What has been done."""
-        return self.attempt.record
+        return self.state.record
 
     @property
-    def exhausted(self) -> bool:
-        """Whether nothing is left to try."""
-        return self._next == OVER and not self.record.solved
+    def exceptions(self) -> list[str]:
+        """The help that its methods give besides inputs and outputs."""
+        return [name for method in self._pass for name in method.exceptions]
+
+    @property
+    def finished(self) -> bool:
+        """Whether the task is solved, or nothing is left to try."""
+        return self._current is None
 
     def learn(self, patience: int | None = None) -> None:
-        """Work until the problem is solved or the run must stop. A resumed run goes on from its checkpoint.
+        """Run the stage by itself. With `patience`, give up after so many rounds of search, or one pass without it."""
+        self.run.board.scalars({"curriculum/stage": self.state.number}, self.run.steps)
+        drive(self.run, self, f"stage {self.state.number}", until=lambda: self._has_tried(patience), work=1)
+        self.conclude()
 
-        With `patience`, give up after so many rounds of search or, without search, after one pass of the methods.
-        """
-        self._restore()
-        self.run.board.scalars({"curriculum/stage": self.attempt.number}, self.run.steps)
-        while not self.record.solved and self._next != OVER:
-            if patience is not None and self._has_tried(patience):
-                self._make_the_best_of_it()
-                break
-            step = self._next
-            before = None if step in (START, SEARCH) else self._state()  # those two are never cut short
-            self._next = self._take(step)
+    def advance(self, work: int) -> int:
+        """Advance the method whose turn it is. One that a stop may have cut short keeps its turn."""
+        if (method := self._current) is None:
+            return 0
+        spent = method.advance(work)
+        if method.finished and (method is self._search or not self.run.stopping):
+            self._current = self._after(method)
+            # A method that trains has a checkpoint of its own, which builds on the stage's as it was when it began.
+            if self._trains and not isinstance(method, Start | Repair | CombinedSearch):
+                self.run.request_checkpoint()
+        return spent
+
+    def candidates(self) -> list[Routine]:
+        """The routines that pass every known case, best first; or else those that have come closest."""
+        problem = self.problem
+        if problem.solved:
+            return [routine for _, routine in problem.solutions if problem.within_limits(routine)]
+        rows = [*(self._search.candidates() if self._search else ()), *self.state.rows]
+        routines = map(problem.routine, {row.tobytes(): row for row in rows}.values())
+        near = [routine for routine in routines if problem.within_limits(routine)]
+        return [problem.best, *sorted(near, key=lambda routine: -problem.sample.accuracy(routine.program))]
+
+    def conclude(self) -> None:
+        """Once it will be advanced no more: leave the best routine in `problem.best`, and complete the record."""
+        if self._current is not None:
             if self.run.stopping:
-                self.run.save(self._part, before or self._state())
-                self._make_the_best_of_it()
-                break
-            # A method that trains has a checkpoint of its own, which builds on the stage's as it was when the method
-            # began. Other quick steps are left to be done again.
-            if self.run.checkpoint_due or (self._trains and (step in self._methods or step == EXTRACTION)):
-                self.run.save(self._part, self._state())
+                self._current.advance(0)  # it only winds up, and hands on what it has
+            if self._search is not None:
+                self._search.consider_candidates()
+            if self.problem.solutions and not self.record.solved:
+                Extraction(self.state, minimising=False).complete()
         self.record.best_accuracy = self.problem.accuracy
-        self.attempt.show_best()
+        self.state.show_best()
 
-    def _take(self, step: str) -> str:
-        """Take a step, and name the next."""
-        attempt, problem = self.attempt, self.problem
-        if step == SEARCH and self._searching:
-            self._shrinkings = 0
-            return EXTRACTION if not self.run.stopping and self._searching.advance() else SEARCH
-        if step == EXTRACTION:
-            self._shrinkings, refutations = self._shrinkings + 1, len(problem.refutations)
-            extract(attempt, searching=self._worth_shrinking())
-            return self._again(refuted=len(problem.refutations) > refutations)
-        if step == START:
-            attempt.rounds, attempt.rows = attempt.rounds + 1, []
-            problem.consider([] if attempt.start is None else [attempt.start])
-            attempt.credit("start")
-        elif step in self._methods:
-            self._methods[step].improve(attempt)
-            attempt.credit(self._methods[step].finder)
-        elif attempt.start is not None and not self.holes:
-            with attempt.phase("refinement") as phase:
-                attempt.count(phase, repair(problem, attempt.start, lambda: self.run.stopping))
-            attempt.credit("search")
-        if not problem.solved and step != self._plan[-1]:
-            return self._plan[self._plan.index(step) + 1]
-        return EXTRACTION if problem.solutions else self._again(refuted=False)
+    def state_dict(self) -> dict[str, Any]:
+        """The shared state as it was when the current method began, whose turn it is, and the search's state."""
+        current, search = self._current, self._search
+        shared = self.state if current is None or current is search else current
+        return shared.state_dict() | {
+            "next": "over" if current is None else self._label(current),
+            "shrinkings": self._minimisations,
+            "refinement": search.state_dict() if search and search.started and current else None,
+        }
 
-    def _again(self, *, refuted: bool) -> str:
-        """The step after all have been taken. A refuted solution may have left another."""
-        if self.problem.solved:
-            return EXTRACTION
-        return SEARCH if self._searching else START if self._trains or refuted else OVER
-
-    def _has_tried(self, patience: int) -> bool:
-        if self._searching is None:
-            return self._next == START and self.attempt.rounds > 0
-        refinement = self._searching.refinement
-        return not self.problem.solved and refinement is not None and refinement.rounds >= patience
-
-    def _worth_shrinking(self) -> bool:
-        if self._searching is None or self.holes or self._shrinkings > MOST_SHRINKINGS:
-            return False
-        if self.record.found_by == "imitation":  # a shorter program may be another algorithm
-            return False
-        refinement = self._searching.refinement
-        enumerated = refinement is not None and not refinement.walking
-        return not (enumerated and self.problem.best.instructions <= SHORT_FORMULA)
-
-    def _make_the_best_of_it(self) -> None:
-        """What a stopped run shows. No checkpoint holds any of this."""
-        if self._searching is not None:
-            self._searching.consider_leaders()
-        if self.problem.solutions and not self.record.solved:
-            extract(self.attempt, searching=False)
-
-    def _state(self) -> dict[str, Any]:
-        search = self._searching.state_dict() if self._searching and not self.record.solved else None
-        return self.attempt.state_dict() | {"next": self._next, "shrinkings": self._shrinkings, "refinement": search}
-
-    def _restore(self) -> None:
-        if (state := self.run.restore(self._part)) is None:
-            return
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Go on from a checkpoint, unless it was made for other cases."""
         if not self.problem.continues(state["problem"]):
             self.run.progress.say(f"The cases or the library of {self.record.task} have changed, so it starts again.")
             return
-        self.attempt.load_state_dict(state)
-        self._next, self._shrinkings = state.get("next", SEARCH), state.get("shrinkings", 0)
-        if self._next not in (*self._plan, *[EXTRACTION] * bool(self.problem.solutions)):  # settings or cases are new
-            self._next = START
-        if self._searching is not None and state["refinement"] is not None:
-            self._searching.load_state_dict(state["refinement"])
+        self.state.load_state_dict(state)
+        self._minimisations = state.get("shrinkings", 0)
+        if self._search is not None and state["refinement"] is not None:
+            self._search.load_state_dict(state["refinement"])
+        label = state.get("next", CombinedSearch.name).split()[-1]
+        if self.record.solved or (label == "over" and not state["record"]["solved"]):
+            self._current = None
+        elif label == Extraction.name and self.problem.solutions:
+            self._current = self._extraction()
+        else:
+            self._current = next((each for each in self._pass if self._label(each) == label), self._pass[0])
+
+    @property
+    def _trains(self) -> bool:
+        return any(method.trains for method in self._pass)
+
+    def _new_pass(self) -> list[StageMethod]:
+        methods = [Start(self.state), *(new_method(self.state) for new_method in self._new_methods)]
+        return methods if self._search is None else [*methods, Repair(self.state), self._search]
+
+    def _label(self, method: StageMethod) -> str:
+        """How a checkpoint names a method: the optional ones by their place among those."""
+        optional = self._pass[1 : 1 + len(self._new_methods)]
+        return str(optional.index(method)) if method in optional else method.name
+
+    def _after(self, method: StageMethod) -> StageMethod | None:
+        """Whose turn it is next."""
+        problem, refuted = self.problem, False
+        if isinstance(method, Extraction):
+            self._minimisations, refuted = self._minimisations + 1, method.refuted
+        elif method is not self._pass[-1] and not problem.solved:
+            return self._pass[self._pass.index(method) + 1]
+        elif problem.solutions:
+            self._minimisations = 0 if method is self._search else self._minimisations
+            return self._extraction()
+        if self.record.solved:
+            return None
+        if problem.solved:  # a refuted solution has left another
+            return self._extraction()
+        if self._search is not None:
+            return self._search
+        if self._trains or refuted:
+            self._pass = self._new_pass()
+            return self._pass[0]
+        return None
+
+    def _extraction(self) -> Extraction:
+        search = self._search
+        if search is None or self.state.holes or self._minimisations >= MOST_MINIMISATIONS:
+            return Extraction(self.state, minimising=False)
+        cloned = self.record.found_by == "imitation"  # a shorter program may be another algorithm
+        short = search.only_enumerated and self.problem.best.instructions <= SHORT_FORMULA
+        return Extraction(self.state, minimising=not (cloned or short))
+
+    def _has_tried(self, patience: int | None) -> bool:
+        if patience is None:
+            return False
+        if self._search is None:
+            return isinstance(self._current, Start) and self.state.rounds > 0
+        return not self.problem.solved and self._search.rounds >= patience

@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from tensor_computer.soft.circuits import LANES
+from tensor_computer.soft.compiler.circuits import LANES
+from tensor_computer.soft.compiler.runs import Runs
+from tensor_computer.soft.compiler.scan import Scan
+from tensor_computer.soft.compiler.tracing import trace_forward
 from tensor_computer.soft.fusing import Episode, segments
-from tensor_computer.soft.runs import Runs
-from tensor_computer.soft.scan import Scan
-from tensor_computer.soft.tracing import trace_forward
 
 KEPT_NUMBERS = 2**26  # of an episode's states, beyond which only checkpoints are kept
 

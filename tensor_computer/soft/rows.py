@@ -18,12 +18,12 @@ from tensor_computer.isa.program import Program
 from tensor_computer.isa.semantics import WORD_BYTES
 from tensor_computer.soft.bits import bounded, check_width, constant, joined, read, share, stacked, total
 from tensor_computer.soft.bus import Bus, Storage
+from tensor_computer.soft.compiler.scan import Scan
 from tensor_computer.soft.gates import Gates, Product
 from tensor_computer.soft.loading import load
 from tensor_computer.soft.nesting import Roles, routes
 from tensor_computer.soft.paths import ONWARD, Walker
 from tensor_computer.soft.processor import Processor
-from tensor_computer.soft.scan import Scan
 from tensor_computer.statements.forms import OPERAND_BLANKS, Blank, Family, Form
 from tensor_computer.statements.vocabulary import VARIABLE, Vocabulary
 

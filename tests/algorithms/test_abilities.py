@@ -8,7 +8,7 @@ from tensor_computer.isa.calling import Argument, Signature
 from tensor_computer.learn.api import learn
 from tensor_computer.learn.learner import Learner
 from tensor_computer.learn.limits import Limits
-from tensor_computer.learn.search.population import Search
+from tensor_computer.learn.mcmc.settings import Search
 from tensor_computer.statements.loading import load_routines
 from tensor_computer.statements.routine import Routine
 from tensor_computer.statements.sketch import read_sketch

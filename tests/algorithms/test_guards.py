@@ -3,15 +3,15 @@
 import numpy as np
 import pytest
 
-from tensor_computer.learn.adversary import survives_attack
+from tensor_computer.learn.extraction import survives_attack
 from tensor_computer.learn.limits import Limits
+from tensor_computer.learn.mcmc.chain import Chain
+from tensor_computer.learn.mcmc.grammar import grammars_of
+from tensor_computer.learn.mcmc.method import cases_of
+from tensor_computer.learn.mcmc.scoring import WRONG_CASE
+from tensor_computer.learn.mcmc.walk import FIT
+from tensor_computer.learn.minimisation import delete_dead_code
 from tensor_computer.learn.problem import Problem
-from tensor_computer.learn.refinement import cases_of
-from tensor_computer.learn.search.grammar import grammars_of
-from tensor_computer.learn.search.scoring import WRONG_CASE
-from tensor_computer.learn.search.walk import FIT
-from tensor_computer.learn.search.walker import Walker
-from tensor_computer.learn.shrinking import delete_dead_code
 from tensor_computer.statements.sketch import read_sketch
 from tensor_computer.tasks.catalogue import named
 
@@ -24,13 +24,13 @@ def row_of(problem, text):
     return read_sketch(text + "\n", problem.vocabulary).row
 
 
-def walker_at(problem, text):
+def chain_at(problem, text):
     row, holes = read_sketch(text + "\n", problem.vocabulary)
-    walker = Walker(problem.vocabulary, grammars_of(problem.vocabulary, problem.statements, holes), cases_of(problem))
-    walker.state["cap"] = 64
-    walker.begin(row)
-    walker.advance(0)
-    return walker
+    chain = Chain(problem.vocabulary, grammars_of(problem.vocabulary, problem.statements, holes), cases_of(problem))
+    chain.state["cap"] = 64
+    chain.begin(row)
+    chain.advance(0)
+    return chain
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def walker_at(problem, text):
 )
 def test_the_usual_answer_and_doing_nothing_cost_a_third_of_the_cases_or_more(name, text):
     problem = problem_of(name)
-    assert walker_at(problem, text).state["loss"] > len(problem.cases) * WRONG_CASE / 3
+    assert chain_at(problem, text).state["loss"] > len(problem.cases) * WRONG_CASE / 3
     assert not problem.submit(problem.routine(row_of(problem, text)))
 
 
@@ -53,9 +53,9 @@ def test_the_usual_answer_and_doing_nothing_cost_a_third_of_the_cases_or_more(na
 )
 def test_a_program_that_never_ends_is_cut_off_and_charged(text):
     problem = problem_of("add", recursion=True)
-    walker = walker_at(problem, text)
-    assert walker.state["loss"] >= len(problem.cases) * WRONG_CASE / 4
-    assert walker.state["steps"] < 64 * len(problem.cases)
+    chain = chain_at(problem, text)
+    assert chain.state["loss"] >= len(problem.cases) * WRONG_CASE / 4
+    assert chain.state["steps"] < 64 * len(problem.cases)
     assert not problem.submit(problem.routine(row_of(problem, text)))
 
 
@@ -76,14 +76,14 @@ def test_a_constant_that_only_small_cases_excuse_is_taken_out():
 
 
 def test_a_chain_sets_out_from_a_row_with_several_idle_statements():
-    walker = walker_at(problem_of("add"), "x = a + 0\ny = x * 1\nz = y | 0\nw = z - 0\nreturn w + b")
-    walker.state["statement_cost"], walker.state["temperature"] = WRONG_CASE, 1
-    walker.begin(walker.row(FIT))
-    walker.advance(200_000, eager=False)
-    assert len(walker.row(FIT)) == 1
+    chain = chain_at(problem_of("add"), "x = a + 0\ny = x * 1\nz = y | 0\nw = z - 0\nreturn w + b")
+    chain.state["statement_cost"], chain.state["temperature"] = WRONG_CASE, 1
+    chain.begin(chain.row(FIT))
+    chain.advance(200_000, eager=False)
+    assert len(chain.row(FIT)) == 1
 
 
 def test_a_sketch_may_have_hundreds_of_holes():
-    walker = walker_at(problem_of("add"), "?\n" * 300 + "return a ? b")
-    walker.advance(200_000)
-    assert walker.fits
+    chain = chain_at(problem_of("add"), "?\n" * 300 + "return a ? b")
+    chain.advance(200_000)
+    assert chain.fits

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from tensor_computer.learn.examiner import Examiner
 from tensor_computer.learn.growth import Growth
 from tensor_computer.learn.limits import Limits
 from tensor_computer.learn.problem import Problem
+from tensor_computer.learn.suite import Suite
 from tensor_computer.statements.sketch import read_sketch
 from tensor_computer.tasks.catalogue import named
 from tests.algorithms.programs import TEXTBOOK, program_of
@@ -25,8 +25,8 @@ SELECTING = "def f(v):\n selection_sort(v)"
 def test_short_arrays_foretell_what_happens_on_long_ones(name, routine, too_slow):
     task, program, random = named(name), program_of(routine), np.random.default_rng(0)
     known = task.validation(random)
-    assert Examiner(known, task.step_budget).passes(program)
-    assert Examiner(task.of_length(random, 256, 8), task.step_budget).passes(program) != too_slow
+    assert Suite(known, task.step_budget).passes(program)
+    assert Suite(task.of_length(random, 256, 8), task.step_budget).passes(program) != too_slow
     assert Growth(task, known).outgrows(program) == too_slow
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tensor_computer.learn.examiner import Examiner
+from tensor_computer.learn.suite import Suite
 from tensor_computer.tasks.catalogue import named
 from tests.algorithms.programs import TEXTBOOK, program_of
 
@@ -23,15 +23,15 @@ TOO_SLOW = {
 def test_the_textbook_routine_is_right_and_within_the_budget(name):
     task, random = named(name), np.random.default_rng(0)
     cases = [*task.training(random, 32), *task.validation(random)[-150:], *task.of_length(random, 256, 4)]
-    assert not list(Examiner(cases, task.step_budget).failures(program_of(TEXTBOOK[name])))
+    assert not list(Suite(cases, task.step_budget).failures(program_of(TEXTBOOK[name])))
 
 
 @pytest.mark.parametrize("name", TOO_SLOW)
 def test_a_right_but_slower_algorithm_runs_out_of_steps_on_the_known_cases(name):
     task, program = named(name), program_of(TOO_SLOW[name])
     cases = sorted(task.validation(np.random.default_rng(0)), key=task.size)
-    assert Examiner(cases[:10], lambda case: 1 << 20).accuracy(program) > 0.3
-    assert not Examiner(cases, task.step_budget).passes(program)
+    assert Suite(cases[:10], lambda case: 1 << 20).accuracy(program) > 0.3
+    assert not Suite(cases, task.step_budget).passes(program)
 
 
 @pytest.mark.parametrize("name", ["merge_sort", "linked_list", "stack"])

@@ -12,14 +12,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tensor_computer.learn.crews.cluster import ClusterCrew
-from tensor_computer.learn.crews.threads import Crew, in_parallel
-from tensor_computer.learn.search.population import Search
+from tensor_computer.learn.mcmc.executors.cluster import ClusterExecutor
+from tensor_computer.learn.mcmc.executors.threads import Executor
+from tensor_computer.learn.mcmc.settings import Search
 from tensor_computer.tasks import classical
-from tests.crews import refinement_of, states
+from tests.executors import mcmc_of, states
 from train_harness import cluster
 from train_harness.errors import UserError
 from train_harness.launcher import launch
+from train_harness.threads import in_parallel
 
 WATCH = Path(__file__).parent / "watch"
 SETTINGS = Search(5, enumeration=False, round_work=50_000, patience=50_000)
@@ -43,21 +44,21 @@ def client(hosts):
 
 def searches(client, said):
     client.wait_for_workers(2)
-    crews = Crew, partial(ClusterCrew, client=client, say=said.append)
-    return [refinement_of(classical.bubble_sort, SETTINGS, crew) for crew in crews]
+    executors = Executor, partial(ClusterExecutor, client=client, say=said.append)
+    return [mcmc_of(classical.bubble_sort, SETTINGS, executor) for executor in executors]
 
 
 def advance(both, rounds):
     for _ in range(rounds):
         for search in both:
-            search.advance()
+            search.advance(search.round_work)
         assert states(both[0]) == states(both[1])
 
 
 def test_chains_take_the_steps_that_they_take_on_threads(client):
     both = searches(client, said := [])
-    for walker in both[1].population.walkers:
-        walker.advance = None  # so all work is the workers'
+    for chain in both[1].population.chains:
+        chain.advance = None  # so all work is the workers'
     advance(both, 4)
     for search in both:
         search.problem.counterexamples += classical.bubble_sort.training(np.random.default_rng(1), 20)
@@ -69,13 +70,13 @@ def test_chains_take_the_steps_that_they_take_on_threads(client):
 
 @pytest.mark.parametrize("chains", [3, 7])
 def test_a_search_resumed_on_other_workers_keeps_its_chains(chains):
-    before, after = (refinement_of(classical.bubble_sort, replace(SETTINGS, chains=n), Crew) for n in (5, chains))
+    before, after = (mcmc_of(classical.bubble_sort, replace(SETTINGS, chains=n), Executor) for n in (5, chains))
     for _ in range(4):
-        before.advance()
-    after.load_state_dict(deepcopy(before.state_dict()), lambda: False)
+        before.advance(before.round_work)
+    after.load_state_dict(deepcopy(before.state_dict()))
     assert states(after)[:5] == states(before)[:chains]
     assert after.population.elders.keys() == before.population.elders.keys() != set()
-    after.advance()
+    after.advance(after.round_work)
 
 
 def test_a_command_finds_the_same_program_through_a_schedulers_address(client, tmp_path):
@@ -97,7 +98,7 @@ def test_a_scheduler_without_the_project_is_no_lost_worker(client, monkeypatch):
     _, there = searches(client, [])
     monkeypatch.setattr("distributed.scheduler.deserialize", loads)
     with pytest.raises(UserError, match="scheduler need this release"):
-        there.advance()
+        there.advance(there.round_work)
 
 
 def test_a_local_cluster_turns_to_loopback_alone(client, hosts):
@@ -128,7 +129,7 @@ def test_killed_workers_change_nothing(client):
     advance(both, 2)
     first, second = client.run(os.getpid).values()
     os.kill(first, signal.SIGSTOP)  # so that it dies with its share of the round still to do
-    jobs = [*here.crew.jobs(here.population.walkers, 50_000), *there.crew.jobs(there.population.walkers, 50_000)]
+    jobs = [*here.executor.jobs(here.population.chains, 50_000), *there.executor.jobs(there.population.chains, 50_000)]
     os.kill(first, signal.SIGKILL)
     in_parallel(jobs)
     assert len(said) == 1

@@ -39,7 +39,7 @@ def device(request, monkeypatch):
         FakeCUDAKernel(kernel.py_func, device=False)[blocks, threads, 0, shared](*on_host(arguments))
 
     replace_launch(monkeypatch, launch)
-    monkeypatch.setattr("tensor_computer.learn.crews.cuda.keep_small", lambda: None)  # a word to the compiler
+    monkeypatch.setattr("tensor_computer.learn.mcmc.executors.cuda.keep_small", lambda: None)  # a word to the compiler
     return torch.device("cpu")
 
 

@@ -3,9 +3,9 @@
 import pytest
 import torch
 
-from tensor_computer.soft import cuda_scan, scan
 from tensor_computer.soft.bits import bounded
-from tensor_computer.soft.scan import Scan
+from tensor_computer.soft.compiler import cuda_scan, scan
+from tensor_computer.soft.compiler.scan import Scan
 from umrnn import bptt
 from umrnn.compiled import cuda  # noqa: F401 - so that its launches are redirected
 from umrnn.spaces import recurrence as spaces

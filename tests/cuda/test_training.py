@@ -10,10 +10,10 @@ from torch.utils._pytree import tree_leaves
 
 from tensor_computer.isa.assembler import assemble
 from tensor_computer.isa.opcodes import Op
-from tensor_computer.learn.evolution import Evolution
 from tensor_computer.learn.gradient.descent import Gradients
 from tensor_computer.learn.gradient.relaxations import Sparsemax
 from tensor_computer.learn.gradient.selectors import menu_for
+from tensor_computer.learn.paper.evolution import Evolution
 from tensor_computer.soft.code import encode
 from tensor_computer.soft.devices.arbiter import Arbiter
 from tensor_computer.soft.devices.cache import Cache
@@ -29,6 +29,7 @@ from tensor_computer.soft.rows import RowMachine
 from tensor_computer.statements.vocabulary import Vocabulary
 from tensor_computer.tasks.classical import maximum, sum_array
 from train_harness import graphs, loop
+from train_harness.loop import completed
 from train_harness.optimizers import SGD, Adam, clip_gradients
 from train_harness.run import Run
 from umrnn.history import History
@@ -107,7 +108,7 @@ def test_gradients_descend_without_waiting(no_waiting, monkeypatch, task, settin
     run, cases = Run(quiet=True, device="cuda"), task.training(np.random.default_rng(0), 4096)
     gradients = Gradients(steps=30, work=np.inf, **settings)
     vocabulary = Vocabulary(task.signature, writes_arrays=False)  # distributions cannot store
-    descent = gradients.descend(run, "", vocabulary, cases, judge=lambda _: (0.0, False))
+    descent = completed(gradients.descend(run, "", vocabulary, cases, judge=lambda _: (0.0, False)))
     assert sum(phase["steps"] for phase in descent.phases) == 30
 
 

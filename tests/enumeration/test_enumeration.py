@@ -10,7 +10,7 @@ from tensor_computer.isa.calling import Argument, Signature
 from tensor_computer.isa.opcodes import Op
 from tensor_computer.isa.semantics import INT_MAX, INT_MIN, wrap
 from tensor_computer.learn.enumeration.enumerator import Enumeration
-from tensor_computer.learn.examiner import Examiner
+from tensor_computer.learn.suite import Suite
 from tensor_computer.statements.forms import Family
 from tensor_computer.statements.routine import Routine
 from tensor_computer.statements.vocabulary import ALL_OPERATIONS, Vocabulary
@@ -50,7 +50,7 @@ def first_row(enumeration, slices=200):
 
 
 def failures(vocabulary, row, cases, mask=None):
-    return list(Examiner(cases, lambda _: 100_000).failures(Routine("f", vocabulary, row, mask).program))
+    return list(Suite(cases, lambda _: 100_000).failures(Routine("f", vocabulary, row, mask).program))
 
 
 def stirred(packet):

@@ -7,8 +7,8 @@ from cc.api import compile_function
 from tensor_computer.isa.assembler import assemble
 from tensor_computer.isa.opcodes import Op
 from tensor_computer.learn.api import learn
-from tensor_computer.learn.examiner import Examiner
-from tensor_computer.learn.proving import counterexample
+from tensor_computer.learn.extraction import counterexample
+from tensor_computer.learn.suite import Suite
 from tensor_computer.tasks.bit_tricks import BIT_TRICKS
 from tensor_computer.tasks.reference import ReferenceTask
 from train_harness.errors import UserError
@@ -20,7 +20,7 @@ RARELY_DIFFERENT = ONE_WORD + "CMP R0, 123456789\nJNE usual\nMOV R0, 5\nusual: A
 
 @pytest.mark.parametrize("task", BIT_TRICKS, ids=lambda task: task.name)
 def test_a_bit_tricks_reference_has_its_meaning(task):
-    assert Examiner(task.validation(np.random.default_rng(0)), task.step_budget).accuracy(task.reference) == 1
+    assert Suite(task.validation(np.random.default_rng(0)), task.step_budget).accuracy(task.reference) == 1
     assert {line.op for line in task.reference.code} <= {*task.operations, Op.HALT}
     assert (CONF / "experiment" / f"{task.name}.yaml").is_file()
 

@@ -55,7 +55,7 @@ def pseudocode(path):
 
 
 def shared_library(path):
-    from tensor_computer.learn.shared_library import SharedLibrary
+    from tensor_computer.learn.library import SharedLibrary
 
     SharedLibrary(path)
 

@@ -9,7 +9,7 @@ from tensor_computer.isa.opcodes import BINARY, JUMPS, Op
 from tensor_computer.learn.api import learn
 from tensor_computer.learn.learner import Learner
 from tensor_computer.learn.limits import Limits
-from tensor_computer.learn.search.population import Search
+from tensor_computer.learn.mcmc.settings import Search
 from tensor_computer.tasks import classical
 from tensor_computer.tasks.examples import ExamplesTask
 from train_harness.errors import UserError

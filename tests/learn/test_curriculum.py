@@ -3,12 +3,12 @@
 import pytest
 
 from tensor_computer.learn.api import learn
-from tensor_computer.learn.evolution import Evolution
 from tensor_computer.learn.gradient.descent import Gradients
-from tensor_computer.learn.ladder import Ladder
 from tensor_computer.learn.learner import Learner
 from tensor_computer.learn.limits import Limits
-from tensor_computer.learn.search.population import Search
+from tensor_computer.learn.mcmc.settings import Search
+from tensor_computer.learn.paper.evolution import Evolution
+from tensor_computer.learn.paper.ladder import Ladder
 from tensor_computer.tasks import classical
 from tensor_computer.tasks.specified import SpecifiedTask
 from tests.learn.breaking import Watched, killed_runs, summary

@@ -5,16 +5,16 @@ import pytest
 import torch
 
 from tensor_computer.learn.api import learn
-from tensor_computer.learn.evolution import Evolution
 from tensor_computer.learn.gradient.descent import Gradients
 from tensor_computer.learn.gradient.members import Members
 from tensor_computer.learn.gradient.selectors import RowSelectors, menu_for
 from tensor_computer.learn.learner import Learner
 from tensor_computer.learn.limits import Limits
+from tensor_computer.learn.mcmc.method import MCMC
+from tensor_computer.learn.mcmc.settings import Search
+from tensor_computer.learn.mcmc.walk import CURRENT
+from tensor_computer.learn.paper.evolution import Evolution
 from tensor_computer.learn.problem import Problem
-from tensor_computer.learn.refinement import Refinement
-from tensor_computer.learn.search.population import Search
-from tensor_computer.learn.search.walk import CURRENT
 from tensor_computer.statements.vocabulary import NO_ROW, Vocabulary
 from tensor_computer.tasks import classical
 from train_harness.errors import UserError
@@ -44,12 +44,12 @@ def test_a_chain_takes_the_row_of_a_better_one_and_mutates_its_settings():
     random, evolution = np.random.default_rng(0), Evolution(members=4)
     problem = Problem(classical.bubble_sort, Limits(), [], "length", random)
     settings = Search(chains=4, enumeration=False, round_work=100_000, evolution=evolution)
-    refinement = Refinement(problem, settings, [NO_ROW], (), random)
-    refinement.advance()
-    population, scores = refinement.population, iter([0.3, 0.9, 0.1, 0.5])
+    mcmc = MCMC(problem, settings, [NO_ROW], (), random)
+    mcmc.advance(mcmc.round_work)
+    population, scores = mcmc.population, iter([0.3, 0.9, 0.1, 0.5])
     best = population.leaders()[1]
     population.evolve(evolution, lambda row: next(scores))
-    parent, child = population.walkers[1:3]
+    parent, child = population.chains[1:3]
     assert np.array_equal(child.row(CURRENT), best)
     assert round(child.state["temperature"] / parent.state["temperature"], 4) in (0.8, 1.25)
 

@@ -8,10 +8,10 @@ import pytest
 
 from tensor_computer.discrete.machine import Machine
 from tensor_computer.learn.api import learn
-from tensor_computer.learn.examiner import Examiner
 from tensor_computer.learn.gradient.descent import Gradients
 from tensor_computer.learn.learner import Learner
-from tensor_computer.learn.search.population import Search
+from tensor_computer.learn.mcmc.settings import Search
+from tensor_computer.learn.suite import Suite
 from tensor_computer.statements.routine import Routine
 from tensor_computer.tasks import classical
 from tensor_computer.tasks.domains import Word
@@ -65,7 +65,7 @@ def test_the_same_seed_gives_the_same_program(sort):
 def test_small_tasks_are_learned_with_no_dead_statement(task, learner):
     learned = learn(task, learner=learner, seconds=None)
     assert learned.solved
-    examiner, routine = Examiner(task.held_out(np.random.default_rng(9)), task.step_budget), learned.routine
+    examiner, routine = Suite(task.held_out(np.random.default_rng(9)), task.step_budget), learned.routine
     assert examiner.accuracy(learned.program) == 1
     for slot in np.flatnonzero(routine.row[:, 0] > 1):
         assert examiner.accuracy(Routine("f", routine.vocabulary, np.delete(routine.row, slot, 0)).program) < 1

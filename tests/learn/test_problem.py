@@ -3,10 +3,10 @@
 import numpy as np
 
 from tensor_computer.learn.alternatives import alternatives
-from tensor_computer.learn.examiner import Examiner
 from tensor_computer.learn.limits import Limits
+from tensor_computer.learn.minimisation import delete_dead_code
 from tensor_computer.learn.problem import MANY_CASES, Problem
-from tensor_computer.learn.shrinking import delete_dead_code
+from tensor_computer.learn.suite import Suite
 from tensor_computer.statements.sketch import read_sketch
 from tensor_computer.tasks.examples import ExamplesTask
 from tensor_computer.tasks.task import Case
@@ -60,6 +60,6 @@ def test_in_a_large_table_an_alternative_still_fits_every_row():
 
 def test_an_endless_program_is_not_run_to_the_end_of_every_long_budget():
     endless = written(problem_of(DOUBLES), "while a == 0:\n result += 1\nreturn result").program
-    examiner = Examiner([Case((0,), 0, ())] + [Case((1,), 0, ())] * 9, lambda case: 1 << 26)
+    examiner = Suite([Case((0,), 0, ())] + [Case((1,), 0, ())] * 9, lambda case: 1 << 26)
     assert len(list(examiner.failures(endless))) == 1
     assert examiner.accuracy(endless) == 0

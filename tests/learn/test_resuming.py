@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tensor_computer.learn.gradient.descent import Gradients
 from tensor_computer.learn.learner import Learner
-from tensor_computer.learn.search.population import Search
+from tensor_computer.learn.mcmc.settings import Search
 from tensor_computer.tasks import classical
 from tensor_computer.tasks.examples import ExamplesTask
 from tests.learn.breaking import Stopped, Watched, killed_runs, summary
@@ -67,16 +67,19 @@ def test_refuted_shrinkings_are_counted_across_a_resumption(tmp_path, monkeypatc
     """Each solution but the last is refuted, as a proof might do. After three shrinkings there must be no more."""
     searched = []
 
-    def extract(attempt, *, searching):
-        searched.append(searching)
-        attempt.rounds += 1
-        attempt.record.solved = attempt.rounds > 5
+    def steps(extraction):
+        searched.append(extraction.minimising)
+        extraction.state.rounds += 1
+        extraction.state.record.solved = extraction.state.rounds > 5
+        return iter(())
 
-    monkeypatch.setattr("tensor_computer.learn.stage.extract", extract)
+    monkeypatch.setattr("tensor_computer.learn.extraction.Extraction.steps", steps)
     learner = Learner(None, Search(chains=2), start="def f(a, b):\n    return a + b\n")
     learner.learn(Watched(tmp_path), classical.add)
     assert searched == [True, True, True, False, False]
-    for done, run in enumerate(killed_runs(tmp_path, 6)):
+    repeated = set()
+    for run in killed_runs(tmp_path, 99):
         searched.clear()
         learner.learn(run, classical.add)
-        assert searched == [True, True, True, False, False][done:]
+        repeated.add(tuple(searched))
+    assert repeated == {(True, True, True, False, False)[done:] for done in range(6)}

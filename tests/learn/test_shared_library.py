@@ -7,8 +7,8 @@ import pytest
 
 from tensor_computer.learn.api import learn
 from tensor_computer.learn.learner import Learner
+from tensor_computer.learn.library import SharedLibrary
 from tensor_computer.learn.limits import Limits
-from tensor_computer.learn.shared_library import SharedLibrary
 from tensor_computer.statements.parsing.source import MAX_BYTES
 from tensor_computer.tasks import classical
 from train_harness.errors import UserError

@@ -7,10 +7,10 @@ import pytest
 from tensor_computer.discrete.machine import Machine, run
 from tensor_computer.isa.calling import Argument, Signature
 from tensor_computer.isa.faults import MachineFaultError, StepLimitError
-from tensor_computer.learn.search.grammar import grammars_of
-from tensor_computer.learn.search.scoring import compile_cases
-from tensor_computer.learn.search.walk import TRIAL
-from tensor_computer.learn.search.walker import Walker
+from tensor_computer.learn.mcmc.chain import Chain
+from tensor_computer.learn.mcmc.grammar import grammars_of
+from tensor_computer.learn.mcmc.scoring import compile_cases
+from tensor_computer.learn.mcmc.walk import TRIAL
 from tensor_computer.statements.forms import Family
 from tensor_computer.statements.routine import Routine
 from tensor_computer.statements.vocabulary import ALL_OPERATIONS, NO_ROW, Vocabulary
@@ -67,19 +67,19 @@ VALUES = {
 }
 
 
-def walker_on(vocabulary, cases):
-    walker = Walker(
+def chain_on(vocabulary, cases):
+    chain = Chain(
         vocabulary, grammars_of(vocabulary, 12), compile_cases(cases, vocabulary, None, lambda case: 4 * STEPS)
     )
-    walker.state["cap"] = 4 * STEPS
-    return walker
+    chain.state["cap"] = 4 * STEPS
+    return chain
 
 
 def fits(vocabulary, row, cases):
-    walker = walker_on(vocabulary, cases)
-    walker.begin(row)
-    walker.advance(0)
-    return walker.state["loss"] == 0
+    chain = chain_on(vocabulary, cases)
+    chain.begin(row)
+    chain.advance(0)
+    return chain.state["loss"] == 0
 
 
 @pytest.mark.parametrize(
@@ -107,13 +107,13 @@ def test_statement_means_what_python_does(form):
 
 def proposals(vocabulary, start, cases, count):
     """Rows as a hot chain proposes them, dead code and all."""
-    walker = walker_on(vocabulary, cases)
-    walker.state["temperature"], walker.state["random"], walker.state["cap"] = 1e9, 7, 16
+    chain = chain_on(vocabulary, cases)
+    chain.state["temperature"], chain.state["random"], chain.state["cap"] = 1e9, 7, 16
     for number in range(count):
         if number % 10 == 0:
-            walker.begin(NO_ROW if number % 20 else start)
-        walker.advance(2000, eager=False)
-        yield walker.chain.rows[TRIAL, : walker.state["slots"]].copy()
+            chain.begin(NO_ROW if number % 20 else start)
+        chain.advance(2000, eager=False)
+        yield chain.arrays.rows[TRIAL, : chain.state["slots"]].copy()
 
 
 def outcomes(program, inputs):
@@ -140,11 +140,11 @@ def test_lanes_pruning_and_tidying_agree_with_the_exact_machine_on_random_rows(a
     search = vocabulary.row(("for_up", i, 0, length), ("load0", x, i), ("if_less", x, k), ("return", i))
     for row in proposals(vocabulary, search, [Case(arguments, 0, (arguments[0],)) for arguments in inputs], 250):
         if cases := list(outcomes(Routine("f", vocabulary, row).program, inputs)):
-            walker = walker_on(vocabulary, cases)
-            walker.rewards = walker.rewards._replace(fault=0)  # tidying drops dead code that could fault
-            walker.begin(row)
-            walker.advance(0)
-            assert walker.state["loss"] == 0, Routine("f", vocabulary, row).pseudocode
+            chain = chain_on(vocabulary, cases)
+            chain.rewards = chain.rewards._replace(fault=0)  # tidying drops dead code that could fault
+            chain.begin(row)
+            chain.advance(0)
+            assert chain.state["loss"] == 0, Routine("f", vocabulary, row).pseudocode
             compared, used = compared + 1, used | {vocabulary.forms[kind] for kind in row[:, 0]}
     assert compared > 100
     if abilities:

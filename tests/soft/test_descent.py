@@ -10,11 +10,11 @@ from hydra.utils import instantiate
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from tensor_computer.isa.opcodes import Op
-from tensor_computer.learn.examiner import Examiner
 from tensor_computer.learn.gradient.descent import SHORTEST_PERIOD, Gradients
 from tensor_computer.learn.gradient.lessons import lesson_from
 from tensor_computer.learn.gradient.relaxations import Gumbel, Softmax, Sparsemax
 from tensor_computer.learn.gradient.schedules import Annealing
+from tensor_computer.learn.suite import Suite
 from tensor_computer.soft.bits import from_bits
 from tensor_computer.soft.gates import Gates
 from tensor_computer.statements.routine import Routine
@@ -22,6 +22,7 @@ from tensor_computer.statements.vocabulary import Vocabulary
 from tensor_computer.tasks.classical import absolute, add, maximum, order, sum_array
 from tests.soft.sorting import ORDER
 from train_harness.errors import UserError
+from train_harness.loop import completed
 from train_harness.optimizers import Adam
 from train_harness.run import Run
 
@@ -29,15 +30,17 @@ from train_harness.run import Run
 def descend(task, gradients, *, run=None, seed=0, vocabulary=None, start=None, judge=None):
     """The descent, and its first row's accuracy on fresh cases."""
     random, vocabulary = np.random.default_rng(seed), vocabulary or Vocabulary(task.signature)
-    cases, known = task.training(random, 512), Examiner(task.validation(random)[:100], task.step_budget)
+    cases, known = task.training(random, 512), Suite(task.validation(random)[:100], task.step_budget)
 
     def by_accuracy(rows):
         best = max(known.accuracy(Routine("row", vocabulary, row).program) for row in rows)
         return best, best == 1
 
     run = run or Run(quiet=True, device="cpu")
-    descent = gradients.descend(run, task.name, vocabulary, cases, seed=seed, judge=judge or by_accuracy, start=start)
-    fresh = Examiner(task.held_out(random)[:100], task.step_budget)
+    descent = completed(
+        gradients.descend(run, task.name, vocabulary, cases, seed=seed, judge=judge or by_accuracy, start=start)
+    )
+    fresh = Suite(task.held_out(random)[:100], task.step_budget)
     return descent, fresh.accuracy(Routine("row", vocabulary, descent.rows[0]).program)
 
 
@@ -97,13 +100,13 @@ def test_a_lesson_takes_the_narrowest_words_that_hold_enough_cases():
 
 def test_full_words_train_to_the_end_with_a_divider_on_offer():
     cases, vocabulary = [add.case(10**8 + n, 3 * n) for n in range(20)], Vocabulary(add.signature, [Op.DIV, Op.ADD])
-    descent = Gradients(steps=20, restarts=4).descend(Run(quiet=True), "add", vocabulary, cases, judge=never)
+    descent = completed(Gradients(steps=20, restarts=4).descend(Run(quiet=True), "add", vocabulary, cases, judge=never))
     assert sum(phase["steps"] for phase in descent.phases) == 20
 
 
 def test_long_arrays_are_left_to_search():
     cases, vocabulary = [sum_array.case([1] * 100)], Vocabulary(sum_array.signature)
-    assert Gradients().descend(Run(quiet=True), "sum", vocabulary, cases, judge=never) == ([], [])
+    assert completed(Gradients().descend(Run(quiet=True), "sum", vocabulary, cases, judge=never)) == ([], [])
 
 
 @pytest.mark.parametrize("relaxation", [Softmax(), Gumbel(0.01), Sparsemax()], ids=lambda each: type(each).__name__)

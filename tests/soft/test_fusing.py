@@ -9,9 +9,10 @@ import torch
 
 from tensor_computer.isa.assembler import assemble
 from tensor_computer.isa.opcodes import Op
-from tensor_computer.soft import episodes, fusing, runs
+from tensor_computer.soft import episodes, fusing
 from tensor_computer.soft import machine as soft_machine
 from tensor_computer.soft.code import Code, Selectors, encode
+from tensor_computer.soft.compiler import runs
 from tensor_computer.soft.devices.cache import Cache
 from tensor_computer.soft.devices.system import System
 from tensor_computer.soft.gates import Minimum

@@ -7,7 +7,7 @@ import torch
 from tensor_computer.discrete.machine import run
 from tensor_computer.isa.faults import MachineFaultError, StepLimitError
 from tensor_computer.soft.bits import from_bits
-from tensor_computer.soft.circuits import LANES, Compiled, Levelled
+from tensor_computer.soft.compiler.circuits import LANES, Compiled, Levelled
 from tensor_computer.soft.gates import Lukasiewicz, Minimum, Product
 from tensor_computer.soft.rows import Menu, RowMachine
 from tensor_computer.statements.forms import Family

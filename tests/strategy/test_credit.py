@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from tensor_computer.discrete.machine import run
-from tensor_computer.learn.credit.distances import DISTANCES
-from tensor_computer.learn.credit.rewards import Shaping
-from tensor_computer.learn.credit.running import Runner
-from tensor_computer.learn.credit.scorer import Scorer
 from tensor_computer.learn.limits import Limits
+from tensor_computer.learn.paper.rewards.distances import DISTANCES
+from tensor_computer.learn.paper.rewards.running import Runner
+from tensor_computer.learn.paper.rewards.scorer import Scorer
+from tensor_computer.learn.paper.rewards.shaping import Shaping
 from tensor_computer.learn.problem import Problem
 from tensor_computer.statements.sketch import read_sketch
 from tensor_computer.tasks import classical

@@ -15,13 +15,16 @@ from tensor_computer.soft.rows import RowMachine
 from tensor_computer.statements.sketch import read_sketch
 from tensor_computer.statements.vocabulary import Vocabulary
 from tensor_computer.tasks import classical
+from train_harness.loop import completed
 from train_harness.run import Run
 
 
 def curve(gradients, task):
     """The evaluations of one descent, with ADD as the only operation."""
     vocabulary, cases = Vocabulary(task.signature, (Op.ADD,)), task.training(np.random.default_rng(0), 64)
-    descent = gradients.descend(Run(quiet=True), task.name, vocabulary, cases, judge=lambda rows: (0.0, False))
+    descent = completed(
+        gradients.descend(Run(quiet=True), task.name, vocabulary, cases, judge=lambda rows: (0.0, False))
+    )
     return [point for phase in descent.phases for point in phase.get("curve", ())]
 
 

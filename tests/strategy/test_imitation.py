@@ -9,11 +9,11 @@ from cc.api import compile_function
 from cc.references import References
 from tensor_computer.discrete.machine import run
 from tensor_computer.isa.opcodes import Op
-from tensor_computer.learn.imitation.method import Imitation
-from tensor_computer.learn.ladder import Ladder
 from tensor_computer.learn.learner import Learner
 from tensor_computer.learn.limits import Limits
-from tensor_computer.learn.search.population import Search
+from tensor_computer.learn.mcmc.settings import Search
+from tensor_computer.learn.paper.imitation.method import Imitation
+from tensor_computer.learn.paper.ladder import Ladder
 from tensor_computer.tasks import classical
 from tensor_computer.tasks.catalogue import named
 from tensor_computer.tasks.domains import Array, Word

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import torch
 
-from tensor_computer.learn.credit.rewards import Shaping
 from tensor_computer.learn.learner import Learner
-from tensor_computer.learn.rl.episodes import advantages
-from tensor_computer.learn.rl.networks import WORD_FEATURES, MachineEncoder, Observation
-from tensor_computer.learn.rl.ppo import PPO, clipped_loss
-from tensor_computer.learn.search.population import Search
+from tensor_computer.learn.mcmc.settings import Search
+from tensor_computer.learn.paper.rewards.shaping import Shaping
+from tensor_computer.learn.paper.rl.episodes import advantages
+from tensor_computer.learn.paper.rl.networks import WORD_FEATURES, MachineEncoder, Observation
+from tensor_computer.learn.paper.rl.ppo import PPO, clipped_loss
 from tensor_computer.tasks import classical
 from tests.learn.breaking import Watched, killed_runs, summary
 from train_harness.errors import UserError

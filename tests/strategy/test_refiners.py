@@ -1,7 +1,7 @@
 """The opcode sweep and beam search."""
 
-from tensor_computer.learn.beam import Beam
 from tensor_computer.learn.learner import Learner
+from tensor_computer.learn.paper.beam import Beam
 from tensor_computer.tasks import classical
 from train_harness.run import Run
 

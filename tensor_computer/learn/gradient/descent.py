@@ -1,13 +1,12 @@
 """The gradient phases of one stage: rounds of many random rows, each annealed on the soft machine and then hardened."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 import torch
 
-from tensor_computer.learn.evolution import Evolution
 from tensor_computer.learn.gradient.lessons import Lesson, distribution_lesson, lesson_from
 from tensor_computer.learn.gradient.losses import CrossEntropy, Loss
 from tensor_computer.learn.gradient.plateau import Plateau
@@ -16,6 +15,7 @@ from tensor_computer.learn.gradient.relaxations import Gumbel, Relaxation
 from tensor_computer.learn.gradient.round import Round
 from tensor_computer.learn.gradient.schedules import Annealing, Schedule
 from tensor_computer.learn.gradient.selectors import RowSelectors, menu_for
+from tensor_computer.learn.paper.evolution import Evolution
 from tensor_computer.soft.bits import check_width
 from tensor_computer.soft.distributions import DistributionMachine, has_table
 from tensor_computer.soft.gates import Gates, Product
@@ -25,7 +25,7 @@ from tensor_computer.tasks.task import Case
 from train_harness import schedules
 from train_harness.errors import UserError
 from train_harness.graphs import KERNELS_INSTALLED
-from train_harness.loop import COSINE_DECAY, train
+from train_harness.loop import COSINE_DECAY, training
 from train_harness.optimizers import Adam, OptimizerFactory
 from train_harness.run import Run
 
@@ -34,6 +34,7 @@ WORDS = ("bits", "distributions", "auto")
 LEAST_STEPS = 10
 EVALUATIONS = 10  # in each round, at most
 SHORTEST_PERIOD = 4  # steps between two: one costs about as much
+STEP_OVERHEAD, OPERATIONS_PER_WORK = 100_000, 10  # a step in units of `learn.method`'s work
 GPU_MACHINES, GPU_WORK = 1024, 1e10  # in a step and in a round, from which a GPU is faster, and repays its start
 
 
@@ -93,8 +94,8 @@ class Gradients:
         seed: int = 0,
         judge: Judge,
         start: Row | None = None,
-    ) -> Descent:
-        """Train until the judge accepts a hardened row, the rounds are over or the run is stopping."""
+    ) -> Generator[int, None, Descent]:
+        """Train until the judge accepts a program, the rounds are over or the run stops. Yields each step's work."""
         record = Findings(judge)
         lesson = lesson_from(cases, mask, width=self.width, elements=self.elements)
         if lesson is None or not self.rounds or run.stopping:
@@ -116,7 +117,7 @@ class Gradients:
             record.load_state_dict(saved, generator)
         for number in range(first, self.rounds):
             selectors = RowSelectors(machine.menu, self.restarts, machine.slots, self.spread, generator, start, looping)
-            train(
+            yield from training(
                 run,
                 Round(self, run, stage, machine, lesson, selectors, generator, steps, period, record),
                 steps,
@@ -124,6 +125,7 @@ class Gradients:
                 schedule=self.lr_schedule,
                 evaluate_every=period,
                 name=f"{stage}: gradients" + f", round {number + 1}" * (self.rounds > 1),
+                step_work=STEP_OVERHEAD + self._step_work(machine) // OPERATIONS_PER_WORK,
             )
             if record.solved or run.stopping:
                 break

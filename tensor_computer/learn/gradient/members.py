@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Generator, Tensor
 
-from tensor_computer.learn.evolution import Evolution
 from tensor_computer.learn.gradient.selectors import RowSelectors
+from tensor_computer.learn.paper.evolution import Evolution
 
 SETTINGS = ("learning_rate", "temperature", "decay", "fault_cost")
 DIVERSITY = 2.0  # the first factors lie between this and its inverse

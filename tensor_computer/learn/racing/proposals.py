@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.random import Generator
 
-from tensor_computer.learn.search.grammar import Grammar, grammars_of
-from tensor_computer.learn.search.population import Search
-from tensor_computer.learn.search.pruning import bit, prune
-from tensor_computer.learn.search.walk import CURRENT, KEPT, TRIAL, Chain, adopt, inspect, propose
-from tensor_computer.learn.search.walker import new_chain
+from tensor_computer.learn.mcmc.chain import new_arrays
+from tensor_computer.learn.mcmc.grammar import Grammar, grammars_of
+from tensor_computer.learn.mcmc.pruning import bit, prune
+from tensor_computer.learn.mcmc.settings import Search
+from tensor_computer.learn.mcmc.walk import CURRENT, KEPT, TRIAL, ChainArrays, adopt, inspect, propose
 from tensor_computer.statements.forms import Family
 from tensor_computer.statements.vocabulary import FIRST_OPERAND, KIND, TARGET, Row, Vocabulary, statements_in
 from train_harness.kernel import inlined, kernel
@@ -19,7 +19,7 @@ TEMPERAMENT = ("more", "looping", "branching", "nesting")  # drawn for each neig
 
 
 @inlined
-def _prune(chain: Chain, grammar: Grammar, length: int, persistent: int) -> tuple[int, bool]:
+def _prune(chain: ChainArrays, grammar: Grammar, length: int, persistent: int) -> tuple[int, bool]:
     """TRIAL to KEPT. A persistent variable is an output too, if the result depends on it."""
     trial, kept, outputs = chain.rows[TRIAL], chain.rows[KEPT], grammar.returned
     while True:
@@ -34,7 +34,7 @@ def _prune(chain: Chain, grammar: Grammar, length: int, persistent: int) -> tupl
 
 
 @kernel
-def _advance(chain: Chain, grammar: Grammar, length: int, persistent: int, attempts: int) -> int:
+def _advance(chain: ChainArrays, grammar: Grammar, length: int, persistent: int, attempts: int) -> int:
     """Leave in KEPT the pruned TRIAL or, given attempts, a neighbour of CURRENT. Returns its length, or -1."""
     state = chain.state[0]
     if attempts:
@@ -54,7 +54,7 @@ class Proposer:
 
     def __init__(self, vocabulary: Vocabulary, statements: int, persistent: Sequence[int] = ()) -> None:
         self.vocabulary, self.statements = vocabulary, statements
-        self._grammars, self._chain = grammars_of(vocabulary, statements), new_chain(vocabulary, statements)
+        self._grammars, self._chain = grammars_of(vocabulary, statements), new_arrays(vocabulary, statements)
         self._persistent = sum(map(bit, persistent))
 
     def neighbours(self, row: Row, count: int, random: Generator, afresh: int = 0) -> Iterator[Row]:

@@ -5,7 +5,6 @@ print(Routine("policy", evaluator.vocabulary, found.row).pseudocode)
 """
 
 import hashlib
-import json
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -15,11 +14,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tensor_computer.learn.limits import MOST_STATEMENTS
+from tensor_computer.learn.method import Method, drive
 from tensor_computer.learn.racing.evaluator import Evaluator
 from tensor_computer.learn.racing.proposals import Proposer
 from tensor_computer.learn.racing.race import Candidate, Challenge, race, score_up_to
 from tensor_computer.statements.vocabulary import NO_ROW, Row, statements_in
 from train_harness.errors import UserError
+from train_harness.randomness import generator_state, set_generator_state
 from train_harness.run import Run
 
 MOST_REMEMBERED = 1 << 18  # rows that have lost
@@ -77,40 +78,33 @@ class Racing:
         `name` labels the display and this call's part of the checkpoint, so each call in a run needs its own.
         """
         random = np.random.default_rng([run.seed, zlib.crc32(name.encode())])
-        chains = _Chains(self, evaluator, starts or [NO_ROW], random)
-        if (saved := run.restore(name)) is None:
-            chains.begin()
-        else:
-            chains.load_state_dict(saved)
-        checkpointed = saved is not None
-        while not (chains.finished or run.stopping):
-            chains.advance()
-            figures = {f"{name}/{field}": value for field, value in chains.curve[-1]._asdict().items()}
-            figures[f"{name}/statements"] = statements_in(chains.best.row)
-            run.board.scalars(figures, chains.round)
-            run.progress.show(name, chains.round, self.rounds, figures)
-            if run.checkpoint_due:
-                run.save(name, chains.state_dict())
-                checkpointed = True
-        if checkpointed or not chains.finished:  # a search too short for a checkpoint is quicker made again
-            run.save(name, chains.state_dict())
+        chains = _Chains(self, evaluator, starts or [NO_ROW], random, run, name)
+        drive(run, chains, name)
+        chains.begin()
         best = chains.best
-        return Found(best.row, best.mean, chains.solves(best), best.found_by, chains.candidates, chains.curve)
+        return Found(best.row, best.mean, chains.solves(best), best.found_by, chains.raced, chains.curve)
 
 
-class _Chains:
-    """All that changes from round to round."""
+class _Chains(Method[Row]):
+    """All that changes from round to round. The evaluator's costs are unknown, so any advance is one round."""
 
     def __init__(
-        self, settings: Racing, evaluator: Evaluator, starts: Sequence[Row], random: np.random.Generator
+        self,
+        settings: Racing,
+        evaluator: Evaluator,
+        starts: Sequence[Row],
+        random: np.random.Generator,
+        run: Run,
+        name: str,
     ) -> None:
+        self.run, self.name = run, name
         self.settings, self.evaluator, self.random = settings, evaluator, random
         self.proposer = Proposer(evaluator.vocabulary, settings.statements, evaluator.persistent)
         self.starts = [Candidate(self.proposer.pruned(row)) for row in starts]
         self.current = [self.starts[number % len(starts)] for number in range(settings.chains)]
         self.best = self.starts[0]
         self.gained = [0] * settings.chains  # the round of each chain's last gain
-        self.round = self.best_round = self.candidates = self.first_trial = 0
+        self.round = self.best_round = self.raced = self.first_trial = 0
         self.curve: list[Point] = []
         self.tried: set[int] = set()  # pairs of a parent and an edit, hashed
 
@@ -120,6 +114,8 @@ class _Chains:
 
     @property
     def finished(self) -> bool:
+        if not self.curve:
+            return False
         limits = (self.round, self.settings.rounds), (self.evaluator.spent, self.settings.allowance)
         polished = self.solves(self.best) and self.round - self.best_round >= self.settings.polish
         return polished or any(limit is not None and used >= limit for used, limit in limits)
@@ -128,10 +124,26 @@ class _Chains:
         return self.evaluator.ceiling is not None and candidate.mean >= self.evaluator.ceiling
 
     def begin(self) -> None:
-        self._score_afresh()
-        self._record()
+        """Score the starts, unless that has been done."""
+        if not self.curve:
+            self._score_afresh()
+            self._record()
 
-    def advance(self) -> None:
+    def advance(self, work: int) -> int:
+        if not self.curve:
+            self.begin()
+            return work
+        self._race()
+        figures = {f"{self.name}/{field}": value for field, value in self.curve[-1]._asdict().items()}
+        figures[f"{self.name}/statements"] = statements_in(self.best.row)
+        self.run.board.scalars(figures, self.round)
+        self.run.progress.show(self.name, self.round, self.settings.rounds, figures)
+        return work
+
+    def candidates(self) -> list[Row]:
+        return [candidate.row for candidate in dict.fromkeys([self.best, *self.current])]
+
+    def _race(self) -> None:
         settings = self.settings
         if settings.renew and self.round and self.round % settings.renew == 0:
             self.first_trial = self.trials.stop
@@ -141,7 +153,7 @@ class _Chains:
             each.challenger: (number, each) for number in range(settings.chains) for each in self._edits(number)
         }
         challenges = [challenge for _, challenge in chain_of.values()]
-        self.candidates += len(challenges)
+        self.raced += len(challenges)
         for challenger, parent, _ in race(self.evaluator, challenges, self.trials, settings.rungs, settings.keep):
             number, _ = chain_of[challenger]
             if self.current[number] is parent:
@@ -194,22 +206,23 @@ class _Chains:
         self.tried.clear()
 
     def _record(self) -> None:
-        self.curve.append(Point(self.evaluator.spent, self.candidates, self.best.mean))
+        self.curve.append(Point(self.evaluator.spent, self.raced, self.best.mean))
         if len(self.tried) > MOST_REMEMBERED:
             self.tried.clear()
 
     def state_dict(self) -> dict[str, Any]:
+        self.begin()
         places = [self.best, *self.current, *self.starts]
         kept = [*dict.fromkeys(places)]
         return {
             "forms": [*self.evaluator.vocabulary.kinds],
             "kept": [vars(candidate) for candidate in kept],
             "places": [kept.index(candidate) for candidate in places],
-            "counts": (self.round, self.best_round, self.candidates, self.first_trial, self.evaluator.spent),
+            "counts": (self.round, self.best_round, self.raced, self.first_trial, self.evaluator.spent),
             "gained": self.gained,
             "curve": self.curve,
             "tried": np.array(sorted(self.tried), np.int64),
-            "random": json.dumps(self.random.bit_generator.state),
+            "random": generator_state(self.random),
             "evaluator": self.evaluator.state_dict(),
         }
 
@@ -220,10 +233,10 @@ class _Chains:
             raise UserError("The checkpoint was made with other statements, chains or rungs. Start a new run.")
         self.best, *others = (kept[place] for place in state["places"])
         self.current, self.starts = others[:chains], others[chains:]
-        self.round, self.best_round, self.candidates, self.first_trial, self.evaluator.spent = state["counts"]
+        self.round, self.best_round, self.raced, self.first_trial, self.evaluator.spent = state["counts"]
         self.gained, self.curve = state["gained"], [Point(*point) for point in state["curve"]]
         self.tried = set(state["tried"].tolist())
-        self.random.bit_generator.state = json.loads(state["random"])
+        set_generator_state(self.random, state["random"])
         self.evaluator.load_state_dict(state["evaluator"])
 
 

@@ -1,0 +1,1 @@
+"""MCMC search over programs of statements: many Metropolis chains, compiled and on every core."""

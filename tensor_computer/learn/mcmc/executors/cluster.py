@@ -1,0 +1,156 @@
+"""Chains on Dask workers.
+
+Each worker holds its share in an actor, since a round is too short to go through the scheduler's queue. This process
+keeps an exact copy of every chain, so a lost worker costs only its part of one round, which is done again here.
+"""
+
+import pickle
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from distributed import Client
+
+from tensor_computer.learn.mcmc.chain import Chain
+from tensor_computer.learn.mcmc.executors.mirrors import Mirror
+from tensor_computer.learn.mcmc.executors.threads import Executor, Job, NewChain
+from tensor_computer.learn.mcmc.scoring import Cases
+from train_harness.errors import UserError
+
+ROLL_CALL_SECONDS = 1.0  # between looks at which workers there are
+LOST = (OSError, RuntimeError, CancelledError)  # the ways in which Dask tells of a worker that is gone
+
+
+class Share:
+    """On a worker: some of the chains. Messages are pickled here, as Dask would search them part by part."""
+
+    def __init__(self, setup: bytes) -> None:
+        self.new_chain, self.threads = pickle.loads(setup)
+        self.pool, self.mirrors = ThreadPoolExecutor(self.threads), list[Mirror]()
+
+    def advance(self, message: bytes) -> bytes:
+        """One round. With `cases` come whole new chains, and without them the changes to those held."""
+        work, cases, chains = pickle.loads(message)
+        if cases is None:
+            for mirror, changes in zip(self.mirrors, chains, strict=True):
+                mirror.apply(changes)
+        else:
+            self.mirrors = [self._rebuilt(cases, state) for state in chains]
+        each = self.pool.map if self.threads > 1 else map
+        return pickle.dumps([*each(partial(self._advanced, work), self.mirrors)])
+
+    def _rebuilt(self, cases: Cases, state: dict[str, Any]) -> Mirror:
+        chain = self.new_chain()
+        chain.use(cases)
+        chain.load_state_dict(state)
+        return Mirror(chain)
+
+    def _advanced(self, work: int, mirror: Mirror) -> dict[str, Any]:
+        mirror.chain.advance(work)
+        return mirror.changes()
+
+
+class _Hand:
+    """Here: one worker's actor, and the chains that it was dealt."""
+
+    def __init__(self, client: Client, address: str, threads: int, new_chain: NewChain) -> None:
+        setup = pickle.dumps((new_chain, threads))
+        self.future = client.submit(Share, setup, actor=True, workers=[address], pure=False)
+        self.address, self.mirrors = address, list[Mirror]()
+        self.actor: Any = None
+        self.cases: Cases | None = None
+
+    def send(self, chains: Sequence[Chain], work: int) -> Any:
+        """Start a round, and return its future."""
+        if chains[0].cases is self.cases and [mirror.chain for mirror in self.mirrors] == chains:
+            message: tuple[Any, ...] = work, None, [mirror.changes() for mirror in self.mirrors]
+        else:
+            self.mirrors, self.cases = [*map(Mirror, chains)], chains[0].cases
+            message = work, self.cases, [chain.state_dict() for chain in chains]
+        return self.actor.advance(pickle.dumps(message))
+
+
+class ClusterExecutor(Executor):
+    """All workers of a cluster, as they come and go. While there are none, this machine's threads stand in."""
+
+    def __init__(self, new_chain: NewChain, client: Client, say: Callable[[str], None] = print) -> None:
+        super().__init__(new_chain)
+        self.client, self.say = client, say
+        self._hands: dict[str, _Hand] = {}
+        self._workers: dict[str, int] = {}  # the threads of each, by its address
+        new_chain().advance(0)  # compiles once, for all the workers that share this machine's cache
+        self._call_roll()
+        if not self._workers:
+            say("The cluster has no workers yet, so search starts on this machine.")
+
+    def threads(self) -> int:
+        """No fewer than this machine has, so that a small cluster finds the same program."""
+        return max(sum(self._workers.values()), super().threads())
+
+    def jobs(self, chains: Sequence[Chain], work: int) -> list[Job]:
+        """Send each worker its share, by its threads. The jobs wait for the answers."""
+        if time.monotonic() - self._called > ROLL_CALL_SECONDS:
+            self._call_roll()
+        if not self._workers:
+            return super().jobs(chains, work)
+        seats, jobs = [address for address, threads in self._workers.items() for _ in range(threads)], list[Job]()
+        shares: dict[str, list[Chain]] = {}
+        for number, chain in enumerate(chains):
+            shares.setdefault(seats[number % len(seats)], []).append(chain)
+        for address in shares.keys() - self._hands.keys():
+            self._hands[address] = _Hand(self.client, address, self._workers[address], self.new_chain)
+        for address, share in shares.items():
+            hand = self._hands[address]
+            try:
+                hand.actor = hand.actor or self._started(hand)
+                jobs.append(partial(self._receive, hand, hand.send(share, work), work))
+            except LOST:
+                jobs.append(partial(self._stand_in, hand, share, work))
+        return jobs
+
+    def _started(self, hand: _Hand) -> Any:
+        """A worker's actor. The scheduler unpickles the request too, and fails as a lost worker would."""
+        try:
+            return self._awaited(hand, hand.future)
+        except Exception as error:
+            if hand.future.status != "error" or hand.address not in self._present():
+                raise
+            raise UserError(
+                f"The Dask worker at {hand.address} cannot start a search. It and the scheduler need this release of "
+                f"the project. {type(error).__name__}: {error}".splitlines()[0]
+            ) from None
+
+    def _receive(self, hand: _Hand, reply: Any, work: int) -> None:
+        try:
+            answer = self._awaited(hand, reply)
+        except LOST:
+            self._stand_in(hand, [mirror.chain for mirror in hand.mirrors], work)
+            return
+        for mirror, changes in zip(hand.mirrors, pickle.loads(answer), strict=True):
+            mirror.apply(changes)
+
+    def _awaited(self, hand: _Hand, future: Any) -> Any:
+        """A result. Dask can wait for ever for that of a lost worker."""
+        while True:
+            with suppress(TimeoutError):
+                return future.result(ROLL_CALL_SECONDS)
+            if hand.address not in self._present():
+                raise ConnectionError(hand.address)
+
+    def _stand_in(self, hand: _Hand, chains: Sequence[Chain], work: int) -> None:
+        self.say(f"Lost the Dask worker at {hand.address}. Its chains go on elsewhere.")
+        del self._hands[hand.address], self._workers[hand.address]
+        for chain in chains:
+            chain.advance(work)
+
+    def _call_roll(self) -> None:
+        self._workers, self._called = self._present(), time.monotonic()
+        self._hands = {address: hand for address, hand in self._hands.items() if address in self._workers}
+
+    def _present(self) -> dict[str, int]:
+        with suppress(*LOST):
+            return self.client.nthreads() if self.client.status == "running" else {}
+        return {}

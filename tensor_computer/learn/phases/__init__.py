@@ -1,1 +1,0 @@
-"""The phases of a stage. Each works on an `Attempt`, and `learn/stage.py` puts them in order."""

@@ -1,1 +1,0 @@
-"""Refinement: stochastic local search over rows of statements, compiled and on every core."""
