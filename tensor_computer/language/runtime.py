@@ -40,6 +40,11 @@ def runs(items: list) -> list[list]:
     return [list(group) for _, group in itertools.groupby(items)]
 
 
+def unique(items: list) -> list:
+    """The first of each set of equal items."""
+    return [item for at, item in enumerate(items) if item not in items[:at]]
+
+
 def divide_half_up(a: int, b: int) -> int:
     """The integer nearest to a / b, with halves away from zero, as a spreadsheet's ROUND gives it."""
     nearest = (2 * abs(a) + b) // (2 * b)

@@ -1,0 +1,1 @@
+"""Trees as code that a person would write: Python, C, SQL and spreadsheet formulas."""

@@ -1,0 +1,333 @@
+"""Trees as Python expressions. An operation that has no case here is printed as `OPERATIONS` defines it."""
+
+import ast
+from collections.abc import Sequence
+from datetime import date
+from decimal import Decimal
+from enum import IntEnum
+from functools import cache
+from typing import Any, NamedTuple
+
+from tensor_computer.language.operations import OPERATIONS
+from tensor_computer.language.printing.names import Names
+from tensor_computer.language.printing.steps import negated
+from tensor_computer.language.printing.units import DATE, DATE_PARTS, DECIMAL
+from tensor_computer.language.tree import Call, Comprehension, Constant, Tree, Variable
+from tensor_computer.language.types import INT, TEXT
+
+
+class Level(IntEnum):
+    """How tightly an expression binds."""
+
+    CONDITIONAL, OR, AND, NOT, COMPARISON, BIT_OR, BIT_XOR, BIT_AND, SHIFT, SUM, PRODUCT, SIGN, POWER, ATOM = range(14)
+
+
+class Code(NamedTuple):
+    """An expression's text."""
+
+    text: str
+    level: int = Level.ATOM
+
+    def at(self, level: int) -> str:
+        """The text, in parentheses if it binds less tightly than this."""
+        return self.text if self.level >= level else f"({self.text})"
+
+
+INFIX = {
+    "add": ("+", Level.SUM), "subtract": ("-", Level.SUM), "concatenate": ("+", Level.SUM),
+    "multiply": ("*", Level.PRODUCT), "divide": ("//", Level.PRODUCT), "modulo": ("%", Level.PRODUCT),
+    "ratio": ("/", Level.PRODUCT), "repeat": ("*", Level.PRODUCT), "bit_and": ("&", Level.BIT_AND),
+    "bit_or": ("|", Level.BIT_OR), "bit_xor": ("^", Level.BIT_XOR), "shift_left": ("<<", Level.SHIFT),
+    "shift_right": (">>", Level.SHIFT), "and": ("and", Level.AND), "or": ("or", Level.OR),
+}  # fmt: skip
+ASSOCIATIVE = ("add", "concatenate", "bit_and", "bit_or", "bit_xor", "and", "or")
+BITWISE = ("bit_and", "bit_or", "bit_xor")
+COMPARISONS = {"equal": ("==", "=="), "unequal": ("!=", "!="), "less": ("<", ">"), "at_most": ("<=", ">=")}
+TAKE_GENERATORS = ("sum", "product", "minimum", "maximum", "any", "all", "sort", "join")
+TEMPLATES = {
+    "divide_up": "-(-a // b)",
+    "flatten": "list(itertools.chain.from_iterable(a))",
+    "days_between": "(a - b).days",
+    "add_days": "a + timedelta(days=b)",
+    "subtract_days": "a - timedelta(days=b)",
+    "to_day": "a.toordinal()",
+    "from_day": "date.fromordinal(a)",
+    "to_scaled": "round(a.scaleb(b))",
+    "from_scaled": "Decimal(a).scaleb(-b)",
+}
+TO_INTEGER = {"round_floor": "math.floor", "round_ceiling": "math.ceil", "round_half_even": "round"}
+LONGEST_LITERAL = 60  # characters, beyond which a list or a dict is a named constant
+LINE = 100
+
+
+def quoted(text: str) -> str:
+    """A string literal, in double quotes."""
+    return '"' + "".join('\\"' if each == '"' else each if each == "'" else repr(each)[1:-1] for each in text) + '"'
+
+
+def is_better_in_hex(value: int, *, hexadecimal: bool, bitwise: bool) -> bool:
+    """Whether a person would write an integer in hex, in a table that is or is not, and as a mask or not."""
+    return (hexadecimal and value > 9) or (bitwise and value > 99)
+
+
+class Expressions:
+    """Prints trees whose variables are named, and collects the tables that they refer to."""
+
+    def __init__(self, names: Names, hexadecimal: bool) -> None:
+        self._names, self._hexadecimal = names, hexadecimal
+        self.tables: dict[str, str] = {}  # from the text of a value to its name
+
+    def text(self, tree: Tree) -> str:
+        """An expression that stands alone."""
+        return self.code(tree).text
+
+    def code(self, tree: Tree) -> Code:
+        """An expression, and how tightly it binds."""
+        match tree:
+            case Variable(name):
+                return Code(name)
+            case Constant(tuple(items)):
+                return Code(self._table("table", "[]", [self._literal(item) for item in items]))
+            case Constant(value):
+                return Code(text := self._literal(value), Level.SIGN if text.startswith("-") else Level.ATOM)
+            case Comprehension():
+                return Code(f"[{self._generator(tree)}]")
+        assert isinstance(tree, Call)
+        for printer in (self._test, self._arithmetic, self._sequence, self._string, self._in_units):
+            if code := printer(tree):
+                return code
+        if tree.operation in INFIX:
+            return self._infix(tree)
+        template = TEMPLATES.get(tree.operation) or OPERATIONS[tree.operation].python
+        return _filled(template, [self.code(each) for each in tree.operands])
+
+    def operand(self, tree: Tree, operation: str) -> Code:
+        """The right operand of an infix operation, whose constant may be a mask or a distance."""
+        if isinstance(tree, Constant) and tree.type == INT and tree.value >= 0:
+            is_distance = operation.startswith("shift")
+            return Code(str(tree.value) if is_distance else self._literal(tree.value, bitwise=operation in BITWISE))
+        return self.code(tree)
+
+    def loop(self, items: Sequence[Variable], sources: Sequence[Tree], index: Variable | None) -> str:
+        """`for ... in ...`."""
+        targets, source = ", ".join(item.name for item in items), self._iterable(sources[0]).at(Level.OR)
+        if len(sources) > 1:
+            source = f"zip({', '.join(self._iterable(each).text for each in sources)})"
+        if index is None:
+            return f"for {targets} in {source}"
+        return f"for {index.name}, {f'({targets})' if len(items) > 1 else targets} in enumerate({source})"
+
+    def mapping(self, name: str, keys: Sequence[Any], values: Sequence[Any]) -> str:
+        """A dict, in which the first of equal keys counts."""
+        pairs: dict[str, str] = {}
+        for key, value in zip(keys, values, strict=False):
+            pairs.setdefault(self._literal(key), self._literal(value))
+        return self._table(name, "{}", [f"{key}: {value}" for key, value in pairs.items()])
+
+    def _literal(self, value: Any, *, bitwise: bool = False) -> str:
+        match value:
+            case bool():
+                return str(value)
+            case int() if is_better_in_hex(value, hexadecimal=self._hexadecimal, bitwise=bitwise):
+                return f"0x{value:02X}"
+            case str():
+                return quoted(value)
+            case Decimal():
+                return f'Decimal("{value:f}")'
+            case date():
+                return f"date({value.year}, {value.month}, {value.day})"
+            case tuple():
+                return f"[{', '.join(map(self._literal, value))}]"
+        return str(value)
+
+    def _table(self, name: str, brackets: str, entries: list[str]) -> str:
+        text = brackets[0] + ", ".join(entries) + brackets[1]
+        if len(text) <= LONGEST_LITERAL and (brackets == "[]" or len(entries) < 3):
+            return text
+        lines = [""]
+        for entry in entries:
+            if lines[-1] and (len(lines[-1]) + len(entry) > LINE or (brackets == "{}" and len(entries) < 25)):
+                lines.append("")
+            lines[-1] += f" {entry},"
+        text = brackets[0] + "".join(f"\n   {line}" for line in lines) + "\n" + brackets[1]
+        if text not in self.tables:
+            self.tables[text] = self._names.take(name.upper())
+        return self.tables[text]
+
+    def _infix(self, tree: Call) -> Code:
+        (symbol, level), (a, b) = INFIX[tree.operation], tree.operands
+        if tree.operation in ("add", *BITWISE) and isinstance(a, Constant) and tree.type == INT:
+            a, b = b, a
+        left, right = self.code(a), self.operand(b, tree.operation)
+        if Level.BIT_OR <= level <= Level.SHIFT or level == Level.OR:  # few readers know these precedences
+            clear = Level.NOT if level == Level.OR else Level.SIGN
+            levels = [level if _is(each, tree.operation) and symbol not in "<<>>" else clear for each in (a, b)]
+        else:
+            levels = [level, level + (tree.operation not in ASSOCIATIVE)]
+        return Code(f"{left.at(levels[0])} {symbol} {right.at(levels[1])}", level)
+
+    def _test(self, tree: Call) -> Code | None:
+        match tree:
+            case Call("if", (test, a, b)):
+                parts = self.code(a).at(Level.OR), self.code(test).at(Level.OR), self.text(b)
+                return Code("{} if {} else {}".format(*parts), Level.CONDITIONAL)
+            case Call("and", (Call("less" | "at_most" as p, (a, b)), Call("less" | "at_most" as q, (c, d)))) if (
+                b == c or a == d
+            ):
+                first, middle, last, p, q = (a, b, d, p, q) if b == c else (c, a, b, q, p)
+                if isinstance(first, Constant) and isinstance(last, Constant):
+                    low = f"{self.text(first)} {COMPARISONS[p][0]} {self.code(middle).at(Level.SUM)}"
+                    return Code(f"{low} {COMPARISONS[q][0]} {self.text(last)}", Level.COMPARISON)
+            case Call(operation, (a, b)) if operation in COMPARISONS:
+                is_swapped = isinstance(a, Constant) and not isinstance(b, Constant)
+                return self._comparison(*((b, a) if is_swapped else (a, b)), COMPARISONS[operation][is_swapped])
+            case Call("contains" | "has_text", (a, b)):
+                return self._comparison(b, a, "in")
+            case Call("not", (Call("contains" | "has_text", (a, b)),)):
+                return self._comparison(b, a, "not in")
+            case Call("not", (a,)):
+                is_plain = _is(opposite := negated(a), "not") and opposite == tree
+                return Code(f"not {self.code(a).at(Level.NOT)}", Level.NOT) if is_plain else self.code(opposite)
+        return None
+
+    def _comparison(self, a: Tree, b: Tree, symbol: str) -> Code:
+        return Code(f"{self.code(a).at(Level.SUM)} {symbol} {self.code(b).at(Level.SUM)}", Level.COMPARISON)
+
+    def _arithmetic(self, tree: Call) -> Code | None:
+        match tree:
+            case Call("add" | "subtract" as operation, (a, Constant(value, kind))) if value < 0:
+                opposite = "subtract" if operation == "add" else "add"
+                return self.code(Call(opposite, (a, Constant(-value, kind)), tree.type))
+            case Call("add", (Constant(value) as a, b)) if value < 0 and not isinstance(b, Constant):
+                return self.code(Call("add", (b, a), tree.type))
+            case Call("negate" | "bit_not" as operation, (a,)):
+                return Code(("-" if operation == "negate" else "~") + self.code(a).at(Level.POWER), Level.SIGN)
+            case Call("power", (a, b)):
+                return Code(f"{self.code(a).at(Level.ATOM)} ** {self.code(b).at(Level.SIGN)}", Level.POWER)
+            case Call("divide_up", (a, Constant(divisor) as b)) if divisor > 0:
+                return self.code(Call("divide", (Call("add", (a, Constant(divisor - 1, INT)), INT), b), INT))
+            case Call("min" | "max" as operation):
+                return Code(f"{operation}({', '.join(map(self.text, _flattened(tree, operation)))})")
+        return None
+
+    def _sequence(self, tree: Call) -> Code | None:
+        match tree:
+            case Call("take", (Call("drop", (a, Constant(start))), Constant(size))) if start >= 0:
+                return self._slice(a, f"{start}:{start + size if size >= 0 else size}")
+            case Call("drop", (Call("take", (a, end)), Constant(start))) if start >= 0:
+                return self._slice(a, f"{start}:{self.text(end)}")
+            case Call("every", (Call("drop", (a, start)), stride)):
+                return self._slice(a, f"{self.text(start)}::{self.text(stride)}")
+            case Call("reverse", (Call("sort", (a,)),)):
+                return Code(f"sorted({self.text(a)}, reverse=True)")
+            case Call("range"):
+                return Code(f"list({self._iterable(tree).text})")
+            case Call("unique", (a,)) if a.type.depth == 1:
+                return Code(f"list(dict.fromkeys({self._iterable(a).text}))")
+            case Call("unique", (a,)):
+                return Code(f"unique({self.text(a)})")
+            case Call("length", (Call("unique", (a,)),)) if a.type.depth == 1:
+                return Code(f"len(set({self._iterable(a).text}))")
+            case Call("lookup", (key, Constant(keys), Constant(values))) if key.type.depth == 0:
+                name = f"by_{key.name}" if isinstance(key, Variable) else "table"
+                return Code(f"{self.mapping(name, keys, values)}[{self.text(key)}]")
+            case Call("sum", (a,)) if tree.type == DECIMAL:
+                return Code(f"sum({self.text(a)}, Decimal(0))")
+            case Call(operation, (*others, a)) if operation in TAKE_GENERATORS:
+                last = Code(self._generator(a)) if isinstance(a, Comprehension) else self._iterable(a)
+                return _filled(OPERATIONS[operation].python, [*map(self.code, others), last])
+        return None
+
+    def _string(self, tree: Call) -> Code | None:
+        match tree:
+            case Call("pad_zeros", (Call("to_text", (Call("modulo", (_, Constant(m))) as a,)), Constant(width))) if (
+                m > 0 and width > 0 and '"' not in self.text(a)
+            ):
+                return Code(f'f"{{{self.code(a).at(Level.OR)}:0{width}}}"')
+            case Call("concatenate") if tree.type == TEXT:
+                parts = _flattened(tree, "concatenate")
+                is_worthwhile = len(parts) > 2 or any(_is(part, "to_text") for part in parts)
+                fields = [self._field(part) for part in parts]
+                if is_worthwhile and None not in fields:
+                    return Code(f'f"{"".join(map(str, fields))}"')
+        return None
+
+    def _field(self, part: Tree) -> str | None:
+        """Part of an f-string, if Python 3.11 can hold it there."""
+        if isinstance(part, Constant):
+            return quoted(part.value)[1:-1].replace("{", "{{").replace("}", "}}")
+        text = self.code(part.operands[0] if isinstance(part, Call) and _is(part, "to_text") else part).at(Level.OR)
+        return None if set(text) & set("'\\#{}") else "{" + text.replace('"', "'") + "}"
+
+    def _in_units(self, tree: Call) -> Code | None:
+        match tree:
+            case Call(operation, (a,)) if operation in DATE_PARTS and a.type == DATE:
+                return Code(f"{self.code(a).at(Level.ATOM)}.{'weekday()' if operation == 'weekday' else operation}")
+            case Call(operation, (a, Constant(0))) if operation in TO_INTEGER:
+                return Code(f"{TO_INTEGER[operation]}({self.text(a)})")
+            case Call(operation, (a, Constant(places))) if operation.startswith("round_"):
+                unit = self._literal(Decimal(1).scaleb(-places)) if places else "1"
+                text = f"{self.code(a).at(Level.ATOM)}.quantize({unit}, {operation.upper()})"
+                return Code(text if places else f"int({text})")
+        return None
+
+    def _slice(self, sequence: Tree, bounds: str) -> Code:
+        return Code(f"{self.code(sequence).at(Level.ATOM)}[{bounds}]")
+
+    def _iterable(self, tree: Tree) -> Code:
+        """A list that is only looped over, and so need not be made."""
+        match tree:
+            case Call("characters", (a,)):
+                return self.code(a)
+            case Call("range", (start, end)):
+                bounds = [end] if start == Constant(0, INT) else [start, end]
+                return Code(f"range({', '.join(self.operand(each, 'shift').text for each in bounds)})")
+        return self.code(tree)
+
+    def _generator(self, tree: Comprehension) -> str:
+        test = "" if tree.test is None else f" if {self.code(tree.test).at(Level.OR)}"
+        return f"{self.text(tree.element)} {self.loop(tree.items, tree.sources, tree.index)}{test}"
+
+
+def _is(tree: Tree, operation: str) -> bool:
+    return isinstance(tree, Call) and tree.operation == operation
+
+
+def _flattened(tree: Tree, operation: str) -> list[Tree]:
+    if isinstance(tree, Call) and tree.operation == operation:
+        return [part for operand in tree.operands for part in _flattened(operand, operation)]
+    return [tree]
+
+
+def _filled(template: str, operands: Sequence[Code]) -> Code:
+    """A Python expression in a, b and c, with the operands in their places."""
+    level, slots = _slots(template)
+    text = template.replace("'", '"')
+    for column, position, needed in slots:
+        operand = operands[position]
+        if text[column + 1 : column + 2] == "." and operand.text[0].isdigit():
+            operand = Code(operand.text, Level.POWER)  # `5.bit_count()` would be a float
+        text = text[:column] + operand.at(needed) + text[column + 1 :]
+    return Code(text, level)
+
+
+@cache
+def _slots(template: str) -> tuple[int, list[tuple[int, int, int]]]:
+    """How tightly a template binds; and from the right, each operand's column, position and least level."""
+    root, slots = ast.parse(template, mode="eval").body, []
+    for parent in ast.walk(root):
+        for child in ast.iter_child_nodes(parent):
+            if isinstance(child, ast.Name) and child.id in ("a", "b", "c"):
+                is_enclosed = isinstance(parent, ast.Call | ast.Slice | ast.List | ast.keyword) or (
+                    isinstance(parent, ast.Subscript) and child is parent.slice
+                )
+                slots.append(
+                    (child.col_offset, "abc".index(child.id), Level.CONDITIONAL if is_enclosed else Level.ATOM)
+                )
+    if isinstance(root, ast.Call | ast.Subscript | ast.Attribute | ast.List | ast.ListComp):
+        level = Level.ATOM
+    elif isinstance(root, ast.BinOp) and isinstance(root.op, ast.Add | ast.Sub):
+        level = Level.SUM
+    else:
+        level = Level.SIGN if isinstance(root, ast.UnaryOp) and isinstance(root.op, ast.USub) else Level.CONDITIONAL
+    return level, sorted(slots, reverse=True)

@@ -1,0 +1,91 @@
+import json
+import random
+from dataclasses import replace
+
+import pytest
+
+from tensor_computer.language.evaluation import runner
+from tensor_computer.language.printing.python import to_python
+from tensor_computer.language.schema import Column, Schema
+from tensor_computer.language.tree import Function, call, constant, parameters
+from tests.language.answers import ANSWERS, in_own_type, money, rows_for
+from tests.language.random_trees import Maker
+
+
+def entry_of(function):
+    printed, scope = to_python(function), {}
+    exec(printed.source, scope)
+    return scope[printed.name], printed.source
+
+
+def assert_agrees(function, rows):
+    (entry, source), run, schema = entry_of(function), runner(function), function.schema
+    for row in rows:
+        if (wanted := run(row)) is None:
+            continue
+        arguments = json.loads(json.dumps([*map(in_own_type, row, schema.arguments)], default=str))
+        returned = entry(*arguments)
+        given = iter(returned if isinstance(returned, tuple) else [returned])
+        got = [next(given) if column.replaces is None else arguments[column.replaces] for column in schema.results]
+        assert got == [*map(in_own_type, wanted, schema.results)], f"{source}\n{row}"
+
+
+@pytest.mark.parametrize("bits", [None, 8, 32, 64])
+def test_random_trees_mean_the_same_in_python(bits):
+    maker = Maker(bits or 0, bits)
+    rows = maker.rows(20)
+    for tree in (*maker.for_each_operation(rows, depth=1), *maker.deep(rows, 30)):
+        assert_agrees(maker.function(tree), rows)
+    assert_agrees(maker.function(*maker.deep(rows, 3)), rows)
+
+
+def test_random_trees_on_money_and_dates_are_exact():
+    names = ("add", "subtract", "multiply", "divide", "divide_up", "divide_half_up", "divide_half_even", "min", "less")
+    maker = Maker(1, operations=(*names, "if", "lookup", "sum", "item", "weekday", "to_text", "sort"), wide=False)
+    choose, plain = random.Random(2).choice, maker.columns
+    for _ in range(150):
+        maker.columns = plain
+        rows = [(n, 738000 + x % 999, *others) for n, x, *others in maker.rows(12)]
+        function = maker.function(maker.defined(lambda scope: maker.call(choose(names[:-1]), scope, 2), rows))
+        second = choose((Column("x", "date"), Column("x", "decimal", places=3), plain[1]))
+        arguments = money("n"), second, *plain[2:5], money("values", depth=1), *plain[6:]
+        assert_agrees(replace(function, schema=Schema(arguments, (choose((money("y"), Column("y"))),))), rows)
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_an_answer_in_each_type_runs(name):
+    assert_agrees(ANSWERS[name], rows_for(ANSWERS[name]))
+
+
+@pytest.mark.parametrize(
+    ("name", "lines"),
+    [
+        ("shipping", ["def shipping(subtotal, items, express):", 'if subtotal >= Decimal("100.00"):']),
+        ("tax", ['(price * Decimal("0.35")).quantize(Decimal("0.01"), ROUND_FLOOR)', 'Decimal("0.075")']),
+        ("late_fee", ["due < date(2024, 7, 1)", "(date_ - due).days", "due.weekday() >= 5"]),
+        ("mixed_units", ["price_hundredths % 7"]),
+        ("xorshift", ["x ^= (x << 13) & 0xFFFFFFFF\n    x ^= x >> 17\n"]),
+        ("modbus", ["for byte in data:", "crc ^= byte", "0xA001"]),
+        ("initials", ['".".join(word[0] for word in full_name.split())']),
+        ("collatz", ["while n > 1:", "steps += 1"]),
+        ("middles", ["[row[1:4] for row in rows]"]),
+    ],
+)
+def test_it_reads_as_a_person_would_write_it(name, lines):
+    short = to_python(ANSWERS[name]).short
+    assert all(line in short for line in lines), short
+
+
+def test_arguments_may_come_in_any_of_json_s_spellings():
+    tax, _ = entry_of(ANSWERS["tax"])
+    assert tax(19.99, "north") == tax("19.99", "NORTH")
+    assert [*map(str, tax(20, "eu"))] == ["4.00", "7.00"]
+
+
+def test_any_text_can_name_a_column():
+    names = ["class", "len", "2nd", "", "a b", "a-b", "größe", "ﬁ", "fi", "x\n=1", "None", "rule"]
+    schema = Schema(tuple(Column(name, "text") for name in names), (Column("y"),))
+    total = constant(0)
+    for weight, argument in enumerate(parameters(schema)):
+        total = call("add", total, call("multiply", call("length", argument), 10**weight))
+    assert_agrees(Function("import os", schema, (total,)), [tuple("x" * (at % 9) for at in range(len(names)))])
