@@ -2,11 +2,12 @@
 
 import math
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from tensor_computer.language.schema import Schema
 from tensor_computer.language.tree import (
     Call,
     Comprehension,
@@ -49,41 +50,49 @@ def integer_bits(value: int, bits: int | None = None) -> float:
     return shortest + (1.0 if value < 0 else 0.3)
 
 
-def literal_bits(value: Any, bits: int | None = None) -> float:
-    """The bits that spell a constant's value."""
+def literal_bits(value: Any, bits: int | None = None, labels: Collection[str] = ()) -> float:
+    """The bits that spell a constant's value. One of a table's category `labels` need only be picked out."""
     if isinstance(value, bool):
         return 1.0
     if isinstance(value, int):
         return integer_bits(value, bits)
+    if isinstance(value, str) and value in labels:
+        return 1.0 + math.log2(len(labels))
     if isinstance(value, str):
         return 1.0 + sum(CHARACTER_BITS if each.isalnum() else PUNCTUATION_BITS for each in value)
-    return _natural_bits(len(value)) + sum(literal_bits(item, bits) for item in value)
+    return _natural_bits(len(value)) + sum(literal_bits(item, bits, labels) for item in value)
 
 
-def tree_bits(tree: Tree, scope: Mapping[Type, int], bits: int | None = None) -> float:
+def tree_bits(tree: Tree, scope: Mapping[Type, int], bits: int | None = None, labels: Collection[str] = ()) -> float:
     """A tree's description length, where `scope` counts the variables of each type."""
     choices = node_bits(tree.type.kind, bits is not None)
     match tree:
         case Constant():
-            return choices["constant"] + literal_bits(tree.value, bits)
+            return choices["constant"] + literal_bits(tree.value, bits, labels)
         case Variable():
             return choices["variable"] + math.log2(max(1, scope.get(tree.type, 1)))
         case Call():
-            return choices[tree.operation] + sum(tree_bits(each, scope, bits) for each in tree.operands)
+            return choices[tree.operation] + sum(tree_bits(each, scope, bits, labels) for each in tree.operands)
     bound, inner = bound_by(tree), dict(scope)
     for variable in bound:
         inner[variable.type] = inner.get(variable.type, 0) + 1
     own = choices[type(tree).__name__.lower()] + LOOP_PART_BITS * (len(bound) - 1)
     if isinstance(tree, Comprehension) and tree.test is not None and tree.element not in tree.items:
         own += LOOP_PART_BITS
-    return own + sum(tree_bits(child, inner, bits) for child in children(tree))
+    return own + sum(tree_bits(child, inner, bits, labels) for child in children(tree))
 
 
 def description_length(function: Function) -> float:
     """A whole program's length in bits."""
     types = [variable.type for variable in parameters(function.schema)]
     scope = {each: types.count(each) for each in types}
-    return sum(tree_bits(tree, scope, function.schema.bits) for tree in function.results)
+    labels = labels_of(function.schema)
+    return sum(tree_bits(tree, scope, function.schema.bits, labels) for tree in function.results)
+
+
+def labels_of(schema: Schema) -> frozenset[str]:
+    """The labels of the arguments' categories. A result's labels must still be spelled."""
+    return frozenset(label for column in schema.arguments for label in column.labels)
 
 
 def _natural_bits(value: int) -> float:

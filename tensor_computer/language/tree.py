@@ -6,6 +6,8 @@
 Trees are immutable and hashable. A name is never bound again inside its own scope, so substitution needs no renaming.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeAlias
@@ -13,8 +15,6 @@ from typing import Any, NamedTuple, TypeAlias
 from tensor_computer.language.operations import OPERATIONS, result_type
 from tensor_computer.language.schema import Schema
 from tensor_computer.language.types import BOOL, INT, TEXT, Type, list_of
-
-Tree: TypeAlias = "Constant | Variable | Call | Let | Comprehension | Fold | While"
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +74,7 @@ class Comprehension:
     items: tuple[Variable, ...]
     sources: tuple[Tree, ...]
     element: Tree
-    test: "Tree | None" = None
+    test: Tree | None = None
     index: Variable | None = None
     states: tuple[State, ...] = ()
 
@@ -114,6 +114,9 @@ class While:
         return self.result.type
 
 
+Tree: TypeAlias = Constant | Variable | Call | Let | Comprehension | Fold | While
+
+
 @dataclass(frozen=True)
 class Function:
     """A whole program: one tree for each of the schema's results, over the variables of `parameters(schema)`."""
@@ -137,7 +140,7 @@ def constant(value: Any, type: Type | None = None) -> Constant:  # noqa: A002
     return Constant(value if found == TEXT else bool(value) if found == BOOL else int(value), found)
 
 
-def call(operation: str, *operands: "Tree | int | str") -> Call:
+def call(operation: str, *operands: Tree | int | str) -> Call:
     """An operation on trees. A plain number or text stands for that constant."""
     trees = tuple(constant(each) if isinstance(each, int | str) else each for each in operands)
     types = [each.type for each in trees]
