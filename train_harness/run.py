@@ -8,13 +8,14 @@ import copy
 import json
 import math
 import os
+import posixpath
 import re
 import signal
 import sys
 import threading
 import time
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     import torch
     from distributed import Client
 
+RESULT_VERSION = 1
 CHECKPOINT_SECONDS = 15.0
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -153,6 +155,16 @@ class Run:
         """Move the end of the budget later."""
         self._deadline += seconds
 
+    @contextmanager
+    def within(self, seconds: float) -> Iterator[None]:
+        """Inside the block the run is `stopping` after this long, or at the end of its budget if that is sooner."""
+        outer, self._deadline = self._deadline, min(self._deadline, time.monotonic() + seconds)
+        inner = self._deadline
+        try:
+            yield
+        finally:  # an extension inside the block holds outside it too
+            self._deadline = outer + (self._deadline - inner if inner < math.inf else 0)
+
     def save(self, name: str, state: Any) -> None:
         """Checkpoint one named part, with the global random state. The other parts stay as they were last saved.
 
@@ -191,6 +203,11 @@ class Run:
     def write_json(self, name: str, values: Mapping[str, Any]) -> None:
         """Write a result as strict JSON: arrays become lists, and numbers that are not finite become null."""
         self.write(name, json.dumps(_plain(values), indent=2) + "\n")
+
+    def write_result(self, result: Mapping[str, Any], folder: str = "") -> None:
+        """Write `result.json` with its version. `result["solved"]` is true, false, or None if there is no goal."""
+        assert "solved" in result, "every result says whether the job reached its goal"
+        self.write_json(posixpath.join(folder, "result.json"), {"version": RESULT_VERSION, **result})
 
     def _on_signal(self, *received: object) -> None:
         self.interrupted = True

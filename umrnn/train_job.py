@@ -28,8 +28,9 @@ def train(run: Run, model: Source, data: Text, recipe: Recipe, held_out: float =
     checkpoint = run.folder and (run.folder / models.MODEL_FILE).resolve()
     if checkpoint:
         models.save(rnn, checkpoint)
+    about = {"checkpoint": checkpoint, "data": str(data), "seed": run.seed}
     facts = {"steps": outcome.steps, "stopped": outcome.stopped, "diverged": outcome.diverged, "seconds": run.elapsed}
-    run.write_json("result.json", {**scores, "checkpoint": checkpoint, "data": str(data), "seed": run.seed, **facts})
+    run.write_result({"solved": not outcome.diverged, **scores, **about, **facts})
     ending = " Training diverged; this is the best model before that." if outcome.diverged else ""
     ending += " Training was cut short." if outcome.stopped else ""
     held = f", {scores['held_out_bpc']:.4f} held out," if held_out else ""

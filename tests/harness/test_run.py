@@ -1,5 +1,6 @@
 import io
 import json
+import math
 import os
 import pickle
 import random
@@ -133,3 +134,22 @@ def test_a_flipped_bit_in_a_weight_is_noticed(tmp_path):
     path.write_bytes(path.read_bytes().replace(bytes([7] * 64), bytes([7] * 63 + [6])))
     with pytest.raises(UserError, match="damaged"):
         checkpoints.load(path)
+
+
+def test_a_time_limit_within_a_run_ends_with_its_block():
+    run = Run(seconds=1000, quiet=True)
+    with run.within(0):
+        assert run.stopping
+        run.extend(5000)
+    assert 5900 < run.remaining <= 6000
+    with run.within(math.inf):
+        assert run.remaining <= 6000
+    endless = Run(quiet=True)
+    with endless.within(math.inf), endless.within(0):
+        assert endless.stopping
+    assert endless.remaining == math.inf
+
+
+def test_every_result_has_a_version(tmp_path):
+    Run(tmp_path).write_result({"solved": None}, "first/")
+    assert json.loads((tmp_path / "first" / "result.json").read_text()) == {"version": 1, "solved": None}

@@ -15,8 +15,6 @@ from tensor_computer.agents.control.task import GymTask
 from tensor_computer.learn.racing.search import Found, Racing
 from train_harness.run import Run
 
-VERSION = 1
-
 
 def learn_policies(run: Run, task: GymTask, racing: Racing) -> bool:
     """The environments share the time equally. The last one's files go in the run's folder, the others' below it."""
@@ -25,14 +23,12 @@ def learn_policies(run: Run, task: GymTask, racing: Racing) -> bool:
     results: dict[str, dict[str, Any]] = {}
     for number, name in enumerate(task.names):
         later = len(task.names) - 1 - number
-        held_back = run.remaining * later / (later + 1) if run.budget is not None else 0
-        run.extend(-held_back)
-        evaluator, found, results[name] = learn_policy(run, task, name, racing)
-        run.extend(held_back)
+        with run.within(run.remaining / (later + 1)):
+            evaluator, found, results[name] = learn_policy(run, task, name, racing)
         folder = re.sub(r"[^\w-]+", "_", name) + "/" if later else ""
         if run.folder is not None:
             earlier = {} if later or not number else {"environments": results}
-            run.write_json(f"{folder}result.json", results[name] | earlier)  # before the environment is asked to draw
+            run.write_result(results[name] | earlier, folder)  # before the environment is asked to draw
             save_policy(run, folder, name, evaluator, found)
             run.write(f"{folder}program.asm", evaluator.programs.assembly(found.row, looping=True))
             run.write(f"{folder}episode.gif", film(evaluator.programs.agent(found.row), name, evaluator))
@@ -56,7 +52,6 @@ def learn_policy(run: Run, task: GymTask, name: str, racing: Racing) -> tuple[Ep
         returns.append(play(evaluator.environment, decide, seed)[0])
     mean = float(np.mean(returns))
     result = {
-        "version": VERSION,
         "task": name,
         "solved": None if evaluator.ceiling is None else bool(mean >= evaluator.ceiling),
         "goal": evaluator.ceiling,

@@ -74,7 +74,7 @@ def learn_gui(
     missed = [name for name in scored if success[name] < target]
     result = {"solved": not missed, "success": success, "target": target, "model": model, "seconds": run.elapsed}
     result["exceptions"] = ["the model's prompt holds requests with their true fields"] * bool(model)
-    run.write_json("result.json", result | {"browser_restarts": tab.restarts, "tasks": reports})
+    run.write_result(result | {"browser_restarts": tab.restarts, "tasks": reports})
     run.progress.say(f"Below {target:.0%}: {', '.join(missed)}." if missed else f"Every task reached {target:.0%}.")
     if run.folder and reports:
         run.progress.say(f"Watch one with: tc-vm replay {run.folder / [*reports][-1]} --gif episode.gif")

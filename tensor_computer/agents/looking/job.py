@@ -23,7 +23,6 @@ from train_harness.run import Run
 
 NAME = "when_to_look"
 DISCOUNT = 0.85  # a look's effect ends at the next cut
-VERSION = 1
 
 
 class _InterruptedError(Exception):
@@ -43,7 +42,7 @@ def learn_when_to_look(
         return False
     finally:
         run.save("encodings", encoder.known)
-    run.write_json("result.json", result)
+    run.write_result({"solved": result["calls"] > 0, **result})
     run.progress.say(f"{_summary(result)}\nOutput: {run.folder}")
     return result["calls"] > 0
 
@@ -68,7 +67,6 @@ def _learn(run: Run, footage: Footage, encoder: Encoder, racing: Racing, price: 
     run.progress.say(f"\n{evaluator.programs.pseudocode(found.row)}\n")
 
     return {
-        "version": VERSION,
         "task": NAME,
         **_tested(run, watcher, encoder, head, footage, test, scenes, price, count),
         "encoder": encoder.name,

@@ -26,7 +26,6 @@ from train_harness.optimizers import OptimizerFactory
 from train_harness.run import Run
 from train_harness.schedules import Constant
 
-VERSION = 1
 VALIDATION_SHARE, QUERIED_SHARE = 0.1, 0.25  # of all pairs
 MEMORIZED = 0.99  # training accuracy
 FLAWLESS = 20  # evaluations with no validation error, after which the network has grokked
@@ -129,16 +128,13 @@ def grok(
     program, cases = moments["after"]["program"], len(pairs["test"])
     solved = grokked and program["agreement"] >= AGREEMENT
     result = {
-        "version": VERSION,
         "task": f"addition modulo {addition.modulus}",
         "solved": solved,
         "grokked": grokked,
     }
     result |= {key: program[key] for key in ("found_by", "candidates", "instructions", "accuracy")}
     result |= {"parameters": 0, "held_out": {"cases": cases, "passed": round(cases * program["agreement"])}, **moments}
-    run.write_json(
-        "result.json", result | {"device": str(run.device), "seconds": run.elapsed, "cpu_seconds": time.process_time()}
-    )
+    run.write_result(result | {"device": str(run.device), "seconds": run.elapsed, "cpu_seconds": time.process_time()})
     verdict = (
         "Solved"
         if solved

@@ -21,7 +21,6 @@ from tensor_computer.agents.networks.steps import Plan
 from train_harness.errors import UserError
 from train_harness.run import Run
 
-VERSION = 1
 AGREEMENT = 0.999  # with the network, at which its program counts as found
 
 
@@ -109,8 +108,8 @@ def _saved(run: Run, data: Dataset, plan: Plan, name: str) -> dict[str, Any]:
 
 
 def _conclude(run: Run, data: Dataset, result: dict[str, Any]) -> bool:
-    about = {"version": VERSION, "task": data.test.source, "device": str(run.device), "candidates": 1}
-    run.write_json("result.json", about | result | {"seconds": run.elapsed, "cpu_seconds": time.process_time()})
+    about = {"task": data.test.source, "device": str(run.device), "candidates": 1}
+    run.write_result(about | result | {"seconds": run.elapsed, "cpu_seconds": time.process_time()})
     if not result["finished"]:
         run.progress.say(f"The run was cut short. To go on: resume={run.folder}")
     run.progress.say(f"{'Solved' if result['solved'] else 'Not solved'}, on {data.test.source}. Output: {run.folder}")
