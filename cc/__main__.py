@@ -12,8 +12,8 @@ from tensor_computer.commands.status import exit_status
 from tensor_computer.isa.files import encode
 from tensor_computer.isa.program import Program
 from train_harness.errors import UserError
-from train_harness.garbage import collect_rarely
 from train_harness.outputs import write_output
+from train_harness.process import prepare_process
 from train_harness.storage import read_bytes
 
 STANDARD_STREAM = "-"
@@ -87,7 +87,7 @@ def _write(path: str, contents: bytes | Program, options: argparse.Namespace) ->
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and give its exit status."""
     if arguments is None:
-        collect_rarely()
+        prepare_process()
     words = list(sys.argv[1:] if arguments is None else arguments)
     split = words.index("--") if "--" in words else len(words)
     options = parser().parse_intermixed_args(words[:split])

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from tensor_computer.commands.status import exit_status
-from train_harness.garbage import collect_rarely
+from train_harness.process import prepare_process
 
 # Each is a module in `commands`, and only the one that is asked for is imported.
 COMMANDS = {
@@ -23,7 +23,7 @@ COMMANDS = {
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a subcommand, and give its exit status."""
     if arguments is None:
-        collect_rarely()
+        prepare_process()
         arguments = sys.argv[1:]
     name = "python -m tensor_computer" if __name__ == "__main__" else "tc-vm"
     parser = argparse.ArgumentParser(name, description=__doc__)

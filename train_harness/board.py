@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import struct
 import time
 from collections.abc import Mapping
@@ -21,6 +22,21 @@ HEAT_COLOURS = np.array([[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 9
 HEAT_MAP_PIXELS = 640  # cells grow until the longer side is about this long, or the browser would blur them
 CRC32C_POLYNOMIAL = 0x82F63B78
 CRC_MASK_OFFSET = 0xA282EAD8
+# The charts of the Custom Scalars page, by category, with patterns for their tags. A run gets those that it fills.
+CHARTS = {
+    "Search": {
+        "Accuracy": "(search|beam|imitation)/accuracy",
+        "Loss": "search/loss",
+        "Candidates per second": "search/candidates_per_second",
+    },
+    "Gradients": {"Accuracy": "gradients/accuracy", "Selector entropy": "gradients/selector_entropy"},
+    "Training": {
+        "Loss": "(train|validation)/loss",
+        "Accuracy": "(train|validation)/accuracy|accuracy/.*",
+        "Bits per character": "train/bpc",
+    },
+    "Agents": {"Score": ".*/score", "Reward": "rl/(best_)?reward", "Success": "success/.*"},
+}
 
 
 class Board:
@@ -30,16 +46,31 @@ class Board:
         self.enabled = folder is not None
         self._path = Path(folder or "", f"events.out.tfevents.{time.time():.6f}.{os.getpid()}")
         self._started = False
+        self._curves: set[str] = set()
 
     def scalars(self, values: Mapping[str, float], step: int) -> None:
         """Add a point to each named curve."""
         self._log(step, *({"tag": tag, "simple_value": float(value)} for tag, value in values.items()))
+        if self.enabled and not self._curves.issuperset(values):
+            self._curves.update(values)
+            self._lay_out()
+
+    def table(self, tag: str, figures: Mapping[str, object]) -> None:
+        """Show figures that have one value each, and so would make no curve."""
+        width = max(map(len, figures), default=0)
+        self.text(tag, "\n".join(f"{name:{width}}  {value}" for name, value in figures.items()), 0)
+
+    def hyperparameters(self, settings: Mapping[str, float | str], figures: Mapping[str, float]) -> None:
+        """Give the run its line in the HParams page."""
+        from tensorboard.plugins.hparams import summary_v2
+
+        self._log(0, *summary_v2.hparams_pb(settings, trial_id=str(self._path.parent)).value)
+        self.scalars(figures, 0)
 
     def text(self, tag: str, text: str, step: int) -> None:
         """Show text verbatim: it is never read as Markdown or HTML."""
         code_block = "\n".join(f"    {line}" for line in text.splitlines()).encode(errors="replace")
-        tensor = {"dtype": "DT_STRING", "string_val": [code_block], "tensor_shape": {"dim": [{"size": 1}]}}
-        self._log(step, {"tag": tag, "tensor": tensor, "metadata": {"plugin_data": {"plugin_name": "text"}}})
+        self._log(step, _string(tag, "text", code_block))
 
     def image(self, tag: str, png: bytes, step: int) -> None:
         """Show the contents of a PNG file."""
@@ -65,6 +96,22 @@ class Board:
             Image.fromarray(pixels.astype(np.uint8).repeat(zoom, 0).repeat(zoom, 1)).save(png, format="png")
             self.image(tag, png.getvalue(), step)
 
+    def _lay_out(self) -> None:
+        from tensorboard.plugins.custom_scalar.layout_pb2 import Layout
+
+        categories = []
+        for category, patterns in CHARTS.items():
+            charts = [
+                {"title": title, "multiline": {"tag": [f"^({pattern})$"]}}
+                for title, pattern in patterns.items()
+                if any(re.fullmatch(pattern, tag) for tag in self._curves)
+            ]
+            if charts:
+                categories.append({"title": category, "chart": charts})
+        if categories:  # TensorBoard reads a run's last layout
+            layout = Layout(category=categories).SerializeToString()
+            self._log(0, _string("custom_scalars__config__", "custom_scalars", layout))
+
     def _log(self, step: int, *values: dict[str, Any]) -> None:
         if not self.enabled:
             return
@@ -75,6 +122,11 @@ class Board:
         except OSError as error:
             raise UserError(f"{self._path}: cannot be written: {error.strerror}.") from None
         self._started = True
+
+
+def _string(tag: str, plugin: str, contents: bytes) -> dict[str, Any]:
+    tensor = {"dtype": "DT_STRING", "string_val": [contents], "tensor_shape": {"dim": [{"size": 1}]}}
+    return {"tag": tag, "tensor": tensor, "metadata": {"plugin_data": {"plugin_name": plugin}}}
 
 
 def _record(**fields: Any) -> bytes:

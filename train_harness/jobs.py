@@ -1,116 +1,112 @@
 """From a command line, through Hydra, to a call of `job(run, **settings)`."""
 
 import os
-import secrets
 import sys
 import time
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-import hydra
 from hydra.core.hydra_config import HydraConfig
-from hydra.errors import HydraException, InstantiationException
+from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from train_harness.composition import Composer, composer_for
 from train_harness.errors import UserError
 from train_harness.outputs import RunFolder
 from train_harness.overrides import key_of, split_arguments, value_of
-from train_harness.record import recorded, resumed_overrides, resumed_settings
+from train_harness.record import Record, recorded
 from train_harness.run import Run
-from train_harness.settings import check_targets, explain
+from train_harness.settings import check_targets, explain, explain_value, instantiate
 from train_harness.status import Status
-from train_harness.sweeps import check_launcher
-
-
-class UnsuccessfulJobError(Exception):
-    """Carries a job's `Status` out through Hydra, which drops what a job returns."""
+from train_harness.sweeps import Ending, check_launcher, is_submitted, log_result, report
+from train_harness.trust import check_code, check_replayed, trusted_names
 
 
 def run_jobs(conf: Path, command: str, arguments: list[str], started: float) -> Status:
     """Run the one job, or the sweep, that the arguments ask for, and say how it ended."""
-    flags, overrides = split_arguments(arguments)
-    OmegaConf.register_new_resolver("unique", lambda: secrets.token_hex(3), use_cache=True, replace=True)
+    flags, typed = split_arguments(arguments)
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())  # the user's own targets, for an installed command as for `python train.py`
-
-    errors: list[Exception] = []
-
-    @hydra.main(config_path=str(conf), config_name=command, version_base="1.3")
-    def main(config: DictConfig) -> None:
-        if HydraConfig.get().mode == RunMode.MULTIRUN:
-            _run_job(config, time.monotonic())
-            return
-        try:
-            _run_job(config, started)
-        except Exception as error:  # noqa: BLE001
-            errors.append(error)  # Hydra would put a line of its own before it, which helps only in a sweep
-
-    own_arguments = sys.argv
+    overrides = typed
     try:
-        overrides = _with_resumed(overrides)
-        check_launcher(overrides)
-        sys.argv = [sys.argv[0], *overrides, *flags]
-        os.environ["HYDRA_FULL_ERROR"] = "1"  # errors come here instead of being printed
-        main()
-        if errors:
-            raise errors[0]
-    except UnsuccessfulJobError as error:
-        return error.args[0]
+        with composer_for(conf, command, flags) as composer:
+            overrides = _with_resumed(typed, composer)
+            check_launcher(overrides)
+            job = partial(_run_job, typed=typed, conf_folders=composer.folders, started=started)
+            endings = composer.run(overrides, job)
     except (HydraException, OmegaConfBaseException) as error:
         raise UserError(explain(error, conf, command, overrides)) from None
     except FileExistsError as error:  # Hydra makes the folder itself
         raise UserError(f"{error.filename}: cannot be written: {error.strerror}.") from None
-    finally:
-        sys.argv = own_arguments
-    return Status.SUCCEEDED
+    if composer.swept:
+        report(endings)
+    if mistakes := [ending.mistake for ending in endings if ending.mistake]:
+        raise UserError("\n".join(dict.fromkeys(mistakes)))
+    statuses = {ending.status for ending in endings}
+    return next((worst for worst in (Status.FAILED, Status.INCONCLUSIVE) if worst in statuses), Status.SUCCEEDED)
 
 
-def _with_resumed(overrides: list[str]) -> list[str]:
+def _with_resumed(typed: list[str], composer: Composer) -> list[str]:
     """A resumed run keeps its settings and, unless it is given another, its folder."""
-    given = {key_of(override): override for override in overrides}
+    given = {key_of(override): override for override in typed}
     if "resume" not in given or not (folder := value_of(given["resume"])):
-        return overrides
+        return typed
+    record = Record.read(Path(str(folder)))
+    replayed = [override for override in record.overrides if key_of(override) not in given]
+    check_replayed(record.folder, replayed, composer.is_group)
     same_folder = [] if "hydra.run.dir" in given else ["hydra.run.dir=" + given["resume"].partition("=")[2]]
-    return resumed_overrides(Path(str(folder)), overrides) + same_folder
+    return replayed + typed + same_folder
 
 
-def _instantiated(job: DictConfig) -> Callable[[Run], bool | Status]:
-    try:
-        return hydra.utils.instantiate(job, _partial_=True, _convert_="all")
-    except InstantiationException as error:
-        raise error.__cause__ or error from None  # what the `_target_` itself raised
-
-
-def _run_job(config: DictConfig, started: float) -> None:
-    hydra_config = HydraConfig.get()
-    folder = Path(hydra_config.runtime.output_dir)
+def _run_job(config: DictConfig, typed: list[str], conf_folders: list[Path], started: float) -> Ending:
+    """What Hydra calls, perhaps in another process. A mistake is returned, so that a sweep can report every job."""
+    hydra_config = cast(DictConfig, HydraConfig.get())
+    folder = Path(_unresolved(hydra_config.runtime)["output_dir"])
     folder = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
-    overrides = cast(list[str], OmegaConf.to_container(hydra_config.overrides.task))
-    settings = cast(dict[str, Any], OmegaConf.to_container(config))
-    if config.resume:
-        config = OmegaConf.create(settings := resumed_settings(Path(config.resume), settings, overrides))
-    with RunFolder(folder, config.resume) as output, recorded(folder, settings, overrides):
-        OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
-        # Every target is imported before the run seeds the generators, and instantiated after.
-        for key, node in config.items():
-            check_targets(node, str(key))
+    settings, swept = _unresolved(config), hydra_config.mode == RunMode.MULTIRUN
+    record = Record(folder, _unresolved(hydra_config.overrides)["task"], settings, Path.cwd())
+    try:
+        resume, trusted = config.resume, None
+        if resume:
+            record, trusted = record.continuing(Record.read(Path(resume)), typed), trusted_names(typed, conf_folders)
+        if is_submitted(hydra_config) and record.is_written():  # Slurm has requeued this job
+            resume = folder
+        status = _run(record, resume, trusted, time.monotonic() if swept else started, swept)
+    except UserError as error:
+        return Ending(folder, record.overrides, Status.FAILED, str(error))
+    except OmegaConfBaseException as error:
+        return Ending(folder, record.overrides, Status.FAILED, explain_value(error))
+    return Ending(folder, record.overrides, status)
+
+
+def _run(record: Record, resume: str | Path | None, trusted: set[str] | None, started: float, swept: bool) -> Status:
+    config = OmegaConf.create(record.settings_here())
+    settings = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
+    if trusted is not None:
+        check_code(Path(str(resume)), settings, trusted, record.overrides)
+    with RunFolder(record.folder, resume) as output, recorded(record):
+        check_targets(record.settings, settings)  # which imports them before the run seeds the generators
         run = Run(
             output,
-            seed=config.seed,
-            device=config.device,
-            cluster=config.get("cluster"),
-            seconds=config.budget.seconds,
-            resume=config.resume,
+            seed=settings["seed"],
+            device=settings["device"],
+            cluster=settings.get("cluster"),
+            seconds=settings["budget"]["seconds"],
+            resume=resume,
             started=started,
         )
-        job = _instantiated(config.job)
+        job = instantiate(settings["job"] | {"_partial_": True})
         with run:
             status = Status.of(job(run))
+        log_result(run, record.overrides, swept)
     if run.interrupted:
-        print(f"Interrupted. To continue: resume={folder}", file=sys.stderr)
+        print(f"Interrupted. To continue: resume={record.folder}", file=sys.stderr)
         sys.exit(status.value)  # ends a sweep too
-    if not status:
-        raise UnsuccessfulJobError(status)
+    return status
+
+
+def _unresolved(node: DictConfig) -> dict[str, Any]:
+    return cast(dict[str, Any], OmegaConf.to_container(node))

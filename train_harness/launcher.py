@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from typing import NoReturn
 
-from train_harness.garbage import collect_rarely
+from train_harness.process import prepare_process
 from train_harness.status import exit_status
 from train_harness.usage import usage
 
@@ -15,13 +15,13 @@ CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "co
 
 def train() -> NoReturn:
     """Run the job that `conf/train.yaml` and the command line describe."""
-    collect_rarely()
+    prepare_process()
     sys.exit(launch("train", sys.argv[1:]))
 
 
 def analyze() -> NoReturn:
     """Run the job that `conf/analyze.yaml` and the command line describe."""
-    collect_rarely()
+    prepare_process()
     sys.exit(launch("analyze", sys.argv[1:]))
 
 

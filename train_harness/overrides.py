@@ -9,8 +9,10 @@ from hydra.errors import HydraException
 
 from train_harness.errors import UserError
 
-PATH_KEY = re.compile(r"(.*[._])?(path|file|dir|folder|checkpoint|resume)")
+PATH_KEY = re.compile(r"(.*[._])?(path|file|dir|folder|checkpoint|resume|source|vocab|shared_library)|learn\.start")
 PLAIN_VALUE = re.compile(r"[\w./:+-]*", re.ASCII)  # needs no parser, whose first use is slow
+# An item of a list, a dictionary or a sweep: quoted, or up to a bracket or comma that is not inside ${} or ().
+ITEM = re.compile(r"""\s*(?:'(?:\\.|[^'])*'|"(?:\\.|[^"])*")|(?:\$\{[^}]*\}|\([^)]*\)|[^][{},])+""")
 FLAGS_WITH_A_VALUE = {"--cfg", "-c", "--package", "-p", "--info", "-i"} | {
     *("--config-dir", "-cd", "--config-name", "-cn", "--config-path", "-cp", "--experimental-rerun")
 }
@@ -18,7 +20,7 @@ FLAGS_WITH_A_VALUE = {"--cfg", "-c", "--package", "-p", "--info", "-i"} | {
 
 def split_arguments(arguments: list[str]) -> tuple[list[str], list[str]]:
     """Hydra's own flags, and the overrides with their values quoted where need be."""
-    sweeping = not {"-m", "--multirun"}.isdisjoint(arguments)
+    sweeping = not {"-m", "--multirun", "hydra.mode=MULTIRUN"}.isdisjoint(arguments)
     flags, overrides = [], []
     for previous, argument in zip(["", *arguments], arguments, strict=False):
         if argument.startswith("-") or previous in FLAGS_WITH_A_VALUE:
@@ -36,7 +38,17 @@ def key_of(override: str) -> str:
 def value_of(override: str) -> object:
     """The value that an override gives."""
     value = OverridesParser.create().parse_override(override).value()
-    return value.text if isinstance(value, QuotedString) else value
+    return unescaped(value) if isinstance(value, str) else value
+
+
+def literal(text: str) -> str:
+    """The setting that resolves to this text, whatever interpolations it seems to hold."""
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
+
+
+def unescaped(setting: str) -> str:
+    """The text of a `literal`."""
+    return re.sub(r"(\\*)\1\\\$\{", r"\1${", setting)
 
 
 def _mended(override: str, sweeping: bool) -> str:
@@ -45,15 +57,46 @@ def _mended(override: str, sweeping: bool) -> str:
         raise UserError(f"{override}: a setting is written as name=value, with no spaces. --help shows examples.")
     if key == "experiment":
         key = "+experiment"
-    if _needs_quotes(key.lstrip("+"), value, sweeping):
-        value = QuotedString(value, Quote.single).with_quotes()
+    if PATH_KEY.fullmatch(key.lstrip("+")) and value != "null":
+        is_one = not sweeping or os.path.exists(os.path.expanduser(value))
+        value = _path(value) if is_one else ITEM.sub(lambda item: _swept_path(item[0]), value)
+    elif value.startswith(("[", "{")) or (sweeping and "," in value):
+        if "~/" in value or not _parses(value):
+            value = _with_quoted_items(value)
+    else:
+        value = _item(value)
     return f"{key}{equals}{value}"
 
 
-def _needs_quotes(key: str, value: str, sweeping: bool) -> bool:
-    if PATH_KEY.fullmatch(key) and (os.path.exists(value) or (value != "null" and not sweeping)):
-        return not (value.startswith(("'", '"')) and _parses(value))
-    return not (PLAIN_VALUE.fullmatch(value) or value.startswith(("[", "{")) or _parses(value))
+def _path(text: str) -> str:
+    """A path is taken as it is typed. One in quotes is Hydra's to read, interpolations and all."""
+    if text.startswith(("'", '"')) and _parses(text):
+        return text
+    return _quoted(literal(os.path.expanduser(text)))
+
+
+def _swept_path(item: str) -> str:
+    return item if re.fullmatch(r"(choice|glob)\(.*\)|null", item) else _path(item)
+
+
+def _with_quoted_items(value: str) -> str:
+    def mended(item: re.Match[str]) -> str:
+        before = value[: item.start()]
+        in_dictionary = before.count("{") - before.count("}") > before.count("[") - before.count("]")
+        name, colon, text = item[0].partition(":") if in_dictionary else ("", "", item[0])
+        return f"{name}{colon}{_item(text.strip())}"
+
+    return ITEM.sub(mended, value)
+
+
+def _item(text: str) -> str:
+    if text.startswith("~/") or ("${" in text and os.path.exists(text)):
+        return _path(text)
+    return text if PLAIN_VALUE.fullmatch(text) or _parses(text) else _quoted(text)
+
+
+def _quoted(text: str) -> str:
+    return QuotedString(text, Quote.single).with_quotes()
 
 
 def _parses(value: str) -> bool:

@@ -5,6 +5,8 @@ import time
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from train_harness.status import write_or_discard
+
 if TYPE_CHECKING:
     import rich.progress
 
@@ -24,7 +26,7 @@ class Progress:
         if self._live:
             self._live.console.out(text, highlight=False)
         elif not self.quiet:
-            print(text, flush=True)
+            write_or_discard(sys.stdout, f"{text}\n")  # a reader that has left must not cost the run its work
 
     def show(
         self, title: str, done: int = 0, total: int | None = None, figures: Mapping[str, float | str] | None = None
@@ -37,7 +39,7 @@ class Progress:
         elif not self.quiet and time.monotonic() - self._last_line >= PLAIN_LINE_SECONDS:
             self._last_line = time.monotonic()
             count = f" {done:,}/{total:,}" if total else ""
-            print(f"{title}{count}  {_listed(figures)}".rstrip(), file=sys.stderr, flush=True)
+            write_or_discard(sys.stderr, f"{title}{count}  {_listed(figures)}".rstrip() + "\n")
 
     def start(self) -> None:
         """Go live, if standard output is a terminal."""

@@ -1,10 +1,11 @@
-"""Checks of a composed config against the code that it names, and Hydra's errors said in one line."""
+"""Composed settings: checking them against the code that they name, calling it, and Hydra's errors in one line."""
 
 import inspect
 import re
 import types
 import typing
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,17 +24,60 @@ KINDS: dict[Any, tuple[str, tuple[type, ...]]] = {
     float: ("a number", (int, float)),
     type(None): ("null", (type(None),)),
 }
+SPECIAL = ("_target_", "_args_", "_partial_", "_recursive_", "_convert_")
 
 
-def check_targets(node: Any, key: str) -> None:
-    """Import every `_target_` under a config node, and hold its settings against its signature."""
-    if not isinstance(node, Mapping):
-        return
-    for name in node:
-        if not OmegaConf.is_interpolation(node, name):  # which is checked under the name that the user knows
-            check_targets(node[name], f"{key}.{name}")
+def leaves(node: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    """Each plain value in nested settings, with its dotted key. A list's items have the list's."""
+    if isinstance(node, dict):
+        for name, child in node.items():
+            yield from leaves(child, f"{key}.{name}" if key else str(name))
+    elif isinstance(node, list):
+        for child in node:
+            yield from leaves(child, key)
+    else:
+        yield key, node
+
+
+def mapped(node: Any, change: Callable[[str, Any], Any], key: str = "") -> Any:
+    """Nested settings with `change(key, value)` in place of each of their `leaves`."""
+    if isinstance(node, dict):
+        return {name: mapped(child, change, f"{key}.{name}" if key else str(name)) for name, child in node.items()}
+    if isinstance(node, list):
+        return [mapped(child, change, key) for child in node]
+    return change(key, node)
+
+
+def instantiate(node: Any) -> Any:
+    """Call each `_target_` in resolved settings. Hydra's own resolves them again, and so expands `${x}` in a path."""
+    if isinstance(node, list):
+        return [instantiate(child) for child in node]
+    if not isinstance(node, dict):
+        return node
+    recursive = node.get("_recursive_", True)
+    values = {name: instantiate(child) if recursive else child for name, child in node.items() if name not in SPECIAL}
     if "_target_" not in node:
-        return
+        return values
+    call = partial(_located(node["_target_"], "job"), *instantiate(node.get("_args_", [])), **values)
+    return call if node.get("_partial_") else call()
+
+
+def check_targets(written: dict[str, Any], resolved: dict[str, Any]) -> None:
+    """Import every `_target_` that the job uses, and hold its settings against its signature."""
+    used = {value for key, value in leaves(resolved["job"]) if key.endswith("_target_")}
+
+    def check(as_written: Any, node: Any, key: str) -> None:
+        if isinstance(as_written, dict):  # an interpolation is checked under the name that the user knows
+            for name in as_written:
+                check(as_written[name], node[name], f"{key}.{name}")
+            if "_target_" in node and str(node["_target_"]) in used:
+                _check_target(node, key)
+
+    for name in written:
+        check(written[name], resolved[name], name)
+
+
+def _check_target(node: dict[str, Any], key: str) -> None:
     try:
         parameters = inspect.signature(_located(node["_target_"], key)).parameters
     except (TypeError, ValueError):  # built-in classes have no signature
@@ -74,8 +118,6 @@ def explain(error: Exception, conf: Path, command: str, overrides: list[str]) ->
     if isinstance(error, MissingConfigException) and error.missing_cfg_file and error.options is not None:
         group, _, name = error.missing_cfg_file.rpartition("/")
         return f"There is no {group} named {name}. {suggestion(name, error.options)}"
-    if isinstance(error, MissingMandatoryValue):
-        return f"{error.full_key} is needed: add {error.full_key}=... to the command."
     if unset := re.match(r"You must specify '([^']+)'", str(error)):
         options = ", ".join(str(error).partition("options:")[2].split())
         return f"Choose +experiment=NAME, or {unset[1]}=NAME from {options}. --help lists the experiments."
@@ -86,6 +128,13 @@ def explain(error: Exception, conf: Path, command: str, overrides: list[str]) ->
         return f"{unknown[1]} is not a choice that this job has."
     if isinstance(error, HydraException) and (override := getattr(error, "override", None)):
         return f"{override}: cannot be read as name=value: {_first_line(error)}."
+    return explain_value(error)
+
+
+def explain_value(error: Exception) -> str:
+    """One line for an error over a setting's value."""
+    if isinstance(error, MissingMandatoryValue):
+        return f"{error.full_key} is needed: add {error.full_key}=... to the command."
     return " ".join(str(error).partition("    full_key")[0].split("\n\n")[0].split())
 
 

@@ -5,11 +5,12 @@ import os
 import sys
 from collections.abc import Callable
 from enum import Enum
+from typing import TextIO
 
 from train_harness.errors import UserError
 
 FAILED, USER_ERROR, INTERRUPTED, BROKEN_PIPE = 1, 2, 130, 141
-UNWRITABLE = (errno.EACCES, errno.EDQUOT, errno.EFBIG, errno.ENOSPC, errno.ENOTDIR, errno.EROFS)
+UNWRITABLE = (errno.EACCES, errno.EBADF, errno.EDQUOT, errno.EFBIG, errno.ENOSPC, errno.ENOTDIR, errno.EROFS)
 
 
 class Status(Enum):
@@ -44,11 +45,27 @@ def exit_status(work: Callable[[], int], failures: tuple[type[UserError], ...] =
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python fails again as it exits
         return BROKEN_PIPE
     except OSError as error:  # libraries write files too, such as Numba its cache
         if error.errno not in UNWRITABLE:
             raise
         print(f"{error.filename or 'A file'}: cannot be written: {error.strerror}.", file=sys.stderr)
         return USER_ERROR
+    finally:
+        write_or_discard(sys.stdout, "")  # or Python fails again as it exits
     return status
+
+
+def write_or_discard(stream: TextIO, text: str) -> None:
+    """Write and flush. If the stream takes no more, this and all that follows goes to the null device."""
+    try:
+        stream.write(text)
+        stream.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def print_file(text: str) -> None:
+    """Print what may be saved as a file, which is UTF-8 whatever the terminal's encoding."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode())

@@ -6,6 +6,7 @@ from tensor_computer.commands.options import add_force, add_program
 from tensor_computer.isa.disassembler import disassemble
 from tensor_computer.isa.files import load_program
 from train_harness.outputs import write_output
+from train_harness.status import print_file
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -21,5 +22,5 @@ def main(options: Namespace) -> int:
     if options.output:
         write_output(options.output, text, [options.program], options.force)
     else:
-        print(text, end="")
+        print_file(text)
     return 0

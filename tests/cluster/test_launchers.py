@@ -40,3 +40,9 @@ def test_a_launcher_that_cannot_work_says_why(sweep, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "hydra_plugins.hydra_joblib_launcher", None)
     assert sweep("joblib") == 2
     assert "cluster extra" in capsys.readouterr().err
+
+
+def test_a_requeued_job_resumes_in_its_own_folder(sweep, tmp_path):
+    settings = "job._target_=tests.cluster.drawing_job.outlast", "hydra.sweep.dir=sweep"
+    assert sweep("submitit_local", *settings) == 0
+    assert json.loads((tmp_path / "sweep" / "0" / "result.json").read_text()) == {"restored": "work"}

@@ -8,8 +8,10 @@ from pathlib import Path
 
 import pytest
 from filelock import FileLock
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from train_harness.launcher import CONF, launch
+from train_harness.run import Run
 
 FILES = {
     "job/program.yaml": """\
@@ -70,13 +72,122 @@ def test_a_sweep_runs_every_job_and_reports_a_failure(command):
     assert len(results("outputs/*/*/*")) == 2
 
 
+def test_an_inconclusive_job_exits_with_3_unless_another_fails(command):
+    assert command("job.succeed=null") == 3
+    assert [command("-m", f"job.succeed=null,{other}") for other in ("true", "false")] == [3, 1]
+
+
+@pytest.mark.parametrize("flag", ["-m", "hydra.mode=MULTIRUN"])
+def test_a_sweep_ends_with_one_table(command, capsys, flag):
+    assert command(flag, "data.path=é.csv,refused", "job.steps=10,20", "seed=1", "hydra.sweep.dir=all") == 2
+    printed = capsys.readouterr()
+    assert [line.split() for line in printed.out.splitlines()[-6:]] == [
+        ["run", "data.path", "job.steps", "outcome", "steps", "data"],
+        ["0", "é.csv", "10", "succeeded", "10", "é.csv"],
+        ["1", "é.csv", "20", "succeeded", "20", "é.csv"],
+        ["2", "refused", "10", "error", "-", "-"],
+        ["3", "refused", "20", "error", "-", "-"],
+        ["Output:", "all"],
+    ]
+    assert printed.err == "refused: not data.\n"
+    events = EventAccumulator("all/1").Reload()
+    assert events.Scalars("result/steps")[0].value == 20
+    assert b"job.steps" in events.PluginTagToContent("hparams")["_hparams_/session_start_info"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("[温度,湿度]", ["温度", "湿度"]),
+        ("[Unit price, Qty (kg),'a,b',3,${seed}]", ["Unit price", "Qty (kg)", "a,b", 3, 0]),
+        ("{n:[0,9],m:é}", {"n": [0, 9], "m": "é"}),
+        ("[~/a.txt]", ["/home/a.txt"]),
+        ("Größe", "Größe"),
+    ],
+)
+def test_any_name_arrives_as_typed(command, monkeypatch, typed, meant):
+    monkeypatch.setenv("HOME", "/home")
+    assert command("~job.data", f"+job.data={typed}") == 0
+    assert results()[0]["data"] == meant
+
+
+def test_a_folder_is_named_as_typed_but_for_a_tilde(command, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    assert [command("hydra.run.dir=~/${seed}"), command("resume=~/${seed}")] == [0, 0]
+    assert command('hydra.run.dir="run-${seed}"') == 0
+    assert sorted(os.listdir()) == ["conf", "home", "run-0"]
+    assert os.listdir("home") == ["${seed}"]
+
+
+def test_a_run_resumes_from_any_directory(command, monkeypatch, tmp_path):
+    Path("rows.csv").touch()
+    assert command("data.path=rows.csv", "hydra.run.dir=mine") == 0
+    for directory, folder in (("conf", "../mine"), ("job", "../../mine")):
+        monkeypatch.chdir(directory)
+        assert command(f"resume={folder}") == 0
+        assert results(folder)[0]["data"] == str(tmp_path / "rows.csv")
+
+
+OPEN = "{_target_:builtins.open,file:ran,mode:w}"
+
+
+@pytest.mark.parametrize(
+    ("override", "data"),
+    [
+        (f"+hydra.callbacks.mine={OPEN}", None),
+        (f"++hydra={{callbacks:{{mine:{OPEN}}}}}", None),
+        ("+experiment=../../mine/extra", None),
+        (f"+job.model.bias={OPEN}", None),
+        (None, {"_target_": "builtins.open", "file": "ran", "mode": "w"}),
+        (None, {"_target_": "train_harness.storage.write_atomically", "path": "ran", "contents": ""}),
+        (None, f"${{oc.create:{OPEN}}}"),
+        (None, "mine/code.py:function"),
+        ("+cluster=127.0.0.1:1", None),
+    ],
+)
+def test_a_resumed_folder_names_no_code(command, capsys, override, data):
+    assert command("hydra.run.dir=mine") == 0
+    Path("mine/extra.yaml").write_text(
+        f"# @package _global_\nhydra: {{callbacks: {{mine: {OPEN.replace(':', ': ')}}}}}"
+    )
+    record = json.loads(Path("mine/settings.json").read_text())
+    if override:
+        record["overrides"].append(override)
+    else:
+        record["settings"]["job"]["data"] = data
+    Path("mine/settings.json").write_text(json.dumps(record))
+    assert command("resume=mine") == 2
+    assert "may run code" in capsys.readouterr().err
+    assert not Path("ran").exists()
+
+
+def test_a_users_own_target_is_named_again(command, capsys):
+    own = "optimizer._target_=torch.optim.AdamW"
+    assert [command(own, "hydra.run.dir=mine"), command("resume=mine"), command("resume=mine", own)] == [0, 2, 0]
+    assert own in capsys.readouterr().err
+
+
+def test_the_launcher_keeps_a_folder_that_python_code_made(command):
+    Run("mine").save("part", 1)
+    assert command("hydra.run.dir=mine") == 2
+
+
+@pytest.mark.parametrize("flags", ["--cfg job", "--cfg job --resolve -p job", "--info defaults", "--hydra-help"])
+def test_hydras_flags_show_and_run_nothing(command, capsys, flags):
+    assert command(*flags.split()) == 0
+    assert capsys.readouterr().out
+    assert not results()
+
+
 @pytest.mark.parametrize("plus", ["+", ""])
 def test_experiments(command, plus):
     assert command(f"{plus}experiment=longer") == 0
     assert results()[0]["steps"] == 100
 
 
-@pytest.mark.parametrize("name", ["données (1).csv", "epoch=3.ckpt", "a,b", "007", "[x]", "it's", "a\\b"])
+@pytest.mark.parametrize(
+    "name", ["données (1).csv", "epoch=3.ckpt", "a,b", "007", "[x]", "it's", "a\\b", "${seed}", "a\\${b}"]
+)
 def test_any_path_arrives_as_typed(command, name):
     Path(name).touch()
     assert command("data=file", f"data.path={name}", "hydra.run.dir=résultats (1)") == 0

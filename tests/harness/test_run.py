@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from tensorboard.plugin_util import markdown_to_safe_html
+from tensorboard.plugins.custom_scalar.layout_pb2 import Layout
 
 from train_harness import checkpoints, progress
 from train_harness.errors import UserError
@@ -153,3 +154,12 @@ def test_a_time_limit_within_a_run_ends_with_its_block():
 def test_every_result_has_a_version(tmp_path):
     Run(tmp_path).write_result({"solved": None}, "first/")
     assert json.loads((tmp_path / "first" / "result.json").read_text()) == {"version": 1, "solved": None}
+
+
+def test_a_run_lays_out_the_curves_that_it_has(tmp_path):
+    board = Run(tmp_path).board
+    board.scalars({"train/loss": 1, "train/learning_rate": 1}, 0)
+    board.scalars({"train/bpc": 1}, 0)
+    *_, last = EventAccumulator(str(tmp_path)).Reload().Tensors("custom_scalars__config__")
+    (category,) = Layout.FromString(last.tensor_proto.string_val[0]).category
+    assert [chart.title for chart in category.chart] == ["Loss", "Bits per character"]

@@ -9,6 +9,7 @@ import torch
 
 from train_harness.errors import UserError
 from train_harness.loop import Evaluation, Trainee, train
+from train_harness.status import Status
 
 
 class Regression(Trainee):
@@ -41,8 +42,8 @@ def data(path: str | None, order: Literal["forward", "backward"]):
     return path
 
 
-def fit(run, model, data, optimizer, schedule, steps: int, succeed: bool):
+def fit(run, model, data, optimizer, schedule, steps: int, succeed: bool | None):
     trainee = Regression(model, int(os.environ.get("SIGNAL_AT", "-1")), int(os.environ.get("SIGNAL", "2")))
     outcome = train(run, trainee, steps, optimizer=optimizer, schedule=schedule, evaluate_every=10)
     run.write_json("result.json", {"weight": model.weight, "steps": outcome.steps, "data": data})
-    return succeed and not outcome.stopped
+    return Status.INCONCLUSIVE if succeed is None else succeed and not outcome.stopped
