@@ -70,6 +70,7 @@ class _Assembler:
         self.name, self.lines, self.read_tensors = name, re.split(r"\r\n?|\n", text), read_tensors
         self.tensors: Mapping[str, Any] = {}
         self.workspace = 0
+        self.types = ""
         self.code: list[Instruction] = []
         self.data = bytearray()
         self.in_data = False
@@ -95,7 +96,8 @@ class _Assembler:
         symbols = {label: start + offset for label, offset in self.offsets.items()}
         self.resolve(self.labels | symbols)
         code, data = tuple(self.code), bytes(self.data)
-        return Program(code, data, self.labels, symbols, stack, scratch, self.signature, self.tensors, self.workspace)
+        declared = self.signature, self.tensors, self.workspace
+        return Program(code, data, self.labels, symbols, stack, scratch, *declared, types=self.types)
 
     def read_line(self, number: int, line: str) -> None:
         column = 0
@@ -177,6 +179,8 @@ class _Assembler:
             self.sizes[name] = -(-self.size(head, operands) // WORD_BYTES) * WORD_BYTES
         elif name == ".workspace":
             self.workspace = self.size(head, operands, "words")
+        elif name == ".types":
+            self.types += "".join(map(self.string, operands))
         elif name == ".tensors":
             self.include_tensors(head, operands)
         elif name in (".argument", ".array", ".result"):

@@ -12,6 +12,7 @@ from tensor_computer.isa.program import Program
 
 INDENT = "    "
 BYTES_PER_LINE = 16
+TYPES_PER_LINE = 90
 LARGEST_DECIMAL = 0xFFFF
 TAKES_TARGET = frozenset((*JUMPS, Op.CALL))
 
@@ -44,7 +45,7 @@ def disassemble(program: Program, comments: Mapping[int, str] | None = None) -> 
         comment = " ".join((comments or {}).get(position, "").splitlines())
         lines.append(f"{line:<28} ; {comment}" if comment else line)
     lines += [f"{name}:" for name in labels.get(len(program.code), ())]
-    return "".join(f"{line}\n" for line in (*lines, *_data(program)))
+    return "".join(f"{line}\n" for line in (*lines, *_data(program), *_types(program)))
 
 
 def _by_place(places: Mapping[str, int]) -> dict[int, list[str]]:
@@ -71,6 +72,11 @@ def _declarations(program: Program) -> Iterator[str]:
         yield f".scratch {program.scratch}"
     if program.workspace:
         yield f".workspace {program.workspace}"
+
+
+def _types(program: Program) -> Iterator[str]:
+    for start in range(0, len(program.types), TYPES_PER_LINE):
+        yield f".types {json.dumps(program.types[start : start + TYPES_PER_LINE])}"
 
 
 def _data(program: Program) -> Iterator[str]:

@@ -41,7 +41,7 @@ def encode(program: Program) -> bytes:
 
     header = {"format": FORMAT, "version": VERSION, "labels": dict(program.labels), "symbols": dict(program.symbols)}
     header |= {"stack": program.stack, "scratch": program.scratch, "signature": program.signature}
-    header |= {key: value for key in ("workspace", "pseudocode") if (value := getattr(program, key))}
+    header |= {key: value for key in ("workspace", "pseudocode", "types") if (value := getattr(program, key))}
     parts: dict[str, np.ndarray] = {
         "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
         "code": np.array(program.code, np.int32).reshape(-1, len(Instruction._fields)),
@@ -75,6 +75,7 @@ def decode(contents: bytes, name: str = "<program>") -> Program:
             tensors={key.removeprefix(TENSOR_PREFIX): tensor for key, tensor in parts.items()},
             workspace=int(header.get("workspace", 0)),
             pseudocode=str(header.get("pseudocode", "")),
+            types=str(header.get("types", "")),
         )
     except UserError as error:
         raise UserError(f"{name}: {error}") from None

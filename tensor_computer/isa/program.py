@@ -28,6 +28,7 @@ class Program:
     tensors: Mapping[str, Any] = field(default_factory=dict, compare=False)  # NumPy arrays
     workspace: int = 0  # the words of GPU memory that it needs beyond its tensors
     pseudocode: str = field(default="", compare=False)  # what it was lowered from, where the file carries that
+    types: str = field(default="", compare=False)  # JSON, which language/stored.py reads: its schema, and its tree
 
     def __post_init__(self) -> None:
         if len(self.code) > MAX_INSTRUCTIONS:

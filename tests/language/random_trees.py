@@ -1,6 +1,7 @@
 """Seeded random programs that cover every operation, and rows to run them on."""
 
 import random
+from dataclasses import replace
 from datetime import date
 from functools import cache
 from itertools import count, product
@@ -154,6 +155,17 @@ class Maker:
     def function(self, *trees):
         results = tuple(column_of(f"result {at}", tree.type) for at, tree in enumerate(trees))
         return Function("rule", Schema(self.columns, results, self.bits), trees)
+
+    def selected(self, trees, rows):
+        """Few functions that hold all of the trees, each behind a value of a further argument, and rows for them."""
+        schema = Schema((*self.columns, Column("which")), (), self.bits)
+        for kind in self.types:
+            if branches := [tree for tree in trees if tree.type == kind]:
+                whole = branches[0]
+                for at, tree in enumerate(branches[1:], 1):
+                    whole = call("if", call("equal", parameters(schema)[-1], at), tree, whole)
+                function = Function("rule", replace(schema, results=(column_of("result", kind),)), (whole,))
+                yield function, [(*row, at) for at in range(len(branches)) for row in rows]
 
     def rows(self, number):
         return [tuple(self.value(column.type) for column in self.columns) for _ in range(number)]

@@ -6,6 +6,7 @@ This is a compiler's coalescing. Two variables interfere if one is set while the
 from collections.abc import Collection, Iterator, Sequence
 
 from tensor_computer.language.printing.binding import hint_of
+from tensor_computer.language.printing.code import BITWISE
 from tensor_computer.language.printing.steps import (
     Assign,
     Branch,
@@ -20,8 +21,6 @@ from tensor_computer.language.printing.steps import (
 )
 from tensor_computer.language.tree import Call, Tree, Variable, free_variables, substituted, walk
 from tensor_computer.language.types import INT
-
-BITWISE = ("bit_and", "bit_or", "bit_xor", "shift_left", "shift_right")
 
 
 def merged(steps: Steps, arguments: Sequence[Variable], kept: Collection[Variable] = ()) -> Steps:
@@ -59,7 +58,9 @@ def _candidates(steps: Steps, arguments: Sequence[Variable]) -> Iterator[tuple[V
 
 
 def _is_bitwise(tree: Tree) -> bool:
-    return any(isinstance(node, Call) and node.operation in BITWISE for node in walk(tree))
+    return any(
+        isinstance(node, Call) and node.operation in (*BITWISE, "shift_left", "shift_right") for node in walk(tree)
+    )
 
 
 class _Interference:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import chain, count
 
 from tensor_computer.language.printing.binding import hint_of, with_binders
@@ -30,7 +30,7 @@ KEEP_ITEMS = ("sort", "reverse", "take", "drop", "every", "unique", "concatenate
 class Names:
     """Hands out identifiers that are distinct, and are none of a language's own words."""
 
-    def __init__(self, reserved: Collection[str], *, ascii_only: bool = False) -> None:
+    def __init__(self, reserved: Container[str], *, ascii_only: bool = False) -> None:
         self._reserved, self._ascii_only = reserved, ascii_only
         self._taken: set[str] = set()
 
@@ -75,7 +75,7 @@ def named(steps: Steps, arguments: dict[Variable, str], schema: Schema, names: N
             naming.choose_for_loop(step, names)
         elif isinstance(step, Assign):
             for target in step.targets:
-                result = [results[target]] if target in results else []
+                result = [results[target].lower()] if target in results else []
                 naming.choose(target, [*result, *_value_names(target, values[target])], names)
     return changed(steps, naming.chosen.__getitem__, lambda tree: naming.renamed(tree, names))
 
@@ -88,7 +88,7 @@ class _Naming:
     def choose(self, variable: Variable, wishes: Iterable[str], scope: Names) -> None:
         """A name that ends in a digit was made by a search, and any other was chosen, so is kept."""
         if variable not in self.chosen:
-            own = [] if hint_of(variable)[-1:].isdigit() else [hint_of(variable)]
+            own = [] if hint_of(variable)[-1:].isdigit() else [hint_of(variable).lower()]
             self.chosen[variable] = Variable(scope.take(*own, *wishes), variable.type)
 
     def choose_for_loop(self, loop: Each | Comprehension, scope: Names) -> None:

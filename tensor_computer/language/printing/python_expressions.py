@@ -4,45 +4,24 @@ import ast
 from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
-from enum import IntEnum
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from tensor_computer.language.operations import OPERATIONS
+from tensor_computer.language.printing.code import BITWISE, COMPARISONS, Code, Level, flattened, infix, is_call, number
+from tensor_computer.language.printing.code import INFIX as OPERATORS
 from tensor_computer.language.printing.names import Names
 from tensor_computer.language.printing.steps import negated
 from tensor_computer.language.printing.units import DATE, DATE_PARTS, DECIMAL
-from tensor_computer.language.tree import Call, Comprehension, Constant, Tree, Variable
+from tensor_computer.language.tree import Call, Comprehension, Constant, Tree, Variable, children
 from tensor_computer.language.types import INT, TEXT
 
-
-class Level(IntEnum):
-    """How tightly an expression binds."""
-
-    CONDITIONAL, OR, AND, NOT, COMPARISON, BIT_OR, BIT_XOR, BIT_AND, SHIFT, SUM, PRODUCT, SIGN, POWER, ATOM = range(14)
-
-
-class Code(NamedTuple):
-    """An expression's text."""
-
-    text: str
-    level: int = Level.ATOM
-
-    def at(self, level: int) -> str:
-        """The text, in parentheses if it binds less tightly than this."""
-        return self.text if self.level >= level else f"({self.text})"
-
-
-INFIX = {
-    "add": ("+", Level.SUM), "subtract": ("-", Level.SUM), "concatenate": ("+", Level.SUM),
-    "multiply": ("*", Level.PRODUCT), "divide": ("//", Level.PRODUCT), "modulo": ("%", Level.PRODUCT),
-    "ratio": ("/", Level.PRODUCT), "repeat": ("*", Level.PRODUCT), "bit_and": ("&", Level.BIT_AND),
-    "bit_or": ("|", Level.BIT_OR), "bit_xor": ("^", Level.BIT_XOR), "shift_left": ("<<", Level.SHIFT),
-    "shift_right": (">>", Level.SHIFT), "and": ("and", Level.AND), "or": ("or", Level.OR),
+INFIX = OPERATORS | {
+    "divide": ("//", Level.PRODUCT), "ratio": ("/", Level.PRODUCT), "concatenate": ("+", Level.SUM),
+    "repeat": ("*", Level.PRODUCT), "and": ("and", Level.AND), "or": ("or", Level.OR),
 }  # fmt: skip
-ASSOCIATIVE = ("add", "concatenate", "bit_and", "bit_or", "bit_xor", "and", "or")
-BITWISE = ("bit_and", "bit_or", "bit_xor")
-COMPARISONS = {"equal": ("==", "=="), "unequal": ("!=", "!="), "less": ("<", ">"), "at_most": ("<=", ">=")}
+ASSOCIATIVE = ("add", "concatenate", "and")
+KEYED = {"sort_by": "sorted", "largest_by": "max", "smallest_by": "min"}
 TAKE_GENERATORS = ("sum", "product", "minimum", "maximum", "any", "all", "sort", "join")
 TEMPLATES = {
     "divide_up": "-(-a // b)",
@@ -63,11 +42,6 @@ LINE = 100
 def quoted(text: str) -> str:
     """A string literal, in double quotes."""
     return '"' + "".join('\\"' if each == '"' else each if each == "'" else repr(each)[1:-1] for each in text) + '"'
-
-
-def is_better_in_hex(value: int, *, hexadecimal: bool, bitwise: bool) -> bool:
-    """Whether a person would write an integer in hex, in a table that is or is not, and as a mask or not."""
-    return (hexadecimal and value > 9) or (bitwise and value > 99)
 
 
 class Expressions:
@@ -93,7 +67,7 @@ class Expressions:
             case Comprehension():
                 return Code(f"[{self._generator(tree)}]")
         assert isinstance(tree, Call)
-        for printer in (self._test, self._arithmetic, self._sequence, self._string, self._in_units):
+        for printer in (self._test, self._arithmetic, self._sequence, self._keyed, self._string, self._in_units):
             if code := printer(tree):
                 return code
         if tree.operation in INFIX:
@@ -103,9 +77,8 @@ class Expressions:
 
     def operand(self, tree: Tree, operation: str) -> Code:
         """The right operand of an infix operation, whose constant may be a mask or a distance."""
-        if isinstance(tree, Constant) and tree.type == INT and tree.value >= 0:
-            is_distance = operation.startswith("shift")
-            return Code(str(tree.value) if is_distance else self._literal(tree.value, bitwise=operation in BITWISE))
+        if isinstance(tree, Constant) and tree.type == INT:
+            return number(tree.value, hexadecimal=self._hexadecimal, beside=operation)
         return self.code(tree)
 
     def loop(self, items: Sequence[Variable], sources: Sequence[Tree], index: Variable | None) -> str:
@@ -124,12 +97,12 @@ class Expressions:
             pairs.setdefault(self._literal(key), self._literal(value))
         return self._table(name, "{}", [f"{key}: {value}" for key, value in pairs.items()])
 
-    def _literal(self, value: Any, *, bitwise: bool = False) -> str:
+    def _literal(self, value: Any) -> str:
         match value:
             case bool():
                 return str(value)
-            case int() if is_better_in_hex(value, hexadecimal=self._hexadecimal, bitwise=bitwise):
-                return f"0x{value:02X}"
+            case int():
+                return number(value, hexadecimal=self._hexadecimal).text
             case str():
                 return quoted(value)
             case Decimal():
@@ -158,13 +131,8 @@ class Expressions:
         (symbol, level), (a, b) = INFIX[tree.operation], tree.operands
         if tree.operation in ("add", *BITWISE) and isinstance(a, Constant) and tree.type == INT:
             a, b = b, a
-        left, right = self.code(a), self.operand(b, tree.operation)
-        if Level.BIT_OR <= level <= Level.SHIFT or level == Level.OR:  # few readers know these precedences
-            clear = Level.NOT if level == Level.OR else Level.SIGN
-            levels = [level if _is(each, tree.operation) and symbol not in "<<>>" else clear for each in (a, b)]
-        else:
-            levels = [level, level + (tree.operation not in ASSOCIATIVE)]
-        return Code(f"{left.at(levels[0])} {symbol} {right.at(levels[1])}", level)
+        right = self.operand(b, tree.operation)
+        return infix(self.code(a), symbol, right, level, associative=tree.operation in ASSOCIATIVE)
 
     def _test(self, tree: Call) -> Code | None:
         match tree:
@@ -186,7 +154,7 @@ class Expressions:
             case Call("not", (Call("contains" | "has_text", (a, b)),)):
                 return self._comparison(b, a, "not in")
             case Call("not", (a,)):
-                is_plain = _is(opposite := negated(a), "not") and opposite == tree
+                is_plain = (opposite := negated(a)) == tree
                 return Code(f"not {self.code(a).at(Level.NOT)}", Level.NOT) if is_plain else self.code(opposite)
         return None
 
@@ -207,7 +175,7 @@ class Expressions:
             case Call("divide_up", (a, Constant(divisor) as b)) if divisor > 0:
                 return self.code(Call("divide", (Call("add", (a, Constant(divisor - 1, INT)), INT), b), INT))
             case Call("min" | "max" as operation):
-                return Code(f"{operation}({', '.join(map(self.text, _flattened(tree, operation)))})")
+                return Code(f"{operation}({', '.join(map(self.text, flattened(tree, operation)))})")
         return None
 
     def _sequence(self, tree: Call) -> Code | None:
@@ -238,6 +206,18 @@ class Expressions:
                 return _filled(OPERATIONS[operation].python, [*map(self.code, others), last])
         return None
 
+    def _keyed(self, tree: Call) -> Code | None:
+        if tree.operation not in KEYED:
+            return None
+        name, (items, keys) = KEYED[tree.operation], tree.operands
+        match keys:
+            case Comprehension((item,), (source,), key, None, None) if source == items:
+                builtin = {"length": "len", "abs": "abs", "sum": "sum"}.get(getattr(key, "operation", ""))
+                function = builtin if builtin and children(key) == [item] else f"lambda {item.name}: {self.text(key)}"
+                return Code(f"{name}({self._iterable(items).text}, key={function})")
+        pairs = f"{name}(zip({self.text(items)}, {self.text(keys)}), key=lambda pair: pair[1])"
+        return Code(f"[item for item, _ in {pairs}]" if name == "sorted" else f"{pairs}[0]")
+
     def _string(self, tree: Call) -> Code | None:
         match tree:
             case Call("pad_zeros", (Call("to_text", (Call("modulo", (_, Constant(m))) as a,)), Constant(width))) if (
@@ -245,8 +225,8 @@ class Expressions:
             ):
                 return Code(f'f"{{{self.code(a).at(Level.OR)}:0{width}}}"')
             case Call("concatenate") if tree.type == TEXT:
-                parts = _flattened(tree, "concatenate")
-                is_worthwhile = len(parts) > 2 or any(_is(part, "to_text") for part in parts)
+                parts = flattened(tree, "concatenate")
+                is_worthwhile = len(parts) > 2 or any(is_call(part, "to_text") for part in parts)
                 fields = [self._field(part) for part in parts]
                 if is_worthwhile and None not in fields:
                     return Code(f'f"{"".join(map(str, fields))}"')
@@ -256,7 +236,7 @@ class Expressions:
         """Part of an f-string, if Python 3.11 can hold it there."""
         if isinstance(part, Constant):
             return quoted(part.value)[1:-1].replace("{", "{{").replace("}", "}}")
-        text = self.code(part.operands[0] if isinstance(part, Call) and _is(part, "to_text") else part).at(Level.OR)
+        text = self.code(part.operands[0] if isinstance(part, Call) and is_call(part, "to_text") else part).at(Level.OR)
         return None if set(text) & set("'\\#{}") else "{" + text.replace('"', "'") + "}"
 
     def _in_units(self, tree: Call) -> Code | None:
@@ -287,16 +267,6 @@ class Expressions:
     def _generator(self, tree: Comprehension) -> str:
         test = "" if tree.test is None else f" if {self.code(tree.test).at(Level.OR)}"
         return f"{self.text(tree.element)} {self.loop(tree.items, tree.sources, tree.index)}{test}"
-
-
-def _is(tree: Tree, operation: str) -> bool:
-    return isinstance(tree, Call) and tree.operation == operation
-
-
-def _flattened(tree: Tree, operation: str) -> list[Tree]:
-    if isinstance(tree, Call) and tree.operation == operation:
-        return [part for operand in tree.operands for part in _flattened(operand, operation)]
-    return [tree]
 
 
 def _filled(template: str, operands: Sequence[Code]) -> Code:

@@ -57,6 +57,15 @@ def own_type(column: Column) -> Type:
     return _retyped(column.type, column.places if column.kind == "decimal" else 0, column.kind == "date")
 
 
+def integer_name(column: Column) -> str:
+    """A name for a column that is held as trees hold it, which says what its integers count."""
+    if column.kind == "date":
+        return f"{column.name} ordinal"
+    if column.kind == "decimal" and column.places:
+        return f"{column.name} {SCALE_NAMES.get(column.places, f'in {10**column.places}ths')}"
+    return column.name
+
+
 def in_own_units(schema: Schema, results: Sequence[Tree]) -> Tree:
     """The results as one tree, over arguments whose types are `own_type`."""
     if all(own_type(column) == column.type for column in (*schema.arguments, *schema.results)):
@@ -242,8 +251,7 @@ def _with_plain_integers(schema: Schema, results: list[Tree], kinds: set[str]) -
     )
     for variable, column in reversed(list(zip(parameters(schema), schema.arguments, strict=True))):
         if column.kind in kinds and own_type(column) != column.type and variable in free_variables(tree):
-            unit = "ordinal" if column.kind == "date" else SCALE_NAMES.get(column.places, "scaled")
-            plain = fresh(f"{column.name.replace('#', '')} {unit}", variable.type)
+            plain = fresh(integer_name(column).replace("#", ""), variable.type)
             value = _each(Variable(variable.name, own_type(column)), "to", column)
             tree = Let(plain, value, substituted(tree, {variable: plain}))
     return tree
