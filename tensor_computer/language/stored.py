@@ -42,7 +42,7 @@ def with_schema(program: Program, schema: Schema) -> Program:
 
 def with_function(program: Program, function: Function) -> Program:
     """A program that carries the tree that it was compiled from."""
-    tree = {"name": function.name, "results": [*map(_to_json, function.results)], "code": _fingerprint(program)}
+    tree = {"name": function.name, "results": [*map(tree_to_json, function.results)], "code": _fingerprint(program)}
     return _with(with_schema(program, function.schema), tree=tree)
 
 
@@ -72,12 +72,11 @@ def function_of(program: Program) -> Function | None:
     try:
         if stored["code"] != _fingerprint(program):
             return None
-        scope = {variable.name: variable for variable in parameters(schema)}
-        results = tuple(_from_json(each, scope, 0) for each in stored["results"])
+        results = tuple(tree_from_json(each, schema) for each in stored["results"])
         if not results or [tree.type for tree in results] != [column.type for column in schema.results]:
             raise TypeError
         return Function(str(stored["name"]), schema, results)
-    except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
+    except (KeyError, TypeError):
         raise UserError(DAMAGED) from None
 
 
@@ -105,7 +104,8 @@ def _fingerprint(program: Program) -> str:
     return hashlib.sha256(fields.encode() + program.data).hexdigest()[:16]
 
 
-def _to_json(tree: Tree | None) -> Any:
+def tree_to_json(tree: Tree | None) -> Any:
+    """A tree as nested lists."""
     match tree:
         case None:
             return None
@@ -114,20 +114,28 @@ def _to_json(tree: Tree | None) -> Any:
         case Constant(value, kind):
             return ["constant", str(kind), value]
         case Call(operation, operands):
-            return [operation, *map(_to_json, operands)]
+            return [operation, *map(tree_to_json, operands)]
         case Let():
-            return ["let", tree.variable.name, _to_json(tree.value), _to_json(tree.body)]
-    states = [[*map(_to_json, state)] for state in tree.states]
+            return ["let", tree.variable.name, tree_to_json(tree.value), tree_to_json(tree.body)]
+    states = [[*map(tree_to_json, state)] for state in tree.states]
     if isinstance(tree, While):
-        return ["while", states, _to_json(tree.test), _to_json(tree.result)]
+        return ["while", states, tree_to_json(tree.test), tree_to_json(tree.result)]
     loop = [
         states,
-        [[*map(_to_json, pair)] for pair in zip(tree.items, tree.sources, strict=True)],
-        _to_json(tree.index),
+        [[*map(tree_to_json, pair)] for pair in zip(tree.items, tree.sources, strict=True)],
+        tree_to_json(tree.index),
     ]
     if isinstance(tree, Fold):
-        return ["fold", *loop, _to_json(tree.result)]
-    return ["comprehension", *loop, _to_json(tree.element), _to_json(tree.test)]
+        return ["fold", *loop, tree_to_json(tree.result)]
+    return ["comprehension", *loop, tree_to_json(tree.element), tree_to_json(tree.test)]
+
+
+def tree_from_json(stored: Any, schema: Schema) -> Tree:
+    """The tree that `tree_to_json` stored, over a schema's arguments."""
+    try:
+        return _from_json(stored, {variable.name: variable for variable in parameters(schema)}, 0)
+    except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
+        raise UserError(DAMAGED) from None
 
 
 def _from_json(stored: Any, scope: dict[str, Variable], nesting: int) -> Tree:
