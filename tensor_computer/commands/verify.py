@@ -11,7 +11,7 @@ from tensor_computer.verify.limits import DEFAULT_ARRAY_BOUND, DEFAULT_LOOP_BOUN
 if TYPE_CHECKING:
     from tensor_computer.verify.equivalence import Proof
 
-REFUTED, UNKNOWN = 1, 3
+STATUSES = {"PROVED": 0, "REFUTED": 1, "UNKNOWN": 3, "BOUNDED": 4}  # by verdict
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -31,7 +31,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    """Print the verdict. The status is 0 only for a proof."""
+    """Print the verdict. The status is 0 only for a proof that covers every input."""
     programs = load_program(options.program), load_program(options.other)
 
     from tensor_computer.verify.equivalence import verify
@@ -46,7 +46,7 @@ def main(options: Namespace) -> int:
         seconds=options.seconds,
     )
     print(json.dumps(_as_json(proof)) if options.json else _describe(proof, options))
-    return 0 if proof.holds else REFUTED if proof.counterexample else UNKNOWN
+    return STATUSES[proof.verdict.name]
 
 
 def _describe(proof: "Proof", options: Namespace) -> str:

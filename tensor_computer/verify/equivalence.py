@@ -14,12 +14,14 @@ from tensor_computer.isa.program import Program
 from tensor_computer.verify.limits import DEFAULT_ARRAY_BOUND, DEFAULT_LOOP_BOUND, DEFAULT_SECONDS, MAX_ARRAY_BOUND
 from tensor_computer.verify.ordering import Ordering
 from tensor_computer.verify.preconditions import assumption
-from tensor_computer.verify.replay import Behaviour, expects_an_array, observe, trials
+from tensor_computer.verify.replay import Behaviour, expects_an_array, observe
 from tensor_computer.verify.solving import Condition, Prover, UndecidedError, all_of, any_of, negation, value_in
 from tensor_computer.verify.symbolic import MAX_STEPS_WITHOUT_BRANCH, TOO_LONG, Arguments, Outcome, explore
+from tensor_computer.verify.trials import long_trials, short_trials
 from train_harness.errors import UserError
 
-TRIAL_STEPS, REPLAY_STEPS = 20_000, 20_000_000
+TRIAL_STEPS, LONG_TRIAL_STEPS, REPLAY_STEPS = 20_000, 2_000_000, 20_000_000
+MOST_UNFINISHED = 12  # long trials that may run out of steps before the rest are given up
 UNEQUAL = Comparison("!=", unsigned=False)
 
 
@@ -70,6 +72,7 @@ def verify(
 
     The signature defaults to the one that the programs declare, else to a word in each of R0 to R3. Arrays have up to
     `array_bound` elements, and a loop whose end depends on the input is followed for `loop_bound` rounds in all.
+    Past those bounds the programs are only run side by side, which can refute and cannot prove.
     `work` limits Z3's steps: with it, and time to spare, the same call always gives the same answer. With
     `ignore_first_faults`, the first program is a reference whose faults mark the inputs that do not matter.
     """
@@ -80,10 +83,13 @@ def verify(
         (first, second), signature, preconditions, loop_bound, Prover(seconds, work), ignore_first_faults
     )
     try:
-        return attempt.prove(array_bound)
+        proof = attempt.prove(array_bound)
     except UndecidedError as error:
-        reached = f"; arrays of up to {attempt.finished} elements showed no difference" * (attempt.finished > 0)
-        return Proof(Verdict.UNKNOWN, f"{error}{reached}", signature)
+        reached = f"; arrays of up to {attempt.finished} elements showed no difference" if attempt.finished > 0 else ""
+        proof = Proof(Verdict.UNKNOWN, f"{error}{reached}", signature)
+    if proof.verdict in (Verdict.BOUNDED, Verdict.UNKNOWN) and (found := attempt.test_long_inputs()):
+        return Proof(Verdict.REFUTED, "the programs differ", signature, found)
+    return proof
 
 
 def _common_signature(given: Signature | None, programs: Sequence[Program]) -> Signature:
@@ -122,24 +128,41 @@ class _Attempt:
             found = found or self.solve(lengths)
         if found:
             return Proof(Verdict.REFUTED, "the programs differ", self.signature, found)
-        limits = [f"arrays of up to {array_bound} elements"] * bool(self.signature.arrays)
-        limits += [f"loops of up to {self.loop_bound} rounds over the whole run"] * self.past_bound
+        limits = [f"arrays of up to {array_bound} elements"] if self.signature.arrays else []
+        if self.past_bound:
+            limits.append(f"loops of up to {self.loop_bound} rounds over the whole run")
+        within = " and ".join(limits)
         if not self.compared:
             reason = "no input that was allowed ends within the bounds"
             reason = reason if self.past_bound else "no input meets the preconditions"
-            return Proof(Verdict.UNKNOWN, reason + f" ({' and '.join(limits)})" * bool(limits), self.signature)
-        scope = "all inputs" + f" with {' and '.join(limits)}" * bool(limits)
-        scope += f" where {' and '.join(f'({text})' for text in self.preconditions)}" * bool(self.preconditions)
-        scope += " on which the first program does not fault" * self.ignore_first_faults
-        scope += ", comparing only the arrays" * (self.signature.result is None)
+            return Proof(Verdict.UNKNOWN, f"{reason} ({within})" if limits else reason, self.signature)
+        scope = f"all inputs with {within}" if limits else "all inputs"
+        if self.preconditions:
+            scope += f" where {' and '.join(f'({text})' for text in self.preconditions)}"
+        if self.ignore_first_faults:
+            scope += " on which the first program does not fault"
+        if self.signature.result is None:
+            scope += ", comparing only the arrays"
         return Proof(Verdict.BOUNDED if limits else Verdict.PROVED, f"equal on {scope}", self.signature)
 
     def test(self, array_bound: int) -> Counterexample | None:
-        for arguments in trials(self.signature, array_bound):
+        for arguments in short_trials(self.signature, array_bound):
             self.prover.check_time()
             found = self.replay(arguments, TRIAL_STEPS)
             if found and self.assumed(arguments):
                 return found
+        return None
+
+    def test_long_inputs(self) -> Counterexample | None:
+        unfinished = 0
+        for arguments in long_trials(self.signature, self.programs, self.preconditions):
+            first, second = (observe(each, arguments, self.signature, LONG_TRIAL_STEPS) for each in self.programs)
+            if (found := self.difference(arguments, first, second)) and self.assumed(arguments):
+                return found
+            if first is None or second is None:
+                unfinished += 1
+                if unfinished == MOST_UNFINISHED:
+                    break
         return None
 
     def solve(self, lengths: Sequence[int]) -> Counterexample | None:
@@ -183,7 +206,8 @@ class _Attempt:
 
     def differ(self, one: Outcome, other: Outcome, order: Ordering) -> Condition:
         pairs = [*zip(one.elements, other.elements, strict=True)]
-        pairs += [(one.result, other.result)] * (self.signature.result is not None)
+        if self.signature.result is not None:
+            pairs.append((one.result, other.result))
         values = all_of((one.ending == Fault.NONE.value, any_of(order.compare(UNEQUAL, *pair) for pair in pairs)))
         return any_of((one.ending != other.ending, values))
 
@@ -199,6 +223,11 @@ class _Attempt:
 
     def replay(self, arguments: list[Value], steps: int) -> Counterexample | None:
         first, second = (observe(program, arguments, self.signature, steps) for program in self.programs)
+        return self.difference(arguments, first, second)
+
+    def difference(
+        self, arguments: list[Value], first: Behaviour | None, second: Behaviour | None
+    ) -> Counterexample | None:
         if first is None or second is None or first == second or (first.fault and self.ignore_first_faults):
             return None
         return Counterexample(arguments, first, second)

@@ -1,7 +1,6 @@
 """What programs really do on an input. Nothing is reported as a counterexample unless the exact machine agrees."""
 
-import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tensor_computer.discrete.machine import Machine
@@ -9,11 +8,9 @@ from tensor_computer.isa.calling import ARGUMENT_REGISTERS, Signature, Value
 from tensor_computer.isa.faults import Fault, MachineFaultError, StepLimitError
 from tensor_computer.isa.memory_map import STACK_START
 from tensor_computer.isa.program import Program
-from tensor_computer.isa.semantics import INT_MAX, INT_MIN, WORD_BYTES
+from tensor_computer.isa.semantics import WORD_BYTES
 
 LONGEST_CYCLE = 2000
-TRIALS = 48
-EDGES = (0, 1, -1, 2, INT_MAX, INT_MIN)
 
 
 class Behaviour(NamedTuple):
@@ -51,21 +48,6 @@ def expects_an_array(program: Program, steps: int) -> bool:
     except MachineFaultError as error:
         return error.fault == Fault.BAD_ADDRESS and int(machine.status["address"]) < STACK_START
     return False
-
-
-def trials(signature: Signature, longest_array: int) -> Iterator[list[Value]]:
-    """A few seeded inputs, the simplest first. Most wrong programs fail on one, with no need for the solver."""
-    generator = random.Random(0)
-
-    def word(bits: int) -> int:
-        return generator.choice(EDGES) if generator.random() < 0.2 else generator.getrandbits(bits) - 2 ** (bits - 1)
-
-    for trial in range(TRIALS):
-        bits, longest = min(32, 3 + trial), min(longest_array, 1 + trial // 4)
-        yield [
-            [word(bits) for _ in range(generator.randint(0, longest))] if is_array else word(bits)
-            for _, is_array in signature.arguments
-        ]
 
 
 def _is_in_a_cycle(machine: Machine) -> bool:
