@@ -9,7 +9,7 @@ task:
   fraction_bits: 12  # binary places that floats keep
   labels: []  # names for an observation's cells, in pseudocode
   teacher: null  # module:function or file.py:function, from an observation to an action; this is imitation
-  repeats: 10  # of an observation with no reward between, at which a raced episode is given up; or null
+  repeats: 10  # rounds of one cycle with no reward and no chance in it, after which a raced episode is given up; or null
   discount: 0.97  # the critic's
   exploring: 15000  # steps in a round
   whims: [0.02, 0.1, 0.1, 0.3, 1.0]  # the chance of a random action, in each part of those

@@ -235,3 +235,12 @@ def test_the_settings_make_the_job(choice):
     for name in job.keywords["task"].names:
         environment, encoding = job.keywords["task"].open(name)
         assert environment.reset(seed=0)[0].shape == encoding.shape
+
+
+def test_only_an_episode_that_cannot_leave_its_cycle_is_given_up():
+    best = [0, 3, 3, 3, 0, 0, 0, 0, 3, 1, 0, 0, 0, 2, 1, 0].__getitem__  # by value iteration; it waits out the ice
+    lake = gymnasium.make("FrozenLake-v1")
+    raced, whole = ([play(lake, best, seed, repeats) for seed in range(300)] for repeats in (10, None))
+    assert raced == whole
+    assert np.mean([total for total, _ in raced]) == pytest.approx(0.74, abs=0.06)
+    assert play(GymTask("MiniGrid-Empty-5x5-v0").open("MiniGrid-Empty-5x5-v0")[0], lambda _: 0, 0, 10) == (0, 40)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import shutil
 import signal
 import socket
@@ -104,6 +105,19 @@ def test_a_page_reaches_no_server(tab, task):
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
+
+
+def test_a_page_reaches_no_server_through_webrtc(tab, task):
+    tab.start(task, training_episode(0, 0))
+    with socket.socket(type=socket.SOCK_DGRAM) as udp, socket.create_server(("127.0.0.1", 0)) as tcp:
+        udp.bind(("127.0.0.1", 0))
+        urls = [f"stun:127.0.0.1:{udp.getsockname()[1]}", f"turn:127.0.0.1:{tcp.getsockname()[1]}?transport=tcp"]
+        tab.browser.evaluate(
+            f"window.peer = new RTCPeerConnection({{iceServers: [{{urls: {urls}, username: 'a', credential: 'b'}}]}});"
+            "peer.createDataChannel('c'); peer.setLocalDescription()"
+        )
+        assert select.select([udp, tcp], [], [], 1)[0] == []
+        tab.browser.evaluate("peer.close()")
 
 
 def test_a_page_that_would_leave_stays(tab, task):

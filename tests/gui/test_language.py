@@ -1,5 +1,6 @@
 """Scoring with a language model, and reading requests with one."""
 
+import json
 import re
 
 import pytest
@@ -17,20 +18,41 @@ EXAMPLES = [
 ]
 
 
-@pytest.mark.parametrize("family", ["llama", "qwen2"])
-def test_a_tree_of_answers_scores_as_each_would_alone(tmp_path, family):
+def saved_model(folder, family, **settings):
     transformers, tokenizers = pytest.importorskip("transformers"), pytest.importorskip("tokenizers")
     letters = tokenizers.Tokenizer(tokenizers.models.BPE({letter: n for n, letter in enumerate("abcd:")}, []))
     tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=letters)
     tokenizer.chat_template = "{% for message in messages %}{{ message.content }}:{% endfor %}"
-    tokenizer.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(folder)
     torch.manual_seed(0)
     sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
     config = transformers.AutoConfig.for_model(
-        family, vocab_size=5, initializer_range=0.5, num_key_value_heads=1, **sizes
+        family, vocab_size=5, pad_token_id=0, initializer_range=0.5, num_key_value_heads=1, **sizes, **settings
     )
-    network = transformers.AutoModelForCausalLM.from_config(config)
-    network.save_pretrained(tmp_path)
+    network = transformers.AutoModelForCausalLM.from_config(config).eval()
+    network.save_pretrained(folder)
+    return tokenizer, network
+
+
+def edit_config(folder, **settings):
+    path = folder / "config.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | settings))
+
+
+@pytest.mark.parametrize("attention", [None, "eager"])
+@pytest.mark.parametrize(
+    ("family", "settings"),
+    [
+        ("llama", {}),
+        ("llama", {"sliding_window": 3}),  # which it ignores
+        ("mistral", {"sliding_window": 3}),
+        ("qwen2", {"use_sliding_window": True, "sliding_window": 3, "max_window_layers": 1}),
+        ("gemma3_text", {"sliding_window": 3, "head_dim": 8, "layer_types": ["sliding_attention", "full_attention"]}),
+        ("bloom", {}),
+    ],
+)
+def test_a_tree_of_answers_scores_as_each_would_alone(tmp_path, family, settings, attention):
+    tokenizer, network = saved_model(tmp_path, family, **settings)
 
     def alone(prompt, answer):
         tokens = torch.tensor(tokenizer.encode(prompt + answer))
@@ -38,9 +60,21 @@ def test_a_tree_of_answers_scores_as_each_would_alone(tmp_path, family):
         return odds[-len(answer) :].sum().item()
 
     model, answers = LanguageModel(str(tmp_path)), ["abc", "abd", "a", "dcba", "cb"]
+    if attention:
+        model._network.set_attn_implementation(attention)
     for question, reply in [("ab", "c"), ("ab", "c"), ("ab", "cdd"), ("a", ""), ("dd", "a")]:
         expected = [alone(f"cab:{question}:{reply}", answer) for answer in answers]
         assert model.scores("cab", question, answers, reply) == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_config_fetches_no_kernel(tmp_path, monkeypatch):
+    saved_model(tmp_path, "llama")
+    monkeypatch.setattr("transformers.integrations.hub_kernels.get_kernel_hub", lambda *_, **__: pytest.fail("fetched"))
+    edit_config(tmp_path, attn_implementation="kernels-community/flash-attn2")
+    assert LanguageModel(str(tmp_path)).scores("a", "b", ["c"])[0] < 0
+    edit_config(tmp_path, quantization_config={"quant_method": "mxfp4"})
+    with pytest.raises(UserError, match="would fetch code"):
+        LanguageModel(str(tmp_path))
 
 
 def test_a_missing_model_says_how_to_get_one(tmp_path):

@@ -1,7 +1,8 @@
 """Playing episodes: for their returns, and to explore."""
 
 import math
-from collections.abc import Callable, Sequence
+import pickle
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from tensor_computer.agents.control.environments import FRESH_EPISODES
 from tensor_computer.agents.control.player import Player
 from train_harness.errors import UserError
 
+MOST_VISITS_IN_A_CYCLE = 4  # to one step, in a cycle that is noticed
+
 
 class Experience(NamedTuple):
     """What was seen at each step, as (steps, words), and what came of it."""
@@ -22,20 +25,46 @@ class Experience(NamedTuple):
 
 
 def play(environment: Any, policy: Callable[[Any], int], seed: int, repeats: int | None = None) -> tuple[float, int]:
-    """An episode's return and steps. It is given up once an observation has come `repeats` times with no reward."""
+    """An episode's return and steps.
+
+    It is given up once it has gone round one cycle `repeats` times with no reward, unless the environment's steps draw
+    random numbers, and so may yet lead out of the cycle.
+    """
     observation, _ = environment.reset(seed=seed)
-    total, steps, seen = 0.0, 0, dict[bytes, int]()
+    generator = _generator_state(environment) if repeats else None
+    total, steps, trace = 0.0, 0, _Trace()
     while True:
-        observation, reward, ended, cut, _ = environment.step(policy(observation))
+        action = policy(observation)
+        observation, reward, ended, cut, _ = environment.step(action)
         total, steps = total + reward, steps + 1
         if reward:
-            seen.clear()
-        elif repeats:
-            key = np.asarray(observation).tobytes()
-            seen[key] = seen.get(key, 0) + 1
-            cut = cut or seen[key] == repeats
+            trace = _Trace()
+        elif repeats and trace.cycles((action, np.asarray(observation).tobytes()), repeats):
+            cut, repeats = cut or _generator_state(environment) == generator, None
         if ended or cut:
             return _finite(total), steps
+
+
+class _Trace:
+    """The steps since the last reward."""
+
+    def __init__(self) -> None:
+        self._steps: list[Hashable] = []
+        self._visits: dict[Hashable, list[int]] = {}
+
+    def cycles(self, step: Hashable, repeats: int) -> bool:
+        """Add a step, and say whether the trace now ends in `repeats` rounds of one cycle."""
+        steps, visits = self._steps, self._visits.setdefault(step, [])
+        steps.append(step)
+        visits.append(len(steps))
+        if len(visits) < max(2, repeats):
+            return False
+        periods = (len(steps) - visit for visit in visits[-1 - MOST_VISITS_IN_A_CYCLE : -1])
+        return any(steps[-period * repeats :] == steps[-period:] * repeats for period in periods)
+
+
+def _generator_state(environment: Any) -> bytes:
+    return pickle.dumps(environment.unwrapped.np_random)
 
 
 def explore(environment: Any, player: Player, whims: Sequence[float], steps: int, random: Generator) -> Experience:

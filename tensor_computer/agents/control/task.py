@@ -24,7 +24,7 @@ class GymTask:
     fraction_bits: int = 12
     labels: Sequence[str] = ()  # names for an observation's cells, in pseudocode
     teacher: str | Callable[[Any], Any] | None = None  # from an observation to an action, in place of the critic
-    repeats: int | None = 10  # of an observation with no reward between, at which a raced episode is given up
+    repeats: int | None = 10  # rounds of one cycle with no reward, after which a raced episode is given up
     discount: float = 0.97
     exploring: int = 15_000  # steps in a round
     whims: Sequence[float] = (0.02, 0.1, 0.1, 0.3, 1.0)  # the chance of a random action, in each part of those

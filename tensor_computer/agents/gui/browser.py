@@ -8,8 +8,10 @@ import os
 import shutil
 import signal
 import socket
+import sys
 import tempfile
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,8 @@ FLAGS = (
     "--remote-debugging-pipe",
     "--host-resolver-rules=MAP * ~NOTFOUND",  # numeric addresses too, so only files can be opened
     "--no-proxy-server",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",  # WebRTC sends to addresses without resolving them
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",  # as the headless shell spells it
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-crash-reporter",
@@ -52,6 +56,15 @@ def find_chromium() -> str:
     raise UserError("No chromium was found on PATH. On Debian, install it with: sudo apt install chromium")
 
 
+@cache
+def _sandbox_flags() -> list[str]:
+    """Chromium has no sandbox for root, and refuses to start unless it is told to do without."""
+    if os.geteuid() != 0:
+        return []
+    print("Warning: Chromium has no sandbox for root. Open only pages that you trust, or change user.", file=sys.stderr)
+    return ["--no-sandbox"]
+
+
 class Browser:
     """One process with a fresh profile and one tab, which the first command opens."""
 
@@ -60,11 +73,10 @@ class Browser:
         self._profile = tempfile.TemporaryDirectory(prefix="tc-browser-", ignore_cleanup_errors=True)
         self._log = Path(self._profile.name, "log")
         self._socket, theirs = socket.socketpair()
-        as_root = ["--no-sandbox"] * (os.geteuid() == 0)  # Chromium has no sandbox for root, and refuses to start
         with theirs:
             self.pid = os.posix_spawn(
                 path,
-                [path, *FLAGS, *as_root, f"--user-data-dir={self._profile.name}", "--no-startup-window"],
+                [path, *FLAGS, *_sandbox_flags(), f"--user-data-dir={self._profile.name}", "--no-startup-window"],
                 os.environ | {"TMPDIR": self._profile.name},  # so that its own temporary files go with the profile
                 file_actions=[
                     (os.POSIX_SPAWN_DUP2, theirs.fileno(), 3),

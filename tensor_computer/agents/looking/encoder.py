@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from torch import Tensor, nn
 
-from train_harness.errors import UserError, needs_extra
+from train_harness.errors import UserError
 
 RIDGE = 0.1  # as a share of the features' mean summed square
 SCORE_UNIT = 1 << 16  # scores reach the processor as integers
@@ -24,14 +24,14 @@ class Encoder(nn.Module):
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        with needs_extra("models"):
-            import transformers
-        transformers.logging.disable_progress_bar()
+        from tensor_computer.agents.pretrained import load_config, load_model  # noqa: I001 - it names a missing extra
+        import transformers
+
         try:
-            if transformers.AutoConfig.from_pretrained(name).model_type != "vit":
+            if (config := load_config(name)).model_type != "vit":
                 raise UserError(f"encoder={name}: is not a ViT, such as google/vit-base-patch16-224.")
-            self.prepare = transformers.ViTImageProcessorPil.from_pretrained(name)
-            self.model = transformers.ViTForImageClassification.from_pretrained(name, use_safetensors=True)
+            self.prepare = transformers.ViTImageProcessorPil.from_pretrained(name, trust_remote_code=False)
+            self.model = load_model(transformers.ViTForImageClassification, name, config)
         except (OSError, ValueError):
             raise UserError(
                 f"encoder={name}: could not be loaded. Fetch it with `hf download {name}`, or name its folder."
