@@ -22,7 +22,7 @@ from tensor_computer.language.tree import (
 from tensor_computer.language.types import Type
 
 CHARACTER_BITS = 5.5
-PUNCTUATION_BITS = 3.0  # separators are the commonest constants in programs on text
+PUNCTUATION_BITS = 3.5  # separators are the commonest constants in programs on text
 LOOP_PART_BITS = 2.0  # for a test, an index, a state or a further source
 
 
@@ -50,6 +50,17 @@ def integer_bits(value: int, bits: int | None = None) -> float:
     return shortest + (1.0 if value < 0 else 0.3)
 
 
+def shortest_integer(low: int, high: int) -> int:
+    """The integer from `low` to `high` that takes the fewest bits, which is the roundest."""
+    if high < 0:
+        return -shortest_integer(-high, -low)
+    low = max(low, 0)
+    multiples = (-(-low // step) * step for zeros in range(len(str(high))) for step in (5 * 10**zeros, 10**zeros))
+    powers = (2 ** low.bit_length() - 1, 2 ** (low - 1).bit_length())
+    inside = [value for value in (*multiples, *powers) if low <= value <= high]
+    return min(inside, key=lambda value: integer_bits(value) - (value % 5 == 0))
+
+
 def literal_bits(value: Any, bits: int | None = None, labels: Collection[str] = ()) -> float:
     """The bits that spell a constant's value. One of a table's category `labels` need only be picked out."""
     if isinstance(value, bool):
@@ -59,7 +70,7 @@ def literal_bits(value: Any, bits: int | None = None, labels: Collection[str] = 
     if isinstance(value, str) and value in labels:
         return 1.0 + math.log2(len(labels))
     if isinstance(value, str):
-        return 1.0 + sum(CHARACTER_BITS if each.isalnum() else PUNCTUATION_BITS for each in value)
+        return 0.5 + sum(CHARACTER_BITS if each.isalnum() else PUNCTUATION_BITS for each in value)
     return _natural_bits(len(value)) + sum(literal_bits(item, bits, labels) for item in value)
 
 

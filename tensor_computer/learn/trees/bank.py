@@ -1,0 +1,274 @@
+"""A bank of expressions: the cheapest for each distinct vector of values on a sample of a goal's rows."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tensor_computer.language.cost import node_bits
+from tensor_computer.language.operations import COMMUTATIVE
+from tensor_computer.language.tree import Comprehension, Constant, Fold, State, Tree, Variable, call, constant, walk
+from tensor_computer.language.types import BOOL, INT, TEXT, Type, list_of
+from tensor_computer.learn.trees.compiled import enumeration, heap, interpreter, scans, store
+from tensor_computer.learn.trees.compiled.codes import Op
+from tensor_computer.learn.trees.compiled.heap import Words
+from tensor_computer.learn.trees.constants import integer_constants, text_constants
+from tensor_computer.learn.trees.context import size_of
+from tensor_computer.learn.trees.goal import Goal
+from tensor_computer.learn.trees.grammar import Rule, Sort, grammar
+
+LEVELS = 64  # of cost, which is in whole bits
+MOST_ENTRIES, MOST_VALUES, MOST_CELLS = 3_000_000, 40_000_000, 32_000_000
+MOST_HITS = 12
+BODY_VALUES = 40  # at least this many tell one loop body from another
+SHORTEST_LIMIT, LONGEST_RANGE, LONGEST_LIMIT = 48, 300, 20_000  # on the sequences that a bank makes
+INDEX_BITS = 3  # for reading a loop's position, beyond reading its item
+KERNEL_WORK = 3  # the kernels count this many for one unit of `learn.method`
+SETUP_WORK = 150_000
+
+
+class Bank:
+    """Holds what `effort` can enumerate. Entries are numbered, and `of_type` lists them from the cheapest."""
+
+    def __init__(self, goal: Goal, sample: Sequence[int], effort: int) -> None:
+        self.context, self.sample, self._goal = goal.context, list(sample), goal
+        self._columns = {leaf: self.sampled(self.context.column(leaf)) for leaf in self.context.leaves}
+        self._wanted = self.sampled(goal.wanted)
+        self._settings = math.ceil(BODY_VALUES / len(sample))
+        self._trees: dict[int, Tree] = {}
+        types, items = self._types()
+        setting = self.context.setting
+        leaves = [*self._closed_leaves(types), *(leaf for item in items for leaf in self._loop_variables(item))]
+        rules = [(rule, None, []) for rule in grammar(types, items, setting.allowed, setting.bits is not None)]
+        everything: list[tuple[Rule, Tree | None, list[Any]]] = [*leaves, *rules]
+        # Loop bodies come first, since a level's loops use them. The wanted type comes last, since it can use the rest.
+        order = sorted(dict.fromkeys(rule.gives for rule, _, _ in everything), key=self._priority)
+        self._sorts = {sort: number for number, sort in enumerate(order)}
+        usable = [each for each in everything if all(sort in self._sorts for sort in each[0].takes)]
+        self._rules = sorted(usable, key=lambda each: self._sorts[each[0].gives])
+        self.store, free = self._allocated(effort * KERNEL_WORK)
+        self._cursor = np.zeros(enumeration.CURSOR_FIELDS, np.int64)
+        self._cursor[enumeration.FREE], self._cursor[enumeration.STORING] = free, 1
+        self._steps = np.zeros((interpreter.MOST_STEPS, interpreter.STEP_FIELDS), np.int64)
+        self._hits = np.zeros((MOST_HITS, store.ENTRY_FIELDS), np.int64)
+        self._sought = self.keys(self.words(self._wanted), goal.type)
+        self._seen, self._level_ends = 0, np.zeros(LEVELS, np.int64)
+        setting.work += SETUP_WORK
+
+    @property
+    def level(self) -> int:
+        """Every expression that costs less than this has been tried."""
+        return int(self._cursor[enumeration.LEVEL])
+
+    @property
+    def storing(self) -> bool:
+        """Whether new expressions are still kept."""
+        return bool(self._cursor[enumeration.STORING])
+
+    def stop_storing(self) -> None:
+        """From now on only check candidates against the goal, which is much faster."""
+        self._cursor[enumeration.STORING] = 0
+
+    def grow(self, work: int, last_level: float) -> Iterator[Tree]:
+        """Enumerate for about so much work. Gives the new trees that have the wanted values on the sample."""
+        cells, cursor, setting = self.store.cells, self._cursor, self.context.setting
+        before, tried = int(cells[heap.WORK]), int(cursor[enumeration.TRIED])
+        kind, last = self._sorts.get(Sort(self._goal.type), store.NONE), int(min(last_level, LEVELS - 1))
+        until = before + work * KERNEL_WORK
+        enumeration.enumerate_bank(self.store, cursor, self._steps, self._hits, kind, self._sought, last, until)
+        setting.work += (int(cells[heap.WORK]) - before) // KERNEL_WORK + 1000
+        setting.tried += int(cursor[enumeration.TRIED]) - tried
+        closed = self.store.spans[[number for sort, number in self._sorts.items() if sort.item is None], :, 1]
+        self._level_ends = np.maximum.accumulate(closed.max(axis=0))
+        hits, self._seen = self._hits[self._seen : cursor[enumeration.HITS]], int(cursor[enumeration.HITS])
+        return (self._built(hit.tolist(), f"{self.context.depth}_{MOST_ENTRIES}", {}) for hit in hits)
+
+    def find(self, goal: Goal) -> list[Tree]:
+        """The entry with the values that another goal on the same context wants, if there is one."""
+        wanted = self.words(self.sampled(goal.wanted))
+        entry = scans.find(self.store, self.number_of(goal.type), wanted)
+        return [] if entry == store.NONE else [self.tree(entry)]
+
+    def sampled(self, column: Sequence[Any]) -> list[Any]:
+        """A column's values in the sampled rows."""
+        return [column[row] for row in self.sample]
+
+    def words(self, values: list[Any]) -> Words:
+        """Values as the kernels hold them."""
+        return heap.stored(self.store.cells, values)
+
+    def keys(self, words: Words, kind: Type) -> Words:
+        """Words that are equal for equal values."""
+        return self.field(words, heap.HASH) if kind.is_sequence else words
+
+    def field(self, sequences: Words, field: int) -> Words:
+        """One field of each sequence's header, or `UNDEFINED`."""
+        defined = sequences != heap.UNDEFINED
+        return np.where(defined, self.store.cells[np.where(defined, sequences, 0) + field], heap.UNDEFINED)
+
+    def number_of(self, kind: Type) -> int:
+        """The number that kernels know a type by."""
+        return self._sorts.get(Sort(kind), store.NONE)
+
+    @cached_property
+    def types(self) -> list[Type]:
+        """The types that it holds."""
+        return [sort.type for sort in self._sorts if sort.item is None]
+
+    def of_type(self, kind: Type, most: int) -> Words:
+        """The `most` cheapest entries of a type."""
+        found, left = [np.zeros(0, np.int64)], most
+        for first, end in self.store.spans[self.number_of(kind)].tolist() if kind in self.types else ():
+            if end > first and left > 0:
+                found.append(np.arange(first, min(end, first + left)))
+                left -= end - first
+        return np.concatenate(found)
+
+    def cost(self, entries: Any) -> Any:
+        """The cost of an entry, or of each of an array of them."""
+        return np.searchsorted(self._level_ends, entries, side="right")
+
+    def places(self, entries: Words) -> Words:
+        """Where the entries' values begin."""
+        return self.store.entries[entries, store.PLACE]
+
+    def matrix(self, entries: Words) -> Words:
+        """The entries' values: (entries, sampled rows)."""
+        self.context.setting.work += len(entries) * len(self.sample)
+        return self.store.values[self.places(entries)[:, None] + np.arange(len(self.sample))]
+
+    def cheapest(self, kind: Type, most: int) -> list[Tree]:
+        """Up to `most` of the cheapest trees of a type, but for those that have one value throughout the sample."""
+        entries = self.of_type(kind, 2 * most + 64)
+        keys = self.keys(self.matrix(entries), kind)
+        return [self.tree(entry) for entry in entries[(keys != keys[:, :1]).any(axis=1)][:most]]
+
+    def tree(self, entry: int) -> Tree:
+        """An entry's expression."""
+        if (entry := int(entry)) not in self._trees:
+            self._trees[entry] = self._built(self.store.entries[entry].tolist(), f"{self.context.depth}_{entry}", {})
+        return self._trees[entry]
+
+    def _built(self, fields: list[int], suffix: str, bound: dict[str, Variable]) -> Tree:
+        rule, leaf, _ = self._rules[fields[store.RULE]]
+        if not rule.takes:
+            return bound[rule.name] if leaf is None else leaf
+        if rule.takes[0].item is not None and rule.gives.item is None:
+            kinds = {"item": rule.takes[0].item, "other": INT, "index": INT}
+            bound = {f"loop_{name}": Variable(f"loop_{name}{suffix}", kind) for name, kind in kinds.items()}
+        operands = [
+            self.tree(entry) if sort.item is None else self._built(self.store.entries[entry].tolist(), suffix, bound)
+            for sort, entry in zip(rule.takes, fields[store.FIRST :], strict=False)
+        ]
+        if rule.name in COMMUTATIVE and isinstance(operands[0], Constant):
+            operands.reverse()
+        return _loop(rule.name, operands, bound) if Op.MAP <= Op[rule.name.upper()] else call(rule.name, *operands)
+
+    def _priority(self, sort: Sort) -> tuple[bool, bool]:
+        return sort.item is None, sort.type == self._goal.type
+
+    def _types(self) -> tuple[tuple[Type, ...], tuple[Type, ...]]:
+        """The types that are worth making, and those of the items that loops may run over."""
+        context = self.context
+        given = {leaf.type for leaf in context.leaves if leaf not in context.categories}
+        present = given | {self._goal.type}
+        present |= {each.item for each in present if each.item} | {each.item.item for each in present if each.depth > 1 and each.item and each.item.item}
+        texts = TEXT in present and (any(each.is_sequence for each in given) or len(self._goal.counts) * 3 > len(context))
+        few_numbers = context.depth == 0 and context.setting.bits is None and len(context.leaves) <= 2
+        lists = texts or few_numbers or any(each.item for each in present)
+        types, items = [INT, BOOL], []
+        for item in (INT, TEXT) if texts else (INT,) if lists else ():
+            types += [item, list_of(item), list_of(list_of(item)), list_of(BOOL)]
+            items += [item, list_of(item)] if list_of(list_of(item)) in given else [item]
+        return tuple(dict.fromkeys([*types, *sorted(present, key=str)])), tuple(items)
+
+    def _closed_leaves(self, types: tuple[Type, ...]) -> Iterator[tuple[Rule, Tree, list[Any]]]:
+        context, setting = self.context, self.context.setting
+        plain = {leaf: values for leaf, values in self._columns.items() if leaf not in context.categories}
+        wrapping, kinds = setting.bits is not None, [leaf.type for leaf in plain if isinstance(leaf, Variable)]
+        for leaf, values in plain.items():
+            bits = node_bits(leaf.type.kind, wrapping)["variable"] + math.log2(max(1, kinds.count(leaf.type)))
+            yield Rule("given", Sort(leaf.type), (), round(bits + context.leaves[leaf])), leaf, values
+        constants = integer_constants(self._wanted, setting.constants, setting.bits)
+        if list_of(TEXT) in types:
+            inputs = [[values[row] for values in plain.values()] for row in range(len(self.sample))]
+            constants |= text_constants(inputs, self._wanted)
+        constants |= {constant([], each): 1.0 for each in types if each == self._goal.type and each.item}
+        for literal, bits in constants.items():
+            cost = round(node_bits(literal.type.kind, wrapping)["constant"] + bits)
+            value = [] if literal.type.item else literal.value
+            yield Rule("given", Sort(literal.type), (), cost), literal, [value] * len(self.sample)
+
+    def _loop_variables(self, item: Type) -> Iterator[tuple[Rule, None, list[Any]]]:
+        """The variables of a loop over items of a type, set in each row to values that such a loop could meet there."""
+        random, rows = self.context.setting.random, len(self.sample)
+        pools = [_typical([values[row] for values in self._columns.values()], item) for row in range(rows)]
+        pools *= self._settings
+        cost = round(node_bits("int")["variable"])
+
+        def drawn() -> list[Any]:
+            return [pool[int(share * len(pool))] for pool, share in zip(pools, random.random(len(pools)), strict=True)]
+
+        yield Rule("loop_item", Sort(item, item), (), cost), None, drawn()
+        yield Rule("loop_index", Sort(INT, item), (), cost + INDEX_BITS), None, random.integers(0, 7, len(pools)).tolist()
+        if item == INT:
+            yield Rule("loop_other", Sort(INT, INT, True), (), cost), None, drawn()
+
+    def _allocated(self, work: int) -> tuple[store.Store, int]:
+        """The arrays, and where the free values begin. Pages that are never written cost nothing."""
+        rows, known = len(self.sample), [value for column in (self._wanted, *self._columns.values()) for value in column]
+        ranges = [value for value in known if isinstance(value, int) and value < LONGEST_RANGE]
+        longest = max(SHORTEST_LIMIT, *(2 * size_of(value) + 8 for value in known), *(value + 2 for value in ranges))
+        longest = min(longest, LONGEST_LIMIT)
+        given = [values for _, _, values in self._rules if values]
+        needed = 6 * sum(size_of(value) + 2 for values in given for value in values) + 64 * (longest + 64)
+        cells = heap.new_heap(min(work, MOST_CELLS) + 2 * needed + 100_000, longest, self.context.setting.bits or 0)
+        capacity = min(work // enumeration.STORED_WORK + 1000, MOST_ENTRIES)
+        values = np.empty(min(capacity * rows * self._settings, MOST_VALUES), np.int64)
+        values[:rows], free = 0, rows
+        rules, leaves = [], np.zeros((len(self._rules), 2), np.int64)
+        for at, (rule, leaf, column) in enumerate(self._rules):
+            takes = [self._sorts[sort] for sort in rule.takes] + [store.NONE] * (3 - len(rule.takes))
+            rules.append([Op[rule.name.upper()], self._sorts[rule.gives], max(1, rule.cost), *takes])
+            if column:
+                literal = isinstance(leaf, Constant)
+                values[free : free + len(column)] = heap.stored(cells, column[:1] if literal else column)
+                leaves[at], free = (free, literal), free + len(column)
+        entries = np.empty((capacity, store.ENTRY_FIELDS), np.int64)
+        table = np.zeros(2 << capacity.bit_length(), np.int32)
+        spans = np.zeros((len(self._sorts), LEVELS, 2), np.int64)
+        types = np.array([[sort.type.is_sequence, sort.item is not None] for sort in self._sorts], np.int64)
+        arrays = cells, values, entries, table, spans, np.array(rules, np.int64), leaves, types
+        return store.Store(*arrays, rows, self._settings), free
+
+
+def _typical(values: list[Any], item: Type) -> list[Any]:
+    """Items of a type that a row's values hold, or give when they are split."""
+    found: list[Any] = []
+    for value in values:
+        if isinstance(value, str) and item == TEXT:
+            found += [*value[:40], *value.split()[:20] * 3]
+        elif isinstance(value, list) and value:
+            fits = isinstance(value[0], {"int": int, "text": str, "list": list}[item.kind])
+            found += value if fits else _typical(value, item) if not isinstance(value[0], int) else []
+    if item == INT:
+        return found * (1 + 24 // (len(found) + 1)) + [0, 1, 2, 3, 4, 5, 7, 12]
+    return found or ["a" if item == TEXT else []]
+
+
+def _loop(name: str, operands: list[Tree], bound: dict[str, Variable]) -> Tree:
+    (body, source, *rest), (item, other, index) = operands, bound.values()
+    if name == "scan":
+        body = call("if", call("equal", index, 0), item, body)
+    read = set(walk(body))
+    position = index if index in read else None
+    match name:
+        case "filter":
+            return Comprehension((item,), (source,), item, body, position)
+        case "zip":
+            return Comprehension((item, other), (source, *rest), body, None, position)
+        case "fold":
+            return Fold((item,), (source,), (State(other, rest[0], body),), other, position)
+    return Comprehension((item,), (source,), body, None, position, (State(other, constant(0), body),) if other in read else ())

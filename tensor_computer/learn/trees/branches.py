@@ -1,0 +1,266 @@
+"""Branches: cover the rows with expressions that are each right on some, and learn a decision list over tests."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tensor_computer.language.tree import Constant, Tree, call, constant
+from tensor_computer.language.types import BOOL, INT, list_of
+from tensor_computer.learn.trees.bank import Bank
+from tensor_computer.learn.trees.building import chosen, combined, negated
+from tensor_computer.learn.trees.goal import Goal, Subtask
+from tensor_computer.learn.trees.meeting import at_least, at_most
+
+Rows: TypeAlias = NDArray[np.bool_]
+
+MOST_PIECES, MOST_RULES, MOST_TESTS_IN_RULE = 10, 14, 3
+BEAM = 3
+BRANCH_BITS = 4.0  # for an `if` or an `and`
+THRESHOLD_BITS = 6.0  # for a comparison and a constant, beside the bits that pick one of the feature's values
+MOST_CUTS = 400
+SCANNED_WORK = 60  # for one entry
+FEW_ROWS = 8  # with fewer, a branch of one row may still be a rule, unless it only returns that row's result
+PEELED_SHARE = 0.08  # of the rows, for a piece to be worth searching the rest without
+
+
+class Piece(NamedTuple):
+    """An expression, and the rows in which it is right."""
+
+    tree: Tree
+    right: Rows
+    bits: float
+
+
+class Tests:
+    """Every test on offer, with the rows in which it holds as packed bits."""
+
+    def __init__(self, goal: Goal, trees: Sequence[Tree]) -> None:
+        self.context = goal.context
+        self._sources: list[tuple[Tree, int]] = []  # a test and 0, or a feature and 1 for "at least" or -1 for "at most"
+        masks, bits = [np.zeros((0, len(goal.wanted)), bool)], [np.zeros(0)]
+        for tree in dict.fromkeys(trees):
+            if None in (column := self.context.column(tree)):
+                continue
+            own = self.context.bits_of(tree)
+            if tree.type == BOOL:
+                self._sources += [(tree, 0), (negated(tree), 0)]
+                masks.append(np.array([column, np.logical_not(column)]))
+                bits.append(np.array([own, own + 1]))
+                continue
+            ranks = np.unique(np.array(column, float), return_inverse=True)[1]
+            cuts = np.arange(1, ranks.max() + 1, 1 + ranks.max() // (2 * MOST_CUTS))
+            self._sources += [(tree, 1)] * len(cuts) + [(tree, -1)] * len(cuts)
+            masks += [ranks >= cuts[:, None], ranks < cuts[:, None]]
+            bits.append(np.full(2 * len(cuts), own + THRESHOLD_BITS + np.log2(len(cuts) + 1)))
+        self.masks, self.bits = np.concatenate([_packed(mask) for mask in masks]).T.copy(), np.concatenate(bits)
+        self._groups = np.repeat(np.arange(len(masks)), [len(mask) for mask in masks])
+        self.context.setting.work += 10_000 * len(masks) + self.masks.size * 4
+
+    def count(self, rows: Rows) -> NDArray[np.int64]:
+        """In how many of these rows each test holds."""
+        self.context.setting.work += 2000 + self.masks.size // 5
+        return np.bitwise_count(self.masks & _packed(rows[None]).T).sum(axis=0, dtype=np.int64)
+
+    def holds(self, test: int) -> Rows:
+        """The rows in which a test holds."""
+        return np.unpackbits(self.masks[:, test].copy().view(np.uint8))[: len(self.context)].astype(bool)
+
+    def alike(self, test: int) -> Rows:
+        """The tests that differ from this one only in their threshold."""
+        return self._groups == self._groups[test]
+
+    def tree(self, test: int, rows: Rows) -> Tree:
+        """A test, with the roundest threshold that divides these rows in the same way."""
+        tree, side = self._sources[test]
+        if not side:
+            return tree
+        values, holds = side * np.array(self.context.column(tree), object), self.holds(test)
+        true = min(values[rows & holds])
+        false = max(values[rows & ~holds], default=true - 1)
+        return at_least(tree, false, true) if side > 0 else at_most(tree, -true, -false)
+
+
+def _packed(masks: NDArray[np.bool_]) -> NDArray[np.uint64]:
+    padded = np.zeros((len(masks), -(-masks.shape[1] // 64) * 8), np.uint8)
+    padded[:, : -(-masks.shape[1] // 8)] = np.packbits(masks, axis=1)
+    return padded.view(np.uint64)
+
+
+def branch(goal: Goal, bank: Bank, effort: int) -> None:
+    """Choose among the entries and the constants that are most often right, by the bank's tests."""
+    if len(goal.counts) < 2:
+        return
+    pieces = _pieces(goal, bank, effort)
+    if pieces and len(goal.wanted) - np.any([piece.right for piece in pieces], axis=0).sum() <= goal.allowed_wrong:
+        _offer_lists(goal, pieces, Tests(goal, _test_trees(goal, bank, effort)))
+    for category in (leaf for leaf in goal.context.leaves if leaf in goal.context.categories):
+        _offer_table(goal, category)
+    for feature in bank.cheapest(INT, 12) if len(goal.counts) > 2 else ():
+        _offer_table(goal, feature)
+
+
+def peel(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
+    """Set aside the rows in which one expression is right, and make a smaller task of the rest, and one of the test."""
+    if goal.type == BOOL or len(goal.counts) < 2 or goal.steps.count("rest") > 2:
+        return
+    count = len(goal.wanted)
+    pieces = [piece for piece in _pieces(goal, bank, effort) if max(2, PEELED_SHARE * count) <= piece.right.sum() < count]
+    for piece, share in zip(pieces, (0.4, 0.15), strict=False):
+        rows = np.flatnonzero(~piece.right).tolist()
+        wanted = [goal.wanted[row] for row in rows]
+        rest = goal.smaller("rest", goal.type, wanted, piece.bits + 2 * BRANCH_BITS, goal.context.restricted(rows))
+        yield Subtask(rest, share)
+        if (other := rest.best) is None or (isinstance(other, Constant) and len(rows) < 2):
+            continue
+        for operation in ("min", "max") if goal.type == INT else ():
+            goal.offer(call(operation, other, piece.tree))
+        second = _piece(goal, other)
+        _offer_lists(goal, [piece, second], Tests(goal, _test_trees(goal, bank, effort // 2)))
+        if rows := np.flatnonzero(piece.right != second.right).tolist():
+            spent = piece.bits + second.bits + BRANCH_BITS
+            test = goal.smaller("test", BOOL, piece.right[rows].tolist(), spent, goal.context.restricted(rows))
+            yield Subtask(test, share)
+            if test.best is not None:
+                goal.offer(chosen(test.best, piece.tree, other))
+
+
+def split(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
+    """Make a smaller task of each side of a test on a category or a truth value, since the sides may share nothing."""
+    context = goal.context
+    if "side" in goal.steps[:-1] or len(goal.counts) < 2:
+        return
+    tests = [leaf for leaf in context.leaves if leaf.type == BOOL and None not in context.column(leaf)]
+    tests = [test for test in tests if FEW_ROWS <= sum(context.column(test)) <= len(context) - FEW_ROWS]
+    for test in tests:
+        sides = []
+        for holds in (True, False):
+            rows = [row for row, value in enumerate(context.column(test)) if value == holds]
+            wanted = [goal.wanted[row] for row in rows]
+            side = goal.smaller("side", goal.type, wanted, context.bits_of(test) + 2 * BRANCH_BITS, context.restricted(rows))
+            yield Subtask(side, 0.5 / len(tests) if holds else 0.4)
+            if side.best is None or not (side.convinced or len(side.counts) == 1):
+                break
+            sides.append(side.best)
+        else:
+            goal.offer(chosen(test, *sides))
+            return
+
+
+def offer_branches(goal: Goal, pieces: Sequence[Tree], tests: Sequence[Tree]) -> None:
+    """Choose among the pieces by the given tests, and by thresholds on those of them that are integers."""
+    _offer_lists(goal, [_piece(goal, tree) for tree in pieces], Tests(goal, tests))
+
+
+def _piece(goal: Goal, tree: Tree) -> Piece:
+    right = np.array([value == wanted for value, wanted in zip(goal.context.column(tree), goal.wanted, strict=True)])
+    return Piece(tree, right, goal.context.bits_of(tree))
+
+
+def _test_trees(goal: Goal, bank: Bank, effort: int) -> list[Tree]:
+    count = int(min(1500, 4 * (effort / (len(goal.wanted) + 60)) ** 0.5))
+    leaves = [leaf for leaf in goal.context.leaves if leaf.type in (INT, BOOL)]
+    return [*leaves, *bank.cheapest(BOOL, count // 2), *bank.cheapest(INT, count // 6)]
+
+
+def _pieces(goal: Goal, bank: Bank, effort: int) -> list[Piece]:
+    """A greedy cover of the rows by the expressions that explain the most for their bits."""
+    trees: list[Tree] = [constant(key, goal.type) for key, count in goal.counts.most_common(MOST_PIECES) if count > 1]
+    if goal.type != BOOL:
+        entries = bank.of_type(goal.type, min(effort // SCANNED_WORK, 200_000))
+        right = bank.keys(bank.matrix(entries), goal.type) == bank.keys(bank.words(bank.sampled(goal.wanted)), goal.type)
+        goal.context.setting.work += len(entries) * SCANNED_WORK // 3
+        often = np.flatnonzero(right.sum(axis=1) >= (1 if len(goal.wanted) < FEW_ROWS else 2))
+        often = often[np.unique(_packed(right[often]), axis=0, return_index=True)[1]]
+        gains = right[often].sum(axis=1) * goal.information / len(goal.wanted) - bank.cost(entries[often])
+        best = [*np.sort(often)[: 2 * MOST_PIECES], *often[np.argsort(-gains, kind="stable")[: 2 * MOST_PIECES]]]
+        trees += [tree for tree in map(bank.tree, entries[best]) if not isinstance(tree, Constant)]
+    pieces, left, found = [_piece(goal, tree) for tree in dict.fromkeys(trees)], np.ones(len(goal.wanted), bool), []
+    row_bits = goal.information / len(goal.wanted) + 2
+    while pieces and left.any() and len(found) < MOST_PIECES:
+        pieces.sort(key=lambda piece: piece.bits - row_bits * (piece.right & left).sum())
+        found.append(piece := pieces.pop(0))
+        left &= ~piece.right
+        pieces = [each for each in pieces if (each.right & left).any()]
+    if found and goal.margin:
+        goal.note_nearest(found[0].tree, np.flatnonzero(~found[0].right).tolist())
+    return found
+
+
+def _offer_table(goal: Goal, key: Tree) -> None:
+    """A table from a key to the commonest result, if each key has several rows on average."""
+    keys = goal.context.column(key)
+    if None in keys or 3 * len(set(keys)) > len(keys):
+        return
+    table = dict(pair for pair, _ in reversed(Counter(zip(keys, goal.keys, strict=True)).most_common()))
+    if sum(table[each] != wanted for each, wanted in zip(keys, goal.keys, strict=True)) <= goal.allowed_wrong:
+        ordered = sorted(table)
+        goal.offer(call("lookup", key, constant(ordered), constant([table[each] for each in ordered], list_of(goal.type))))
+
+
+def _offer_lists(goal: Goal, pieces: list[Piece], tests: Tests) -> None:
+    """Offer a decision list for each likely choice of the piece that comes last."""
+    if len(pieces) < 2 or not len(tests.bits):
+        return
+    for last in [None, *range(min(len(pieces), 3))]:
+        if (tree := _decision_list(goal, pieces, last, tests)) is not None:
+            goal.offer(tree)
+
+
+def _decision_list(goal: Goal, pieces: list[Piece], last: int | None, tests: Tests) -> Tree | None:
+    """Sequential covering: take the rule that saves the most bits, set its rows aside, and go on."""
+    left, rules, bits = np.ones(len(goal.wanted), bool), list[tuple[Tree, Tree]](), 0.0
+    possible = np.any([piece.right for piece in pieces], axis=0)
+    while len(rules) <= MOST_RULES and bits < min(goal.limit, goal.information + 10 * BRANCH_BITS):
+        final = max(pieces, key=lambda piece: (piece.right & left).sum()) if last is None else pieces[last]
+        missed = int((left & possible & ~final.right).sum())
+        offered = [piece for piece in pieces if missed and (last is None or piece is not final) and (piece.right & left).any()]
+        options = [(*_best_rule(goal, piece, left & possible, tests), piece) for piece in offered]
+        profit, rule, piece = max(options, key=lambda option: option[0], default=(0.0, [], final))
+        if not rule or (profit < 0 and missed <= goal.allowed_wrong and len(rules) > 0 and missed < 2):
+            tree = final.tree
+            for test, then in reversed(rules):
+                tree = chosen(test, then, tree)
+            return tree if rules and (left & final.right).sum() >= _fewest_rows(goal, final) else None
+        trees, holds = [], left.copy()
+        for at, test in enumerate(rule):
+            others = np.all([holds & possible, *map(tests.holds, rule[at + 1 :])], axis=0)
+            trees.append(tests.tree(test, others))
+            holds &= np.array(goal.context.column(trees[-1]), bool)
+        rules.append((combined("and", trees), piece.tree))
+        left &= ~holds
+        bits += piece.bits + tests.bits[rule].sum() + BRANCH_BITS * len(rule)
+    return None
+
+
+def _fewest_rows(goal: Goal, piece: Piece) -> int:
+    """A branch that returns a constant for one row only repeats that row."""
+    return 2 if isinstance(piece.tree, Constant) and piece.tree.value not in (True, False, "", ()) else 1
+
+
+def _best_rule(goal: Goal, piece: Piece, rows: Rows, tests: Tests) -> tuple[float, list[int]]:
+    """The conjunction of tests that saves the most bits by giving some of the rows to a piece, found by beam search."""
+    row_bits = max(goal.information / len(goal.wanted), 1.0) + 1.0
+    best: tuple[float, list[int]] = (-np.inf, [])
+    beam: list[tuple[list[int], Rows, float]] = [([], rows, piece.bits)]
+    for _ in range(MOST_TESTS_IN_RULE):
+        extended = []
+        for rule, held, spent in beam:
+            right, wrong = tests.count(held & piece.right), tests.count(held & ~piece.right)
+            costs = spent + BRANCH_BITS + tests.bits
+            acceptable = (right >= _fewest_rows(goal, piece)) & (wrong <= goal.tolerance * 1.5 * right)
+            profits = np.where(acceptable, row_bits * right - goal.outlier_bits * wrong - costs, -np.inf)
+            if profits.max() > best[0]:
+                best = float(profits.max()), [*rule, int(profits.argmax())]
+            # FOIL's gain, for the tests that leave wrong rows to exclude
+            purity = np.log2((right + 1e-9) / (right + wrong + 1e-9) * held.sum() / (held & piece.right).sum())
+            promise = np.where((wrong > 0) & (row_bits * right - costs > best[0]) & (purity > 0), row_bits * right * purity - costs, -np.inf)
+            for _ in range(BEAM):
+                if promise[test := int(promise.argmax())] > -np.inf:
+                    extended.append((promise[test], [*rule, test], held & tests.holds(test), costs[test]))
+                    promise[tests.alike(test)] = -np.inf
+            goal.context.setting.work += 8000 + 3 * len(costs)
+        beam = [each[1:] for each in sorted(extended, key=lambda each: -each[0])[:BEAM]]
+    return best

@@ -1,0 +1,61 @@
+"""Making trees from solved parts, without the steps that do nothing."""
+
+from collections.abc import Iterable
+from functools import reduce
+
+from tensor_computer.language.tree import Call, Constant, Tree, call, constant
+from tensor_computer.language.types import BOOL
+
+OPPOSITES = {"equal": "unequal", "unequal": "equal"}
+CONVERSES = {"less": "at_most", "at_most": "less"}  # with the operands exchanged
+
+
+def linear(terms: Iterable[tuple[int, Tree]], offset: int = 0) -> Tree:
+    """The sum of multiples of trees, and an offset. What is added comes before what is subtracted."""
+    parts = [(weight > 0, scaled(abs(weight), tree)) for weight, tree in terms if weight]
+    if offset or not parts:
+        parts.append((offset >= 0, constant(abs(offset))))
+    (positive, total), *rest = sorted(parts, key=lambda part: not part[0])
+    if not positive:
+        total = constant(-total.value) if isinstance(total, Constant) else call("negate", total)
+    for positive, part in rest:
+        total = call("add" if positive else "subtract", total, part)
+    return total
+
+
+def scaled(weight: int, tree: Tree) -> Tree:
+    """A multiple of a tree."""
+    return tree if weight == 1 else call("multiply", weight, tree)
+
+
+def shifted(tree: Tree, offset: int) -> Tree:
+    """A tree plus a constant."""
+    return linear([(1, tree)], offset)
+
+
+def negated(test: Tree) -> Tree:
+    """The opposite of a test."""
+    match test:
+        case Call("not", (inner,)):
+            return inner
+        case Call(name, (a, b)) if name in OPPOSITES:
+            return call(OPPOSITES[name], a, b)
+        case Call(name, (a, b)) if name in CONVERSES:
+            return call(CONVERSES[name], b, a)
+    return call("not", test)
+
+
+def combined(operation: str, trees: Iterable[Tree]) -> Tree:
+    """One or more trees, joined from the left by an operation."""
+    return reduce(lambda a, b: call(operation, a, b), trees)
+
+
+def chosen(test: Tree, then: Tree, otherwise: Tree) -> Tree:
+    """`then if test else otherwise`, by `and` and `or` where a branch is a constant truth value."""
+    if then.type != BOOL or not (isinstance(then, Constant) or isinstance(otherwise, Constant)):
+        return call("if", test, then, otherwise)
+    if not isinstance(then, Constant):
+        return chosen(negated(test), otherwise, then)
+    if isinstance(otherwise, Constant):
+        return then if then == otherwise else test if then.value else negated(test)
+    return call("or", test, otherwise) if then.value else call("and", negated(test), otherwise)

@@ -1,0 +1,59 @@
+"""The constants that a bank starts from: a few usual ones, and those that the rows suggest."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tensor_computer.language.cost import literal_bits
+from tensor_computer.language.tree import Constant, constant
+
+USUAL = (0, 1, 2, 3, 4, 5, -1, 6, 7, 8, 9, 10, -2, -3, -4, 16, 32, 100, 255)
+SUGGESTED_BITS = 6.0  # a constant that the rows suggest is tried as early as one this short
+MOST_NUMBERS, MOST_TEXTS = 4, 14
+TOKEN = re.compile(r"[^\W\d_]+|\d+|\W+|_")
+
+
+def integer_constants(wanted: Sequence[Any], given: Sequence[int], bits: int | None) -> dict[Constant, float]:
+    """Each integer constant, with the bits at which it is tried. A value that is often wanted is suggested."""
+    counts = Counter(value for row in wanted for value in set(_innermost(row)) if type(value) is int)
+    frequent = [value for value, count in counts.most_common(MOST_NUMBERS) if count > max(1, len(wanted) // 5)]
+    found = {value: literal_bits(value) for value in USUAL}
+    found |= {value: min(SUGGESTED_BITS, literal_bits(value)) for value in (*frequent, *given)}
+    if bits is not None:
+        found = {value % (1 << bits): cost for value, cost in reversed(found.items()) if value >= -1}
+    return {constant(value): cost for value, cost in found.items() if abs(value) < 1 << 63 or bits}
+
+
+def text_constants(inputs: Sequence[Sequence[Any]], wanted: Sequence[Any]) -> dict[Constant, float]:
+    """Each text constant, with the bits at which it is tried: what recurs in the rows, or only one side of them has."""
+    scores: Counter[str] = Counter()
+    rows: Counter[str] = Counter()
+    for given, result in zip(inputs, wanted, strict=True):
+        before, after = _tokens(list(given)), _tokens(result)
+        rows.update(sorted(before | after))
+        for token in sorted(before | after):
+            changed = bool(after) and (token in before) != (token in after)
+            scores[token] += (1 + changed) * (1 if token.isalnum() else 2)
+    recurring = [token for token, _ in scores.most_common() if rows[token] > 1 or not token.isalnum()]
+    return {constant(text): min(SUGGESTED_BITS, literal_bits(text)) for text in ("", " ", *recurring[:MOST_TEXTS])}
+
+
+def _tokens(value: Any) -> set[str]:
+    """Words, numbers, runs of punctuation and single marks; and the whole of a short text."""
+    found: set[str] = set()
+    for text in _innermost(value):
+        if isinstance(text, str) and text:
+            tokens = TOKEN.findall(text)
+            found.update(token for token in tokens if token.isalnum() or len(token) <= 3)
+            found.update(letter for letter in text if not letter.isalnum())
+            found.update(a + b for a, b in zip(tokens, tokens[1:], strict=False) if len(a) == 1 and not a.isalnum())
+    return found
+
+
+def _innermost(value: Any) -> Iterator[Any]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _innermost(item)
+    else:
+        yield value

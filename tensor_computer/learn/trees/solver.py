@@ -1,0 +1,115 @@
+"""Solving one goal with a given effort: enumerate a bank, then apply each strategy to it.
+
+A strategy offers trees to the goal. One that is a generator may also yield smaller tasks, which are solved in the same
+way before it goes on.
+"""
+
+from collections.abc import Callable, Generator, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from tensor_computer.language.tree import constant
+from tensor_computer.language.types import BOOL
+from tensor_computer.learn.trees import branches, concatenation, fitting, inversion, loops, meeting, recurrences
+from tensor_computer.learn.trees.bank import LEVELS, Bank
+from tensor_computer.learn.trees.context import frozen, size_of
+from tensor_computer.learn.trees.goal import Goal, Subtask
+
+SLICE = 2_000_000  # of work in a kernel, between two pauses
+LEAST_EFFORT = 60_000  # for a smaller task to be tried at all
+CHECKING_SHARE = 0.3  # of the effort, for checking candidates beyond those that the bank keeps
+MOST_COUNTEREXAMPLES, MOST_REBUILDS = 4, 6
+FEWEST_BITS = 2.0
+
+
+class Strategy(NamedTuple):
+    """A way to find solutions. Below its least effort, what it spends to start would be out of proportion."""
+
+    apply: Callable[[Goal, Bank, int], Iterable[Subtask] | None]
+    least_effort: int = 0
+    splits: bool = False  # whether it makes smaller tasks
+
+
+STRATEGIES = {
+    "meeting": Strategy(meeting.meet),
+    "remainders": Strategy(meeting.solve_remainder),
+    "thresholds": Strategy(meeting.solve_threshold),
+    "spans": Strategy(fitting.fit_entries),
+    "regression": Strategy(fitting.regress, 250_000),
+    "concatenation": Strategy(concatenation.concatenate, 200_000, splits=True),
+    "map": Strategy(loops.map_items, splits=True),
+    "filter": Strategy(loops.filter_items, splits=True),
+    "branches": Strategy(branches.branch, 500_000),
+    "inversion": Strategy(inversion.invert, splits=True),
+    "recurrences": Strategy(recurrences.recur, splits=True),
+    "peeling": Strategy(branches.peel, 1_000_000, splits=True),
+    "positions": Strategy(inversion.locate, 500_000, splits=True),
+    "selection": Strategy(recurrences.select, splits=True),
+    "splitting": Strategy(branches.split, 4_000_000, splits=True),
+    "operands": Strategy(inversion.subtract_entries, 4_000_000, splits=True),
+}
+
+
+def solve(goal: Goal, effort: int, bank: Bank | None = None, *, splitting: bool = True) -> Iterator[None]:
+    """Search for a goal's solutions, pausing now and then. `bank` is one that was built on the same context."""
+    setting = goal.context.setting
+    commonest, count = goal.counts.most_common(1)[0]
+    if len(goal.wanted) - count <= goal.allowed_wrong:
+        goal.offer(constant(commonest, goal.type))
+    if bank is None or goal.type not in bank.types:
+        bank = yield from _enumerated(goal, effort)
+    else:
+        for tree in bank.find(goal):
+            goal.offer(tree)
+    for name, (apply, least_effort, splits) in STRATEGIES.items():
+        if _settled(goal, bank.level):
+            return
+        if effort < least_effort or name in setting.disabled or (splits and not splitting):
+            continue
+        for smaller, share in apply(goal, bank, effort) or ():
+            if _settled(goal, bank.level):
+                return
+            if share * effort >= LEAST_EFFORT and smaller.bound >= FEWEST_BITS and smaller.wanted:
+                yield from solve(smaller, int(share * effort), bank if smaller.context is goal.context else None)
+        yield
+
+
+def _settled(goal: Goal, level: int) -> bool:
+    """Whether nothing useful is left to find. The whole task, which has a margin, goes on looking for rivals."""
+    return goal.limit < level or (not goal.margin and goal.convinced and not goal.solutions[0].wrong)
+
+
+def _enumerated(goal: Goal, effort: int) -> Generator[None, None, Bank]:
+    """Grow a bank on a sample of the rows. If a tree fits the sample and not the rest, begin again with more rows."""
+    setting, sample = goal.context.setting, _sample(goal)
+    begun, rebuilds = setting.work, 0
+    while True:
+        bank, failures = Bank(goal, sample, effort), list[int]()
+        started = setting.work
+        while not failures and not _settled(goal, bank.level) and bank.level < LEVELS:
+            if (spent := setting.work - started) >= effort * (1 + CHECKING_SHARE):
+                break
+            if spent >= effort:
+                bank.stop_storing()
+            wrong = [goal.offer(tree) for tree in bank.grow(min(SLICE, effort // 4), goal.limit)]
+            if wrong and not goal.solutions and rebuilds < MOST_REBUILDS and setting.work - begun < effort + SLICE // 2:
+                failures = [row for rows in zip(*wrong, strict=False) for row in rows if row not in sample]
+            yield
+        if not failures:
+            return bank
+        sample, rebuilds = [*list(dict.fromkeys(failures))[:MOST_COUNTEREXAMPLES], *sample], rebuilds + 1
+
+
+def _sample(goal: Goal) -> list[int]:
+    """Rows with varied results: short ones, since they are quick, but not only the shortest, since those say little."""
+    context, count = goal.context, len(goal.wanted)
+    sizes = [size + size_of(wanted) for size, wanted in zip(context.sizes, goal.wanted, strict=True)]
+    size = 12 if any(sizes) else 24
+    if goal.type == BOOL or goal.information < 3 * count:
+        size *= 2
+    shuffled = context.setting.random.permutation(count).tolist()
+    ranked = sorted(shuffled, key=lambda row: (sizes[row] < 3) + max(0, sizes[row] - 16) // 8)
+    repeats: dict[Any, int] = {}
+    order = {}
+    for row in ranked[: max(count // 2, 4 * size)] if any(sizes) and len(goal.counts) > size else ranked:
+        order[row] = repeats[frozen(goal.wanted[row])] = repeats.get(frozen(goal.wanted[row]), -1) + 1
+    return sorted(order, key=order.__getitem__)[:size]
