@@ -41,8 +41,8 @@ class Bank:
         types, items = self._types()
         setting = self.context.setting
         leaves = [*self._closed_leaves(types), *(leaf for item in items for leaf in self._loop_variables(item))]
-        rules = [(rule, None, []) for rule in grammar(types, items, setting.allowed, setting.bits is not None)]
-        everything: list[tuple[Rule, Tree | None, list[Any]]] = [*leaves, *rules]
+        rules = grammar(types, items, setting.allowed, setting.bits is not None)
+        everything: list[tuple[Rule, Tree | None, list[Any]]] = [*leaves, *((rule, None, []) for rule in rules)]
         # Loop bodies come first, since a level's loops use them. The wanted type comes last, since it can use the rest.
         order = sorted(dict.fromkeys(rule.gives for rule, _, _ in everything), key=self._priority)
         self._sorts = {sort: number for number, sort in enumerate(order)}
@@ -164,7 +164,7 @@ class Bank:
         ]
         if rule.name in COMMUTATIVE and isinstance(operands[0], Constant):
             operands.reverse()
-        return _loop(rule.name, operands, bound) if Op.MAP <= Op[rule.name.upper()] else call(rule.name, *operands)
+        return _loop(rule.name, operands, bound) if Op[rule.name.upper()] >= Op.MAP else call(rule.name, *operands)
 
     def _priority(self, sort: Sort) -> tuple[bool, bool]:
         return sort.item is None, sort.type == self._goal.type
@@ -174,8 +174,12 @@ class Bank:
         context = self.context
         given = {leaf.type for leaf in context.leaves if leaf not in context.categories}
         present = given | {self._goal.type}
-        present |= {each.item for each in present if each.item} | {each.item.item for each in present if each.depth > 1 and each.item and each.item.item}
-        texts = TEXT in present and (any(each.is_sequence for each in given) or len(self._goal.counts) * 3 > len(context))
+        present |= {each.item for each in present if each.item} | {
+            each.item.item for each in present if each.depth > 1 and each.item and each.item.item
+        }
+        texts = TEXT in present and (
+            any(each.is_sequence for each in given) or len(self._goal.counts) * 3 > len(context)
+        )
         few_numbers = context.depth == 0 and context.setting.bits is None and len(context.leaves) <= 2
         lists = texts or few_numbers or any(each.item for each in present)
         types, items = [INT, BOOL], []
@@ -212,13 +216,20 @@ class Bank:
             return [pool[int(share * len(pool))] for pool, share in zip(pools, random.random(len(pools)), strict=True)]
 
         yield Rule("loop_item", Sort(item, item), (), cost), None, drawn()
-        yield Rule("loop_index", Sort(INT, item), (), cost + INDEX_BITS), None, random.integers(0, 7, len(pools)).tolist()
+        yield (
+            Rule("loop_index", Sort(INT, item), (), cost + INDEX_BITS),
+            None,
+            random.integers(0, 7, len(pools)).tolist(),
+        )
         if item == INT:
             yield Rule("loop_other", Sort(INT, INT, True), (), cost), None, drawn()
 
     def _allocated(self, work: int) -> tuple[store.Store, int]:
         """The arrays, and where the free values begin. Pages that are never written cost nothing."""
-        rows, known = len(self.sample), [value for column in (self._wanted, *self._columns.values()) for value in column]
+        rows, known = (
+            len(self.sample),
+            [value for column in (self._wanted, *self._columns.values()) for value in column],
+        )
         ranges = [value for value in known if isinstance(value, int) and value < LONGEST_RANGE]
         longest = max(SHORTEST_LIMIT, *(2 * size_of(value) + 8 for value in known), *(value + 2 for value in ranges))
         longest = min(longest, LONGEST_LIMIT)
@@ -271,4 +282,6 @@ def _loop(name: str, operands: list[Tree], bound: dict[str, Variable]) -> Tree:
             return Comprehension((item, other), (source, *rest), body, None, position)
         case "fold":
             return Fold((item,), (source,), (State(other, rest[0], body),), other, position)
-    return Comprehension((item,), (source,), body, None, position, (State(other, constant(0), body),) if other in read else ())
+    return Comprehension(
+        (item,), (source,), body, None, position, (State(other, constant(0), body),) if other in read else ()
+    )

@@ -39,7 +39,9 @@ class Tests:
 
     def __init__(self, goal: Goal, trees: Sequence[Tree]) -> None:
         self.context = goal.context
-        self._sources: list[tuple[Tree, int]] = []  # a test and 0, or a feature and 1 for "at least" or -1 for "at most"
+        self._sources: list[
+            tuple[Tree, int]
+        ] = []  # a test and 0, or a feature and 1 for "at least" or -1 for "at most"
         masks, bits = [np.zeros((0, len(goal.wanted)), bool)], [np.zeros(0)]
         for tree in dict.fromkeys(trees):
             if None in (column := self.context.column(tree)):
@@ -107,7 +109,9 @@ def peel(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
     if goal.type == BOOL or len(goal.counts) < 2 or goal.steps.count("rest") > 2:
         return
     count = len(goal.wanted)
-    pieces = [piece for piece in _pieces(goal, bank, effort) if max(2, PEELED_SHARE * count) <= piece.right.sum() < count]
+    pieces = [
+        piece for piece in _pieces(goal, bank, effort) if max(2, PEELED_SHARE * count) <= piece.right.sum() < count
+    ]
     for piece, share in zip(pieces, (0.4, 0.15), strict=False):
         rows = np.flatnonzero(~piece.right).tolist()
         wanted = [goal.wanted[row] for row in rows]
@@ -139,7 +143,9 @@ def split(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
         for holds in (True, False):
             rows = [row for row, value in enumerate(context.column(test)) if value == holds]
             wanted = [goal.wanted[row] for row in rows]
-            side = goal.smaller("side", goal.type, wanted, context.bits_of(test) + 2 * BRANCH_BITS, context.restricted(rows))
+            side = goal.smaller(
+                "side", goal.type, wanted, context.bits_of(test) + 2 * BRANCH_BITS, context.restricted(rows)
+            )
             yield Subtask(side, 0.5 / len(tests) if holds else 0.4)
             if side.best is None or not (side.convinced or len(side.counts) == 1):
                 break
@@ -170,14 +176,17 @@ def _pieces(goal: Goal, bank: Bank, effort: int) -> list[Piece]:
     trees: list[Tree] = [constant(key, goal.type) for key, count in goal.counts.most_common(MOST_PIECES) if count > 1]
     if goal.type != BOOL:
         entries = bank.of_type(goal.type, min(effort // SCANNED_WORK, 200_000))
-        right = bank.keys(bank.matrix(entries), goal.type) == bank.keys(bank.words(bank.sampled(goal.wanted)), goal.type)
+        right = bank.keys(bank.matrix(entries), goal.type) == bank.keys(
+            bank.words(bank.sampled(goal.wanted)), goal.type
+        )
         goal.context.setting.work += len(entries) * SCANNED_WORK // 3
         often = np.flatnonzero(right.sum(axis=1) >= (1 if len(goal.wanted) < FEW_ROWS else 2))
         often = often[np.unique(_packed(right[often]), axis=0, return_index=True)[1]]
         gains = right[often].sum(axis=1) * goal.information / len(goal.wanted) - bank.cost(entries[often])
         best = [*np.sort(often)[: 2 * MOST_PIECES], *often[np.argsort(-gains, kind="stable")[: 2 * MOST_PIECES]]]
         trees += [tree for tree in map(bank.tree, entries[best]) if not isinstance(tree, Constant)]
-    pieces, left, found = [_piece(goal, tree) for tree in dict.fromkeys(trees)], np.ones(len(goal.wanted), bool), []
+    pieces, left = [_piece(goal, tree) for tree in dict.fromkeys(trees)], np.ones(len(goal.wanted), bool)
+    found: list[Piece] = []
     row_bits = goal.information / len(goal.wanted) + 2
     while pieces and left.any() and len(found) < MOST_PIECES:
         pieces.sort(key=lambda piece: piece.bits - row_bits * (piece.right & left).sum())
@@ -197,7 +206,9 @@ def _offer_table(goal: Goal, key: Tree) -> None:
     table = dict(pair for pair, _ in reversed(Counter(zip(keys, goal.keys, strict=True)).most_common()))
     if sum(table[each] != wanted for each, wanted in zip(keys, goal.keys, strict=True)) <= goal.allowed_wrong:
         ordered = sorted(table)
-        goal.offer(call("lookup", key, constant(ordered), constant([table[each] for each in ordered], list_of(goal.type))))
+        goal.offer(
+            call("lookup", key, constant(ordered), constant([table[each] for each in ordered], list_of(goal.type)))
+        )
 
 
 def _offer_lists(goal: Goal, pieces: list[Piece], tests: Tests) -> None:
@@ -216,13 +227,15 @@ def _decision_list(goal: Goal, pieces: list[Piece], last: int | None, tests: Tes
     while len(rules) <= MOST_RULES and bits < min(goal.limit, goal.information + 10 * BRANCH_BITS):
         final = max(pieces, key=lambda piece: (piece.right & left).sum()) if last is None else pieces[last]
         missed = int((left & possible & ~final.right).sum())
-        offered = [piece for piece in pieces if missed and (last is None or piece is not final) and (piece.right & left).any()]
+        offered = [
+            piece for piece in pieces if missed and (last is None or piece is not final) and (piece.right & left).any()
+        ]
         options = [(*_best_rule(goal, piece, left & possible, tests), piece) for piece in offered]
         profit, rule, piece = max(options, key=lambda option: option[0], default=(0.0, [], final))
         if not rule or (profit < 0 and missed <= goal.allowed_wrong and len(rules) > 0 and missed < 2):
             tree = final.tree
-            for test, then in reversed(rules):
-                tree = chosen(test, then, tree)
+            for condition, then in reversed(rules):
+                tree = chosen(condition, then, tree)
             return tree if rules and (left & final.right).sum() >= _fewest_rows(goal, final) else None
         trees, holds = [], left.copy()
         for at, test in enumerate(rule):
@@ -256,7 +269,11 @@ def _best_rule(goal: Goal, piece: Piece, rows: Rows, tests: Tests) -> tuple[floa
                 best = float(profits.max()), [*rule, int(profits.argmax())]
             # FOIL's gain, for the tests that leave wrong rows to exclude
             purity = np.log2((right + 1e-9) / (right + wrong + 1e-9) * held.sum() / (held & piece.right).sum())
-            promise = np.where((wrong > 0) & (row_bits * right - costs > best[0]) & (purity > 0), row_bits * right * purity - costs, -np.inf)
+            promise = np.where(
+                (wrong > 0) & (row_bits * right - costs > best[0]) & (purity > 0),
+                row_bits * right * purity - costs,
+                -np.inf,
+            )
             for _ in range(BEAM):
                 if promise[test := int(promise.argmax())] > -np.inf:
                     extended.append((promise[test], [*rule, test], held & tests.holds(test), costs[test]))

@@ -61,7 +61,9 @@ def _simplest(low: Fraction, high: Fraction, decimal: bool) -> Fraction:
     if not scale:
         return fraction
     scaled = round((low + high) / 2 * scale)
-    shorter = integer_bits(fraction.numerator) + integer_bits(fraction.denominator) < integer_bits(scaled) + integer_bits(scale)
+    shorter = integer_bits(fraction.numerator) + integer_bits(fraction.denominator) < integer_bits(
+        scaled
+    ) + integer_bits(scale)
     return fraction if shorter and not decimal else Fraction(scaled, scale)
 
 

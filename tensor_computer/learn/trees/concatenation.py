@@ -66,13 +66,13 @@ def _joined(goal: Goal, pieces: tuple[Tree, ...]) -> Tree:
 
 
 def _best_path(goal: Goal, wanted: list[Any], bank: Bank, step: int, effort: int) -> Path:
-    """A* from the start, or from the end if `step` is -1. Gives a whole path, or else the most promising part of one."""
+    """A* from the start, or from the end if `step` is -1. Gives a whole path, or else its most promising part."""
     lengths, count = tuple(map(len, wanted)), len(wanted)
     item_bits = max(ITEM_BITS, min(goal.information / max(1, sum(lengths)), 6.0) * min(count, 4))
     best = Path(item_bits * sum(lengths) / count, (0,) * count, 0.0, ())
     entries = bank.of_type(goal.type, effort // (8 * SCAN_WORK))
     places, words, found = bank.places(entries), bank.words(bank.sampled(wanted)), np.zeros(MOST_MATCHES, np.int64)
-    queue, seen, pushed = [(best.priority, 0, best)], set(), 0
+    queue, seen, pushed = [(best.priority, 0, best)], set[tuple[int, ...]](), 0
     while queue and len(seen) < MOST_VISITS and UNDEFINED not in words:
         if (path := heapq.heappop(queue)[2]).done in seen:
             continue
@@ -81,12 +81,18 @@ def _best_path(goal: Goal, wanted: list[Any], bank: Bank, step: int, effort: int
             return path
         best = min(best, path, key=lambda each: each.priority)
         done = np.array(bank.sampled(path.done), np.int64)
-        matches = entries[found[: scans.continuations(bank.store.cells, bank.store.values, places, words, done, step, found)]]
+        matches = entries[
+            found[: scans.continuations(bank.store.cells, bank.store.values, places, words, done, step, found)]
+        ]
         goal.context.setting.work += SCAN_WORK * len(entries) + 20_000
         sizes = bank.field(bank.matrix(matches), LENGTH)
-        distinct = np.unique(sizes @ bank.context.setting.random.integers(1, 1 << 40, sizes.shape[1]), return_index=True)[1]
+        distinct = np.unique(
+            sizes @ bank.context.setting.random.integers(1, 1 << 40, sizes.shape[1]), return_index=True
+        )[1]
         order = np.argsort(bank.cost(matches[distinct]) - item_bits * sizes[distinct].mean(axis=1), kind="stable")
-        rests = [value[at:] if step > 0 else value[: len(value) - at] for value, at in zip(wanted, path.done, strict=True)]
+        rests = [
+            value[at:] if step > 0 else value[: len(value) - at] for value, at in zip(wanted, path.done, strict=True)
+        ]
         for piece in [*map(bank.tree, matches[distinct[order[:MOST_FOLLOWED]]]), *_literals(goal, rests, step)]:
             if (further := _extended(goal, path, piece, rests, step)) is not None and further.bits < goal.limit:
                 priority = further.bits + item_bits * (sum(lengths) - sum(further.done)) / count

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 from tensor_computer.language.cost import literal_bits
@@ -47,7 +48,7 @@ def _tokens(value: Any) -> set[str]:
             tokens = TOKEN.findall(text)
             found.update(token for token in tokens if token.isalnum() or len(token) <= 3)
             found.update(letter for letter in text if not letter.isalnum())
-            found.update(a + b for a, b in zip(tokens, tokens[1:], strict=False) if len(a) == 1 and not a.isalnum())
+            found.update(a + b for a, b in pairwise(tokens) if len(a) == 1 and not a.isalnum())
     return found
 
 

@@ -62,7 +62,10 @@ def fit_entries(goal: Goal, bank: Bank, effort: int) -> None:
     usable = np.flatnonzero(small & (np.abs(x) > 1e4 * noise))
     usable = usable[np.argsort(y[usable] / x[usable], kind="stable")]
     steps = [np.abs(np.diff(np.arctan(each[usable] / x[usable]))) for each in (y, z, along)]
-    pairs = [entries[usable[at : at + 2]].tolist() for at in np.flatnonzero((steps[0] + steps[1] < 1e-9) & (steps[2] > 1e-5))[:200]]
+    pairs = [
+        entries[usable[at : at + 2]].tolist()
+        for at in np.flatnonzero((steps[0] + steps[1] < 1e-9) & (steps[2] > 1e-5))[:200]
+    ]
     groups += sorted(pairs, key=lambda pair: sum(map(bank.cost, pair)))[:MOST_PAIRS]
     for group in groups:
         _offer_span(goal, [*_factors(goal, [bank.tree(entry) for entry in group]), *leaves])
@@ -109,7 +112,11 @@ def _regress(goal: Goal, trees: Sequence[Tree], compared: Sequence[Tree], work: 
     if not (factors := _factors(goal, trees)):
         return
     features = [factor for factor in factors if not factor.is_test and factor.tree in compared]
-    factors += [Factor(negated(each.tree), 1 - each.values, each.bits + 1, True) for each in factors if each.is_test and each.tree]
+    factors += [
+        Factor(negated(each.tree), 1 - each.values, each.bits + 1, True)
+        for each in factors
+        if each.is_test and each.tree
+    ]
     regression = Regression(np.array(goal.wanted, float), factors, features, goal.allowed_wrong, goal.outlier_bits)
     fit = regression.fitted(work)
     goal.context.setting.work += regression.work
@@ -137,17 +144,26 @@ def _offer_terms(goal: Goal, terms: list[Term]) -> None:
     typed = sum((column_of(term, count) for term in terms if is_outlier(term)), np.zeros(count)) == 0
     numbers = [term for term in terms if not all(factor.is_test for factor in term)]
     tests = [term for term in terms if term not in numbers and not is_outlier(term)]
-    columns = [np.array([column_of(term, count)[typed] for term in part]).reshape(len(part), typed.sum()).T for part in (numbers, tests)]
+    columns = [
+        np.array([column_of(term, count)[typed] for term in part]).reshape(len(part), typed.sum()).T
+        for part in (numbers, tests)
+    ]
     if np.abs(columns[0]).max(initial=0) >= LARGEST:
         return
     goal.context.setting.work += 100_000 + 300 * count * len(terms)
     fits = list(exact_fits(columns[0], columns[1], np.array(goal.wanted, float)[typed]))
     for exact in fits:
-        goal.offer(_formula(goal, exact, list(zip(exact.slopes, numbers, strict=True)), list(zip(exact.amounts, tests, strict=True))))
+        goal.offer(
+            _formula(
+                goal, exact, list(zip(exact.slopes, numbers, strict=True)), list(zip(exact.amounts, tests, strict=True))
+            )
+        )
     gates = list(dict.fromkeys(factor for term in [*numbers, *tests] for factor in term if factor.is_test))
     if fits and gates:
         cases = np.unique(np.array([gate.values[typed] for gate in gates]).T, axis=0)
-        pieces = dict.fromkeys(_piece(goal, fits[0], numbers, tests, dict(zip(gates, case, strict=True))) for case in cases[:200])
+        pieces = dict.fromkeys(
+            _piece(goal, fits[0], numbers, tests, dict(zip(gates, case, strict=True))) for case in cases[:200]
+        )
         if len(pieces) <= MOST_PIECES:
             offer_branches(goal, list(pieces), [gate.tree for gate in gates if gate.tree is not None])
 
@@ -156,7 +172,11 @@ def _piece(goal: Goal, exact: Exact, numbers: list[Term], tests: list[Term], hol
     """The formula that is left where each test is known to hold or not."""
 
     def left(weights: list[int], terms: list[Term]) -> list[tuple[int, Term]]:
-        kept = [(weight, term) for weight, term in zip(weights, terms, strict=True) if all(holds.get(each, 1) for each in term)]
+        kept = [
+            (weight, term)
+            for weight, term in zip(weights, terms, strict=True)
+            if all(holds.get(each, 1) for each in term)
+        ]
         return [(weight, tuple(each for each in term if not each.is_test)) for weight, term in kept]
 
     return _formula(goal, exact, left(exact.slopes, numbers), left(exact.amounts, tests))

@@ -69,7 +69,9 @@ def _body_types(item: Type) -> set[Type]:
     return {INT, BOOL, TEXT, INTS, item}
 
 
-def _in_body(name: str, operands: tuple[Type, ...], result: Type, item: Type) -> Iterator[tuple[Sort, tuple[Sort, ...]]]:
+def _in_body(
+    name: str, operands: tuple[Type, ...], result: Type, item: Type
+) -> Iterator[tuple[Sort, tuple[Sort, ...]]]:
     """The ways in which an operation's operands can read a loop's variables, and so its result too."""
     if result not in _body_types(item):
         return
@@ -78,7 +80,9 @@ def _in_body(name: str, operands: tuple[Type, ...], result: Type, item: Type) ->
         if not any(reads) or (name in COMMUTATIVE and reads[0] < reads[1]):
             continue
         if all(each in _body_types(item) for each, read in zip(operands, reads, strict=True) if read):
-            takes = (Sort(each, item, read == 2) if read else Sort(each) for each, read in zip(operands, reads, strict=True))
+            takes = (
+                Sort(each, item, read == 2) if read else Sort(each) for each, read in zip(operands, reads, strict=True)
+            )
             yield Sort(result, item, max(reads) == 2), tuple(takes)
 
 
@@ -93,4 +97,6 @@ def _loops(item: Type, types: tuple[Type, ...], wrapping: bool) -> Iterator[Rule
         yield Rule("zip", Sort(list_of(BOOL)), (Sort(BOOL, INT, True), source, source), cost + part - 1)
         yield Rule("scan", source, (Sort(INT, INT, True), source), cost + part)
         yield Rule("scan", source, (Sort(INT, INT), source), cost + 2 * part)
-        yield Rule("fold", Sort(INT), (Sort(INT, INT, True), source, Sort(INT)), round(node_bits("int", wrapping)["fold"]))
+        yield Rule(
+            "fold", Sort(INT), (Sort(INT, INT, True), source, Sort(INT)), round(node_bits("int", wrapping)["fold"])
+        )

@@ -57,7 +57,9 @@ def _of_integers(goal: Goal) -> Iterator[Inverse]:
 
 def _common_step(goal: Goal, values: list[int]) -> int:
     """The largest number that divides the differences between the wanted values, but for those of mistyped rows."""
-    steps = {math.gcd(*(value - values[at] for value in values[at : at + 8])) for at in range(0, min(40, len(values)), 8)}
+    steps = {
+        math.gcd(*(value - values[at] for value in values[at : at + 8])) for at in range(0, min(40, len(values)), 8)
+    }
     for step in sorted({*steps, math.gcd(*(value - values[0] for value in values))} - {0}, reverse=True):
         if len(goal.wanted) - Counter(value % step for value in goal.wanted).most_common(1)[0][1] <= goal.allowed_wrong:
             return step
@@ -74,10 +76,12 @@ def _of_text(goal: Goal) -> Iterator[Inverse]:
         return
     if goal.context.depth > 1 or len(goal.counts) * 4 < len(wanted):
         return
-    marks = Counter(mark for text in wanted for mark in dict.fromkeys(re.findall(r"[^\w]", text) + re.findall(r"[^\w] ", text)))
+    marks = Counter(
+        mark for text in wanted for mark in dict.fromkeys(re.findall(r"[^\w]", text) + re.findall(r"[^\w] ", text))
+    )
     for (mark, count), share in zip(marks.most_common(MOST_SEPARATORS), (0.4, 0.2, 0.1), strict=False):
         if count * 3 >= len(wanted):
-            parts = [text.split(mark) if text else [] for text in wanted]
+            parts: list[Any] = [text.split(mark) if text else [] for text in wanted]
             yield Inverse("join", list_of(TEXT), parts, partial(call, "join", mark), share)
     yield Inverse("characters", list_of(TEXT), [*map(list, wanted)], partial(call, "join", ""), 0.3)
 
@@ -119,7 +123,9 @@ def locate(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
     if goal.type.is_sequence:
         for source, share in zip(_containing(goal, bank, goal.type, _start_of), (0.3, 0.1), strict=False):
             yield from _sliced(goal, source, share)
-    holders = _containing(goal, bank, list_of(goal.type), lambda items, item: items.index(item) if item in items else -1)
+    holders = _containing(
+        goal, bank, list_of(goal.type), lambda items, item: items.index(item) if item in items else -1
+    )
     for source, share in zip(holders, (0.25, 0.12, 0.06), strict=False):
         pairs = list(zip(goal.context.column(source), goal.wanted, strict=True))
         rows = [row for row, (items, item) in enumerate(pairs) if items.count(item) == 1]

@@ -39,9 +39,13 @@ class Loop:
         context = goal.context
         self.items = tuple(context.fresh(f"item{at}_", item_of(source.type)) for at, source in enumerate(sources))
         self.index = context.fresh("index", INT)
-        self.turns = [(row, at) for row, values in enumerate(results) for at, value in enumerate(values) if value is not None]
+        self.turns = [
+            (row, at) for row, values in enumerate(results) for at, value in enumerate(values) if value is not None
+        ]
         if len(self.turns) > 4 * MOST_ITEMS:
-            self.turns = [self.turns[at] for at in context.setting.random.permutation(len(self.turns))[: 4 * MOST_ITEMS]]
+            self.turns = [
+                self.turns[at] for at in context.setting.random.permutation(len(self.turns))[: 4 * MOST_ITEMS]
+            ]
         self._lists = dict(zip(self.items, map(context.column, sources), strict=True))
 
     def body(self, step: str, *, outer: bool, states: Sequence["Delay"] = (), first: bool | None = None) -> Goal | None:
@@ -54,17 +58,23 @@ class Loop:
         turns = [(row, at) for row, at in self.turns if first is None or (at == 0) == first]
         leaves: dict[Tree, float] = {item: at * 0.5 for at, item in enumerate(self.items)}
         leaves |= {each.variable: DELAY_BITS * (each.turns - 1) for each in states}
-        leaves |= {leaf: bits + (OUTER_BITS if leaf.type.is_sequence else 0.5) for leaf, bits in context.leaves.items() if outer or not leaf.type.is_sequence}
+        leaves |= {
+            leaf: bits + (OUTER_BITS if leaf.type.is_sequence else 0.5)
+            for leaf, bits in context.leaves.items()
+            if outer or not leaf.type.is_sequence
+        }
         variables = {item: [lists[row][at] for row, at in turns] for item, lists in self._lists.items()}
         for each in states:
-            lists, blank = self._lists.get(each.origin, self.results), EMPTY[each.variable.type.kind]
+            lists, blank = self._lists[each.origin] if each.origin else self.results, EMPTY[each.variable.type.kind]
             variables[each.variable] = [lists[row][at - each.turns] if at >= each.turns else blank for row, at in turns]
         if outer:
             variables[self.index], leaves[self.index] = [at for _, at in turns], INDEX_BITS
             leaves[call("take", self.sources[0], call("add", self.index, 1))] = OUTER_BITS
             leaves[call("take", self.sources[0], self.index)] = OUTER_BITS
         read = set().union(*map(free_variables, leaves))
-        variables |= {each: [values[row] for row, _ in turns] for each, values in context.variables.items() if each in read}
+        variables |= {
+            each: [values[row] for row, _ in turns] for each, values in context.variables.items() if each in read
+        }
         context.setting.work += 40 * len(turns) * len(variables)
         if (kept := self._distinct(variables, turns)) is None:
             return None
@@ -84,7 +94,11 @@ class Loop:
         if not seen or conflicts > self.goal.tolerance * len(turns) / 8:
             return None
         kept = list(seen.values())
-        return kept if len(kept) <= MOST_ITEMS else self.goal.context.setting.random.permutation(kept)[:MOST_ITEMS].tolist()
+        return (
+            kept
+            if len(kept) <= MOST_ITEMS
+            else self.goal.context.setting.random.permutation(kept)[:MOST_ITEMS].tolist()
+        )
 
     def delays(self, *, of_results: bool) -> list["Delay"]:
         """The earlier items, and perhaps results, that the body could read."""
@@ -96,15 +110,21 @@ class Loop:
                 found.append(Delay(variable, origin, turns))
         return found
 
-    def built(self, element: Tree, test: Tree | None = None, states: Sequence["Delay"] = (), start: Tree | None = None) -> Tree:
+    def built(
+        self, element: Tree, test: Tree | None = None, states: Sequence["Delay"] = (), start: Tree | None = None
+    ) -> Tree:
         """The loop, without the variables that its body does not read."""
         read = free_variables(element) | (set() if test is None else free_variables(test))
         carried = []
         for at, each in enumerate(states):
-            if any(later.variable in read and later.origin == each.origin and later.turns >= each.turns for later in states):
+            if any(
+                later.variable in read and later.origin == each.origin and later.turns >= each.turns for later in states
+            ):
                 update = states[at - 1].variable if each.turns > 1 else each.origin or element
                 blank = constant(EMPTY[each.variable.type.kind], each.variable.type)
-                carried.append(State(each.variable, start if start is not None and each.origin is None else blank, update))
+                carried.append(
+                    State(each.variable, start if start is not None and each.origin is None else blank, update)
+                )
         read |= {state.update for state in carried if isinstance(state.update, Variable)}
         used = [at for at, item in enumerate(self.items) if item in read] or [0]
         items, sources = tuple(self.items[at] for at in used), tuple(self.sources[at] for at in used)
@@ -127,7 +147,12 @@ def map_items(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
     given = [source for source in _given_lists(goal.context) if _fits(goal, source, lengths, exactly=False)]
     matching = _as_long(goal, bank, lengths)
     whole = [source for source in given if source in matching]
-    if given and not whole and [min(sizes) for sizes in zip(*(map(len, goal.context.column(each)) for each in given), strict=True)] == lengths:
+    if (
+        given
+        and not whole
+        and [min(sizes) for sizes in zip(*(map(len, goal.context.column(each)) for each in given), strict=True)]
+        == lengths
+    ):
         whole = given  # a zip, which ends with its shortest list
     groups = [whole] if whole else []
     groups += [[source] for source in matching if source not in whole]
@@ -135,7 +160,7 @@ def map_items(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
         count = goal.smaller("length", INT, lengths, LOOP_BITS + 4)
         yield Subtask(count, 0.2)
         if count.best is not None and not count.solutions[0].wrong:
-            counted = [call("take", source, count.best) for source in given]
+            counted: list[Tree] = [call("take", source, count.best) for source in given]
             groups.insert(min(1, len(groups)), counted or [call("range", 0, count.best)])
     kind = goal.type.item
     for rank, sources in enumerate(groups[:MOST_SOURCES]):
@@ -187,14 +212,20 @@ def filter_items(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
         return
     found = 0
     for source in dict.fromkeys([*_given_lists(goal.context), *bank.cheapest(goal.type, 16)]):
-        if source.type != goal.type or found == 2 or (isinstance(source, Call) and source.operation in ("concatenate", "repeat")):
+        if (
+            source.type != goal.type
+            or found == 2
+            or (isinstance(source, Call) and source.operation in ("concatenate", "repeat"))
+        ):
             continue
         kept = [_kept(items, wanted) for items, wanted in zip(goal.context.column(source), goal.wanted, strict=True)]
         if kept.count(None) > goal.allowed_wrong or not any(False in (row or []) for row in kept):
             continue
         found += 1
         lengths = [len(items or []) for items in goal.context.column(source)]
-        others = [each for each in _given_lists(goal.context) if each != source and _fits(goal, each, lengths, exactly=True)]
+        others = [
+            each for each in _given_lists(goal.context) if each != source and _fits(goal, each, lengths, exactly=True)
+        ]
         loop = Loop(goal, [source, *others], [row or [] for row in kept], BOOL)
         for outer, states in ((False, []), (True, [each for each in loop.delays(of_results=False) if each.turns == 1])):
             if (test := loop.body("kept", outer=outer, states=states)) is not None:
@@ -234,7 +265,9 @@ def _given_lists(context: Context) -> list[Tree]:
 
 def _fits(goal: Goal, source: Tree, lengths: list[int], *, exactly: bool) -> bool:
     pairs = zip(goal.context.column(source), lengths, strict=True)
-    return all(items is not None and (len(items) == length if exactly else len(items) >= length) for items, length in pairs)
+    return all(
+        items is not None and (len(items) == length if exactly else len(items) >= length) for items, length in pairs
+    )
 
 
 def _as_long(goal: Goal, bank: Bank, lengths: list[int]) -> list[Tree]:
@@ -244,7 +277,15 @@ def _as_long(goal: Goal, bank: Bank, lengths: list[int]) -> list[Tree]:
         entries = bank.of_type(kind, SCANNED)
         first = bank.field(bank.store.values[bank.places(entries)], LENGTH) == lengths[bank.sample[0]]
         entries = entries[first]
-        found += entries[(bank.field(bank.matrix(entries), LENGTH) == np.array(bank.sampled(lengths))).all(axis=1)][:40].tolist()
+        found += entries[(bank.field(bank.matrix(entries), LENGTH) == np.array(bank.sampled(lengths))).all(axis=1)][
+            :40
+        ].tolist()
     trees = (bank.tree(entry) for entry in sorted(found))
-    sources = [tree for tree in trees if not (isinstance(tree, Constant) or (isinstance(tree, Comprehension) and tree.test is None))]
-    return [source for source in sources[: 2 * MOST_SOURCES] if _fits(goal, source, lengths, exactly=True)][:MOST_SOURCES + 1]
+    sources: list[Tree] = [
+        tree
+        for tree in trees
+        if not (isinstance(tree, Constant) or (isinstance(tree, Comprehension) and tree.test is None))
+    ]
+    return [source for source in sources[: 2 * MOST_SOURCES] if _fits(goal, source, lengths, exactly=True)][
+        : MOST_SOURCES + 1
+    ]

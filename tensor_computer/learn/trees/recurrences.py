@@ -38,7 +38,11 @@ def select(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
     if (table := _consecutive(goal)) is None:
         return
     n, first, terms = table
-    if sorted(set(terms)) != terms or not len(terms) < terms[-1] - terms[0] or terms[FEWEST_TERMS - 1] - terms[0] > MOST_TESTED:
+    if (
+        sorted(set(terms)) != terms
+        or not len(terms) < terms[-1] - terms[0]
+        or terms[FEWEST_TERMS - 1] - terms[0] > MOST_TESTED
+    ):
         return
     outer, members = goal.context, set(terms)
     number, left = outer.fresh("number", INT), outer.fresh("left", INT)
@@ -58,7 +62,7 @@ def _consecutive(goal: Goal) -> tuple[Tree, int, list[Any]] | None:
     variables: list[Variable] = list(goal.context.variables)
     if goal.type != INT or goal.context.depth or [each.type for each in variables] != [INT]:
         return None
-    table, terms = dict(zip(goal.context.column(variables[0]), goal.wanted, strict=True)), []
+    table, terms = dict(zip(goal.context.column(variables[0]), goal.wanted, strict=True)), list[Any]()
     first = min(table)
     while first + len(terms) in table:
         terms.append(table[first + len(terms)])

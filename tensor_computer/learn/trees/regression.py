@@ -157,7 +157,9 @@ class Regression:
         full = np.array([sum(not factor.is_test for factor in term) >= MOST_NUMBERS for term in parents])
         usable = (outside > INDEPENDENT * squares) & ~(full[:, None] & self._is_number)
         gains = ((columns * fit.residual) @ self._matrix.T) ** 2 / np.where(usable, outside, np.inf)
-        profits = np.where(usable, self._saved(fit.error, fit.error - gains) - bits[:, None] - self._factor_bits, -np.inf)
+        profits = np.where(
+            usable, self._saved(fit.error, fit.error - gains) - bits[:, None] - self._factor_bits, -np.inf
+        )
         parent, factor = np.unravel_index(profits.argmax(), profits.shape)
         return float(profits.max()), [(*parents[parent], self.factors[factor])]
 

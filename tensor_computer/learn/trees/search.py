@@ -53,7 +53,7 @@ PLANS = (Plan(False, 1_500_000, 5, 1_000_000_000), Plan(True, 700_000, 3, 600_00
 
 
 class TreeSearch:
-    """`operations` names those of `OPERATIONS` and the loops that may be used, and `disabled` the strategies that may not."""
+    """`operations` names the operations and loops that may be used, and `disabled` the strategies that may not."""
 
     def __init__(
         self,
@@ -108,7 +108,10 @@ class TreeSearch:
         if self._candidates is None:
             ranked = [sorted(found.values(), key=lambda each: each.score) for found in self._found]
             best = [solutions[0] for solutions in ranked]
-            choices = [best, *([*best[:at], rival, *best[at + 1 :]] for at, each in enumerate(ranked) for rival in each[1:])]
+            choices = [
+                best,
+                *([*best[:at], rival, *best[at + 1 :]] for at, each in enumerate(ranked) for rival in each[1:]),
+            ]
             choices.sort(key=lambda parts: sum(part.score for part in parts))
             self._candidates = [_candidate(parts) for parts in choices]
         return self._candidates
@@ -197,7 +200,9 @@ class _Thread:
             results = range(len(self.search.schema.results))
             self.goals = [self.search.goal(at, self._setting, splitting=self.plan.splitting) for at in results]
             self.adopt()
-            self._steps = (step for goal in self.goals for step in solve(goal, self.effort, splitting=self.plan.splitting))
+            self._steps = (
+                step for goal in self.goals for step in solve(goal, self.effort, splitting=self.plan.splitting)
+            )
         until, best = self.work + work, [goal.best for goal in self.goals]
         for _ in self._steps:
             if self.work >= until or best != [goal.best for goal in self.goals]:
@@ -223,7 +228,9 @@ def _candidate(parts: Sequence[Solution]) -> Candidate:
 
 def _leaves(schema: Schema) -> dict[Tree, float]:
     """The arguments, the tests for each label of a category, and the parts of dates and the days between them."""
-    named = [(each, column) for each, column in zip(parameters(schema), schema.arguments, strict=True) if not column.depth]
+    named = [
+        (each, column) for each, column in zip(parameters(schema), schema.arguments, strict=True) if not column.depth
+    ]
     leaves: dict[Tree, float] = dict.fromkeys(parameters(schema), 0.0)
     for variable, column in named:
         if column.kind == "category" and len(column.labels) <= MOST_LABELS:

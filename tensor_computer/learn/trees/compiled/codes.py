@@ -1,7 +1,7 @@
 """Numbers for the operations that kernels run, in groups that each have a function of their own."""
 
 from enum import IntEnum
-from typing import Any
+from typing import Any, cast
 
 ARITHMETIC = """add subtract multiply divide modulo divide_up negate abs min max power gcd isqrt factorial binomial
 is_prime bit_and bit_or bit_xor bit_not shift_left shift_right bit_count bit_length less at_most not indicator"""
@@ -15,5 +15,5 @@ to_integer code"""
 LOOPS = "map filter zip scan fold"
 LEAVES = "given loop_item loop_other loop_index"  # a value known for each row; then the variables of a loop's body
 
-PRIMITIVES = " ".join([ARITHMETIC, CHOICES, MAKING, SEQUENCES, TEXT]).split()
-Op: Any = IntEnum("Op", f"{' '.join(PRIMITIVES)} {LOOPS} {LEAVES}".upper())  # type: ignore[misc]
+PRIMITIVES = f"{ARITHMETIC} {CHOICES} {MAKING} {SEQUENCES} {TEXT}".split()
+Op = cast(Any, IntEnum)("Op", f"{' '.join(PRIMITIVES)} {LOOPS} {LEAVES}".upper())

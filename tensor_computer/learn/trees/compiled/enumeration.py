@@ -43,9 +43,9 @@ def enumerate_bank(
     before = cursor[HITS]
     while cursor[LEVEL] <= last_level:
         while cursor[AT_RULE] < len(store.rules):
-            if cursor[STORING] or store.rules[cursor[AT_RULE], GIVES] == kind:
-                if not _blocks(store, cursor, steps, hits, kind, wanted, work):
-                    return
+            useful = cursor[STORING] != 0 or store.rules[cursor[AT_RULE], GIVES] == kind
+            if useful and not _blocks(store, cursor, steps, hits, kind, wanted, work):
+                return
             cursor[AT_RULE], cursor[FIRST_COST], cursor[SECOND_COST] = cursor[AT_RULE] + 1, 0, 0
         cursor[LEVEL], cursor[AT_RULE] = cursor[LEVEL] + 1, 0
         if cursor[HITS] > before:

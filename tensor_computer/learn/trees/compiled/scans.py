@@ -130,7 +130,9 @@ def separators(values: Words, places: Words, wanted: Words, found: Words) -> int
 
 
 @kernel
-def continuations(cells: Words, values: Words, places: Words, wanted: Words, done: Words, step: int, found: Words) -> int:
+def continuations(
+    cells: Words, values: Words, places: Words, wanted: Words, done: Words, step: int, found: Words
+) -> int:
     """Entries that go on with each wanted sequence after `done` items, from its start or, if `step` is -1, its end."""
     count = 0
     for at in range(len(places)):

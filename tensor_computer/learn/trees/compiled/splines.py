@@ -23,7 +23,16 @@ def best_thresholds(
     """
     for parent in range(len(parents)):
         for feature in range(len(features)):
-            _scan(basis, residual, parents[parent], features[feature], orders[feature], sums, gains[parent, feature], counts[parent, feature])
+            _scan(
+                basis,
+                residual,
+                parents[parent],
+                features[feature],
+                orders[feature],
+                sums,
+                gains[parent, feature],
+                counts[parent, feature],
+            )
 
 
 @inlined
