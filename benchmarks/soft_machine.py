@@ -10,7 +10,7 @@ from benchmarks.timing import best_seconds, print_table
 from tensor_computer.isa.assembler import assemble
 from tensor_computer.isa.devices import DISK_SECTORS
 from tensor_computer.isa.program import Program
-from tensor_computer.learn.gradient.selectors import menu_for
+from tensor_computer.learn.gradient.selectors import choices_for
 from tensor_computer.soft.code import Selectors, encode
 from tensor_computer.soft.devices.device import Device
 from tensor_computer.soft.devices.disk import Disk
@@ -57,9 +57,9 @@ def step_seconds(
 
 def statements_per_second(vocabulary: Vocabulary, arguments: Sequence[object], sweeps: int, compiled: bool) -> float:
     """Soft statements executed, forward and backward, at the learner's default sizes."""
-    menu = menu_for(vocabulary, temporaries=2, loops=sweeps > 1, start=None)
-    machine = RowMachine(menu, [arguments] * CASES, slots=SLOTS, sweeps=sweeps, width=8, compiled=compiled)
-    logits = [torch.randn(ROWS, SLOTS, len(choices), requires_grad=True) for choices in menu.choices]
+    choices = choices_for(vocabulary, temporaries=2, loops=sweeps > 1, start=None)
+    machine = RowMachine(choices, [arguments] * CASES, slots=SLOTS, sweeps=sweeps, width=8, compiled=compiled)
+    logits = [torch.randn(ROWS, SLOTS, len(values), requires_grad=True) for values in choices.fields]
     seconds = timed(
         lambda: machine([each.softmax(-1) for each in logits]).result.sum().backward(), repeats=1 + 4 * compiled
     )

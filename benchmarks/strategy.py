@@ -23,8 +23,8 @@ from tensor_computer.learn.paper.beam import Beam
 from tensor_computer.learn.paper.rewards.shaping import Shaping
 from tensor_computer.learn.problem import Problem
 from tensor_computer.learn.stage import Stage
-from tensor_computer.learn.start import neighbours
 from tensor_computer.learn.state import StageState
+from tensor_computer.statements.editing import neighbours
 from tensor_computer.statements.sketch import read_sketch
 from tensor_computer.tasks.classical import bubble_sort
 from train_harness.run import Run

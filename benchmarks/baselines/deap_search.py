@@ -14,7 +14,7 @@ from typing import Any
 
 from deap import algorithms, base, gp, tools
 
-from tensor_computer.learn.mcmc.weights import CONSTANTS
+from tensor_computer.learn.mcmc.prior import PRIOR
 from tensor_computer.learn.problem import Problem
 from tensor_computer.tasks.task import Case
 
@@ -66,7 +66,7 @@ def primitives(problem: Problem) -> Any:
     variables += ["r", "x", "y"]
     leaves = [*variables, "i", *["n", "(v[i] if i < n else 0)"] * arrays]
     for kind, texts in (
-        (Value, [*leaves, *leaves, *map(str, dict.fromkeys((*vocabulary.constants, *CONSTANTS)))]),
+        (Value, [*leaves, *leaves, *map(str, dict.fromkeys((*vocabulary.constants, *PRIOR.constants)))]),
         (Variable, variables),
         (Test, leaves),
         (Block, ["pass"]),

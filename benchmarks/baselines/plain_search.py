@@ -18,7 +18,7 @@ from tensor_computer.isa.memory_map import SEGMENT, lay_out
 from tensor_computer.isa.opcodes import Op
 from tensor_computer.isa.semantics import WORD_BYTES
 from tensor_computer.learn.mcmc.drawing import below
-from tensor_computer.learn.mcmc.weights import CONSTANTS
+from tensor_computer.learn.mcmc.prior import PRIOR
 from tensor_computer.learn.problem import Problem
 from tensor_computer.statements.lowering import Output, Templates, lower, output_for, templates_of
 from tensor_computer.statements.vocabulary import EMPTY, FIELDS, KIND, TARGET, VARIABLE, Row
@@ -123,7 +123,7 @@ def solve(problem: Problem, seed: int, seconds: float) -> bool:
     vocabulary, random, deadline = problem.vocabulary, np.random.default_rng(seed), time.process_time() + seconds
     families = np.array([form.family for form in vocabulary.forms])
     kinds = np.concatenate([np.resize(np.flatnonzero(families == family), 100) for family in [*set(families), 0, 0]])
-    constants = [*dict.fromkeys((*vocabulary.constants, *CONSTANTS))]
+    constants = [*dict.fromkeys((*vocabulary.constants, *PRIOR.constants))]
     operands = [*np.resize(vocabulary.readable, 2 * len(constants)), *constants]
     choices = Choices(kinds, np.array(vocabulary.writable), np.array(operands))
     templates, output = templates_of(vocabulary), output_for(vocabulary, SLOTS)

@@ -22,7 +22,7 @@ from tensor_computer.statements.library import Subroutine, with_callees
 from tensor_computer.statements.loading import load_callees, load_library
 from tensor_computer.statements.routine import Routine
 from tensor_computer.statements.sketch import read_sketch
-from tensor_computer.statements.vocabulary import KIND, Row, Vocabulary
+from tensor_computer.statements.vocabulary import Row, Vocabulary
 from tensor_computer.tasks.task import Task
 from train_harness.compiling import timing_compilation
 from train_harness.errors import UserError
@@ -66,6 +66,8 @@ class Learner:
     def __post_init__(self) -> None:
         if not any((self.gradients, self.search, self.rl, self.imitation, self.methods, self.refiner and self.start)):
             raise UserError("Gradients, search, PPO and imitation are all switched off, so nothing could be learned.")
+        if not (isinstance(self.methods, list | tuple) and all(map(callable, self.methods))):
+            raise UserError(f"methods={self.methods}: give a list of classes, as docs/architecture.md shows.")
         if self.optimize not in ("length", "steps"):
             raise UserError(f"optimize={self.optimize}: choose length or steps.")
         if (evolution := self.population) and self.gradients:
@@ -177,12 +179,8 @@ def callable_stages(tasks: Sequence[Task], calls: Calls) -> list[Sequence[str]]:
 
 def _row_in(vocabulary: Vocabulary, routine: Routine) -> Row | None:
     """A routine's row in another vocabulary of the same signature, if that has its statements."""
-    names = [routine.vocabulary.forms[kind].name for kind in routine.row[:, KIND]]
-    if not {*names} <= {*vocabulary.kinds}:
-        return None
-    row = routine.row.copy()
-    row[:, KIND] = [vocabulary.kinds[name] for name in names]
-    return row
+    statements = routine.named_statements
+    return vocabulary.row(*statements) if all(name in vocabulary.kinds for name, *_ in statements) else None
 
 
 def _keep(run: Run, shared: SharedLibrary | None, routine: Routine, given: Sequence[Subroutine]) -> None:

@@ -13,8 +13,8 @@ from tensor_computer.learn.mcmc.method import cases_of
 from tensor_computer.learn.mcmc.scoring import WRONG_CASE
 from tensor_computer.learn.mcmc.walk import FIT
 from tensor_computer.learn.problem import Problem
+from tensor_computer.statements.editing import deletions
 from tensor_computer.statements.forms import Family
-from tensor_computer.statements.pseudocode import nested
 from tensor_computer.statements.routine import Routine
 from tensor_computer.statements.vocabulary import (
     FIRST_OPERAND,
@@ -122,19 +122,7 @@ def _plainer(vocabulary: Vocabulary, row: Row) -> Iterator[Row]:
 def _reductions(problem: Problem, routine: Routine) -> Iterator[Routine]:
     """The routine spelt more plainly, or without its mask, a statement, a block, or a block's opening and end."""
     masked, row = routine.mask is not None, routine.row
-    depths = [depth for _, depth in nested(problem.vocabulary, row)]
-    families = [problem.vocabulary.forms[kind].family for kind in row[:, KIND]]
     if masked:
         yield problem.routine(row, masked=False)
     yield from (problem.routine(plain, masked) for plain in _plainer(problem.vocabulary, row))
-    if None in depths:
-        yield problem.routine(row[[depth is not None for depth in depths]], masked)
-    for slot, family in enumerate(families):
-        gone = [[slot]] * (family >= Family.COMPUTE)
-        if Family.ELSE <= family <= Family.WHILE:
-            later = range(slot + 1, len(row))
-            end = next((k for k in later if depths[k] == depths[slot] and families[k] == Family.END), len(row))
-            whole = [*range(slot, end)]
-            gone = [whole] if family == Family.ELSE else [[*whole, end], [slot, end]]
-        for slots in gone:
-            yield problem.routine(row[~np.isin(np.arange(len(row)), slots)], masked)
+    yield from (problem.routine(smaller, masked) for smaller in deletions(problem.vocabulary, row))

@@ -72,14 +72,15 @@ class CombinedSearch(StageMethod):
         return own | self._mcmc.state_dict() | (self._enumeration.state_dict() if self._enumeration else {})
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        """Go on from a checkpoint, once the problem has. Replaying enumeration is not charged to the budget."""
-        run, started = self.state.run, time.monotonic()
+        """Go on from a checkpoint, once the problem has."""
+        run = self.state.run
         self.rounds, self._known, self._extra_rounds = state["rounds"], state.get("known"), state.get("lingering")
         self._mcmc.load_state_dict(state)
         if self._enumeration and "told" in state:
             run.progress.show(f"{self.state.record.task}: replaying enumeration")
             self._enumeration.load_state_dict(state)
-        run.extend(time.monotonic() - started)
+            if run.stopping and not run.interrupted:
+                run.progress.say("The budget ended while enumeration was replayed. Resume with more budget.seconds.")
 
     @cached_property
     def _mcmc(self) -> MCMC:
@@ -91,7 +92,7 @@ class CombinedSearch(StageMethod):
     def _enumeration(self) -> ReplayedEnumeration | None:
         if self.state.holes or not self.settings.enumeration:
             return None
-        return ReplayedEnumeration(self.state.problem, interrupted=lambda: self.state.run.interrupted)
+        return ReplayedEnumeration(self.state.problem, stopping=lambda: self.state.run.stopping)
 
     @property
     def _tried(self) -> int:

@@ -1,7 +1,7 @@
 """What the methods of one stage share: the problem, the programs that they hand on, and the record of their work."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Any, TypeAlias
@@ -14,6 +14,8 @@ from tensor_computer.statements.routine import Routine
 from tensor_computer.statements.vocabulary import Row
 from tensor_computer.tasks.task import Task
 from train_harness.run import Run
+
+CHECK_WORK = 50_000  # to lower one program and run it on the sample
 
 
 @dataclass
@@ -111,7 +113,7 @@ class StageState:
 class StageMethod(Method[Row]):
     """A method that works on a stage's problem. A subclass writes `steps`, and this does the pausing and saving."""
 
-    name = ""
+    name = "method"  # of its phase in `result.json`
     finder = "search"  # what `found_by` calls it
     trains = False  # through the harness's loop, from random parameters, so that another pass may do better
     exceptions: Sequence[str] = ()  # the help that it gives besides inputs and outputs
@@ -125,6 +127,17 @@ class StageMethod(Method[Row]):
     def steps(self) -> Iterator[int]:
         """Offer programs to `state.problem`, and yield the work of each step. End soon after `state.run.stopping`."""
         raise NotImplementedError
+
+    def try_each(self, rows: Iterable[Row], phase: str | None = None) -> Iterator[int]:
+        """Steps that offer programs to the problem until one is a solution, recorded under `phase` or its name."""
+        state = self.state
+        with state.phase(phase or self.name) as record:
+            for row in rows:
+                state.count(record, 1)
+                state.problem.consider([row])
+                if state.problem.solved or state.run.stopping:
+                    break
+                yield CHECK_WORK
 
     @property
     def finished(self) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +15,28 @@ FIRST_RUN = 32  # cases; each later run is four times as long, so a wrong progra
 PATIENCE = 1 << 25  # steps, about a tenth of a second, that an endless program may waste
 
 
+class Outputs(NamedTuple):
+    """What cases ask for, as a table: the result, and then each array with as many cells as its longest case has."""
+
+    words: NDArray[np.int64]  # (cases, 1 + cells)
+    present: NDArray[np.bool_]  # which of those a case has
+    arrays: list[slice]  # the columns of each
+
+    @classmethod
+    def of(cls, cases: Sequence[Case]) -> "Outputs":
+        """Of at least one case."""
+        longest = np.max([[*map(len, case.inputs)] for case in cases], axis=0).astype(int)
+        starts = np.cumsum([1, *longest]).tolist()
+        words, present = np.zeros((len(cases), starts[-1]), np.int64), np.zeros((len(cases), starts[-1]), bool)
+        for number, case in enumerate(cases):
+            words[number, 0], present[number, 0] = case.result or 0, case.result is not None
+            for start, array in zip(starts, case.arrays, strict=False):
+                words[number, start : start + len(array)], present[number, start : start + len(array)] = array, True
+        return cls(words, present, [*map(slice, starts[:-1], starts[1:])])
+
+
 class Suite:
-    """A list of cases, to try many programs on."""
+    """A test suite: cases to try many programs on."""
 
     def __init__(self, cases: Sequence[Case], step_budget: Callable[[Case], int]) -> None:
         self.cases = list(cases)

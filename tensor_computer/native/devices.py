@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Iterator
 
+from tensor_computer.isa import dataflow
 from tensor_computer.isa.calling import CALLEE_SAVED
 from tensor_computer.isa.device_names import GPU, PORTS, device_at
 from tensor_computer.isa.opcodes import ABSENT, IMMEDIATE, LOADS, REGISTERS, STORES, WRITES_D, Op
 from tensor_computer.isa.semantics import unsigned
-from tensor_computer.native.flow import spread
 from tensor_computer.native.routines import CallKind, Node, Plan, Routine, known_source
 from train_harness.errors import UserError
 
@@ -54,7 +54,7 @@ def _accesses(device: str, routine: Routine, plan: Plan) -> Iterator[int]:
             return plain & ~(1 << d) if op in CARRIES_POINTERS and points_there(node, plain) else plain | 1 << d
         return plain | CALLER_SAVED * (routine.calls.get(node) in (CallKind.HOST, CallKind.RECURSIVE))
 
-    plain_before = spread(routine.following, plain_after, routine.following) | {routine.entry: EVERY_REGISTER}
+    plain_before = dataflow.forward(routine.following, plain_after, 0) | {routine.entry: EVERY_REGISTER}
     for node, plain in plain_before.items():
         if plan.code[node.pc].op in LOADS + STORES and points_there(node, plain):
             yield node.pc

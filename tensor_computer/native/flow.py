@@ -4,8 +4,9 @@ Between routines, registers live in the state. Inside one they are locals, fetch
 back only if they have changed. A set of registers is a bit mask, with one more bit for the flags.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 
+from tensor_computer.isa import dataflow
 from tensor_computer.isa.comparisons import COMPARISONS, SETS_FLAGS
 from tensor_computer.isa.opcodes import IMMEDIATE, LOADS, OPERANDS, REGISTERS, SP, STORES, WRITES_D, Instruction, Op
 from tensor_computer.isa.semantics import WORD_BYTES, access_size
@@ -97,14 +98,9 @@ class Flow:
         def after(node: Node, before: int) -> int:
             return 0 if self.routine.calls.get(node) == CallKind.HOST else before | writes(self.code[node.pc])
 
-        return spread(self.following, after, self.following)
+        return dataflow.forward(self.following, after, 0)
 
     def _live(self) -> dict[Node, int]:
-        preceding: dict[Node, list[Node]] = {node: [] for node in self.following}
-        for node, following in self.following.items():
-            for each in following:
-                preceding[each].append(node)
-
         def before(node: Node, after: int) -> int:
             line, call = self.code[node.pc], self.routine.calls.get(node)
             if line.op == Op.HALT:
@@ -115,22 +111,7 @@ class Flow:
             )
             return reads(line) | put_back | (0 if call == CallKind.HOST else after & ~writes(line))
 
-        return {node: before(node, after) for node, after in spread(preceding, before, reversed(preceding)).items()}
-
-
-def spread(
-    edges: Mapping[Node, list[Node]], through: Callable[[Node, int], int], order: Iterable[Node]
-) -> dict[Node, int]:
-    """The least masks in which each node has all that comes through the nodes with an edge to it."""
-    masks, waiting = dict.fromkeys(edges, 0), dict.fromkeys(reversed([*order]))
-    while waiting:
-        node, _ = waiting.popitem()
-        passed = through(node, masks[node])
-        for each in edges[node]:
-            if passed & ~masks[each]:
-                masks[each] |= passed
-                waiting[each] = None
-    return masks
+        return {node: before(node, after) for node, after in dataflow.backward(self.following, before, 0).items()}
 
 
 def _union(masks: Iterable[int]) -> int:

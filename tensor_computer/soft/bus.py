@@ -131,7 +131,8 @@ class Bus(nn.Module):
 
     def access(self, storage: Storage, request: Request) -> Reply:
         """Serve loads and stores."""
-        return combined(memory(storage, request) for memory in [self.ram, *[self.stack] * self.open_stack])
+        memories = [self.ram, self.stack] if self.open_stack else [self.ram]
+        return combined(memory(storage, request) for memory in memories)
 
     def access_stack(self, storage: Storage, request: Request) -> Reply:
         """Serve pushes and pops."""

@@ -22,7 +22,7 @@ from tensor_computer.soft.gates import Product
 from tensor_computer.soft.loading import load
 from tensor_computer.soft.paths import ONWARD, Walker
 from tensor_computer.soft.processor import Processor
-from tensor_computer.soft.rows import LOOPS, Ending, Menu, Routing
+from tensor_computer.soft.rows import LOOPS, Choices, Ending, Routing
 from tensor_computer.statements.forms import Blank, Family, Form
 from tensor_computer.statements.vocabulary import VARIABLE
 
@@ -113,25 +113,32 @@ class DistributionMachine(nn.Module):
     entering: _Tables
     again: _Tables
 
-    def __init__(self, menu: Menu, inputs: Sequence[Sequence[Any]], *, slots: int, sweeps: int) -> None:
+    def __init__(self, choices: Choices, inputs: Sequence[Sequence[Any]], *, slots: int, sweeps: int) -> None:
         super().__init__()
-        self.menu, self.slots, self.sweeps, self.routing = menu, slots, sweeps, Routing(menu, slots, compiled=True)
+        self.choices, self.slots, self.sweeps, self.routing = (
+            choices,
+            slots,
+            sweeps,
+            Routing(choices, slots, compiled=True),
+        )
         bus = Bus(open_stack=False)
         self._walker = Walker(Processor(Product(), bus), (), 1, WORD_BITS)
         self._layout, registers, self._storage = load(bus, Program(()), inputs, WORD_BITS, mapped=0)
-        variables = from_bits(registers[:, [variable - VARIABLE - CALLEE_SAVED.start for variable in menu.variables]])
-        starts = torch.cat([variables, torch.tensor(menu.constants).expand(len(inputs), -1)], -1)
-        written = [menu.variables.index(target) for target in menu.targets]
+        variables = from_bits(
+            registers[:, [variable - VARIABLE - CALLEE_SAVED.start for variable in choices.variables]]
+        )
+        starts = torch.cat([variables, torch.tensor(choices.constants).expand(len(inputs), -1)], -1)
+        written = [choices.variables.index(target) for target in choices.targets]
         fixed = [operand for operand in range(starts.shape[-1]) if operand not in written]
 
         entering, loading, again = list[_Effect](), list[_Effect](), list[_Effect]()
-        for kind, form in enumerate(menu.forms):
+        for kind, form in enumerate(choices.forms):
             (loading if form.family == Family.LOAD else entering).extend(self._effects(kind, form.head))
             if form.family in LOOPS:
                 again += self._effects(kind, (*form.tail[:-1], *form.head[form.top :]))
         # An outlet is a way to leave a slot, with the variables that may have been written.
-        scopes = [*dict.fromkeys(menu.scopes)]
-        scope_of = [scopes.index(scope) for scope in menu.scopes]
+        scopes = [*dict.fromkeys(choices.scopes)]
+        scope_of = [scopes.index(scope) for scope in choices.scopes]
         outlets = [*dict.fromkeys((effect.way, scope_of[effect.kind]) for effect in (*loading, *entering, *again))]
         self.entering = _Tables(entering, outlets, scope_of)
         if again:
@@ -142,7 +149,7 @@ class DistributionMachine(nn.Module):
             self.register_buffer(name, torch.tensor(indices, dtype=torch.int64), persistent=False)
         loads = [effect.table[:, :, 0, :VALUES] for effect in loading] or [torch.zeros(len(inputs), VALUES, 0)]
         self.counting = outlets.index((again[0].way, scope_of[again[0].kind])) if again else 0
-        bounds = torch.zeros(len(OPERANDS), len(menu.forms))
+        bounds = torch.zeros(len(OPERANDS), len(choices.forms))
         for effect in again:
             bounds[OPERANDS.index(effect.pair[1]), effect.kind] = float(effect.pair[0] == Blank.D)
         self.register_buffer("bounds", bounds[1:], persistent=False)
@@ -171,7 +178,7 @@ class DistributionMachine(nn.Module):
             moved = (reachable @ left.flatten(2)).unflatten(-1, left.shape[2:])
             for place, state in enumerate(moved.unbind(1), number + 1):
                 states[place] = states[place] + state if place in states else state
-        result = states[finished][:, self.menu.targets.index(self.menu.vocabulary.result)]
+        result = states[finished][:, self.choices.targets.index(self.choices.vocabulary.result)]
         weight = result.sum(-1, keepdim=True)
         return Ending(result, result[..., None, :][..., :0, :], torch.zeros_like(weight), weight)
 
@@ -214,10 +221,10 @@ class DistributionMachine(nn.Module):
         words = to_bits([*INTEGERS, 0])
         reads = _read_by(code)
         first, second, *_ = *reads, *(blank for blank in OPERANDS[1:] if blank not in reads)
-        result, zero = self.menu.vocabulary.result - VARIABLE, constant(0, words)
+        result, zero = self.choices.vocabulary.result - VARIABLE, constant(0, words)
         registers: dict[int, Tensor] = {Blank.D: zero, result: zero}
         registers.update(zip(reads, (words[:, None, None], words[:, None]), strict=False))
-        for base, region in zip(self.menu.vocabulary.bases, self._layout.arrays, strict=True):
+        for base, region in zip(self.choices.vocabulary.bases, self._layout.arrays, strict=True):
             registers[base] = constant(region.start, words)
         known = torch.arange(VALUES) < OTHER
         known = (known[:, None, None] | (len(reads) < 1)) & (known[:, None] | (len(reads) < 2))
@@ -230,7 +237,7 @@ class DistributionMachine(nn.Module):
                 else constant(1 << UNWRITTEN, words, VALUES + 1)
             )
             table = outcome * path.weight * (path.faults == 0) * known[..., None]
-            if self.menu.forms[kind].family == Family.COMPUTE:
+            if self.choices.forms[kind].family == Family.COMPUTE:
                 table[..., OTHER] += ~known & (path.faults[..., 0] == 0)
             yield _Effect(kind, (first, second), way, table.movedim(2, 0))
 

@@ -32,7 +32,7 @@ ROLES = ((Family.IF,), LOOPS, (Family.ELSE,), (Family.END,))
 
 
 @dataclass(frozen=True)
-class Menu:
+class Choices:
     """The part of a vocabulary that a soft row chooses from."""
 
     vocabulary: Vocabulary
@@ -60,7 +60,7 @@ class Menu:
         return [tuple(each in (own.get(form.family) or self.targets) for each in self.targets) for form in self.forms]
 
     @property
-    def choices(self) -> tuple[tuple[int, ...], ...]:
+    def fields(self) -> tuple[tuple[int, ...], ...]:
         """The values of each field of a slot, up to the last that a statement uses."""
         operands = max(form.operands for form in self.forms)
         return self.kinds, self.targets, *[self.variables + self.constants] * operands
@@ -88,9 +88,9 @@ class Routing(nn.Module):
 
     roles: Tensor
 
-    def __init__(self, menu: Menu, slots: int, *, compiled: bool) -> None:
+    def __init__(self, choices: Choices, slots: int, *, compiled: bool) -> None:
         super().__init__()
-        roles = torch.tensor([[float(form.family in role) for role in ROLES] for form in menu.forms])
+        roles = torch.tensor([[float(form.family in role) for role in ROLES] for form in choices.forms])
         self.register_buffer("roles", roles, persistent=False)
         self.slots = slots
         self.scan = Scan(self._route, (2 * slots * (2 * slots + 1), len(ROLES) * slots), compiled=compiled)
@@ -117,7 +117,7 @@ class RowMachine(nn.Module):
 
     def __init__(
         self,
-        menu: Menu,
+        choices: Choices,
         inputs: Sequence[Sequence[Any]],
         *,
         slots: int,
@@ -128,22 +128,22 @@ class RowMachine(nn.Module):
     ) -> None:
         super().__init__()
         check_width(width)
-        self.menu, self.slots, self.sweeps, self.width = menu, slots, sweeps, width
+        self.choices, self.slots, self.sweeps, self.width = choices, slots, sweeps, width
         self.processor = Processor(gates or Product(), Bus(open_stack=False))
         self.walker, self.ram = (
-            Walker(self.processor, menu.vocabulary.linked.code, sweeps, width),
+            Walker(self.processor, choices.vocabulary.linked.code, sweeps, width),
             self.processor.bus.ram,
         )
         self.layout, registers, storage = load(self.processor.bus, Program(()), inputs, width, mapped=0)
-        variables = registers[:, [variable - VARIABLE - CALLEE_SAVED.start for variable in menu.variables]]
+        variables = registers[:, [variable - VARIABLE - CALLEE_SAVED.start for variable in choices.variables]]
         control = pad(torch.ones(1), (0, 2 * slots))
         start = _Machine(variables, storage[self.ram.name], storage[self.ram.mapped][:, 0], control, torch.zeros(1))
         self.words = start.mapped.shape[-1]
-        self.state_sizes = [len(menu.variables) * width, self.words * width, self.words, len(control), 1]
-        self.slot_sizes = [slots, len(control), len(control), *map(len, menu.choices)]
+        self.state_sizes = [len(choices.variables) * width, self.words * width, self.words, len(control), 1]
+        self.slot_sizes = [slots, len(control), len(control), *map(len, choices.fields)]
         for name, tensor in ("starts", _packed(start)), ("addresses", storage[self.ram.addresses]):
             self.register_buffer(name, tensor, persistent=False)
-        self.routing = Routing(menu, slots, compiled=compiled)
+        self.routing = Routing(choices, slots, compiled=compiled)
         self.running = Scan(self._step, (sum(self.state_sizes), sum(self.slot_sizes)), compiled=compiled)
 
     @property
@@ -166,7 +166,7 @@ class RowMachine(nn.Module):
 
     def _ending(self, state: Tensor) -> Ending:
         last = self._unpacked(state)
-        result = last.variables[..., self.menu.variables.index(self.menu.vocabulary.result), :]
+        result = last.variables[..., self.choices.variables.index(self.choices.vocabulary.result), :]
         return Ending(result, last.cells, last.faults, last.control[..., self.slots, None])
 
     def _step(self, state: Tensor, slot: Tensor) -> Tensor:
@@ -177,7 +177,7 @@ class RowMachine(nn.Module):
         entering, returning = ((here * weights).sum(-1, keepdim=True) for weights in (entering, returning))
 
         # A loop first sets its counter, or runs its tail if it has come round. Its test then reads the new values.
-        forms, preparing, testing = self.menu.forms, list[tuple[Tensor, Sequence[Instruction]]](), []
+        forms, preparing, testing = self.choices.forms, list[tuple[Tensor, Sequence[Instruction]]](), []
         looping = (kinds * self.routing.loops).sum(-1, keepdim=True)
         for form, chosen in zip(forms, kinds.split([1] * len(forms), -1), strict=True):
             weight = entering * chosen
@@ -196,14 +196,14 @@ class RowMachine(nn.Module):
         self, templates: Sequence[tuple[Tensor, Sequence[Instruction]]], machine: _Machine, fields: Sequence[Tensor]
     ) -> tuple[_Machine, Mapping[int, Tensor]]:
         """The machine after each template by its weight, and the weight of leaving by each way."""
-        menu, (variables, cells, _, _, faults) = self.menu, machine
-        words = [variables[..., number, :] for number in range(len(menu.variables))]
-        target = dict(zip(menu.targets, fields[0].split([1] * len(menu.targets), -1), strict=True))
-        registers = {variable - VARIABLE: word for variable, word in zip(menu.variables, words, strict=True)}
+        choices, (variables, cells, _, _, faults) = self.choices, machine
+        words = [variables[..., number, :] for number in range(len(choices.variables))]
+        target = dict(zip(choices.targets, fields[0].split([1] * len(choices.targets), -1), strict=True))
+        registers = {variable - VARIABLE: word for variable, word in zip(choices.variables, words, strict=True)}
         registers[Blank.D] = total(weight * registers[variable - VARIABLE] for variable, weight in target.items())
-        operands = stacked([*words, *(constant(value, variables) for value in menu.constants)])
+        operands = stacked([*words, *(constant(value, variables) for value in choices.constants)])
         registers |= {blank: read(field, operands) for blank, field in zip(OPERAND_BLANKS, fields[1:], strict=False)}
-        for base, region in zip(menu.vocabulary.bases, self.layout.arrays, strict=True):
+        for base, region in zip(choices.vocabulary.bases, self.layout.arrays, strict=True):
             registers[base] = constant(region.start, variables)
         start = self.walker.begin(registers, self._storage(machine), variables)
 
@@ -225,7 +225,7 @@ class RowMachine(nn.Module):
             for name, each in writes.items()
             if each
         }
-        for number, variable in enumerate(menu.variables):
+        for number, variable in enumerate(choices.variables):
             for name, part in ((variable - VARIABLE, 1), (Blank.D, target.get(variable))):
                 if name in sums and part is not None:
                     written, value = sums[name]
@@ -238,7 +238,7 @@ class RowMachine(nn.Module):
 
     def _unpacked(self, state: Tensor) -> _Machine:
         variables, cells, *rest = state.split(self.state_sizes, -1)
-        batch, counts = state.shape[:-1], (len(self.menu.variables), self.words)
+        batch, counts = state.shape[:-1], (len(self.choices.variables), self.words)
         return _Machine(
             variables.reshape(*batch, counts[0], self.width), cells.reshape(*batch, counts[1], self.width), *rest
         )

@@ -57,7 +57,7 @@ def _read_unset(program: Program, source: str) -> set[int]:
         op, d, a, b, target = code[position] if position < len(code) else Instruction(Op.HALT)
         if op == Op.HALT and (called or (pushed and balanced)):
             raise UserError(f"{source}: it can halt inside a call or with words pushed, so it could not return.")
-        unset |= {r for r in (a, b, *[d] * (op in STORES)) if r < REGISTERS} - written
+        unset |= {r for r in ((a, b, d) if op in STORES else (a, b)) if r < REGISTERS} - written
         written |= {d} if op in WRITES_D else set()
         pushed += (op == Op.PUSH) - (op == Op.POP)
         if op in TAKES_TARGET:

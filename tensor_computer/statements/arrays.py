@@ -27,7 +27,9 @@ def array_refs(bases: Sequence[int], scratch: int) -> list[ArrayRef]:
     """The arguments whose addresses are in `bases`, each followed by its length; then any words of scratch."""
     refs = [ArrayRef(str(k), f"{{A{k}}}", f"R{base}", f"R{base + 1}", base + 1) for k, base in enumerate(bases)]
     end = refs[0].usual_end if refs else ABSENT
-    return refs + [ArrayRef(f"_{SCRATCH}", SCRATCH, str(RAM_START), str(scratch), end)] * bool(scratch)
+    if scratch:
+        refs.append(ArrayRef(f"_{SCRATCH}", SCRATCH, str(RAM_START), str(scratch), end))
+    return refs
 
 
 def element_forms(array: ArrayRef) -> Iterator[Form]:
@@ -78,14 +80,18 @@ def _call(callee: Subroutine, entry: int | str, arrays: list[ArrayRef], parts: l
         lines += f"SHL R12, {first}, 2", f"ADD R{address}, {array.address}, R12", f"SUB R{length}, {last}, {first}"
         shown.append(f"{array.text}[{{{first}}}:" + (f"{{{last}}}]" if part == SLICE else f"len({array.text})]"))
         usual += (IMMEDIATE, array.usual_end) if part == SLICE else (IMMEDIATE,)
-    returns = callee.signature.result is not None
+    text = f"{callee.name}({', '.join(shown)})"
+    lines.append(f"CALL {entry}")
+    if callee.signature.result is not None:
+        text = "{d} = " + text
+        lines.append("MOV d, R0")
     in_order = [array.label for array in arrays] == [*map(str, range(len(arrays)))] and len({*parts}) <= 1
     which = "".join(parts[:1] if in_order else (f"_{a.label}{part}" for a, part in zip(arrays, parts, strict=True)))
     return Form(
         f"call_{callee.name}{which}",
         Family.CALL,
-        "{d} = " * returns + f"{callee.name}({', '.join(shown)})",
-        template("|".join([*lines, f"CALL {entry}", *["MOV d, R0"] * returns])),
+        text,
+        template("|".join(lines)),
         stores=callee.stores,
         callee=callee,
         scratch=any(array.text == SCRATCH for array in arrays),

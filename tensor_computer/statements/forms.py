@@ -5,6 +5,7 @@ the head), `exit` (just past the statement's block), `finish` (just past the rou
 (where the routine is called).
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
@@ -69,6 +70,18 @@ class Form:
     def recursive(self) -> bool:
         """Whether it calls the routine that it is in."""
         return any(line.a == Blank.ITSELF for line in self.head)
+
+    @property
+    def generic_name(self) -> str:
+        """Its name without any array or routine, so that programs from different tasks can be counted together."""
+        if self.family in (Family.LOAD, Family.STORE):
+            return re.sub(rf"\d+|_{SCRATCH}", "", self.name)
+        if self.family != Family.CALL:
+            return self.name
+        on_part = any(part for _, part in self.passes)
+        if self.recursive:
+            return "recur_on_whole" if self.passes and not on_part else "recur"
+        return "call_on_part" if on_part else "call"
 
     @property
     def needs_room(self) -> bool:

@@ -114,14 +114,18 @@ def _body(vocabulary: Vocabulary, row: Row, names: dict[int, str]) -> list[ast.s
         elif family != Family.END:
             open_blocks[-1].append(node := _statement(vocabulary, slot, names))
             open_blocks += flow.blocks(node)[:1]
-    ending = [ast.Return(ast.Name(names[vocabulary.result]))] * (vocabulary.signature.result is not None)
-    return flow.reachable([*open_blocks[0], *ending])
+    if vocabulary.signature.result is not None:
+        open_blocks[0].append(ast.Return(ast.Name(names[vocabulary.result])))
+    return flow.reachable(open_blocks[0])
 
 
 def _called(vocabulary: Vocabulary, row: Row) -> set[str]:
     """The functions that a row's text may call, and the scratch memory if it names that."""
     texts = " ".join(vocabulary.forms[kind].text for kind in row[:, KIND])
-    return {*re.findall(r"(\w+)\(", texts), *["len"] * bool(vocabulary.lengths), *[SCRATCH] * (SCRATCH in texts)}
+    called = {*re.findall(r"(\w+)\(", texts)}
+    if vocabulary.lengths:
+        called.add("len")
+    return called | {SCRATCH} if SCRATCH in texts else called
 
 
 def _unlike(called: Collection[str], name: str) -> str:

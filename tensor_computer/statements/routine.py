@@ -21,7 +21,7 @@ from tensor_computer.statements.library import (
 from tensor_computer.statements.lowering import lower, output_for, templates_of
 from tensor_computer.statements.pseudocode import describe_routine, describe_slots
 from tensor_computer.statements.tidying import Line, tidy
-from tensor_computer.statements.vocabulary import FIRST_OPERAND, KIND, VARIABLE, Row, Vocabulary, statements_in
+from tensor_computer.statements.vocabulary import FIRST_OPERAND, KIND, TARGET, VARIABLE, Row, Vocabulary, statements_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +52,14 @@ class Routine:
     def statements(self) -> int:
         """How many statements it has, not counting those that only close a block."""
         return statements_in(self.row)
+
+    @property
+    def named_statements(self) -> list[tuple[str | int, ...]]:
+        """Its slots as `Vocabulary.row` takes them. Unlike a kind's number, a name means the same in any vocabulary."""
+        return [
+            (form.name, *slot[TARGET if form.has_target else FIRST_OPERAND :])
+            for form, slot in zip(self._forms, self.row.tolist(), strict=True)
+        ]
 
     @property
     def assembly(self) -> str:

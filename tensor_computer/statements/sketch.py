@@ -58,7 +58,8 @@ def sketch_of(
     slots, holes = list[list[int]](), list[tuple[int, int]]()
     for statement in _without_first_zeros(vocabulary, statements, variables):
         fields = [statement.target, *statement.operands]
-        holes += [(len(slots), KIND)] * statement.any_kind
+        if statement.any_kind:
+            holes.append((len(slots), KIND))
         holes += [(len(slots), at) for at, value in enumerate(fields, TARGET) if value == HOLE]
         values = [
             value if isinstance(value, int) else variables.get(str(value), vocabulary.writable[0]) for value in fields

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from tensor_computer.isa import semantics
+from tensor_computer.isa import dataflow, semantics
 from tensor_computer.isa.calling import ARGUMENT_REGISTERS, CALLEE_SAVED
 from tensor_computer.isa.opcodes import (
     ALU,
@@ -57,36 +57,38 @@ class _Body:
         op, d, a, b, _ = line.instruction
         if op == Op.CALL:
             return set(range(self.call_registers[line.origin]))
+        read = {r for r in ((a, b, d) if op in STORES else (a, b)) if r < REGISTERS}
         conditional = op in (*JUMPS, *CONDITIONAL_MOVES) and op != Op.JMP
-        return {r for r in (a, b, *[d] * (op in STORES), *[FLAGS] * conditional) if r < REGISTERS}
+        return read | {FLAGS} if conditional else read
 
     @staticmethod
     def writes(line: Line) -> set[int]:
         op, d, *_ = line.instruction
         if op == Op.CALL:
             return {*CALLER_SAVED, FLAGS}
-        return {*[d] * (op in WRITES_D), *[FLAGS] * (op <= Op.SRA or op == Op.CMP)}
+        written = {d} if op in WRITES_D else set()
+        return written | {FLAGS} if op <= Op.SRA or op == Op.CMP else written
 
     def following(self, position: int) -> list[int]:
         op, *_, target = self.lines[position].instruction
-        return [position + 1] * (op != Op.JMP) + [target] * (op in JUMPS)
+        if op == Op.JMP:
+            return [target]
+        return [position + 1, target] if op in JUMPS else [position + 1]
 
     def targets(self) -> set[int]:
         return {line.instruction.imm for line in self.lines if line.instruction.op in JUMPS}
 
-    def live_after(self) -> list[set[int]]:
+    def live_after(self) -> list[frozenset[int]]:
         """For each line, the registers that may be read after it before they are written."""
-        before: list[set[int]] = [*(set() for _ in self.lines), {0} if self.returns else set()]
-        after: list[set[int]] = [set() for _ in self.lines]
-        changed = True
-        while changed:
-            changed = False
-            for position, line in reversed(list(enumerate(self.lines))):
-                after[position] = set().union(*(before[place] for place in self.following(position)))
-                live = after[position] - self.writes(line) | self.reads(line)
-                changed |= live != before[position]
-                before[position] = live
-        return after
+        end, returned = len(self.lines), frozenset({0} if self.returns else ())
+        reads, writes = [*map(self.reads, self.lines)], [*map(self.writes, self.lines)]
+
+        def before(position: int, after: frozenset[int]) -> frozenset[int]:
+            return returned if position == end else after - writes[position] | reads[position]
+
+        following = {position: self.following(position) for position in range(end)}
+        following[end] = []
+        return [*dataflow.backward(following, before, frozenset[int]()).values()][:end]
 
     def clashes(self) -> set[frozenset[int]]:
         """The pairs of registers that hold different values at the same time."""

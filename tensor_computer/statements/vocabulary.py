@@ -118,7 +118,8 @@ class Vocabulary:
         for callee in self.library:
             forms += call_forms(callee, self.linked.labels[callee.name], arrays, words)
         if self.own_name is not None:
-            itself = Subroutine(self.own_name + "_" * is_operation(self.own_name), self.signature, ())
+            name = f"{self.own_name}_" if is_operation(self.own_name) else self.own_name
+            itself = Subroutine(name, self.signature, ())
             stores = self.writes_arrays and any(form.stores for form in forms)
             forms += (replace(form, stores=stores) for form in call_forms(itself, "itself", arrays, words))
         return tuple(

@@ -75,7 +75,7 @@ def test_a_search_resumed_on_other_workers_keeps_its_chains(chains):
         before.advance(before.round_work)
     after.load_state_dict(deepcopy(before.state_dict()))
     assert states(after)[:5] == states(before)[:chains]
-    assert after.population.elders.keys() == before.population.elders.keys() != set()
+    assert after.population.archive.keys() == before.population.archive.keys() != set()
     after.advance(after.round_work)
 
 

@@ -57,7 +57,7 @@ def test_a_checkpoint_keeps_the_population_and_opens_on_threads(device):
         there.advance(there.round_work)
     for search in here, resumed:
         search.load_state_dict(there.state_dict())
-        assert search.population.elders.keys() == there.population.elders.keys() != set()
+        assert search.population.archive.keys() == there.population.archive.keys() != set()
 
 
 @pytest.mark.slow

@@ -12,7 +12,7 @@ from tensor_computer.isa.assembler import assemble
 from tensor_computer.isa.opcodes import Op
 from tensor_computer.learn.gradient.descent import Gradients
 from tensor_computer.learn.gradient.relaxations import Sparsemax
-from tensor_computer.learn.gradient.selectors import menu_for
+from tensor_computer.learn.gradient.selectors import choices_for
 from tensor_computer.learn.paper.evolution import Evolution
 from tensor_computer.soft.code import encode
 from tensor_computer.soft.devices.arbiter import Arbiter
@@ -118,15 +118,15 @@ def test_gradients_descend_without_waiting(no_waiting, monkeypatch, task, settin
 def test_a_replayed_loss_has_the_cpus_slopes(monkeypatch, kernels, words):
     monkeypatch.setattr(graphs, "KERNELS_INSTALLED", kernels)
     vocabulary, inputs = Vocabulary(sum_array.signature, writes_arrays=False), [([1, 2],), ([3],)]
-    menu = menu_for(vocabulary, temporaries=1, loops=True, start=None)
+    choices = choices_for(vocabulary, temporaries=1, loops=True, start=None)
     kind = partial(RowMachine, width=8) if words == "bits" else DistributionMachine
-    machines = {device: kind(menu, inputs, slots=2, sweeps=3).to(device) for device in ("cpu", "cuda")}
+    machines = {device: kind(choices, inputs, slots=2, sweeps=3).to(device) for device in ("cpu", "cuda")}
     losses = {
         device: graphs.ReplayedLoss(lambda *fields, m=machine: m(fields).result.square().sum(), torch.device(device))
         for device, machine in machines.items()
     }
     for _ in range(3):
-        drawn, found = [torch.randn(3, 2, len(choices)).softmax(-1) for choices in menu.choices], []
+        drawn, found = [torch.randn(3, 2, len(values)).softmax(-1) for values in choices.fields], []
         for device, loss in losses.items():
             value = loss(*(fields := [field.to(device, copy=True).requires_grad_() for field in drawn]))
             found.append([each.cpu() for each in (value, *torch.autograd.grad(2 * value, fields))])
@@ -147,11 +147,11 @@ def test_an_rnns_step_stays_on_its_device(form):
 
 @pytest.mark.parametrize("kind", [partial(RowMachine, width=8), DistributionMachine], ids=["bits", "distributions"])
 def test_a_soft_rows_step_stays_on_its_device(kind):
-    menu = menu_for(Vocabulary(maximum.signature, operations=()), temporaries=1, loops=False, start=None)
-    machine = kind(menu, [(1, 2)], slots=1, sweeps=1)
-    machine([torch.ones(1, 1, len(choices)) for choices in menu.choices])  # tracing reads values
+    choices = choices_for(Vocabulary(maximum.signature, operations=()), temporaries=1, loops=False, start=None)
+    machine = kind(choices, [(1, 2)], slots=1, sweeps=1)
+    machine([torch.ones(1, 1, len(values)) for values in choices.fields])  # tracing reads values
     machine.to("meta")
-    fields = [torch.empty(2, 1, len(choices), device="meta", requires_grad=True) for choices in menu.choices]
+    fields = [torch.empty(2, 1, len(values), device="meta", requires_grad=True) for values in choices.fields]
     loss = graphs.ReplayedLoss(lambda *fields: machine(fields).result.sum(), torch.device("meta"))
     loss(*fields)  # constants cross once
     with NothingFromTheHost():

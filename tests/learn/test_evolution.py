@@ -7,7 +7,7 @@ import torch
 from tensor_computer.learn.api import learn
 from tensor_computer.learn.gradient.descent import Gradients
 from tensor_computer.learn.gradient.members import Members
-from tensor_computer.learn.gradient.selectors import RowSelectors, menu_for
+from tensor_computer.learn.gradient.selectors import RowSelectors, choices_for
 from tensor_computer.learn.learner import Learner
 from tensor_computer.learn.limits import Limits
 from tensor_computer.learn.mcmc.method import MCMC
@@ -20,28 +20,38 @@ from tensor_computer.tasks import classical
 from train_harness.errors import UserError
 
 
-def test_the_worst_fifth_copies_the_best_fifth():
-    random = np.random.default_rng(0)
-    fitness = random.permutation(16).tolist()
-    losers, winners = zip(*Evolution().replacements(fitness, random), strict=True)
-    assert sorted(fitness[each] for each in losers) == [0, 1, 2]
-    assert all(fitness[each] >= 13 for each in winners)
-    assert Evolution().replacements([0.5] * 16, random) == Evolution(exploit=0).replacements(fitness, random) == []
+@pytest.mark.parametrize("replaced", [0, 1, 7, 20])
+def test_the_chosen_share_of_the_worst_copies_the_same_share_of_the_best(replaced):
+    random, evolution = np.random.default_rng(0), Evolution(members=40, exploit=replaced / 40)
+    fitness = random.permutation(40).tolist()
+    pairs = evolution.replacements(fitness, random)
+    assert sorted(fitness[loser] for loser, _ in pairs) == [*range(replaced)]
+    assert all(fitness[winner] >= 40 - replaced for _, winner in pairs)
+    assert evolution.replacements([0.5] * 40, random) == []
+
+
+@pytest.mark.parametrize("best", [0.02, 50])
+def test_generations_tune_a_setting_that_starts_far_from_its_best_value(best):
+    random, evolution, settings = np.random.default_rng(0), Evolution(), np.geomspace(0.5, 2, 16)
+    for _ in range(100):
+        for loser, winner in evolution.replacements(-np.abs(np.log(settings / best)), random):
+            settings[loser] = settings[winner] * evolution.factor(random)
+    assert np.median(settings) == pytest.approx(best, rel=0.3)
 
 
 def test_a_row_takes_the_logits_of_a_better_one_and_mutates_its_settings():
     generator = torch.Generator().manual_seed(0)
-    menu = menu_for(Vocabulary(classical.add.signature), temporaries=2, loops=False, start=None)
-    selectors = RowSelectors(menu, 4, 3, 1.0, generator, None)
-    members = Members(Evolution(members=4), selectors, generator)
+    choices = choices_for(Vocabulary(classical.add.signature), temporaries=2, loops=False, start=None)
+    selectors = RowSelectors(choices, 4, 3, 1.0, generator, None)
+    members = Members(Evolution(members=4, mutation=1), selectors, generator)
     before = [logits.clone() for logits in selectors.logits]
     members.evolve([0.3, 0.9, 0.1, 0.5])
     assert all(torch.equal(now, then[[0, 2, 2, 3]]) for now, then in zip(selectors.logits, before, strict=True))
-    assert {round(ratio, 4) for ratio in (members.factors[1] / members.factors[2]).tolist()} <= {0.8, 1.25}
+    assert {round(ratio, 4) for ratio in (members.factors[1] / members.factors[2]).tolist()} <= {0.5, 2}
 
 
 def test_a_chain_takes_the_row_of_a_better_one_and_mutates_its_settings():
-    random, evolution = np.random.default_rng(0), Evolution(members=4)
+    random, evolution = np.random.default_rng(0), Evolution(members=4, mutation=1)
     problem = Problem(classical.bubble_sort, Limits(), [], "length", random)
     settings = Search(chains=4, enumeration=False, round_work=100_000, evolution=evolution)
     mcmc = MCMC(problem, settings, [NO_ROW], (), random)
@@ -51,7 +61,7 @@ def test_a_chain_takes_the_row_of_a_better_one_and_mutates_its_settings():
     population.evolve(evolution, lambda row: next(scores))
     parent, child = population.chains[1:3]
     assert np.array_equal(child.row(CURRENT), best)
-    assert round(child.state["temperature"] / parent.state["temperature"], 4) in (0.8, 1.25)
+    assert round(child.state["temperature"] / parent.state["temperature"], 4) in (0.5, 2)
 
 
 def test_one_setting_evolves_both_phases():

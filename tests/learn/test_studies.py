@@ -26,9 +26,14 @@ def test_variants_are_compared_over_seeds_and_a_second_call_runs_only_what_is_ne
     assert (tmp_path / "compare_1.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_studies_that_were_not_run_say_so(tmp_path, capsys):
-    main(["--folder", str(tmp_path), "--stored"])
-    assert capsys.readouterr().out.count("\n| ---") == len(STUDIES)
+@pytest.mark.parametrize("study", STUDIES)
+def test_a_study_that_was_not_run_shows_no_result(tmp_path, capsys, study):
+    main([study, "--folder", str(tmp_path), "--stored"])
+    lines = [line for line in capsys.readouterr().out.splitlines() if line.startswith("|")]
+    header, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
+    measured = {row[at] for row in rows for at, name in enumerate(header) if at and not name.startswith("Paper")}
+    assert measured & {"not run", "0"}
+    assert [cell for cell in measured if any(digit in cell for digit in "123456789")] == []
     assert not (tmp_path / "results.json").exists()
 
 

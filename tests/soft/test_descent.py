@@ -10,8 +10,8 @@ from hydra.utils import instantiate
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from tensor_computer.isa.opcodes import Op
+from tensor_computer.learn.gradient.cases import soft_cases
 from tensor_computer.learn.gradient.descent import SHORTEST_PERIOD, Gradients
-from tensor_computer.learn.gradient.lessons import lesson_from
 from tensor_computer.learn.gradient.relaxations import Gumbel, Softmax, Sparsemax
 from tensor_computer.learn.gradient.schedules import Annealing
 from tensor_computer.learn.suite import Suite
@@ -92,10 +92,10 @@ def test_a_seed_fixes_the_rows_even_across_an_interruption(tmp_path):
 
 def test_a_lesson_takes_the_narrowest_words_that_hold_enough_cases():
     small, large = ([add.case(base + n, n) for n in range(12)] for base in (0, 20_000))
-    assert lesson_from(small + large, None, width=8, elements=3).cases == small
-    lesson = lesson_from(small[:5] + large, 0xFF, width=8, elements=3)
-    assert from_bits(lesson.wanted[:, 0]).tolist() == [case.result for case in small[:5] + large]
-    assert (lesson.width, from_bits(lesson.counted).unique().item()) == (16, 0xFF)
+    assert soft_cases(small + large, None, width=8, elements=3).cases == small
+    examples = soft_cases(small[:5] + large, 0xFF, width=8, elements=3)
+    assert from_bits(examples.wanted[:, 0]).tolist() == [case.result for case in small[:5] + large]
+    assert (examples.width, from_bits(examples.counted).unique().item()) == (16, 0xFF)
 
 
 def test_full_words_train_to_the_end_with_a_divider_on_offer():

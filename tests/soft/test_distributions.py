@@ -5,9 +5,9 @@ import pytest
 import torch
 
 from tensor_computer.discrete.batch import Batch
-from tensor_computer.learn.gradient.selectors import RowSelectors, menu_for
+from tensor_computer.learn.gradient.selectors import RowSelectors, choices_for
 from tensor_computer.soft.distributions import INTEGERS, OTHER, DistributionMachine, to_distribution
-from tensor_computer.soft.rows import Menu
+from tensor_computer.soft.rows import Choices
 from tensor_computer.statements.routine import Routine
 from tensor_computer.statements.vocabulary import Vocabulary
 from tensor_computer.tasks.classical import sum_array
@@ -18,14 +18,14 @@ INPUTS = [([3],), ([-2, 1],), ([1, 0, 2],), ([2, -4, 3],)]
 
 @pytest.fixture(scope="module")
 def machine():
-    menu = menu_for(VOCABULARY, temporaries=3, loops=True, start=None)
+    choices = choices_for(VOCABULARY, temporaries=3, loops=True, start=None)
     return DistributionMachine(
-        Menu(VOCABULARY, menu.kinds, menu.variables, menu.constants, True), INPUTS, slots=4, sweeps=4
+        Choices(VOCABULARY, choices.kinds, choices.variables, choices.constants, True), INPUTS, slots=4, sweeps=4
     )
 
 
 def test_one_hot_rows_give_the_exact_result_or_none(machine):
-    selectors = RowSelectors(machine.menu, 300, 4, 1.0, torch.Generator().manual_seed(0), None, looping=0.5)
+    selectors = RowSelectors(machine.choices, 300, 4, 1.0, torch.Generator().manual_seed(0), None, looping=0.5)
     results, batch, agreed = machine(selectors.one_hot()).result, Batch(INPUTS), []
     for row, soft in zip(selectors.hardened(), results, strict=True):
         exact, _, _, halted = batch.run(Routine("row", VOCABULARY, row).program, np.full(len(INPUTS), 1000))
@@ -39,12 +39,13 @@ def test_one_hot_rows_give_the_exact_result_or_none(machine):
 
 
 def test_a_blend_of_two_loops_gives_each_one_s_result_by_its_weight(machine):
-    menu, (length,), (total, i, x) = machine.menu, VOCABULARY.lengths, VOCABULARY.locals[:3]
+    choices, (length,), (total, i, x) = machine.choices, VOCABULARY.lengths, VOCABULARY.locals[:3]
 
     def fields(first):
         row = VOCABULARY.row(("for_up", i, first, length), ("load0", x, i), ("ADD", total, total, x), ("end",))
         return [
-            (torch.tensor(row[None, :, at, None]) == torch.tensor(each)).float() for at, each in enumerate(menu.choices)
+            (torch.tensor(row[None, :, at, None]) == torch.tensor(each)).float()
+            for at, each in enumerate(choices.fields)
         ]
 
     blend = [torch.lerp(whole, rest, 0.25) for whole, rest in zip(fields(0), fields(1), strict=True)]

@@ -9,7 +9,7 @@ from tensor_computer.learn.gradient.descent import Gradients
 from tensor_computer.learn.gradient.plateau import Plateau
 from tensor_computer.learn.gradient.relaxations import Softmax
 from tensor_computer.learn.gradient.schedules import Annealing
-from tensor_computer.learn.gradient.selectors import RowSelectors, menu_for
+from tensor_computer.learn.gradient.selectors import RowSelectors, choices_for
 from tensor_computer.soft.bits import from_bits
 from tensor_computer.soft.rows import RowMachine
 from tensor_computer.statements.sketch import read_sketch
@@ -61,13 +61,25 @@ def test_a_descent_reports_its_plateaus():
 def test_checkpoints_show_a_sum_as_it_grows():
     vocabulary = Vocabulary(classical.sum_array.signature, operations=(Op.ADD,))
     row = read_sketch("def f(v):\n    for x in v:\n        r = r + x\n    return r\n", vocabulary).row
-    menu = menu_for(vocabulary, temporaries=1, loops=True, start=row)
-    fields = RowSelectors(menu, 1, len(row), 0.0, torch.Generator(), row).one_hot()
-    machine = RowMachine(menu, [([1, 2, 4],)], slots=len(row), sweeps=4, width=8)
+    choices = choices_for(vocabulary, temporaries=1, loops=True, start=row)
+    fields = RowSelectors(choices, 1, len(row), 0.0, torch.Generator(), row).one_hot()
+    machine = RowMachine(choices, [([1, 2, 4],)], slots=len(row), sweeps=4, width=8)
     assert [from_bits(ending.result).item() for ending in machine.checkpoints(fields)] == [1, 3, 7, 7]
 
 
-def test_the_auxiliary_loss_changes_the_descent():
-    small = {"steps": 2, "restarts": 2, "slots": 3, "elements": 1}
-    plain, guided = (curve(Gradients(auxiliary=w, **small), classical.sum_array) for w in (0, 5))
-    assert plain[-1]["soft_loss"] != guided[-1]["soft_loss"]
+def test_the_auxiliary_loss_charges_a_right_program_for_its_partial_sums():
+    task = classical.sum_array
+    vocabulary, cases = Vocabulary(task.signature, (Op.ADD,)), task.training(np.random.default_rng(0), 64)
+    start = read_sketch("def f(v):\n    for x in v:\n        r = r + x\n    return r\n", vocabulary).row
+
+    def first_loss(auxiliary):
+        one_hot, run, shown = Annealing(warm_up=0, crystallization=1), Run(quiet=True), {}
+        run.board.scalars = lambda figures, step: shown.update(figures)
+        settings = Gradients(Softmax(), schedule=one_hot, steps=1, restarts=1, slots=1, spread=0, auxiliary=auxiliary)
+        completed(settings.descend(run, "sum", vocabulary, cases, judge=lambda rows: (0.0, False), start=start))
+        return shown["train/loss"]
+
+    plain, guided, doubled = map(first_loss, (0, 1, 2))
+    assert plain == pytest.approx(0, abs=1e-5)
+    assert guided > 0.01
+    assert doubled == pytest.approx(2 * guided, rel=1e-3)

@@ -23,7 +23,8 @@ def linear(multiples: Mapping[Term, int], constant: int = 0) -> Term:
         added = linear(inner if common == 1 else dict.fromkeys(inner, 1))
         groups[common].append(Fold(loop, 0, Apply(Op.ADD, STATE, added)))
     signed = [(factor < 0, _times(abs(factor), terms)) for factor, terms in groups.items()]
-    signed += [(wrap(constant) < 0, wrap(abs(wrap(constant))))] * (wrap(constant) != 0)
+    if constant := wrap(constant):
+        signed.append((constant < 0, wrap(abs(constant))))
     signed.sort(key=lambda each: each[0])
     if not signed or signed[0][0]:
         signed.insert(0, (False, wrap(constant)))
@@ -42,7 +43,7 @@ def _times(factor: int, terms: list[Term]) -> Term:
 def remainders(term: Term, modulus: int) -> list[Term]:
     """The ways to reduce a term, shortest first. They differ where it is negative."""
     signed = Apply(Op.REM, term, modulus)
-    masked = [Apply(Op.AND, term, modulus - 1)] * (modulus.bit_count() == 1)
+    masked = [Apply(Op.AND, term, modulus - 1)] if modulus.bit_count() == 1 else []
     floored = Apply(Op.ADD, signed, Apply(Op.AND, Apply(Op.SRA, signed, 31), modulus))
     short = Apply(Op.REM, Apply(Op.ADD, signed, modulus), modulus)
     by_division = Apply(Op.SUB, term, Apply(Op.MUL, Apply(Op.DIV, term, modulus), modulus))

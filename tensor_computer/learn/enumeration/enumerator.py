@@ -1,4 +1,4 @@
-"""Enumeration as one job of the learner: its methods share the work, and what they find comes back as rows."""
+"""Enumeration as one job of the learner: its solvers share the work, and what they find comes back as rows."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -7,12 +7,12 @@ from typing import TypeAlias
 
 import numpy as np
 
+from tensor_computer.learn.enumeration.beam import beam_searches
 from tensor_computer.learn.enumeration.branching import decision_trees
-from tensor_computer.learn.enumeration.climbing import climbs
 from tensor_computer.learn.enumeration.coding import row_of
 from tensor_computer.learn.enumeration.fitting import fitted_formulas
 from tensor_computer.learn.enumeration.iteration import iterations
-from tensor_computer.learn.enumeration.meeting import formulas, shortenings
+from tensor_computer.learn.enumeration.meet_in_the_middle import formulas, shortenings
 from tensor_computer.learn.enumeration.problem import CHECK_WORK, Effort, Problem, problem_of
 from tensor_computer.learn.enumeration.recurrences import recurrences
 from tensor_computer.learn.enumeration.reductions import reductions
@@ -21,14 +21,14 @@ from tensor_computer.statements.forms import Family
 from tensor_computer.statements.vocabulary import Row, Vocabulary
 from tensor_computer.tasks.task import Case
 
-Method: TypeAlias = Callable[[Problem], Iterator[Term | Row | Effort]]
+Solver: TypeAlias = Callable[[Problem], Iterator[Term | Row | Effort]]
 
-# Each method's share of the work, where the arguments are words, and where there is an array.
-METHODS: dict[Method, tuple[int, int]] = {
+# Each solver's share of the work, where the arguments are words, and where there is an array.
+SOLVERS: dict[Solver, tuple[int, int]] = {
     formulas: (8, 1),
     fitted_formulas: (4, 1),
     decision_trees: (4, 1),
-    climbs: (8, 1),
+    beam_searches: (8, 1),
     reductions: (2, 8),
     recurrences: (1, 8),
     iterations: (12, 1),
@@ -39,7 +39,7 @@ LEAST_PATIENCE, MOST_PATIENCE = 50_000, 100_000_000
 
 @dataclass
 class _Running:
-    method: Method
+    solver: Solver
     share: int
     spent: int = 0
     search: Iterator[Term | Row | Effort] | None = None
@@ -65,7 +65,7 @@ class Enumeration:
         self._shortening: _Running | None = None  # it goes before all others
         useful = vocabulary.signature.arguments and Family.COMPUTE in vocabulary.families
         self._running = [
-            _Running(method, shares[bool(vocabulary.bases)]) for method, shares in METHODS.items() if useful
+            _Running(solver, shares[bool(vocabulary.bases)]) for solver, shares in SOLVERS.items() if useful
         ]
         self.add_cases(cases)
 
@@ -75,7 +75,7 @@ class Enumeration:
         return not self._cases or (self._reported == len(self._found) and all(r.finished for r in self._running))
 
     def add_cases(self, cases: Sequence[Case]) -> None:
-        """Require these too. Methods whose answers they refute start again, as do those that had given up."""
+        """Require these too. Solvers whose answers they refute start again, as do those that had given up."""
         if any(case.result is None or list(case.arrays) != case.inputs for case in cases):
             self._running, self._found, self._reported = [], [], 0
         self._cases = [*(case for case in cases if case.size <= LARGEST_CASE), *self._cases]
@@ -114,7 +114,7 @@ class Enumeration:
         return [row for row in loops if len(row) <= self.max_statements]
 
     def _step(self, running: _Running) -> None:
-        running.search = running.search or running.method(self._current())
+        running.search = running.search or running.solver(self._current())
         event = next(running.search, None)
         if event is None:
             running.search, running.finished = None, True
@@ -127,7 +127,7 @@ class Enumeration:
         elif self._fits(event):
             running.terms.append(event)
             self._offer(event)
-        else:  # the method has not seen the latest cases
+        else:  # the solver has not seen the latest cases
             running.search, running.terms = None, []
 
     def _offer(self, term: Term) -> None:

@@ -37,7 +37,7 @@ SUGGESTED_CONSTANTS, MOST_ROUNDS, DISTINCT_RESULTS, STEPS_PER_CALL = 2, 64, 4, 2
 HEAD_START = 3_000_000  # work that formulas get first, so that no loop stands in for a product
 
 
-class Course(NamedTuple):
+class LoopRange(NamedTuple):
     """A loop over an argument: through its digits, or for base 1 by counting from `first`."""
 
     variable: int
@@ -112,25 +112,28 @@ def iterations(problem: Problem) -> Iterator[Row | Effort]:
     variables, kinds = [leaf.variable for leaf in problem.leaves], problem.vocabulary.kinds  # type: ignore[union-attr]
     suggested = [constant for constant in problem.vocabulary.constants if constant > 2][:SUGGESTED_CONSTANTS]
     for size, operations, usual, bases in PASSES:
-        courses = [Course(variable, 1, first) for variable in variables for first in (0, 1) if "for_up" in kinds]
+        loop_ranges = [LoopRange(variable, 1, first) for variable in variables for first in (0, 1) if "for_up" in kinds]
         if {"while_unequal", "DIV", "REM"} <= {*kinds}:
-            courses += [Course(variable, base) for base in bases for variable in variables]
-        for course in courses:
-            arguments = [variable for variable in variables if course.base == 1 or variable != course.variable]
-            leaves = [0, 1, *arguments, *dict.fromkeys((*usual, *suggested, *[course.base] * (course.base > 1)))]
-            if (trial := _trial(problem, course, leaves, len(arguments))) is not None:
-                yield from _rows(problem, course, leaves, trial, _steps(size, problem.allowed(operations), len(leaves)))
+            loop_ranges += [LoopRange(variable, base) for base in bases for variable in variables]
+        for loop_range in loop_ranges:
+            arguments = [variable for variable in variables if loop_range.base == 1 or variable != loop_range.variable]
+            base = [loop_range.base] if loop_range.base > 1 else []
+            leaves = [0, 1, *arguments, *dict.fromkeys((*usual, *suggested, *base))]
+            if (trial := _trial(problem, loop_range, leaves, len(arguments))) is not None:
+                yield from _rows(
+                    problem, loop_range, leaves, trial, _steps(size, problem.allowed(operations), len(leaves))
+                )
 
 
-def _trial(problem: Problem, course: Course, leaves: list[int], arguments: int) -> Trial | None:
+def _trial(problem: Problem, loop_range: LoopRange, leaves: list[int], arguments: int) -> Trial | None:
     """The cases that take the fewest rounds, but at least two, and have different results."""
     columns = {leaf.variable: column for leaf, column in problem.leaves.items()}  # type: ignore[union-attr]
-    words, turns = columns[course.variable], np.arange(MOST_ROUNDS + 1)[:, None]
-    if course.base == 1:
-        items, active = turns + course.first + 0 * words, turns < words
+    words, turns = columns[loop_range.variable], np.arange(MOST_ROUNDS + 1)[:, None]
+    if loop_range.base == 1:
+        items, active = turns + loop_range.first + 0 * words, turns < words
     else:
-        rests = np.fix(words / float(course.base) ** turns).astype(np.int64)
-        items, active = np.fmod(rests, course.base), rests != 0
+        rests = np.fix(words / float(loop_range.base) ** turns).astype(np.int64)
+        items, active = np.fmod(rests, loop_range.base), rests != 0
     counts = active.sum(axis=0)
     usable = [case for case in np.argsort(counts, kind="stable") if 2 <= counts[case] <= MOST_ROUNDS]
     distinct = np.sort(np.unique(problem.target[usable], return_index=True)[1])
@@ -172,10 +175,10 @@ def _steps(size: int, operations: Sequence[Op], leaves: int) -> list[tuple[Words
 
 
 def _rows(
-    problem: Problem, course: Course, leaves: list[int], trial: Trial, steps: list[tuple[Words, Words]]
+    problem: Problem, loop_range: LoopRange, leaves: list[int], trial: Trial, steps: list[tuple[Words, Words]]
 ) -> Iterator[Row | Effort]:
     found: NDArray[np.int64] = np.zeros((4, 5), np.int64)
-    needed = (course.first or course.base > 1) << ITEM  # a step that ignores its counter has been tried from 0
+    needed = (loop_range.first or loop_range.base > 1) << ITEM  # a step that ignores its counter has been tried from 0
     for heads, tails in steps:
         count = STEPS_PER_CALL // max(1, len(tails)) + 1
         for some in (np.ascontiguousarray(heads[at : at + count]) for at in range(0, len(heads), count)):
@@ -183,18 +186,25 @@ def _rows(
             yield Effort(runs * len(trial.active) * (1 + some.shape[1]) * 3 // 4, runs)
             for head, tail, *ends in found[:finds].tolist():
                 if (
-                    row := _row(problem, course, leaves, [*some[head].tolist(), tails[tail].tolist()], *ends)
+                    row := _row(problem, loop_range, leaves, [*some[head].tolist(), tails[tail].tolist()], *ends)
                 ) is not None:
                     yield row
 
 
 def _row(
-    problem: Problem, course: Course, leaves: list[int], step: list[list[int]], start: int, before: int, returned: int
+    problem: Problem,
+    loop_range: LoopRange,
+    leaves: list[int],
+    step: list[list[int]],
+    start: int,
+    before: int,
+    returned: int,
 ) -> Row | None:
     """The loop as statements, unless it needs more variables than there are."""
     vocabulary, reads = problem.vocabulary, {register for _, *operands in step for register in operands}
     remembers = PREVIOUS in reads or returned == PREVIOUS
-    wanted = dict.fromkeys([returned, STATE, ITEM, *[PREVIOUS, FIRST] * remembers, *(FIRST, SECOND)[: len(step) - 1]])
+    remembered = [PREVIOUS, FIRST] if remembers else []
+    wanted = dict.fromkeys([returned, STATE, ITEM, *remembered, *(FIRST, SECOND)[: len(step) - 1]])
     if len(wanted) > len(vocabulary.locals):
         return None
     names = dict(zip(wanted, vocabulary.locals, strict=False)) | dict(enumerate(leaves, ZERO))
@@ -204,7 +214,7 @@ def _row(
     if remembers:
         starts.append(("MOV", names[PREVIOUS], names[before]))
         body += ("MOV", names[PREVIOUS], names[STATE]), ("MOV", names[STATE], names[FIRST])
-    variable, base, first = course
+    variable, base, first = loop_range
     if base == 1:
         return vocabulary.row(
             *starts, ("for_through" if first else "for_up", names[ITEM], first, variable), *body, ("end",)

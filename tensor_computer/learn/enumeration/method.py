@@ -15,8 +15,8 @@ ENUMERATED_CASES = 200
 class ReplayedEnumeration(Method[Row]):
     """Enumerates formulas and folds that fit a problem's first cases and its counterexamples."""
 
-    def __init__(self, problem: Problem, interrupted: Callable[[], bool]) -> None:
-        self.problem, self._interrupted = problem, interrupted
+    def __init__(self, problem: Problem, stopping: Callable[[], bool]) -> None:
+        self.problem, self._stopping = problem, stopping
         # In order: the work of an advance, or 0 for new cases; each with the number of counterexamples by then.
         self._log = [(0, len(problem.counterexamples))]
         self._enumeration = self._new_enumeration()
@@ -55,11 +55,11 @@ class ReplayedEnumeration(Method[Row]):
         return {"told": self._log}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        """Replay the log, once the problem has been restored."""
+        """Replay the log, once the problem has been restored. A stop cuts that short, and leaves the log whole."""
         self._log = state["told"]
         self._enumeration = self._new_enumeration()
         for (_, known), (work, count) in pairwise(self._log):
-            if self._interrupted():
+            if self._stopping():
                 return
             if work:
                 self._enumeration.advance(work)

@@ -1,4 +1,4 @@
-"""Cases as columns, and what every method of enumeration has in common."""
+"""Cases as columns, and what every solver of enumeration has in common."""
 
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
@@ -21,7 +21,7 @@ NEW_CASES, MOST_SAMPLED = 4, 128
 
 
 class Effort(NamedTuple):
-    """What a method has just spent, in units of about 10 ns. With a `delay`, the others spend that much first."""
+    """What a solver has just spent, in units of about 10 ns. With a `delay`, the others spend that much first."""
 
     work: int
     candidates: int = 0
@@ -32,7 +32,7 @@ class Effort(NamedTuple):
         return self._replace(work=self.work + work)
 
 
-# A method yields terms that fit all of its problem's cases, and its effort often enough to be paused.
+# A solver yields terms that fit all of its problem's cases, and its effort often enough to be paused.
 Search: TypeAlias = Iterator[Term | Effort]
 
 

@@ -7,19 +7,19 @@ from functools import partial
 
 import torch
 
-from tensor_computer.learn.gradient.lessons import Lesson, distribution_lesson, lesson_from
+from tensor_computer.learn.gradient.cases import SoftCases, distribution_cases, soft_cases
 from tensor_computer.learn.gradient.losses import CrossEntropy, Loss
 from tensor_computer.learn.gradient.plateau import Plateau
 from tensor_computer.learn.gradient.record import Descent, Findings, Judge
 from tensor_computer.learn.gradient.relaxations import Gumbel, Relaxation
 from tensor_computer.learn.gradient.round import Round
 from tensor_computer.learn.gradient.schedules import Annealing, Schedule
-from tensor_computer.learn.gradient.selectors import RowSelectors, menu_for
+from tensor_computer.learn.gradient.selectors import RowSelectors, choices_for
 from tensor_computer.learn.paper.evolution import Evolution
 from tensor_computer.soft.bits import check_width
 from tensor_computer.soft.distributions import DistributionMachine, has_table
 from tensor_computer.soft.gates import Gates, Product
-from tensor_computer.soft.rows import Menu, RowMachine
+from tensor_computer.soft.rows import Choices, RowMachine
 from tensor_computer.statements.vocabulary import KIND, Row, Vocabulary
 from tensor_computer.tasks.task import Case
 from train_harness import schedules
@@ -97,14 +97,14 @@ class Gradients:
     ) -> Generator[int, None, Descent]:
         """Train until the judge accepts a program, the rounds are over or the run stops. Yields each step's work."""
         record = Findings(judge)
-        lesson = lesson_from(cases, mask, width=self.width, elements=self.elements)
-        if lesson is None or not self.rounds or run.stopping:
+        examples = soft_cases(cases, mask, width=self.width, elements=self.elements)
+        if examples is None or not self.rounds or run.stopping:
             return record.descent()
         if start is not None and any(vocabulary.forms[kind].needs_room for kind in start[:, KIND]):
             return record.descent()
-        menu = menu_for(vocabulary, temporaries=self.temporaries, loops=lesson.longest > 0, start=start)
-        lesson, machine = self._machine(menu, lesson, mask, start)
-        looping = self.looping if machine.menu.typed else 0.0
+        choices = choices_for(vocabulary, temporaries=self.temporaries, loops=examples.longest > 0, start=start)
+        examples, machine = self._machine(choices, examples, mask, start)
+        looping = self.looping if machine.choices.typed else 0.0
         steps = self._affordable_steps(machine)
         period = max(min(steps, SHORTEST_PERIOD), -(-steps // EVALUATIONS))
         wide = KERNELS_INSTALLED and self.compiled and self.restarts * self.batch >= GPU_MACHINES
@@ -116,15 +116,17 @@ class Gradients:
             first = saved["rounds"]
             record.load_state_dict(saved, generator)
         for number in range(first, self.rounds):
-            selectors = RowSelectors(machine.menu, self.restarts, machine.slots, self.spread, generator, start, looping)
+            selectors = RowSelectors(
+                machine.choices, self.restarts, machine.slots, self.spread, generator, start, looping
+            )
             yield from training(
                 run,
-                Round(self, run, stage, machine, lesson, selectors, generator, steps, period, record),
+                Round(self, run, stage, machine, examples, selectors, generator, steps, period, record),
                 steps,
                 optimizer=self.optimizer,
                 schedule=self.lr_schedule,
                 evaluate_every=period,
-                name=f"{stage}: gradients" + f", round {number + 1}" * (self.rounds > 1),
+                name=f"{stage}: gradients, round {number + 1}" if self.rounds > 1 else f"{stage}: gradients",
                 step_work=STEP_OVERHEAD + self._step_work(machine) // OPERATIONS_PER_WORK,
             )
             if record.solved or run.stopping:
@@ -136,30 +138,30 @@ class Gradients:
         return record.descent()
 
     def _machine(
-        self, menu: Menu, lesson: Lesson, mask: int | None, start: Row | None
-    ) -> tuple[Lesson, RowMachine | DistributionMachine]:
+        self, choices: Choices, examples: SoftCases, mask: int | None, start: Row | None
+    ) -> tuple[SoftCases, RowMachine | DistributionMachine]:
         """Words are distributions if the settings ask for that and the task allows it, and otherwise bits."""
-        wanted = self.words == "distributions" or (self.words == "auto" and lesson.longest > 0)
+        wanted = self.words == "distributions" or (self.words == "auto" and examples.longest > 0)
         possible = (
             not (mask or self.auxiliary)
-            and all(map(has_table, menu.forms))
-            and max(form.operands for form in menu.forms) == 2
+            and all(map(has_table, choices.forms))
+            and max(form.operands for form in choices.forms) == 2
         )
-        small = distribution_lesson(lesson.cases) if wanted and possible else None
-        lesson, least = small or lesson, 0 if start is None else len(start)
-        inputs, sweeps = [case.arguments for case in lesson.cases], lesson.longest + 1
+        small = distribution_cases(examples.cases) if wanted and possible else None
+        examples, least = small or examples, 0 if start is None else len(start)
+        inputs, sweeps = [case.arguments for case in examples.cases], examples.longest + 1
         if small:
-            menu, slots = replace(menu, typed=start is None), max(self.distribution_slots, least)
-            return lesson, DistributionMachine(menu, inputs, slots=slots, sweeps=sweeps)
-        slots, width = max(self.slots, least), lesson.width
-        return lesson, RowMachine(
-            menu, inputs, slots=slots, sweeps=sweeps, width=width, gates=self.gates, compiled=self.compiled
+            choices, slots = replace(choices, typed=start is None), max(self.distribution_slots, least)
+            return examples, DistributionMachine(choices, inputs, slots=slots, sweeps=sweeps)
+        slots, width = max(self.slots, least), examples.width
+        return examples, RowMachine(
+            choices, inputs, slots=slots, sweeps=sweeps, width=width, gates=self.gates, compiled=self.compiled
         )
 
     def _affordable_steps(self, machine: RowMachine | DistributionMachine) -> int:
         if not self.compiled:
             return self.steps
-        work = self.work * (self.array_share if machine.menu.vocabulary.bases else 1)
+        work = self.work * (self.array_share if machine.choices.vocabulary.bases else 1)
         return int(min(self.steps, max(LEAST_STEPS, work / self._step_work(machine))))
 
     def _step_work(self, machine: RowMachine | DistributionMachine) -> int:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import torch
 from torch import Tensor
 
-from tensor_computer.learn.gradient.lessons import Lesson
+from tensor_computer.learn.gradient.cases import SoftCases
 from tensor_computer.learn.gradient.members import Members
 from tensor_computer.learn.gradient.record import Findings
 from tensor_computer.learn.gradient.schedules import Moment
@@ -36,7 +36,7 @@ class Round(Trainee):
     run: Run
     stage: str
     machine: RowMachine | DistributionMachine
-    lesson: Lesson
+    examples: SoftCases
     module: RowSelectors
     generator: torch.Generator
     steps: int
@@ -44,7 +44,7 @@ class Round(Trainee):
     record: Findings
 
     def __post_init__(self) -> None:
-        self.wanted, self.counted = (bits.to(self.generator.device) for bits in self.lesson[1:])
+        self.wanted, self.counted = (bits.to(self.generator.device) for bits in self.examples[1:])
         evolution = self.settings.evolution
         self.members = Members(evolution, self.module, self.generator) if evolution else None
         replayed = ReplayedLoss(self._mean_loss, self.generator.device)

@@ -7,7 +7,7 @@ import torch
 from torch import Generator, Tensor, nn
 
 from tensor_computer.soft.bits import straight_through
-from tensor_computer.soft.rows import LOOPS, Menu
+from tensor_computer.soft.rows import LOOPS, Choices
 from tensor_computer.statements.forms import Family, Form
 from tensor_computer.statements.vocabulary import EMPTY, FIELDS, FIRST_OPERAND, KIND, TARGET, VARIABLE, Row, Vocabulary
 
@@ -21,7 +21,7 @@ def soft_enough(form: Form) -> bool:
     return not form.needs_room and (not form.callee or form.name == f"call_{form.callee.name}")
 
 
-def menu_for(vocabulary: Vocabulary, *, temporaries: int, loops: bool, start: Row | None) -> Menu:
+def choices_for(vocabulary: Vocabulary, *, temporaries: int, loops: bool, start: Row | None) -> Choices:
     """The arguments, the first few locals and constants, and whatever else the starting row uses."""
     kinds = {
         kind for kind, form in enumerate(vocabulary.forms) if (loops or form.family not in LOOPS) and soft_enough(form)
@@ -30,9 +30,9 @@ def menu_for(vocabulary: Vocabulary, *, temporaries: int, loops: bool, start: Ro
     for slot in [] if start is None else start.tolist():
         form = vocabulary.forms[slot[KIND]]
         kinds.add(slot[KIND])
-        values.update([slot[TARGET]] * form.has_target, slot[FIRST_OPERAND : FIRST_OPERAND + form.operands])
+        values.update(slot[TARGET if form.has_target else FIRST_OPERAND : FIRST_OPERAND + form.operands])
     variables, constants = (sorted(value for value in values if (value >= VARIABLE) == side) for side in (True, False))
-    return Menu(vocabulary, tuple(sorted(kinds)), tuple(variables), tuple(constants))
+    return Choices(vocabulary, tuple(sorted(kinds)), tuple(variables), tuple(constants))
 
 
 class RowSelectors(nn.Module):
@@ -43,7 +43,7 @@ class RowSelectors(nn.Module):
 
     def __init__(
         self,
-        menu: Menu,
+        choices: Choices,
         rows: int,
         slots: int,
         spread: float,
@@ -52,19 +52,19 @@ class RowSelectors(nn.Module):
         looping: float = 0.0,
     ) -> None:
         super().__init__()
-        self.menu, device = menu, generator.device
-        families = Counter[Family](form.family for form in menu.forms)
-        shapes = [(rows, slots, len(choices)) for choices in menu.choices]
+        self.choices, device = choices, generator.device
+        families = Counter[Family](form.family for form in choices.forms)
+        shapes = [(rows, slots, len(values)) for values in choices.fields]
         logits = [spread * torch.randn(shape, generator=generator, device=device) for shape in shapes]
-        logits[KIND] -= 0.5 * torch.tensor([families[form.family] for form in menu.forms], device=device).log()
+        logits[KIND] -= 0.5 * torch.tensor([families[form.family] for form in choices.forms], device=device).log()
         self.anchors = [torch.zeros(shape, device=device) for shape in shapes]
-        counted = [form.family == Family.FOR for form in menu.forms]
+        counted = [form.family == Family.FOR for form in choices.forms]
         self.anchors[KIND][: round(looping * rows), 0, counted] = LOOP_MARGIN
         if start is not None:
             given = torch.full((slots, FIELDS), EMPTY, device=device)
             given[: len(start)] = torch.as_tensor(start)
-            for field, choices in enumerate(menu.choices):
-                self.anchors[field] += START_MARGIN * (given[:, field, None] == torch.tensor(choices, device=device))
+            for field, values in enumerate(choices.fields):
+                self.anchors[field] += START_MARGIN * (given[:, field, None] == torch.tensor(values, device=device))
         self.logits = nn.ParameterList(map(torch.add, logits, self.anchors))
 
     @torch.no_grad()
@@ -77,12 +77,12 @@ class RowSelectors(nn.Module):
     def one_hot(self) -> list[Tensor]:
         """Each field at its likeliest choice: for the target, among those that the likeliest statement may write."""
         kinds, targets, *operands = self.logits
-        allowed = torch.tensor(self.menu.scopes, device=kinds.device)[kinds.argmax(-1)]
+        allowed = torch.tensor(self.choices.scopes, device=kinds.device)[kinds.argmax(-1)]
         return [*map(straight_through, (kinds, targets.where(allowed, targets.min() - 1), *operands))]
 
     def hardened(self) -> Row:
         """Each row's likeliest choices, as (rows, slots, FIELDS)."""
-        rows = np.full((*self.logits[KIND].shape[:-1], FIELDS), self.menu.targets[0], np.int64)
-        for field, (choices, weights) in enumerate(zip(self.menu.choices, self.one_hot(), strict=True)):
-            rows[..., field] = np.array(choices)[weights.argmax(-1).cpu().numpy()]
+        rows = np.full((*self.logits[KIND].shape[:-1], FIELDS), self.choices.targets[0], np.int64)
+        for field, (values, weights) in enumerate(zip(self.choices.fields, self.one_hot(), strict=True)):
+            rows[..., field] = np.array(values)[weights.argmax(-1).cpu().numpy()]
         return rows

@@ -1,4 +1,4 @@
-"""One chain of the search, from Python."""
+"""One MCMC chain, as Python sees it."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,11 +8,12 @@ from numpy.lib.recfunctions import assign_fields_by_name
 
 from tensor_computer.discrete.lane_machine import USUAL_DEPTH, lane_machine
 from tensor_computer.learn.mcmc import walk
+from tensor_computer.learn.mcmc.chain_state import STATE
 from tensor_computer.learn.mcmc.completion import MOST_ADDED
 from tensor_computer.learn.mcmc.grammar import Grammar
 from tensor_computer.learn.mcmc.pruning import notes_for
 from tensor_computer.learn.mcmc.scoring import TALLY, Cases, Rewards, own_copy
-from tensor_computer.learn.mcmc.walk import BEST, CURRENT, FIT, NEVER, ROWS, STATE, ChainArrays
+from tensor_computer.learn.mcmc.walk import BEST, CURRENT, FIT, NEVER, ROWS, ChainArrays
 from tensor_computer.statements.lowering import output_for, templates_of
 from tensor_computer.statements.vocabulary import FIELDS, Row, Vocabulary
 

@@ -1,14 +1,13 @@
-"""Filling a row's blanks at random, in one pass that knows what is in scope. This is search's prior over programs.
+"""Filling a program's blanks at random, in one pass that knows what is in scope. `prior.Odds` has the chances.
 
 A blank slot becomes a statement, a branch or a loop, with blanks of its own. A blank operand becomes a constant, a
 variable, an array element, or a new temporary whose statement goes just before. Nothing here depends on the task.
 """
 
-from typing import Any
-
 import numpy as np
 
 from tensor_computer.discrete.words import signed
+from tensor_computer.learn.mcmc.chain_state import ChainState
 from tensor_computer.learn.mcmc.drawing import any_constant, any_kind, any_of, below, chance
 from tensor_computer.learn.mcmc.grammar import (
     ANY_EFFECT,
@@ -20,20 +19,27 @@ from tensor_computer.learn.mcmc.grammar import (
     BLANK,
     Grammar,
 )
+from tensor_computer.learn.mcmc.prior import Odds
 from tensor_computer.learn.mcmc.pruning import bit, copy_slot
 from tensor_computer.statements.forms import Family
 from tensor_computer.statements.vocabulary import EMPTY, END, FIELDS, FIRST_OPERAND, KIND, TARGET, VARIABLE, Row
 from train_harness.kernel import inlined
 
-# Blank slots, by their kinds: any statement; one that is no branch; a `while`'s step; a loop; the head of one;
-# a branch in which the routine calls itself.
-UPDATE, ASSIGNMENT, STEP, LOOP, LOOP_HEAD, RECURSION = range(-1, -7, -1)
+# The kinds of blank slot
+UPDATE = -1  # any statement
+ASSIGNMENT = -2  # any but a branch
+STEP = -3  # the one that takes a `while` toward its end
+LOOP = -4  # a whole loop
+LOOP_HEAD = -5  # a `for` or a `while`, around a body that is there already
+RECURSION = -6  # a branch in which the routine calls itself
+
 MOST_ADDED = 12  # slots, by one move or one blank
-IN_BRANCH, IN_WHILE = 1, 2  # in `state.blocks`, four bits for each open block; a `for` has its counter's register
+# `state.blocks` is a stack with four bits for each open block: one of these, or for a `for` its counter's register.
+IN_BRANCH, IN_WHILE = 1, 2
 
 
 @inlined
-def insert(state: Any, row: Row, slot: int, kind: int, target: int) -> None:
+def insert(state: ChainState, row: Row, slot: int, kind: int, target: int) -> None:
     """Add a slot whose operands are blank."""
     for moved in range(state.slots, slot, -1):
         copy_slot(row, moved - 1, row, moved)
@@ -44,51 +50,66 @@ def insert(state: Any, row: Row, slot: int, kind: int, target: int) -> None:
 
 
 @inlined
-def fresh_variable(state: Any, grammar: Grammar) -> int:
+def fresh_variable(state: ChainState, grammar: Grammar) -> int:
     """The first variable that the row does not use, so that equal programs are spelt alike; else a temporary."""
     free = grammar.writable & ~state.used
-    variable = any_of(state, free & -free or grammar.writable & ~(state.running | state.counters) or grammar.writable)
+    first_free = free & -free
+    variable = any_of(state, first_free or grammar.writable & ~(state.running | state.counters) or grammar.writable)
     state.used |= bit(variable)
     return variable
 
 
 @inlined
-def any_variable(state: Any, grammar: Grammar, other: int) -> int:
+def any_variable(state: ChainState, grammar: Grammar, other: int) -> int:
     """A variable that holds something, and if possible is not `other`."""
-    way, held = below(state, 100), state.values & ~bit(other)
-    liked = state.unread if way < 65 else 0
+    odds: Odds = grammar.odds[0]
+    held = state.values & ~bit(other)
+    liked = state.unread & held if chance(state, odds.read_unread) else 0
     way = below(state, 100)
-    liked = liked & held or (
-        state.recent if way < 35 else state.running if way < 60 else state.counters if way < 72 else 0
-    )
-    variable = any_of(state, liked & held or (held & ~grammar.lengths if way < 95 else 0) or held or grammar.writable)
+    if not liked:
+        if way < odds.read_recent:
+            liked = state.recent & held
+        elif way < odds.read_recent + odds.read_running:
+            liked = state.running & held
+        elif way < odds.read_recent + odds.read_running + odds.read_counter:
+            liked = state.counters & held
+    if not liked and way < 100 - odds.read_length:
+        liked = held & ~grammar.lengths
+    variable = any_of(state, liked or held or grammar.writable)
     state.unread &= ~bit(variable)
     return variable
 
 
 @inlined
-def any_target(state: Any, grammar: Grammar) -> int:
+def any_target(state: ChainState, grammar: Grammar) -> int:
     """A variable that something may read."""
-    way, free = below(state, 100), grammar.writable & ~state.counters
-    liked = grammar.returned if way < 45 else state.running if way < 70 else state.recent if way < 80 else 0
+    odds: Odds = grammar.odds[0]
+    way, free, liked = below(state, 100), grammar.writable & ~state.counters, 0
+    if way < odds.write_result:
+        liked = grammar.returned
+    elif way < odds.write_result + odds.write_running:
+        liked = state.running
+    elif way < odds.write_result + odds.write_running + odds.write_recent:
+        liked = state.recent
     return any_of(state, liked & free or state.values & free or grammar.writable)
 
 
 @inlined
-def any_element(state: Any, grammar: Grammar, row: Row, slot: int) -> int:
+def any_element(state: ChainState, grammar: Grammar, row: Row, slot: int) -> int:
     """A variable that holds an array element. If no earlier statement loads it, one is added."""
+    odds: Odds = grammar.odds[0]
     kind, index, way = any_kind(state, grammar, Family.LOAD.value), BLANK, below(state, 100)
-    if way < 88 and state.counters:
+    if way < odds.index_counter and state.counters:
         index = any_of(state, state.counters)
-    elif way < 75:
+    elif way < odds.index_variable + odds.index_zero:
         indices = state.values & ~grammar.lengths & (grammar.arguments | state.running)
-        index = any_of(state, indices) if indices and way < 50 else 0
-    elif way >= 90 and grammar.lengths & (grammar.lengths - 1):  # the length of one array may be a place in another
+        index = any_of(state, indices) if indices and way < odds.index_variable else 0
+    elif way >= 100 - odds.index_length and grammar.lengths & (grammar.lengths - 1):  # if there are two arrays
         index = any_of(state, grammar.lengths)
     state.elements += 1
     for earlier in range(slot):
         opens = grammar.forms[np.uint64(row[earlier, KIND])].family == Family.FOR and row[earlier, TARGET] == index
-        if opens and grammar.quirks[np.uint64(kind)].neighbour < 0 and row[earlier, FIRST_OPERAND] == 0 and state.room:
+        if opens and grammar.traits[np.uint64(kind)].previous and row[earlier, FIRST_OPERAND] == 0 and state.room:
             row[earlier, FIRST_OPERAND] = 1  # the first element has none before it
         if (
             row[earlier, KIND] == kind
@@ -106,56 +127,75 @@ def any_element(state: Any, grammar: Grammar, row: Row, slot: int) -> int:
 
 
 @inlined
-def any_place(state: Any, grammar: Grammar, family: int, field: int) -> int:
+def any_place(state: ChainState, grammar: Grammar, family: int, field: int) -> int:
     """Mostly the usual index, or bound of a loop; otherwise BLANK."""
+    odds: Odds = grammar.odds[0]
     way = below(state, 100)
     if family != Family.FOR:
-        return any_of(state, state.counters) if state.counters and way < 75 else BLANK
-    if state.counters and way < 30:
+        return any_of(state, state.counters) if state.counters and way < odds.place_counter else BLANK
+    if state.counters and way < odds.bound_counter:
         return any_of(state, state.counters)
     if field == FIRST_OPERAND:
-        return signed(chance(state, 15 if grammar.lengths else 40)) if way < 95 else BLANK
+        at_one = odds.start_at_one_over_arrays if grammar.lengths else odds.start_at_one
+        return signed(chance(state, at_one)) if way < 100 - odds.start_anywhere else BLANK
     bounds = grammar.lengths or grammar.arguments
-    return any_of(state, bounds) if bounds and way < 85 else BLANK
+    return any_of(state, bounds) if bounds and way < odds.stop_at_argument else BLANK
 
 
 @inlined
-def any_passed(state: Any, grammar: Grammar, row: Row, slot: int, field: int) -> int:
+def any_passed(state: ChainState, grammar: Grammar, row: Row, slot: int, field: int) -> int:
     """For a call, often the caller's own argument; or a slice from one end to a place that moves. Otherwise BLANK."""
+    odds: Odds = grammar.odds[0]
     usual = grammar.usual[np.uint64(row[slot, KIND]), field - FIRST_OPERAND]
     starts, ends = usual == 0, bit(usual) & grammar.lengths != 0
-    if usual != BLANK and chance(state, 35 if starts else 70 if not ends else 10 if row[slot, field - 1] == 0 else 85):
+    share = odds.slice_from_start if starts else odds.pass_own_argument
+    if ends:
+        share = odds.slice_to_end_from_start if row[slot, field - 1] == 0 else odds.slice_to_end
+    if usual != BLANK and chance(state, share):
         return usual
     moving = state.values & (state.counters | state.running)
-    return any_of(state, moving) if (starts or ends) and moving and chance(state, 65) else BLANK
+    return any_of(state, moving) if (starts or ends) and moving and chance(state, odds.slice_at_moving_place) else BLANK
 
 
 @inlined
-def fill_operand(state: Any, grammar: Grammar, row: Row, field: int) -> None:
+def partner(grammar: Grammar, row: Row, slot: int, field: int) -> int:
+    """What an operand should differ from: the other of two operands, or the target of a copy. Otherwise BLANK."""
+    if grammar.forms[np.uint64(row[slot, KIND])].operands == 2:
+        return row[slot, 2 * FIRST_OPERAND + 1 - field]
+    return row[slot, TARGET] if row[slot, KIND] == grammar.copy else BLANK
+
+
+@inlined
+def element_share(state: ChainState, odds: Odds, is_place: bool) -> int:
+    """How often an operand is an array element."""
+    if is_place:
+        return odds.place_element
+    if not state.counters:
+        return odds.element_outside_loop
+    return odds.further_element_in_loop if state.elements else odds.first_element_in_loop
+
+
+@inlined
+def fill_operand(state: ChainState, grammar: Grammar, row: Row, field: int) -> None:
     """Fill one blank that the current slot reads."""
+    odds: Odds = grammar.odds[0]
     slot = state.slot
     kind, before = row[slot, KIND], state.slots
-    form = grammar.forms[np.uint64(kind)]
-    other = (
-        row[slot, 2 * FIRST_OPERAND + 1 - field]
-        if form.operands == 2
-        else row[slot, TARGET]
-        if kind == grammar.copy
-        else BLANK
-    )
-    indexes = Family.LOAD <= form.family <= Family.CALL and field != TARGET
-    places = indexes or form.family == Family.FOR
+    form, other = grammar.forms[np.uint64(kind)], partner(grammar, row, slot, field)
+    is_place = (Family.LOAD <= form.family <= Family.CALL and field != TARGET) or form.family == Family.FOR
     value = any_passed(state, grammar, row, slot, field) if form.family == Family.CALL else BLANK
-    value = any_place(state, grammar, form.family, field) if places and value == BLANK else value
+    if is_place and value == BLANK:
+        value = any_place(state, grammar, form.family, field)
     last = field == FIRST_OPERAND + form.operands - 1
-    looks = grammar.kinds[Family.LOAD.value, 0] != EMPTY and state.room > 0
-    owed = state.unread & state.values or (
-        looks and state.counters and not state.elements
-    )  # something is yet to be read
-    share = grammar.quirks[np.uint64(kind)].constants if last else 4
-    constant = other >= VARIABLE and chance(state, share >> 1 if owed and share < 50 else share)
-    nests = state.room > 0 and (constant or chance(state, 35 if places or field == TARGET else state.nesting))
-    loads = looks and chance(state, 8 if places else 35 if not state.counters else 50 if state.elements else 85)
+    can_load = grammar.kinds[Family.LOAD.value, 0] != EMPTY and state.room > 0
+    has_unread = state.unread & state.values or (can_load and state.counters and not state.elements)
+    share = signed(grammar.traits[np.uint64(kind)].constants) if last else odds.early_constant
+    if has_unread and share < odds.mostly_constant:
+        share >>= 1
+    constant = other >= VARIABLE and chance(state, share)
+    nesting = odds.place_expression if is_place or field == TARGET else state.nesting
+    nests = state.room > 0 and (constant or chance(state, nesting))
+    loads = can_load and chance(state, element_share(state, odds, is_place))
     if value != BLANK:
         pass
     elif constant and field != TARGET:
@@ -167,114 +207,133 @@ def fill_operand(state: Any, grammar: Grammar, row: Row, field: int) -> None:
     elif nests:
         value = fresh_variable(state, grammar)
         insert(state, row, slot, grammar.copy if constant else any_kind(state, grammar, ANY_TERM), value)
-        if places and grammar.lengths and chance(state, 60):
+        if is_place and grammar.lengths and chance(state, odds.place_from_length):
             row[slot, FIRST_OPERAND] = any_of(state, grammar.lengths)
     elif loads:
         value = any_element(state, grammar, row, slot)
     if value in (BLANK, other):
         value = any_variable(state, grammar, other)
-    row[slot + state.slots - before, field] = value
+    row[slot + state.slots - before, field] = value  # the statement has moved down past any that were added
 
 
 @inlined
-def hand_down(state: Any, grammar: Grammar, row: Row, slot: int) -> None:
-    """Around an update in a loop, pass the target's old value on to a second variable, for the update to read."""
-    target, arguments = row[slot, TARGET], grammar.arguments & grammar.writable & ~bit(row[slot, TARGET])
-    spare = grammar.returned & ~bit(target)
-    old = any_of(state, spare) if spare and chance(state, 40) else fresh_variable(state, grammar)
-    second = any_of(state, arguments) if arguments and chance(state, 50) else fresh_variable(state, grammar)
-    row[slot, KIND], row[slot, FIRST_OPERAND + below(state, 2)] = any_kind(state, grammar, ANY_TERM), second
-    row[slot, FIRST_OPERAND + (row[slot, FIRST_OPERAND] == second)] = target if chance(state, 70) else BLANK
-    insert(state, row, slot + 1, grammar.copy, second)
-    insert(state, row, slot, grammar.copy, old)
-    row[slot, FIRST_OPERAND], row[slot + 2, FIRST_OPERAND] = target, old
-    if not bit(second) & state.values and chance(state, 60):
-        insert(state, row, 0, grammar.copy, second)
+def fibonacci_idiom(state: ChainState, grammar: Grammar, row: Row, slot: int) -> None:
+    """Make an update in a loop `saved = current; current = f(previous, current); previous = saved`."""
+    odds: Odds = grammar.odds[0]
+    current, arguments = row[slot, TARGET], grammar.arguments & grammar.writable & ~bit(row[slot, TARGET])
+    spare = grammar.returned & ~bit(current)
+    saved = (
+        any_of(state, spare)
+        if spare and chance(state, odds.fibonacci_saves_in_result)
+        else fresh_variable(state, grammar)
+    )
+    previous = (
+        any_of(state, arguments)
+        if arguments and chance(state, odds.fibonacci_previous_is_argument)
+        else fresh_variable(state, grammar)
+    )
+    row[slot, KIND], row[slot, FIRST_OPERAND + below(state, 2)] = any_kind(state, grammar, ANY_TERM), previous
+    row[slot, FIRST_OPERAND + (row[slot, FIRST_OPERAND] == previous)] = (
+        current if chance(state, odds.fibonacci_reads_both) else BLANK
+    )
+    insert(state, row, slot + 1, grammar.copy, previous)
+    insert(state, row, slot, grammar.copy, saved)
+    row[slot, FIRST_OPERAND], row[slot + 2, FIRST_OPERAND] = current, saved
+    if not bit(previous) & state.values and chance(state, odds.fibonacci_initialised):
+        insert(state, row, 0, grammar.copy, previous)
         row[0, FIRST_OPERAND] = any_constant(state, grammar, grammar.copy)
         state.slot, state.top = state.slot + 1, state.top + 1
-    state.values, state.running = state.values | bit(second), state.running | bit(second)
+    state.values, state.running = state.values | bit(previous), state.running | bit(previous)
 
 
 @inlined
-def expand_update(state: Any, grammar: Grammar, row: Row, slot: int) -> None:
+def expand_update(state: ChainState, grammar: Grammar, row: Row, slot: int) -> None:
     """Make the slot an assignment to its target, a store, a call or a return; or a branch around more of them."""
+    odds: Odds = grammar.odds[0]
     blank, target, way = row[slot, KIND], row[slot, TARGET], below(state, 100)
     guarded = state.blocks & 15 == IN_BRANCH
-    if (
-        blank == UPDATE
-        and state.room > 0
-        and way < (15 if guarded else state.branching)
-        and grammar.kinds[Family.IF.value, 0]
-    ):
+    branching = odds.branch_in_branch if guarded else state.branching
+    if blank == UPDATE and state.room > 0 and way < branching and grammar.kinds[Family.IF.value, 0]:
         insert(state, row, slot + 1, END, BLANK)
         way = below(state, 100)
-        if way < 30 and state.room > 2:
-            insert(state, row, slot + 1, UPDATE, target if way < 20 else BLANK)
-            if way < 20:
+        if way < odds.with_else + odds.with_second_statement and state.room > 2:
+            insert(state, row, slot + 1, UPDATE, target if way < odds.with_else else BLANK)
+            if way < odds.with_else:
                 insert(state, row, slot + 1, any_kind(state, grammar, Family.ELSE.value), BLANK)
         insert(state, row, slot, any_kind(state, grammar, Family.IF.value), BLANK)
         return
-    if state.loops and target != BLANK and state.room > 2 and way >= 92:
-        hand_down(state, grammar, row, slot)
+    if state.loops and target != BLANK and state.room > 2 and way >= 100 - odds.fibonacci:
+        fibonacci_idiom(state, grammar, row, slot)
         return
     kind = any_kind(state, grammar, ANY_STEP if blank == STEP else ANY_RUNNING if state.loops else ANY_TERM)
     way = below(state, 100)
-    if target == BLANK and grammar.kinds[ANY_EFFECT, 0] and way < 65:
+    if target == BLANK and grammar.kinds[ANY_EFFECT, 0] and way < odds.side_effect:
         kind = any_kind(state, grammar, ANY_EFFECT)
-    elif guarded and blank != STEP and way >= 60:
-        returns = way >= 85 and grammar.kinds[Family.RETURN.value, 0] and state.loops
+    elif guarded and blank != STEP and way >= 100 - odds.guarded_return - odds.guarded_copy:
+        returns = way >= 100 - odds.guarded_return and grammar.kinds[Family.RETURN.value, 0] and state.loops
         kind = any_kind(state, grammar, Family.RETURN.value) if returns else grammar.copy
     form = grammar.forms[np.uint64(kind)]
     target = any_target(state, grammar) if target == BLANK and form.writes else target
     row[slot, KIND], row[slot, TARGET] = kind, target if form.writes else BLANK
     if form.family == Family.COMPUTE and kind != grammar.copy:
-        if bit(target) & state.values and chance(state, 90 if blank == STEP else 80):
+        if bit(target) & state.values and chance(
+            state, odds.step_reads_target if blank == STEP else odds.update_reads_target
+        ):
             row[slot, FIRST_OPERAND] = target
-        if blank == STEP and chance(state, 60):
+        if blank == STEP and chance(state, odds.step_by_constant):
             row[slot, FIRST_OPERAND + 1] = any_constant(state, grammar, kind)
-        if blank == UPDATE and state.room > 0 and chance(state, 15):
+        if blank == UPDATE and state.room > 0 and chance(state, odds.update_continues):
             insert(state, row, slot + 1, ASSIGNMENT, target)
     elif form.family == Family.LOAD and blank == STEP and bit(target) & state.values:
         row[slot, FIRST_OPERAND] = target
-    elif form.stores and state.room > 0 and chance(state, 20):
+    elif form.stores and state.room > 0 and chance(state, odds.store_continues):
         insert(state, row, slot + 1, UPDATE, BLANK)
 
 
 @inlined
-def expand_loop(state: Any, grammar: Grammar, row: Row, slot: int) -> None:
-    """Make the slot a loop that updates the result or the arrays, and perhaps a second variable, maybe set first."""
+def expand_loop(state: ChainState, grammar: Grammar, row: Row, slot: int) -> None:
+    """Make the slot a loop that updates the result or the arrays, and perhaps a second variable."""
+    odds: Odds = grammar.odds[0]
     row[slot, KIND], end = LOOP_HEAD, slot + 2
-    result = any_of(state, grammar.returned) if grammar.returned and chance(state, 90) else BLANK
+    result = any_of(state, grammar.returned) if grammar.returned and chance(state, odds.loop_updates_result) else BLANK
     insert(state, row, slot + 1, END, BLANK)
-    insert(state, row, slot + 1, LOOP if state.room > 5 and chance(state, 5) else UPDATE, result)
+    insert(state, row, slot + 1, LOOP if state.room > 5 and chance(state, odds.loop_in_loop) else UPDATE, result)
     second = BLANK
-    if state.room > 1 and chance(state, 40):
+    if state.room > 1 and chance(state, odds.second_variable):
         arguments = grammar.arguments & grammar.writable
-        second = any_of(state, arguments) if arguments and chance(state, 30) else fresh_variable(state, grammar)
-        if result != BLANK and state.room > 2 and chance(state, 20):
+        second = (
+            any_of(state, arguments)
+            if arguments and chance(state, odds.second_is_argument)
+            else fresh_variable(state, grammar)
+        )
+        if result != BLANK and state.room > 2 and chance(state, odds.statement_after_loop):
             insert(state, row, end + 1, ASSIGNMENT, result)
         insert(state, row, slot + 1 + below(state, 2), UPDATE, second)
         state.unread |= bit(second)
     for variable in (result, second):
         if variable != BLANK:
             state.running |= bit(variable)
-            if not bit(variable) & state.values and state.room > 0 and chance(state, 35):
+            if not bit(variable) & state.values and state.room > 0 and chance(state, odds.initialised):
                 insert(state, row, slot, grammar.copy, variable)
 
 
 @inlined
-def expand_recursion(state: Any, grammar: Grammar, row: Row, slot: int) -> None:
-    """Make the slot a test of an argument, around one or two calls of the routine on less, and perhaps more work."""
+def expand_recursion(state: ChainState, grammar: Grammar, row: Row, slot: int) -> None:
+    """Make the slot a test of an argument, around one or two calls of the routine on a smaller one."""
+    odds: Odds = grammar.odds[0]
     words = grammar.arguments & grammar.writable
-    measure = any_of(state, words if words and chance(state, 70) else grammar.arguments or grammar.writable)
+    measure = any_of(
+        state, words if words and chance(state, odds.recursion_on_word) else grammar.arguments or grammar.writable
+    )
     row[slot, KIND] = any_kind(state, grammar, Family.IF.value)
-    if chance(state, 85):
+    if chance(state, odds.recursion_tests_size):
         row[slot, FIRST_OPERAND], row[slot, FIRST_OPERAND + 1] = below(state, 2), measure
     result, less = any_of(state, grammar.returned) if grammar.returned else BLANK, fresh_variable(state, grammar)
     insert(state, row, slot + 1, END, BLANK)
-    if chance(state, 65):
+    if chance(state, odds.recursion_combines):
         insert(state, row, slot + 1, UPDATE, result)
-    for second in range(1 + chance(state, 25 if result != BLANK else 50)):
+    twice = chance(state, odds.second_call_with_result if result != BLANK else odds.second_call_in_place)
+    for second in range(1 + twice):
         kind = any_kind(state, grammar, ANY_SELF_CALL)
         insert(state, row, slot + 1, kind, fresh_variable(state, grammar) if second and result != BLANK else result)
         state.unread |= bit(row[slot + 1, TARGET])
@@ -282,12 +341,12 @@ def expand_recursion(state: Any, grammar: Grammar, row: Row, slot: int) -> None:
             row[slot + 1, FIRST_OPERAND + operand] = (
                 less if grammar.usual[np.uint64(kind), operand] == measure else BLANK
             )
-    if bit(measure) & words or chance(state, 70):
+    if bit(measure) & words or chance(state, odds.recursion_splits_array):
         insert(state, row, slot + 1, any_kind(state, grammar, ANY_STEP) or grammar.copy, less)
         if grammar.forms[np.uint64(row[slot + 1, KIND])].family == Family.COMPUTE:
             row[slot + 1, FIRST_OPERAND] = measure
         state.unread, state.running = state.unread | bit(less), state.running | bit(less)
-    if result != BLANK and chance(state, 35):
+    if result != BLANK and chance(state, odds.recursion_initialised):
         insert(state, row, slot, grammar.copy, result)
 
 
@@ -306,24 +365,33 @@ def block_end(grammar: Grammar, row: Row, length: int, slot: int) -> int:
 
 
 @inlined
-def expand_head(state: Any, grammar: Grammar, row: Row, slot: int) -> None:
+def expand_head(state: ChainState, grammar: Grammar, row: Row, slot: int) -> None:
     """Make the slot a `for` with a new counter, or a `while` with a step that moves what it tests."""
+    odds: Odds = grammar.odds[0]
     kind, end = any_kind(state, grammar, ANY_LOOP), block_end(grammar, row, state.slots, slot) - 1
     row[slot, KIND] = kind
     if grammar.forms[np.uint64(kind)].family == Family.FOR:
         row[slot, TARGET] = fresh_variable(state, grammar)
         return
     moving = any_of(state, state.values & grammar.writable & ~grammar.returned or grammar.writable)
-    first = chance(state, 25)
+    first = chance(state, odds.tested_on_left)
     row[slot, FIRST_OPERAND + (not first)] = moving
-    row[slot, FIRST_OPERAND + first] = signed(chance(state, 20)) if chance(state, 70) else BLANK
-    insert(state, row, end if chance(state, 75) else slot + 1, STEP if chance(state, 88) else UPDATE, moving)
+    row[slot, FIRST_OPERAND + first] = (
+        signed(chance(state, odds.tested_against_one)) if chance(state, odds.tested_against_constant) else BLANK
+    )
+    insert(
+        state,
+        row,
+        end if chance(state, odds.step_last) else slot + 1,
+        STEP if chance(state, odds.step_is_simple) else UPDATE,
+        moving,
+    )
     state.running, state.unread = state.running | bit(moving), state.unread | bit(moving)
 
 
 @inlined
-def step_over(state: Any, grammar: Grammar, row: Row, slot: int) -> None:
-    """Bring the scope past a finished statement."""
+def step_over(state: ChainState, grammar: Grammar, row: Row, slot: int) -> None:
+    """Move past a statement that has no blanks left, and update what is in scope."""
     form, target = grammar.forms[np.uint64(row[slot, KIND])], bit(row[slot, TARGET])
     state.slot = slot + 1
     if form.family == Family.FOR:
@@ -350,7 +418,7 @@ def step_over(state: Any, grammar: Grammar, row: Row, slot: int) -> None:
 
 
 @inlined
-def complete(state: Any, grammar: Grammar, row: Row) -> bool:
+def complete(state: ChainState, grammar: Grammar, row: Row) -> bool:
     """Fill every blank in the first `state.slots` slots, and say whether there was room to."""
     state.slot = state.top = state.blocks = state.loops = state.counters = state.recent = state.elements = 0
     state.values = grammar.arguments

@@ -46,7 +46,7 @@ class MCMC(Method[Row]):
     @cached_property
     def executor(self) -> Executor:
         """Where the chains run."""
-        grammars = grammars_of(self.problem.vocabulary, self.problem.statements, self._holes)
+        grammars = grammars_of(self.problem.vocabulary, self.problem.statements, self._holes, self.settings.prior)
         return self._new_executor(partial(Chain, self.problem.vocabulary, grammars, cases_of(self.problem)))
 
     @property

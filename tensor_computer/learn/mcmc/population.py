@@ -16,7 +16,7 @@ from train_harness.randomness import generator_state, set_generator_state
 if TYPE_CHECKING:
     from tensor_computer.learn.paper.evolution import Evolution
 
-MOST_ELDERS = 256
+MOST_ARCHIVED = 256
 GROWTH = 4  # statements
 COSTS = ("temperature", "statement_cost")
 KNOBS = ("cap", "reach", "more", "afresh", "looping", "branching", "nesting")
@@ -33,9 +33,7 @@ class Population:
         """The first of `starts` is where any restart may go back to; the rest are tried once each."""
         self.settings, self.random = settings, random
         self.origin, self.untried = starts[0], list(starts[:0:-1])
-        self.elders: dict[
-            bytes, tuple[int, Row]
-        ] = {}  # the best rows of finished chains, with the cases that they pass
+        self.archive: dict[bytes, tuple[int, Row]] = {}  # stalled chains' best programs, with the cases that they pass
         self.chains = [new_chain() for _ in range(chains)]
         self.patience = [0] * chains
         self.restarts = 0
@@ -89,14 +87,17 @@ class Population:
         return {
             "walkers": [chain.state_dict() for chain in self.chains],
             "random": generator_state(self.random),
-            **{name: getattr(self, name) for name in ("untried", "elders", "patience", "restarts")},
+            "untried": self.untried,
+            "elders": self.archive,
+            "patience": self.patience,
+            "restarts": self.restarts,
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Go on from a checkpoint. With other cores or another device, the chains that it lacks start again."""
-        set_generator_state(self.random, state.pop("random"))
-        chains, patience = state.pop("walkers"), state.pop("patience")
-        vars(self).update(state)
+        set_generator_state(self.random, state["random"])
+        chains, patience = state["walkers"], state["patience"]
+        self.untried, self.archive, self.restarts = state["untried"], state["elders"], state["restarts"]
         for number, chain in enumerate(self.chains):
             if number < len(chains) and chains[number] and chain.state_dict():  # a GPU's chains store nothing
                 chain.load_state_dict(chains[number])
@@ -106,24 +107,24 @@ class Population:
 
     def _remember(self, chain: Chain) -> None:
         row = chain.row(BEST)
-        self.elders[row.tobytes()] = int(chain.state["best_passed"]), row
-        if len(self.elders) > min(4 * len(self.chains), MOST_ELDERS):
-            del self.elders[min(self.elders, key=lambda key: self.elders[key][0])]
+        self.archive[row.tobytes()] = int(chain.state["best_passed"]), row
+        if len(self.archive) > min(4 * len(self.chains), MOST_ARCHIVED):
+            del self.archive[min(self.archive, key=lambda key: self.archive[key][0])]
 
     def _restart(self, number: int, row: Row | None = None) -> None:
         settings, chain = self.settings, self.chains[number]
         if row is None and self.untried and number % 2:
             row = self.untried.pop()
         elif row is None:
-            elders = [row for _, row in self.elders.values()]
-            row = self._any_of(elders) if elders and self.random.random() < settings.inherit else self.origin
+            archive = [row for _, row in self.archive.values()]
+            row = self._any_of(archive) if archive and self.random.random() < settings.inherit else self.origin
         if settings.evolution is None or self.restarts < len(self.chains):
             self._draw_settings(chain, row)
         chain.state["most"] = max(chain.state["most"], _room_for(row))
         chain.state["random"] = self.random.integers(2**63)
         chain.begin(row)
         self.restarts += 1
-        self.patience[number] = settings.patience * min(16, self.restarts & -self.restarts)
+        self.patience[number] = settings.patience * min(16, self.restarts & -self.restarts)  # 1, 2, 1, 4, 1, 2, 1, 8...
 
     def _draw_settings(self, chain: Chain, row: Row) -> None:
         settings, any_of = self.settings, self._any_of

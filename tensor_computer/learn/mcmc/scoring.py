@@ -24,6 +24,7 @@ from tensor_computer.discrete.lanes import LANES, lane_array
 from tensor_computer.isa.calling import CALLEE_SAVED
 from tensor_computer.isa.opcodes import SP
 from tensor_computer.isa.semantics import MASK, WORD_BYTES
+from tensor_computer.learn.mcmc.chain_state import ChainState
 from tensor_computer.statements.vocabulary import VARIABLE, Vocabulary
 from tensor_computer.tasks.task import Case
 from train_harness.kernel import inlined
@@ -181,7 +182,7 @@ def score_block(
     cases: Cases,
     block: int,
     rewards: Rewards,
-    state: Any,
+    state: ChainState,
     tally: Any,
 ) -> None:
     """Run one block, and add to the tally. A case gets `cap` steps for each unit of size, `reach` of magnitude."""

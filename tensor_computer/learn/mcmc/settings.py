@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from tensor_computer.learn.mcmc.prior import PRIOR, Prior
 from tensor_computer.learn.mcmc.scoring import Rewards
 from train_harness.errors import UserError
 
@@ -40,6 +41,7 @@ class Search:
     looping: Sequence[int] = (40, 100, 100)  # that a new row is a loop
     branching: Sequence[int] = (12, 45)  # that a new statement is a branch
     nesting: Sequence[int] = (10, 25)  # that an operand is a new expression
+    prior: Prior = PRIOR  # every other chance
     evolution: "Evolution | None" = (
         None  # the learner's `population`: chains then keep their settings, and pass them on
     )

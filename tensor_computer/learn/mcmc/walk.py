@@ -1,4 +1,4 @@
-"""One chain of the search: propose, prune, lower, score, and accept or not."""
+"""The Metropolis kernel of one chain: propose, prune, lower, score, and accept or not."""
 
 import math
 from typing import Any, NamedTuple
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tensor_computer.discrete.lane_machine import LaneMachine
 from tensor_computer.discrete.words import signed
+from tensor_computer.learn.mcmc.chain_state import ChainState
 from tensor_computer.learn.mcmc.completion import MOST_ADDED, complete
 from tensor_computer.learn.mcmc.drawing import below, chance
 from tensor_computer.learn.mcmc.grammar import Grammar
@@ -24,46 +25,14 @@ PROPOSAL_WORK, SCORING_WORK = 40, 12
 MEMO_COST_BITS = 28
 NEVER = 1 << 60
 
-COSTS = ("statement_cost", "instruction_cost", "step_cost")
-SETTINGS = (
-    "cap",
-    "reach",
-    "most",
-    "more",
-    "afresh",
-    "looping",
-    "branching",
-    "nesting",
-    "salt",
-)  # see `population.Search`
-CURRENT_ROW = (
-    "length",
-    "statements",
-    "cost",
-    "loss",
-    "key",
-    "variables",
-    "carried",
-    "ignored",
-    "row_constant",
-    "flaws",
-)
-PROPOSAL = ("slots", "room", "used", "running", "unread", "constant")
-SCOPE = ("slot", "top", "blocks", "loops", "values", "counters", "recent", "elements")
-RECORDS = ("best_length", "best_cost", "best_passed", "best_at", "fit_length", "fit_cost")
-TOTALS = ("work", "proposals", "candidates", "executed", "steps")
-STATE = np.dtype(
-    [("random", "u8"), ("temperature", "f8")]
-    + [(name, "i8") for name in (*COSTS, *SETTINGS, *CURRENT_ROW, *PROPOSAL, *SCOPE, *RECORDS, *TOTALS)],
-    align=True,
-)
+# A chain's programs: where it stands, its proposal, that once pruned, its cheapest, and its cheapest with no loss
 CURRENT, TRIAL, KEPT, BEST, FIT, ROWS = range(6)
 
 
 class ChainArrays(NamedTuple):
-    """Everything that one chain changes. BEST is its row of lowest cost, and FIT its cheapest with no loss."""
+    """Everything that one chain changes."""
 
-    state: NDArray[Any]  # one STATE record
+    state: NDArray[Any]  # one ChainState record
     rows: NDArray[np.int64]  # (ROWS, slots, FIELDS)
     partials: NDArray[np.int64]  # (2, blocks): the loss after each block, for the CURRENT row and the TRIAL
     tally: NDArray[Any]  # one TALLY record
@@ -82,7 +51,7 @@ def copy_row(source: Row, destination: Row, length: int) -> None:
 
 @inlined
 def inspect(grammar: Grammar, row: Row, length: int, salt: int) -> tuple[int, int, int, bool]:
-    """A pruned row's hash, its statements, those that are idle or recur with no test, and whether it is well formed."""
+    """A program's hash, its statements, its flaws (idle statements, recursion with no test), and if it is legal."""
     key, statements, flaws, illegal = np.uint64(salt), 0, 0, False
     guards = 0  # open blocks, and returns passed
     for slot in range(length):
@@ -94,10 +63,10 @@ def inspect(grammar: Grammar, row: Row, length: int, salt: int) -> tuple[int, in
             key = (key ^ (key >> np.uint64(29)) ^ np.uint64(operand)) * np.uint64(0xBF58476D1CE4E5B9)
         key ^= key >> np.uint64(32)
         statements += form.family != Family.END
-        quirks = grammar.quirks[np.uint64(row[slot, KIND])]
-        idle = quirks.equal & (a == b) | quirks.constant & (a < VARIABLE) & ((b < VARIABLE) | (form.operands == 1))
-        idle |= quirks.copy & (a == target) | (-1 <= b <= 1) & ((quirks.small >> ((b + 1) & 3)) & 1 != 0)
-        flaws += signed(idle | quirks.recursive & (guards == 0))
+        traits = grammar.traits[np.uint64(row[slot, KIND])]
+        idle = traits.equal & (a == b) | traits.constant & (a < VARIABLE) & ((b < VARIABLE) | (form.operands == 1))
+        idle |= traits.copy & (a == target) | (-1 <= b <= 1) & ((traits.small >> ((b + 1) & 3)) & 1 != 0)
+        flaws += signed(idle | traits.recursive & (guards == 0))
         guards += signed((Family.IF <= form.family <= Family.WHILE) | (form.family == Family.RETURN))
         guards -= signed(form.family == Family.END)
         illegal |= (form.has_target != 0) & (bit(target) & (grammar.writable if form.writes else -1) == 0)
@@ -107,7 +76,8 @@ def inspect(grammar: Grammar, row: Row, length: int, salt: int) -> tuple[int, in
 @inlined
 def adopt(chain: ChainArrays, grammar: Grammar, row: Row, length: int) -> None:
     """Make a row the current one, and note which variables it uses and which carry a value forward."""
-    state, written, read_first = chain.state[0], 0, 0
+    state: ChainState = chain.state[0]
+    written = read_first = 0
     copy_row(row, chain.rows[CURRENT], length)
     state.length, state.row_constant, state.carried = length, 0, grammar.returned
     for slot in range(length):
@@ -128,7 +98,8 @@ def adopt(chain: ChainArrays, grammar: Grammar, row: Row, length: int) -> None:
 @inlined
 def propose(chain: ChainArrays, grammar: Grammar) -> bool:
     """Make TRIAL a neighbour of CURRENT, or a new row altogether, of `state.slots` slots. Says whether it could."""
-    state, trial = chain.state[0], chain.rows[TRIAL]
+    state: ChainState = chain.state[0]
+    trial = chain.rows[TRIAL]
     if chance(state, state.afresh) and not len(grammar.holes):
         state.slots, state.room, state.constant, state.unread = 0, state.most, 0, grammar.arguments & grammar.writable
         state.used, state.running = grammar.arguments | grammar.returned, grammar.returned
@@ -149,7 +120,8 @@ def score(chain: ChainArrays, cases: Cases, rewards: Rewards, stop: int, allowan
 
     Once that is set to pass the current row's by more than `allowance`, later blocks are taken to cost the same.
     """
-    state, tally, output = chain.state[0], chain.tally[0], chain.output
+    state: ChainState = chain.state[0]
+    tally, output = chain.tally[0], chain.output
     tally.loss = tally.passed = tally.steps = tally.executed = 0
     untried = 0
     for block in range(len(cases.blocks)):
@@ -174,7 +146,8 @@ def walk(
     chain: ChainArrays, grammar: Grammar, templates: Templates, cases: Cases, rewards: Rewards, work: int, eager: bool
 ) -> None:
     """Search for this much work; if `eager`, only until a row has no loss. A row just begun from is scored first."""
-    state, tally, trial, kept = chain.state[0], chain.tally[0], chain.rows[TRIAL], chain.rows[KEPT]
+    state: ChainState = chain.state[0]
+    tally, trial, kept = chain.tally[0], chain.rows[TRIAL], chain.rows[KEPT]
     last = state.work + work
     while state.cost == NEVER or (state.work < last and not (eager and state.fit_cost < NEVER)):
         starting = state.cost == NEVER
@@ -195,9 +168,10 @@ def walk(
             continue
         if not starting and key == state.key and not len(grammar.holes):
             continue
+        # Metropolis: drawing the highest acceptable cost first lets scoring stop early.
         threshold = state.cost - signed(state.temperature * math.log((1 + below(state, 1 << 30)) / (1 << 30)))
         entry = np.uint64(key & (len(chain.memo) - 1))
-        known = chain.memo[entry] ^ (key >> MEMO_COST_BITS << MEMO_COST_BITS)
+        known = chain.memo[entry] ^ (key >> MEMO_COST_BITS << MEMO_COST_BITS)  # just the cost, if the keys match
         if not starting and threshold < known < 1 << MEMO_COST_BITS:
             continue
         stop = lower(templates, kept, size, chain.output)

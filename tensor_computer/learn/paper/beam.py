@@ -8,8 +8,8 @@ import numpy as np
 
 from tensor_computer.learn.paper.rewards.scorer import Scorer
 from tensor_computer.learn.paper.rewards.shaping import Shaping
-from tensor_computer.learn.start import neighbours
 from tensor_computer.learn.state import StageMethod, StageState
+from tensor_computer.statements.editing import neighbours
 from tensor_computer.statements.vocabulary import Row
 from train_harness.checks import check_whole
 from train_harness.errors import UserError

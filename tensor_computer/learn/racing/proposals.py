@@ -10,12 +10,12 @@ from tensor_computer.learn.mcmc.grammar import Grammar, grammars_of
 from tensor_computer.learn.mcmc.pruning import bit, prune
 from tensor_computer.learn.mcmc.settings import Search
 from tensor_computer.learn.mcmc.walk import CURRENT, KEPT, TRIAL, ChainArrays, adopt, inspect, propose
-from tensor_computer.statements.forms import Family
+from tensor_computer.statements.editing import deletions
 from tensor_computer.statements.vocabulary import FIRST_OPERAND, KIND, TARGET, Row, Vocabulary, statements_in
 from train_harness.kernel import inlined, kernel
 
 ATTEMPTS = 200  # at one neighbour
-TEMPERAMENT = ("more", "looping", "branching", "nesting")  # drawn for each neighbour from the search's own lists
+CHANCES = ("more", "looping", "branching", "nesting")  # drawn for each neighbour from the search's own lists
 
 
 @inlined
@@ -34,7 +34,7 @@ def _prune(chain: ChainArrays, grammar: Grammar, length: int, persistent: int) -
 
 
 @kernel
-def _advance(chain: ChainArrays, grammar: Grammar, length: int, persistent: int, attempts: int) -> int:
+def _propose(chain: ChainArrays, grammar: Grammar, length: int, persistent: int, attempts: int) -> int:
     """Leave in KEPT the pruned TRIAL or, given attempts, a neighbour of CURRENT. Returns its length, or -1."""
     state = chain.state[0]
     if attempts:
@@ -59,36 +59,26 @@ class Proposer:
 
     def neighbours(self, row: Row, count: int, random: Generator, afresh: int = 0) -> Iterator[Row]:
         """Up to `count` random edits of a row. `afresh` percent of them are new rows altogether."""
-        state, draws = self._chain.state[0], random.integers(1 << 62, size=(count, 2 + len(TEMPERAMENT))).tolist()
+        state, draws = self._chain.state[0], random.integers(1 << 62, size=(count, 2 + len(CHANCES))).tolist()
         for seed, style, *choices in draws:
             self._chain.rows[CURRENT, : len(row)] = row
             state["random"], state["afresh"], state["most"] = seed, afresh, self.statements
             state["statements"] = statements_in(row)
-            for name, choice in zip(TEMPERAMENT, choices, strict=True):
+            for name, choice in zip(CHANCES, choices, strict=True):
                 offered = getattr(Search, name)
                 state[name] = offered[choice % len(offered)]
             grammar = self._grammars[style % len(self._grammars)]
-            if (size := _advance(self._chain, grammar, len(row), self._persistent, ATTEMPTS)) >= 0:
+            if (size := _propose(self._chain, grammar, len(row), self._persistent, ATTEMPTS)) >= 0:
                 yield self._kept(size)
 
     def reductions(self, row: Row) -> Iterator[Row]:
         """A pruned row without each statement or block in turn, and without each block's opening and end."""
-        opened: list[int] = []
-        for slot, kind in enumerate(row[:, KIND]):
-            family = self.vocabulary.forms[kind].family
-            if Family.IF <= family <= Family.WHILE:
-                opened.append(slot)
-            elif family == Family.END:
-                start = opened.pop()
-                yield self.pruned(np.delete(row, range(start, slot + 1), axis=0))
-                yield self.pruned(np.delete(row, [start, slot], axis=0))
-            else:
-                yield self.pruned(np.delete(row, slot, axis=0))
+        return map(self.pruned, deletions(self.vocabulary, row))
 
     def pruned(self, row: Row) -> Row:
         """The statements that can affect the outputs. The row may have up to twice the statements allowed."""
         self._chain.rows[TRIAL, : len(row)] = row
-        return self._kept(_advance(self._chain, self._grammars[0], len(row), self._persistent, 0))
+        return self._kept(_propose(self._chain, self._grammars[0], len(row), self._persistent, 0))
 
     def _kept(self, size: int) -> Row:
         row = np.array(self._chain.rows[KEPT, :size])

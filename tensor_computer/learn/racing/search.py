@@ -7,7 +7,7 @@ print(Routine("policy", evaluator.vocabulary, found.row).pseudocode)
 import hashlib
 import zlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -216,7 +216,7 @@ class _Chains(Method[Row]):
         kept = [*dict.fromkeys(places)]
         return {
             "forms": [*self.evaluator.vocabulary.kinds],
-            "kept": [vars(candidate) for candidate in kept],
+            "kept": [asdict(candidate) for candidate in kept],
             "places": [kept.index(candidate) for candidate in places],
             "counts": (self.round, self.best_round, self.raced, self.first_trial, self.evaluator.spent),
             "gained": self.gained,

@@ -20,7 +20,7 @@ from tensor_computer.learn.mcmc.executors.threads import Executor, Job, NewChain
 from tensor_computer.learn.mcmc.scoring import Cases
 from train_harness.errors import UserError
 
-ROLL_CALL_SECONDS = 1.0  # between looks at which workers there are
+POLL_SECONDS = 1.0  # between looks at which workers there are
 LOST = (OSError, RuntimeError, CancelledError)  # the ways in which Dask tells of a worker that is gone
 
 
@@ -53,7 +53,7 @@ class Share:
         return mirror.changes()
 
 
-class _Hand:
+class _Remote:
     """Here: one worker's actor, and the chains that it was dealt."""
 
     def __init__(self, client: Client, address: str, threads: int, new_chain: NewChain) -> None:
@@ -79,10 +79,10 @@ class ClusterExecutor(Executor):
     def __init__(self, new_chain: NewChain, client: Client, say: Callable[[str], None] = print) -> None:
         super().__init__(new_chain)
         self.client, self.say = client, say
-        self._hands: dict[str, _Hand] = {}
+        self._remotes: dict[str, _Remote] = {}
         self._workers: dict[str, int] = {}  # the threads of each, by its address
         new_chain().advance(0)  # compiles once, for all the workers that share this machine's cache
-        self._call_roll()
+        self._list_workers()
         if not self._workers:
             say("The cluster has no workers yet, so search starts on this machine.")
 
@@ -92,63 +92,63 @@ class ClusterExecutor(Executor):
 
     def jobs(self, chains: Sequence[Chain], work: int) -> list[Job]:
         """Send each worker its share, by its threads. The jobs wait for the answers."""
-        if time.monotonic() - self._called > ROLL_CALL_SECONDS:
-            self._call_roll()
+        if time.monotonic() - self._listed_at > POLL_SECONDS:
+            self._list_workers()
         if not self._workers:
             return super().jobs(chains, work)
-        seats, jobs = [address for address, threads in self._workers.items() for _ in range(threads)], list[Job]()
+        threads_at, jobs = [address for address, threads in self._workers.items() for _ in range(threads)], list[Job]()
         shares: dict[str, list[Chain]] = {}
         for number, chain in enumerate(chains):
-            shares.setdefault(seats[number % len(seats)], []).append(chain)
-        for address in shares.keys() - self._hands.keys():
-            self._hands[address] = _Hand(self.client, address, self._workers[address], self.new_chain)
+            shares.setdefault(threads_at[number % len(threads_at)], []).append(chain)
+        for address in shares.keys() - self._remotes.keys():
+            self._remotes[address] = _Remote(self.client, address, self._workers[address], self.new_chain)
         for address, share in shares.items():
-            hand = self._hands[address]
+            remote = self._remotes[address]
             try:
-                hand.actor = hand.actor or self._started(hand)
-                jobs.append(partial(self._receive, hand, hand.send(share, work), work))
+                remote.actor = remote.actor or self._started(remote)
+                jobs.append(partial(self._receive, remote, remote.send(share, work), work))
             except LOST:
-                jobs.append(partial(self._stand_in, hand, share, work))
+                jobs.append(partial(self._run_here, remote, share, work))
         return jobs
 
-    def _started(self, hand: _Hand) -> Any:
+    def _started(self, remote: _Remote) -> Any:
         """A worker's actor. The scheduler unpickles the request too, and fails as a lost worker would."""
         try:
-            return self._awaited(hand, hand.future)
+            return self._awaited(remote, remote.future)
         except Exception as error:
-            if hand.future.status != "error" or hand.address not in self._present():
+            if remote.future.status != "error" or remote.address not in self._present():
                 raise
             raise UserError(
-                f"The Dask worker at {hand.address} cannot start a search. It and the scheduler need this release of "
+                f"The Dask worker at {remote.address} cannot start a search. It and the scheduler need this release of "
                 f"the project. {type(error).__name__}: {error}".splitlines()[0]
             ) from None
 
-    def _receive(self, hand: _Hand, reply: Any, work: int) -> None:
+    def _receive(self, remote: _Remote, reply: Any, work: int) -> None:
         try:
-            answer = self._awaited(hand, reply)
+            answer = self._awaited(remote, reply)
         except LOST:
-            self._stand_in(hand, [mirror.chain for mirror in hand.mirrors], work)
+            self._run_here(remote, [mirror.chain for mirror in remote.mirrors], work)
             return
-        for mirror, changes in zip(hand.mirrors, pickle.loads(answer), strict=True):
+        for mirror, changes in zip(remote.mirrors, pickle.loads(answer), strict=True):
             mirror.apply(changes)
 
-    def _awaited(self, hand: _Hand, future: Any) -> Any:
+    def _awaited(self, remote: _Remote, future: Any) -> Any:
         """A result. Dask can wait for ever for that of a lost worker."""
         while True:
             with suppress(TimeoutError):
-                return future.result(ROLL_CALL_SECONDS)
-            if hand.address not in self._present():
-                raise ConnectionError(hand.address)
+                return future.result(POLL_SECONDS)
+            if remote.address not in self._present():
+                raise ConnectionError(remote.address)
 
-    def _stand_in(self, hand: _Hand, chains: Sequence[Chain], work: int) -> None:
-        self.say(f"Lost the Dask worker at {hand.address}. Its chains go on elsewhere.")
-        del self._hands[hand.address], self._workers[hand.address]
+    def _run_here(self, remote: _Remote, chains: Sequence[Chain], work: int) -> None:
+        self.say(f"Lost the Dask worker at {remote.address}. Its chains go on elsewhere.")
+        del self._remotes[remote.address], self._workers[remote.address]
         for chain in chains:
             chain.advance(work)
 
-    def _call_roll(self) -> None:
-        self._workers, self._called = self._present(), time.monotonic()
-        self._hands = {address: hand for address, hand in self._hands.items() if address in self._workers}
+    def _list_workers(self) -> None:
+        self._workers, self._listed_at = self._present(), time.monotonic()
+        self._remotes = {address: remote for address, remote in self._remotes.items() if address in self._workers}
 
     def _present(self) -> dict[str, int]:
         with suppress(*LOST):

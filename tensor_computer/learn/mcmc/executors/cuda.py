@@ -24,9 +24,7 @@ from train_harness.cuda import Raw, cuda_kernel, keep_small, launch, mapped
 CHAINS_PER_PROCESSOR = 16
 REGISTERS = 128  # for each thread, so that so many chains fit on a multiprocessor
 SLOWNESS = 250  # about how many times as long a chain takes as on a core
-CASE_BYTES = (
-    1 << 31
-)  # for all blocks' copies of the cases' memory. With long arrays there are fewer blocks than chains.
+CASE_BYTES = 1 << 31  # for all blocks' copies of the cases' memory; long arrays get fewer blocks than chains
 
 
 @overload(copy_slot, {"forceinline": True}, strict=False)
@@ -54,7 +52,8 @@ class _Resident(Chain):
     """What the host keeps of a chain that lives on the GPU: its state and its rows."""
 
     def __init__(self, model: Chain) -> None:
-        vars(self).update(vars(model))
+        self.templates, self.grammars, self.cases = model.templates, model.grammars, model.cases
+        self.style, self.rewards = model.style, model.rewards
         self.arrays = model.arrays._replace(
             state=model.arrays.state.copy(), rows=np.zeros(model.arrays.rows.shape, "i8")
         )

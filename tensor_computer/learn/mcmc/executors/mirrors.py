@@ -31,7 +31,7 @@ class Mirror:
         for name, words in self._words().items():
             places = np.frombuffer(changes[name][0], np.int32).astype(np.intp)
             words[places] = self._shared[name][places] = np.frombuffer(changes[name][1], np.int64)
-        vars(self.chain).update({name: changes[name] for name in changes.keys() - self._shared.keys()})
+        self.chain.style, self.chain.rewards = changes["style"], changes["rewards"]
 
     def _words(self) -> dict[str, NDArray[np.int64]]:
         parts = self.chain.state_dict().items()

@@ -21,6 +21,7 @@ from tensor_computer.learn.mcmc.scoring import (
     run_block,
 )
 from tensor_computer.learn.problem import Problem
+from tensor_computer.learn.suite import Outputs
 from tensor_computer.statements.lowering import Output, Templates, lower, output_for, templates_of
 from tensor_computer.statements.vocabulary import Row
 from tensor_computer.tasks.task import Case
@@ -60,11 +61,13 @@ class Runner:
         self.vocabulary, self.templates = problem.vocabulary, templates_of(problem.vocabulary)
         self.cases = compile_cases(cases, problem.vocabulary, problem.mask, problem.task.step_budget)
         self._pristine = own_copy(self.cases).memory
-        longest = np.max([[*map(len, case.inputs)] for case in cases], axis=0).astype(int)
+        words, present, arrays = Outputs.of(cases)
+        counted = present & ((np.arange(words.shape[1]) == 0) | problem.vocabulary.writes_arrays)
+        self.goals = Goals(words, present, counted, arrays, np.array([*map(problem.task.step_budget, cases)]))
         area = self.cases.memory.shape[1] // AREAS
-        cells = [(FIRST_ARRAY_AREA + array) * area + k for array, length in enumerate(longest) for k in range(length)]
+        lengths = [array.stop - array.start for array in arrays]
+        cells = [(FIRST_ARRAY_AREA + array) * area + k for array, length in enumerate(lengths) for k in range(length)]
         self._cells = np.array(cells, np.int64)
-        self.goals = _goals(problem, cases, longest)
 
     def run(self, rows: Sequence[Row] | Row, most_steps: int) -> States:
         """Rows of one length. A run is stopped at the first turn of a loop past `most_steps`, or past its budget."""
@@ -81,18 +84,6 @@ class Runner:
         steps = figures[..., STEPS]
         halted = (figures[..., HALTED] != 0) & (steps <= self.goals.budgets)
         return States(figures[..., :VARIABLES], outputs, steps, figures[..., FAULTS], halted)
-
-
-def _goals(problem: Problem, cases: Sequence[Case], longest: NDArray[np.int64]) -> Goals:
-    starts = np.cumsum([1, *longest])
-    outputs, present = np.zeros((len(cases), starts[-1]), np.int64), np.zeros((len(cases), starts[-1]), bool)
-    for number, case in enumerate(cases):
-        outputs[number, 0], present[number, 0] = case.result or 0, case.result is not None
-        for start, array in zip(starts, case.arrays, strict=False):
-            outputs[number, start : start + len(array)], present[number, start : start + len(array)] = array, True
-    counted = present & ((np.arange(starts[-1]) == 0) | problem.vocabulary.writes_arrays)
-    budgets = np.array([*map(problem.task.step_budget, cases)])
-    return Goals(outputs, present, counted, [*map(slice, starts[:-1], starts[1:])], budgets)
 
 
 @kernel

@@ -41,7 +41,7 @@ class Shaping:
     @property
     def exceptions(self) -> list[str]:
         """Any measure but the norm says something about the task, so the result names it."""
-        return [f"reward: {self.distance}"] * (self.distance != "norm")
+        return [] if self.distance == "norm" else [f"reward: {self.distance}"]
 
     def reward(self, states: States, goals: Goals) -> Shares:
         """What each run has earned at its end."""

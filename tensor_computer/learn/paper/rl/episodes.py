@@ -15,7 +15,7 @@ from torch import Tensor
 from tensor_computer.learn.mcmc.scoring import FIRST_VARIABLE
 from tensor_computer.learn.paper.rewards.scorer import Scorer
 from tensor_computer.learn.paper.rl.networks import Agent, Observation, machine_features
-from tensor_computer.learn.paper.rl.writing import ACTION, TERMINATE, Choices, Drafts
+from tensor_computer.learn.paper.rl.writing import ACTION, TERMINATE, ActionSpace, Drafts
 from tensor_computer.statements.vocabulary import VARIABLE, Row
 
 
@@ -38,22 +38,22 @@ class Player(NamedTuple):
     """All that playing takes."""
 
     agent: Agent
-    choices: Choices
+    space: ActionSpace
     scorer: Scorer
     statement_cost: float
 
     @torch.no_grad()
     def play(self, count: int, random: Generator, script: NDArray[np.int64] | None = None) -> Episodes:
         """Sample episodes; or with a `script` of decisions, follow that."""
-        agent, choices, scorer = self.agent, self.choices, self.scorer
+        agent, space, scorer = self.agent, self.space, self.scorer
         slots, device = len(agent.offsets), agent.offsets.device
-        drafts, which = Drafts(choices, count, slots), np.arange(count)
+        drafts, which = Drafts(space, count, slots), np.arange(count)
         written, rows = np.zeros((count, *agent.offsets.shape), np.int64), drafts.rows.copy()
         taken, (rewards, values) = np.zeros((slots, count), bool), np.zeros((2, slots, count))
         states, now, _ = scorer.score(drafts.rows)
         best, steps, fitting = now.copy(), [], list[Row]()
         while len(which) and (slot := drafts.slot) < slots:
-            machine = machine_features(states, scorer.runner.goals, choices.variables - VARIABLE - FIRST_VARIABLE)
+            machine = machine_features(states, scorer.runner.goals, space.variables - VARIABLE - FIRST_VARIABLE)
             earned = np.stack([now, best[which]], -1, dtype=np.float32)
             parts = *machine, np.full(len(which), slot), written[which], earned
             seen = Observation(*(torch.as_tensor(part, device=device) for part in parts))
@@ -82,7 +82,7 @@ class Player(NamedTuple):
         script: NDArray[np.int64] | None,
     ) -> tuple[NDArray[np.int64], list[Tensor], Tensor]:
         made, biases, chosen, likelihoods = list[NDArray[np.int64]](), [], None, state.new_zeros(len(state))
-        for level in range(len(self.choices.sizes)):
+        for level in range(len(self.space.sizes)):
             biases.append(torch.as_tensor(drafts.bias(which, made), device=state.device))
             logs, state = self.agent.level(level, state, chosen, biases[-1])
             totals = logs.exp().cumsum(-1).cpu().numpy()

@@ -14,7 +14,7 @@ from tensor_computer.learn.paper.rewards.scorer import LARGEST_CASE, Scorer
 from tensor_computer.learn.paper.rewards.shaping import Shaping
 from tensor_computer.learn.paper.rl.episodes import Player, advantages
 from tensor_computer.learn.paper.rl.networks import Agent, Observation
-from tensor_computer.learn.paper.rl.writing import Choices
+from tensor_computer.learn.paper.rl.writing import ActionSpace
 from tensor_computer.learn.state import StageMethod, StageState
 from tensor_computer.statements.vocabulary import EMPTY, KIND, Row
 from train_harness.checks import check_between, check_whole
@@ -115,20 +115,20 @@ class _Training(Trainee):
     def __init__(self, settings: PPO, state: StageState) -> None:
         problem, start = state.problem, state.start
         self.settings, self.problem, self.random = settings, problem, state.random(STREAM)
-        choices, slots = (
-            Choices(problem.vocabulary, settings.temporaries, start),
+        space, slots = (
+            ActionSpace(problem.vocabulary, settings.temporaries, start),
             min(settings.slots, problem.statements),
         )
-        self.script = None if start is None else choices.decisions(start)
+        self.script = None if start is None else space.decisions(start)
         slots = slots if self.script is None else max(slots, len(self.script) - 1 + SPARE_SLOTS)
         cells = LARGEST_CASE * len(problem.vocabulary.bases)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(int(self.random.integers(2**31)))
-            self.agent = Agent(choices.sizes, len(choices.variables), cells, slots, settings.width)
+            self.agent = Agent(space.sizes, len(space.variables), cells, slots, settings.width)
         self.device = state.run.device_for(gpu_pays=False)
         super().__init__(self.agent.to(self.device))
         self.scorer = Scorer(problem, settings.rewards, settings.cases)
-        self.player = Player(self.agent, choices, self.scorer, settings.statement_cost)
+        self.player = Player(self.agent, space, self.scorer, settings.statement_cost)
         self.batch: Batch | None = None
         self.kept: list[tuple[float, Row]] = []
         self.played = {"episodes": 0, "candidates": 0}

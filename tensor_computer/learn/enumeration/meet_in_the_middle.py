@@ -1,4 +1,4 @@
-"""Meeting in the middle: for each expression, look up the one that an invertible operation would need beside it."""
+"""Meet in the middle: for each expression, look up the one that an invertible operation would need beside it."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -47,7 +47,7 @@ class Dialect(NamedTuple):
     constants: Sequence[int]
 
 
-class Meeting:
+class MeetInTheMiddle:
     """Remembers a bank's expressions, and finds the pairs that make a problem's target."""
 
     def __init__(self, problem: Problem, bank: Bank) -> None:
@@ -75,12 +75,13 @@ class Meeting:
 def dialects(problem: Problem) -> list[Dialect]:
     """From the fewest choices to the most."""
     wanted = [
-        *[(LOGIC, ())] * (len(problem.leaves) > 1),
+        (LOGIC, ()),
         (BITWISE, (1, 0, 31)),
         (EVERY, problem.constants[:8]),
         (EVERY, problem.constants),
     ]
-    return [Dialect(problem.allowed(operations), constants) for operations, constants in wanted]
+    useful = wanted if len(problem.leaves) > 1 else wanted[1:]  # one variable needs constants
+    return [Dialect(problem.allowed(operations), constants) for operations, constants in useful]
 
 
 def formulas(problem: Problem) -> Search:
@@ -93,10 +94,10 @@ def _guesses(sample: Problem) -> Iterator[Term | Effort]:
     while remaining and budget <= LAST_BUDGET:
         for dialect in list(remaining):
             bank = Bank(sample.leaves, dialect.constants, dialect.operations)
-            meeting, tried = Meeting(sample, bank), 0
+            matcher, tried = MeetInTheMiddle(sample, bank), 0
             for block in takewhile(lambda block: block.size < smallest, bank.blocks(budget)):  # noqa: B023
                 tried += block.effort.candidates
-                for event in meeting.matches(block, smallest):
+                for event in matcher.matches(block, smallest):
                     smallest = smallest if isinstance(event, Effort) else size(event)
                     yield event
             if tried < budget:
@@ -117,10 +118,10 @@ def _shorter(term: Term, sample: Problem) -> Iterator[Term | Effort]:
         constants = dict.fromkeys((1, *(part for part in parts(term) if isinstance(part, int))))
         leaves = {**sample.leaves, **sample.columns(operations_in(kept))}
         bank = Bank(leaves, list(constants), sample.allowed(dict.fromkeys((*LOGIC, *used))))
-        meeting = Meeting(sample, bank)
+        matcher = MeetInTheMiddle(sample, bank)
         for block in bank.blocks(SHORTENING_BUDGET):
             if size(kept) + block.size >= size(term):
                 break
-            for event in meeting.matches(block, size(term)):
+            for event in matcher.matches(block, size(term)):
                 term = term if isinstance(event, Effort) else event
                 yield event

@@ -10,7 +10,7 @@ import numpy as np
 from tensor_computer.isa.opcodes import Op
 from tensor_computer.learn.enumeration.bank import CALL_WORK, Bank, Rows, fingerprints, padded
 from tensor_computer.learn.enumeration.evaluation import Words
-from tensor_computer.learn.enumeration.meeting import LOGIC, Dialect, Meeting
+from tensor_computer.learn.enumeration.meet_in_the_middle import LOGIC, Dialect, MeetInTheMiddle
 from tensor_computer.learn.enumeration.problem import Effort, Problem, Search
 from tensor_computer.learn.enumeration.terms import Term, operations_in, size
 
@@ -29,7 +29,7 @@ def _doublings(rows: Rows, target: Rows, mask: int) -> Words:
     return np.asarray(((np.abs(((rows & mask) - target).astype(np.float32)) + 1).view(np.int32) >> 20).sum(axis=1))
 
 
-class Climb(NamedTuple):
+class Beam(NamedTuple):
     """For each size the `width` nearest terms are kept. Each is extended, with its last `memory` parts as leaves."""
 
     dialect: Dialect
@@ -38,47 +38,47 @@ class Climb(NamedTuple):
     budget: int
 
 
-CLIMBS = (
-    Climb(SHIFTING, 2, 1, 8_000),
-    Climb(SHIFTING, 12, 1, 8_000),
-    Climb(DIVIDING, 2, 3, 100_000),
-    Climb(SHIFTING, 16, 1, 30_000),
-    Climb(DIVIDING, 1, 3, 20_000_000),
-    Climb(SHIFTING, 64, 2, 100_000),
-    Climb(DIVIDING, 8, 4, 20_000_000),
+BEAMS = (
+    Beam(SHIFTING, 2, 1, 8_000),
+    Beam(SHIFTING, 12, 1, 8_000),
+    Beam(DIVIDING, 2, 3, 100_000),
+    Beam(SHIFTING, 16, 1, 30_000),
+    Beam(DIVIDING, 1, 3, 20_000_000),
+    Beam(SHIFTING, 64, 2, 100_000),
+    Beam(DIVIDING, 8, 4, 20_000_000),
 )
 
 
-def climbs(problem: Problem) -> Search:
+def beam_searches(problem: Problem) -> Search:
     """Beam searches, by arithmetic and by bitwise distance."""
-    for climb in () if problem.arrays else CLIMBS:
+    for settings in () if problem.arrays else BEAMS:
         for distance in (_doublings, _wrong_bits):
-            yield from problem.refining(partial(_guesses, climb, distance), SAMPLE)
+            yield from problem.refining(partial(_guesses, settings, distance), SAMPLE)
 
 
-def _guesses(climb: Climb, distance: Callable[[Rows, Rows, int], Words], sample: Problem) -> Iterator[Term | Effort]:
+def _guesses(settings: Beam, distance: Callable[[Rows, Rows, int], Words], sample: Problem) -> Iterator[Term | Effort]:
     target, nearest, smallest = padded(sample.target[None]), np.inf, LONGEST
     beams = defaultdict[int, dict[int, tuple[float, Term]]](dict)  # by size, then by fingerprint
     beams[0][0] = (0.0, 0)
     for length in range(LONGEST):
-        chosen = sorted(beams[length].values(), key=lambda entry: entry[0])[: climb.width]
+        chosen = sorted(beams[length].values(), key=lambda entry: entry[0])[: settings.width]
         if length >= smallest or (length >= LONGEST_STEP and not (chosen and chosen[0][0] < nearest)):
             continue
         nearest = chosen[0][0] if length and chosen else nearest
         for _, term in chosen:
-            leaves = {**sample.columns(operations_in(term)[::-1][: climb.memory]), **sample.leaves}
-            bank = Bank(leaves, climb.dialect.constants, sample.allowed(climb.dialect.operations))
-            meeting = Meeting(sample, bank)
-            for block in bank.blocks(climb.budget):
-                for event in meeting.matches(block, smallest):
+            leaves = {**sample.columns(operations_in(term)[::-1][: settings.memory]), **sample.leaves}
+            bank = Bank(leaves, settings.dialect.constants, sample.allowed(settings.dialect.operations))
+            matcher = MeetInTheMiddle(sample, bank)
+            for block in bank.blocks(settings.budget):
+                for event in matcher.matches(block, smallest):
                     smallest = smallest if isinstance(event, Effort) else size(event)
                     yield event
                 if not 0 < block.size <= LONGEST_STEP:
                     continue
                 distances, beam = distance(block.rows, target, sample.mask), beams[length + block.size]
-                bar = sorted(entry[0] for entry in beam.values())[climb.width - 1 : climb.width] or [np.inf]
+                bar = sorted(entry[0] for entry in beam.values())[settings.width - 1 : settings.width] or [np.inf]
                 near = np.flatnonzero(distances < bar[0])
-                near = near[np.argsort(distances[near], kind="stable")[: climb.width]]
+                near = near[np.argsort(distances[near], kind="stable")[: settings.width]]
                 for row, key in zip(near, fingerprints(block.rows[near]).tolist(), strict=True):
                     beam.setdefault(key, (distances[row], block.term(block.recipes[row])))
                 yield Effort(CALL_WORK + 1000 * len(near) + block.rows.size // 8)

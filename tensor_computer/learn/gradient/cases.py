@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from tensor_computer.isa.semantics import MASK, WORD_BYTES
+from tensor_computer.learn.suite import Outputs
 from tensor_computer.soft.bits import WORD_BITS, to_bits
 from tensor_computer.soft.distributions import INTEGERS, to_distribution
 from tensor_computer.soft.loading import GAP
@@ -17,7 +18,7 @@ ENOUGH = 12  # cases
 MOST_ELEMENTS = 16  # beyond this a step costs too much to be worth taking
 
 
-class Lesson(NamedTuple):
+class SoftCases(NamedTuple):
     """Cases, and the bits that they ask for: of the result, then of each array as long as its longest."""
 
     cases: list[Case]
@@ -35,7 +36,7 @@ class Lesson(NamedTuple):
         return max((len(array) for case in self.cases for array in case.inputs), default=0)
 
 
-def lesson_from(cases: Sequence[Case], mask: int | None, *, width: int, elements: int) -> Lesson | None:
+def soft_cases(cases: Sequence[Case], mask: int | None, *, width: int, elements: int) -> SoftCases | None:
     """Words have at least `width` bits, and cases at most `elements` elements unless too few are that short."""
     if not cases:
         return None
@@ -49,24 +50,19 @@ def lesson_from(cases: Sequence[Case], mask: int | None, *, width: int, elements
     width = min(WORD_BITS, -(-width // WORD_BYTES) * WORD_BYTES)
     chosen = [case for case, need in zip(short, needs, strict=True) if need <= width]
 
-    lengths = np.max([[len(array) for array in case.inputs] for case in chosen], axis=0).astype(int)
-    starts = np.cumsum([1, *lengths])
-    wanted, counted = np.zeros((2, len(chosen), starts[-1]), np.int64)
-    for number, case in enumerate(chosen):
-        if case.result is not None:
-            wanted[number, 0], counted[number, 0] = case.result, mask or MASK
-        for start, array in zip(starts, case.arrays, strict=False):
-            wanted[number, start : start + len(array)], counted[number, start : start + len(array)] = array, MASK
-    return Lesson(chosen, to_bits(torch.from_numpy(wanted), width), to_bits(torch.from_numpy(counted), width))
+    wanted, present, _ = Outputs.of(chosen)
+    counted = np.where(present, MASK, 0)
+    counted[:, 0] &= mask or MASK
+    return SoftCases(chosen, to_bits(torch.from_numpy(wanted), width), to_bits(torch.from_numpy(counted), width))
 
 
-def distribution_lesson(cases: Sequence[Case]) -> Lesson | None:
+def distribution_cases(cases: Sequence[Case]) -> SoftCases | None:
     """The results of the cases whose integers are all small, if there are enough. Only the right value counts."""
     chosen = [case for case in cases if case.result is not None and all(each in INTEGERS for each in _integers(case))]
     if len(chosen) < ENOUGH:
         return None
     wanted = to_distribution([[case.result] for case in chosen])
-    return Lesson(chosen, wanted, wanted)
+    return SoftCases(chosen, wanted, wanted)
 
 
 def _bits_needed(case: Case) -> int:
