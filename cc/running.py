@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from cc.toolchain import STATUS_MASK
 from tensor_computer.commands import attachments
-from tensor_computer.discrete.devices.folders import MemoryFiles
+from tensor_computer.discrete.devices.folders import MemoryFiles, refusal
 from tensor_computer.isa.faults import Fault, MachineFaultError
 from tensor_computer.isa.opcodes import SP
 from tensor_computer.isa.program import Program
@@ -30,7 +30,7 @@ class Scratchpad(MemoryFiles):
         if "r" in mode and name not in self.contents and os.path.isfile(path):
             self.withheld = path
         if PurePosixPath(path).name != name or name in ("", ".."):
-            raise OSError(errno.ENOENT, os.strerror(errno.ENOENT))
+            raise refusal(errno.ENOENT)
         return super().open(name, mode)
 
     def remove(self, path: str) -> None:

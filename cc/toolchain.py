@@ -11,7 +11,7 @@ from typing import BinaryIO, NamedTuple
 from cc.linker import CompileError
 from tensor_computer.discrete.computer import Computer
 from tensor_computer.discrete.devices.files import HostFiles
-from tensor_computer.discrete.devices.folders import FileSystem, MemoryFiles
+from tensor_computer.discrete.devices.folders import FileSystem, MemoryFiles, refusal
 from tensor_computer.discrete.devices.rings import Console, Timer
 from tensor_computer.isa.faults import StepLimitError
 from tensor_computer.isa.program import Program
@@ -28,7 +28,7 @@ class Sources(MemoryFiles):
         if path in self.contents:
             return io.BytesIO(self.contents[path])
         if not stat.S_ISREG(os.stat(path).st_mode):
-            raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+            raise refusal(errno.EACCES)
         return Path(path).open("rb")
 
 

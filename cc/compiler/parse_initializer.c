@@ -84,8 +84,17 @@ static int is_full(Level *level) {
                                           : level->type->length != UNKNOWN && level->index >= level->type->length;
 }
 
-static Type *part_type(Level *level) {
+/* A flexible array has room only at the end of a static object, though empty braces need none. */
+static void check_flexible(Initializer *state, Level *level) {
+    if (looking_at('{') && token->next->name->code == '}' && !state->lookahead) return;
+    if (state->symbol->kind == S_LOCAL) fail(token->at, "only a static object's flexible array can be initialized");
+    if (level->type != state->symbol->type)
+        fail(token->at, "a flexible array cannot be initialized inside an array, a struct or a union");
+}
+
+static Type *part_type(Initializer *state, Level *level) {
     if (level->type->kind == TY_ARRAY) return level->type->base;
+    if (!is_complete(level->member->type)) check_flexible(state, level);
     return qualified(level->member->type, level->type->qualifiers & UNALIGNED);
 }
 
@@ -175,12 +184,12 @@ static void designation(Initializer *state, Level *level) {
     Store *before = state->last;
     int goes_deeper = starts_designator(token), offset = part_offset(level);
     if (goes_deeper) {
-        start_level(&inner, part_type(level), offset);
+        start_level(&inner, part_type(state, level), offset);
         designation(state, &inner);
     } else {
         if (level->type->kind == TY_RECORD) expect('=');
         else accept('=');
-        initializer(state, part_type(level), offset);
+        initializer(state, part_type(state, level), offset);
     }
     level->index += further;
     inner.offset = part_offset(level);
@@ -193,7 +202,7 @@ static void designation(Initializer *state, Level *level) {
 static void next_part(Initializer *state, Level *level) {
     if (is_full(level)) fail(token->at, "too many initializers for '%T'", level->type);
     choose_member(state, level, 1);
-    initializer(state, part_type(level), part_offset(level));
+    initializer(state, part_type(state, level), part_offset(level));
     step_on(state, level);
 }
 
@@ -247,8 +256,6 @@ static void braced_initializer(Initializer *state, Type *type, int offset) {
 /* initializer: assignment_expression | "{" [(designation | initializer) {"," ...} [","]] "}" */
 static void initializer(Initializer *state, Type *type, int offset) {
     nest(token->at);
-    if (type->kind == TY_ARRAY && type != state->symbol->type && !is_complete(type) && state->symbol->kind == S_LOCAL)
-        fail(token->at, "only a static object's flexible array can be initialized");
     if (!state->lookahead && accept('{')) {
         braced_initializer(state, type, offset);
     } else if (!is_aggregate(type)) {

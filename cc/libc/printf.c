@@ -8,13 +8,15 @@
 #include "internal.h"
 
 /* In the order of FLAG_NAMES. */
-enum { LEFT = 1, PLUS = 2, SPACE = 4, ALTERNATE = 8, ZEROS = 16 };
-static const char FLAG_NAMES[] = "-+ #0";
+enum { LEFT = 1, PLUS = 2, SPACE = 4, ALTERNATE = 8, ZEROS = 16, GROUPED = 32 /* which the C locale ignores */ };
+static const char FLAG_NAMES[] = "-+ #0'";
 
 enum { UNSTATED = -1, MOST_DIGITS = 22 };
 
 typedef struct Printer {
     FILE *stream;
+    const char *format; /* all of it, with all of its values, for conversions such as %2$d */
+    va_list values;
     int count, has_newline, has_failed;
     int flags, width, precision; /* of the conversion in hand */
 } Printer;
@@ -104,14 +106,47 @@ static void put_wide(Printer *printer, const wchar_t *text) {
     pad(printer, LEFT, length);
 }
 
-static int read_amount(const char **format, va_list *values) {
-    int amount = 0;
-    if (**format == '*') {
-        ++*format;
-        return va_arg(*values, int);
+static int read_digits(const char **format) {
+    int number = 0;
+    for (; **format >= '0' && **format <= '9'; ++*format) number = 10 * number + **format - '0';
+    return number;
+}
+
+int __position(const char **format) {
+    const char *end = *format;
+    int position = read_digits(&end);
+    if (*end != '$') return 0;
+    *format = end + 1;
+    return position;
+}
+
+/* Whether the format takes the value at a position as a long long. Every other value is one word. */
+static int is_long_long(const char *format, int position) {
+    while ((format = strchr(format, '%'))) {
+        format++;
+        int is_wanted = __position(&format) == position;
+        format += strspn(format, "-+ #'.*$0123456789");
+        int size = __integer_size(&format);
+        if (is_wanted) return size == sizeof(long long) && *format != 'n';
+        format += *format == '%';
     }
-    for (; **format >= '0' && **format <= '9'; ++*format) amount = 10 * amount + **format - '0';
-    return amount;
+    return 0;
+}
+
+/* Moves to the value at a position, counted from 1. Position 0 is the next value. */
+static void seek_value(Printer *printer, int position, va_list *values) {
+    if (position) *values = printer->values;
+    for (int before = 1; before < position; before++) {
+        if (is_long_long(printer->format, before)) va_arg(*values, long long);
+        else va_arg(*values, int);
+    }
+}
+
+static int read_amount(Printer *printer, const char **format, va_list *values) {
+    if (**format != '*') return read_digits(format);
+    ++*format;
+    seek_value(printer, __position(format), values);
+    return va_arg(*values, int);
 }
 
 /* Reads the flags, the width and the precision. */
@@ -119,7 +154,7 @@ static const char *read_layout(Printer *printer, const char *format, va_list *va
     printer->flags = 0;
     for (const char *flag; *format && *format <= '0' && (flag = strchr(FLAG_NAMES, *format)); format++)
         printer->flags |= 1 << (flag - FLAG_NAMES);
-    printer->width = read_amount(&format, values);
+    printer->width = read_amount(printer, &format, values);
     if (printer->width < 0) {
         printer->flags |= LEFT;
         printer->width = -printer->width;
@@ -127,7 +162,7 @@ static const char *read_layout(Printer *printer, const char *format, va_list *va
     printer->precision = UNSTATED;
     if (*format == '.') {
         format++;
-        int precision = read_amount(&format, values);
+        int precision = read_amount(printer, &format, values);
         if (precision >= 0) printer->precision = precision;
     }
     return format;
@@ -146,7 +181,10 @@ void __store_integer(void *target, int size, unsigned long long value) { memcpy(
 
 /* Prints the conversion whose '%' has been read, and returns its end. */
 static const char *convert(Printer *printer, const char *format, va_list *values) {
+    const char *start = format - 1;
+    int position = *format <= '9' ? __position(&format) : 0;
     format = read_layout(printer, format, values);
+    if (position) seek_value(printer, position, values);
     int is_wide = *format == 'l', size = __integer_size(&format);
     switch (*format) {
     case 'd': case 'i': case 'u': case 'o': case 'x': case 'X': put_integer(printer, *format, size, values); break;
@@ -171,16 +209,17 @@ static const char *convert(Printer *printer, const char *format, va_list *values
     }
     case 'n': __store_integer(va_arg(*values, void *), size, printer->count); break;
     case '%': put_char(printer, '%'); break;
-    default: /* floating point, or a mistake */
+    case 0:
         errno = EINVAL;
         printer->has_failed = 1;
-        return "";
+        return format;
+    default: put_text(printer, start, format + 1 - start); /* floating point, or a mistake */
     }
     return format + 1;
 }
 
 int vfprintf(FILE *stream, const char *format, va_list values) {
-    Printer printer = {stream};
+    Printer printer = {stream, format, values};
     while (*format) {
         if (*format == '%') format = convert(&printer, format + 1, &values);
         else put_char(&printer, *format++);

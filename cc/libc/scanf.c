@@ -8,6 +8,7 @@
 
 typedef struct Scanner {
     FILE *stream;
+    va_list values; /* all of them, for conversions such as %2$d */
     int count;   /* of the characters taken */
     int allowed; /* how many more the conversion in hand may take */
     int has_ended;
@@ -72,7 +73,11 @@ static int scan_text(Scanner *scanner, const char **format, char *target) {
 
 /* Carries out the conversion whose '%' is at `*format`. Returns how many values it stored, or EOF if it failed. */
 static int convert(Scanner *scanner, const char **format, va_list *values) {
-    int stores = *++*format != '*', width = 0, has_matched = 0;
+    ++*format;
+    int position = __position(format);
+    if (position) *values = scanner->values;
+    for (; position > 1; position--) va_arg(*values, void *);
+    int stores = **format != '*', width = 0, has_matched = 0;
     for (*format += !stores; isdigit(**format); ++*format) width = 10 * width + **format - '0';
     int size = __integer_size(format), conversion = **format;
     void *target = stores && conversion != '%' ? va_arg(*values, void *) : NULL;
@@ -93,7 +98,7 @@ static int convert(Scanner *scanner, const char **format, va_list *values) {
 }
 
 int vfscanf(FILE *stream, const char *format, va_list values) {
-    Scanner scanner = {stream};
+    Scanner scanner = {stream, values};
     int stored = 0;
     for (; *format; format++) {
         int result = 0;

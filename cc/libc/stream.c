@@ -1,5 +1,5 @@
-/* Buffered streams. Standard error is flushed after each call, and standard output after each line, so that a fault
- * loses none. Only once many lines have gone to something other than a terminal do they go in blocks. */
+/* Buffered streams. Standard error is flushed after each call, and standard output after each line, until many
+ * lines have gone to something other than a terminal. Then they go in blocks. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -26,6 +26,12 @@ static int fail(FILE *stream) {
     return EOF;
 }
 
+/* The stream was not opened for this direction. */
+static int refuse(FILE *stream) {
+    errno = EBADF;
+    return fail(stream);
+}
+
 static int unread(FILE *stream) { return stream->filled > stream->next ? stream->filled - stream->next : 0; }
 
 static void empty(FILE *stream) {
@@ -48,7 +54,9 @@ int fflush(FILE *stream) {
 
 /* Gives a stream an empty buffer to write in. */
 static int make_room(FILE *stream) {
-    if (!(stream->flags & CAN_WRITE) || fflush(stream)) return fail(stream);
+    if (!(stream->flags & CAN_WRITE)) return refuse(stream);
+    if (fflush(stream)) return EOF;
+    if (!(stream->flags & IS_NAMED)) __name_buffer(stream->descriptor, &stream->buffer);
     if (unread(stream)) lseek(stream->descriptor, -unread(stream), SEEK_CUR);
     if (!(stream->flags & IS_LISTED)) {
         stream->link = written_streams;
@@ -56,7 +64,7 @@ static int make_room(FILE *stream) {
         __flush_at_exit = fflush;
     }
     empty(stream);
-    stream->flags |= IS_WRITING | IS_LISTED;
+    stream->flags |= IS_WRITING | IS_LISTED | IS_NAMED;
     stream->room = stream->buffer + BUFSIZ;
     return 0;
 }
@@ -110,7 +118,8 @@ void perror(const char *subject) {
 /* Reads into a buffer that has run out. A prompt is shown first. */
 static int refill(FILE *stream) {
     if (stream->flags & (AT_END | IS_STRING)) return EOF;
-    if (!(stream->flags & CAN_READ) || fflush(stream)) return fail(stream);
+    if (!(stream->flags & CAN_READ)) return refuse(stream);
+    if (fflush(stream)) return EOF;
     if (stream == stdin) fflush(stdout);
     int count = read(stream->descriptor, stream->buffer, BUFSIZ);
     if (count < 0) return fail(stream);
@@ -202,6 +211,9 @@ static FILE *attach(FILE *stream, const char *path, const char *mode) {
     empty(stream);
     if (stream->descriptor < 0) return NULL;
     if (*mode == 'a' && updates) lseek(stream->descriptor, 0, SEEK_SET);
+    char *kept = strdup(path); /* which may be the one that it replaces */
+    free(stream->path);
+    stream->path = kept;
     return stream;
 }
 
@@ -214,8 +226,16 @@ FILE *fopen(const char *path, const char *mode) {
     return NULL;
 }
 
+/* Without a path, the same file is opened again. A standard stream has none, and can only keep its direction. */
 FILE *freopen(const char *path, const char *mode, FILE *stream) {
     fflush(stream);
+    if (!path) path = stream->path;
+    if (!path) {
+        clearerr(stream);
+        if (stream->flags & (*mode == 'r' ? CAN_READ : CAN_WRITE)) return stream;
+        errno = EBADF;
+        return NULL;
+    }
     close(stream->descriptor);
     return attach(stream, path, mode);
 }
@@ -228,6 +248,8 @@ int fclose(FILE *stream) {
         *link = stream->link;
         break;
     }
+    free(stream->path);
+    stream->path = NULL;
     stream->flags &= IS_ALLOCATED;
     if (stream->flags) free(stream);
     return result;

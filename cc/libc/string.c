@@ -133,13 +133,26 @@ char *strtok(char *text, const char *separators) { return strtok_r(text, separat
 char *strerror(int number) {
     switch (number) {
     case 0: return "Success";
+    case EPERM: return "Operation not permitted";
     case ENOENT: return "No such file or directory";
     case EIO: return "Input/output error";
+    case EBADF: return "Bad file descriptor";
     case ENOMEM: return "Cannot allocate memory";
+    case EACCES: return "Permission denied";
     case EEXIST: return "File exists";
+    case ENOTDIR: return "Not a directory";
+    case EISDIR: return "Is a directory";
     case EINVAL: return "Invalid argument";
+    case EMFILE: return "Too many open files";
+    case EFBIG: return "File too large";
+    case ENOSPC: return "No space left on device";
+    case ESPIPE: return "Illegal seek";
+    case EROFS: return "Read-only file system";
     case EDOM: return "Numerical argument out of domain";
     case ERANGE: return "Numerical result out of range";
+    case ENAMETOOLONG: return "File name too long";
+    case ELOOP: return "Too many levels of symbolic links";
+    case EILSEQ: return "Invalid or incomplete multibyte or wide character";
     default: return "Unknown error";
     }
 }

@@ -20,8 +20,7 @@ static int file_call(int call, int a, int b, int c) {
     request[3] = c;
     tc_write(TC_PORT_FILES, request);
     int result = tc_read(TC_PORT_FILES);
-    if (result == TC_FAILED && call != TC_FILE_CALL_ARGUMENT)
-        errno = call == TC_FILE_CALL_OPEN || call == TC_FILE_CALL_REMOVE ? ENOENT : EIO;
+    if (result == TC_FAILED && call != TC_FILE_CALL_ARGUMENT) errno = file_call(TC_FILE_CALL_ERROR, 0, 0, 0);
     return result;
 }
 
@@ -51,6 +50,9 @@ off_t lseek(int descriptor, off_t offset, int whence) {
 int isatty(int descriptor) { return file_call(TC_FILE_CALL_IS_TERMINAL, descriptor, 0, 0) > 0; }
 
 int unlink(const char *path) { return file_call(TC_FILE_CALL_REMOVE, (int)path, strlen(path), 0); }
+
+/* Tells the host where a stream keeps its output, so that a fault loses none. */
+void __name_buffer(int descriptor, void *buffer) { file_call(TC_FILE_CALL_BUFFER, descriptor, (int)buffer, 0); }
 
 void _exit(int status) { __builtin_halt(status); }
 

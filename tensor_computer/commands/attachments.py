@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from tensor_computer.commands.options import add_force, count, json_list
 from tensor_computer.isa.device_names import device_at
 from tensor_computer.isa.devices import CACHE_WAYS, Port
-from tensor_computer.isa.faults import Fault, MachineFaultError
+from tensor_computer.isa.faults import Fault, MachineFaultError, StepLimitError
 from tensor_computer.isa.opcodes import Op
 from tensor_computer.isa.program import Program
 from train_harness.outputs import check_output, write_output
@@ -81,7 +81,11 @@ def computer(
         loaded = (kind or Computer)(program, arguments, [*ports, *chosen.values()])
         try:
             yield loaded
+        except (StepLimitError, KeyboardInterrupt):
+            host.write_buffers(loaded.bus)
+            raise
         except MachineFaultError as error:
+            host.write_buffers(loaded.bus)
             owner = (device_at(int(loaded.status["address"])) or "").removeprefix("the ").lower()
             if error.fault in UNMAPPED and owner in MODULES and owner not in chosen:
                 error.args = (f"{error}; that needs --attach {owner}",)

@@ -91,6 +91,29 @@ class FileCall(IntEnum):
     REMOVE = 5
     ARGUMENT = 6
     IS_TERMINAL = 7
+    ERROR = 8
+    BUFFER = 9
+
+
+class FileError(IntEnum):
+    """Why a call of the host-file port failed, by Linux's numbers on every host. Any other cause is EIO."""
+
+    EPERM = 1
+    ENOENT = 2
+    EIO = 5
+    EBADF = 9
+    EACCES = 13
+    EEXIST = 17
+    ENOTDIR = 20
+    EISDIR = 21
+    EINVAL = 22
+    EMFILE = 24
+    EFBIG = 27
+    ENOSPC = 28
+    ESPIPE = 29
+    EROFS = 30
+    ENAMETOOLONG = 36
+    ELOOP = 40
 
 
 FILE_MODES = {0: "rb", 1: "wb", 2: "ab", 4: "r+b", 5: "w+b", 6: "a+b"}

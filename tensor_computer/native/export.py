@@ -19,20 +19,21 @@ from string import Template
 from tensor_computer.isa import devices
 from tensor_computer.isa.calling import FOUR_WORDS
 from tensor_computer.isa.device_names import PORTS
-from tensor_computer.isa.devices import FILE_MODES, FileCall, Port
+from tensor_computer.isa.devices import FILE_MODES, FileCall, FileError, Port
 from tensor_computer.isa.faults import Fault
 from tensor_computer.isa.program import Program
 from tensor_computer.native.c_text import c_text
 from tensor_computer.native.code import Module
 from tensor_computer.native.devices import SOME_PORT, devices_used, refuse_devices
 from tensor_computer.native.memory import Memory
-from tensor_computer.native.modules import callable_module
+from tensor_computer.native.modules import AFTER_A_FAULT, callable_module
 from tensor_computer.native.routines import Plan
 from tensor_computer.native.status import ADDRESSED, CAUSE_SHIFT, Refusal
 from train_harness.errors import UserError
 
 TRIPLES = {"x86-64": "x86_64-unknown-linux-gnu", "aarch64": "aarch64-unknown-linux-gnu"}
-HOST = {"x86_64": "x86-64"}.get(platform.machine(), platform.machine())
+MACHINES = {"x86_64": "x86-64", "amd64": "x86-64", "aarch64": "aarch64", "arm64": "aarch64"}  # as systems name them
+HOST = MACHINES.get(platform.machine().lower(), platform.machine())
 C_MAIN = "_main"  # the label of a C program's `main`
 LONGEST_NAME = 48
 WITH_PORTS = "#define TC_PORTS\n#ifndef _XOPEN_SOURCE\n#define _XOPEN_SOURCE 700\n#endif\n"  # -std=c99 hides POSIX
@@ -114,8 +115,10 @@ class Export:
         constants = {name: getattr(devices, name) for name in ("EMPTY", "FAILED", "MAX_OPEN_FILES", "MAX_PATH_BYTES")}
         constants |= {f"CALL_{call.name}": call.value for call in FileCall} | {"STANDARD_STREAMS": 3}
         constants |= {f"PORT_{port.name}": port.value for port in (Port.CONSOLE, Port.FILES)}
+        constants |= {"ERROR_EIO": FileError.EIO.value, "AFTER_A_FAULT": AFTER_A_FAULT}
         return self._filled(
             "ports.c",
+            errors=", ".join(f"{{{cause.name}, {cause.value}}}" for cause in FileError),
             constants=", ".join(f"{name} = {value}" for name, value in constants.items()),
             regions=", ".join(f"{{{region.start:#x}, {region.end:#x}}}" for region in memory.layout.regions),
             origin=hex(memory.origin),

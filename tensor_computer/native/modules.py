@@ -17,9 +17,8 @@ from tensor_computer.native.status import ADDRESS_SHIFT, Refusal, failed
 from tensor_computer.native.translation import DISPATCH, INTERPRET, STATUS, routine_name, translate
 
 RESULT = Variable("result", Kind.POINTER)
-CLEARED_AT_ONCE = (
-    1 << 18
-)  # more bytes than this are left to calloc, which gets them from the system as they are touched
+AFTER_A_FAULT = 2  # in place of whether a port is written, for a last look at the memory
+CLEARED_AT_ONCE = 1 << 18  # more bytes are left to calloc, which gets them from the system as they are touched
 DATA_RUN = re.compile(rb"[^\0]+(?:\0{1,64}[^\0]+)*+")
 
 
@@ -35,6 +34,10 @@ def callable_module(plan: Plan, signature: Signature, name: str, port: str | Non
     function.call(STATUS, routine_name(0), *memory.context)
     if interprets:
         _finish(function, program, memory)
+    if port:
+        function.goto("over", when=compare(STATUS, "==", len(program.code)))
+        function.call(None, port, BLOCK, 0, AFTER_A_FAULT, 0)
+        function.label("over")
     if is_allocated:
         function.call(None, "free", BLOCK)
     function.goto("failed", when=compare(STATUS, "!=", len(program.code)), odds=Odds.LOW)

@@ -17,7 +17,12 @@ def within(body):
     return f"struct S {{ int a; const int c; int b : 2; }} s; int f(int), *p, x, a[2]; void g(void) {{ {body} }}"
 
 
+FLEXIBLE = "struct F { int n; char text[]; };"
 INVALID = {
+    FLEXIBLE + 'struct F all[] = {{4, "a long text"}, {5, "b"}};': "a flexible array cannot be initialized inside",
+    FLEXIBLE + "struct F all[2] = {[0].text[3] = 1};": "a flexible array cannot be initialized inside",
+    FLEXIBLE + "struct { struct F f; int x; } s = {{1, {2}}, 3};": "a flexible array cannot be initialized inside",
+    FLEXIBLE + "void g(void) { struct F f = {.text[9] = 1}; }": "only a static object's flexible array",
     "int x = 1": "expected ';' at the end of the file",
     "int x; char x;": "conflicting types for 'x'",
     "int x = 1; int x = 2;": "redefinition of 'x'",

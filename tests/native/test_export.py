@@ -1,6 +1,7 @@
 """The export command, with its files built and run as a user would."""
 
 import os
+import runpy
 import subprocess
 
 import pytest
@@ -10,6 +11,7 @@ from cc.api import compile_program, run_program
 from tensor_computer.__main__ import main
 from tensor_computer.discrete.devices.folders import Folder
 from tensor_computer.isa.files import save_program
+from tensor_computer.native import export as native_export
 from tensor_computer.native import takeover
 from tests.conformance.engine_native import STRICT
 from tests.sample_programs import BUBBLE_SORT
@@ -215,3 +217,35 @@ def test_a_user_s_own_source_is_not_overwritten(export, tmp_path):
     assert export("NOP", "-o", "f.o") == 2
     assert (tmp_path / "f.h").read_text() == "int mine;"
     assert [export("NOP", "-o", "f.o", "--force"), export("NOP", "-o", "f.o")] == [0, 0]
+
+
+FAULTING = r"""
+#include <errno.h>
+#include <stdio.h>
+int main(void) {
+    const char *paths[] = {"missing", "folder", "log/inside", "../outside"};
+    fputs("kept", fopen("log", "w"));
+    for (int i = 0; i < 4; i++) printf("%d ", fopen(paths[i], i ? "w" : "r") ? 0 : errno);
+    for (int i = 0; i < 1500; i++) printf("\n%d", i);
+    return *(volatile int *)0;
+}"""
+
+
+@pytest.mark.parametrize("engine", ["machine", "executable", "c"])
+def test_a_c_program_knows_why_a_file_failed_and_a_fault_loses_no_output(tmp_path, monkeypatch, capfd, engine):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "a.c").write_text(FAULTING)
+    status, output = cc(["a.c", "--run", "--files", ".", "-o", "a.bin"]), capfd.readouterr().out
+    if engine != "machine":
+        (tmp_path / "log").unlink()
+        assert main(["export", "a.bin", "-o", "exported.c" if engine == "c" else "a.out", "--to", engine]) == 0
+        status, output, _ = shell(f"{'gcc exported.c &&' if engine == 'c' else ''} TC_FILES=. ./a.out")
+    assert (status, output.split()) == (139, ["2", "21", "20", "13", *map(str, range(1500))])
+    assert (tmp_path / "log").read_text() == "kept"
+
+
+@pytest.mark.parametrize(("machine", "target"), [("arm64", "aarch64"), ("AMD64", "x86-64")])
+def test_the_default_target_under_other_names_for_it(monkeypatch, machine, target):
+    monkeypatch.setattr("platform.machine", lambda: machine)
+    assert runpy.run_path(native_export.__file__)["HOST"] == target

@@ -1,14 +1,16 @@
 """The host-file port: open, read and write files in blocks, and fetch the program's arguments."""
 
+import errno
 import io
 import os
 import struct
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import count
 from typing import BinaryIO, NamedTuple, Protocol
 
 from tensor_computer.discrete.bus import Bus, Device
-from tensor_computer.discrete.devices.folders import FileSystem
+from tensor_computer.discrete.devices.folders import FileSystem, refusal
 from tensor_computer.discrete.devices.rings import Console
 from tensor_computer.isa.devices import (
     FAILED,
@@ -16,12 +18,15 @@ from tensor_computer.isa.devices import (
     MAX_OPEN_FILES,
     MAX_PATH_BYTES,
     FileCall,
+    FileError,
     Port,
     peripheral_register,
 )
+from tensor_computer.isa.faults import DeviceError
 from tensor_computer.isa.semantics import INT_MAX, MASK, wrap
 
 REQUEST = struct.Struct("<4I")
+BUFFER = struct.Struct("<3I")  # its start, the end of its contents, and 0 unless those are output
 STANDARD_MODES = ("rb", "wb", "wb")
 
 
@@ -54,19 +59,30 @@ class HostFiles(Device):
         self.console, self.files = console, files or FileSystem()
         self.arguments = [os.fsencode(argument) for argument in arguments]
         self._open: dict[int, OpenFile] = {}
-        self._result = 0
+        self._buffers: dict[int, int] = {}  # the address of each handle's BUFFER
+        self._result = self._error = 0
 
     def attach(self, bus: Bus) -> None:
         """Map the port, with no file open."""
         self.halt()
-        self._result = 0
+        self._result = self._error = 0
         bus.writers[peripheral_register(Port.FILES)] = lambda address: self.call(bus, address & MASK)
         bus.readers[peripheral_register(Port.FILES)] = lambda: self._result
 
     def halt(self) -> None:
         """Close the files that the program left open."""
+        self._buffers.clear()
         while self._open:
             self._close(next(iter(self._open)))
+
+    def write_buffers(self, memory: Blocks) -> None:
+        """Write the output that the program still held when a fault stopped it."""
+        for handle, address in self._buffers.items():
+            with suppress(DeviceError, OSError, ValueError):  # the fault may have come of damage to this very memory
+                start, end, is_output = BUFFER.unpack(memory.read(address, BUFFER.size))
+                if is_output and start < end:
+                    self._write(handle, memory.read(start, end - start))
+        self.halt()
 
     def call(self, memory: Blocks, address: int) -> int:
         """Serve the request at an address, and give its result."""
@@ -74,8 +90,11 @@ class HostFiles(Device):
             self._result = self._serve(memory, *REQUEST.unpack(memory.read(address, REQUEST.size)))
         except BrokenPipeError:  # nobody reads the output any more, which ends a process
             raise
-        except (OSError, ValueError):
-            self._result = FAILED
+        except OSError as error:
+            name = "ESPIPE" if isinstance(error, io.UnsupportedOperation) else errno.errorcode.get(error.errno or 0, "")
+            self._result, self._error = FAILED, int(FileError.__members__.get(name, FileError.EIO))
+        except ValueError:
+            self._result, self._error = FAILED, int(FileError.EINVAL)
         return self._result
 
     def _serve(self, memory: Blocks, call: int, a: int, b: int, c: int) -> int:
@@ -100,23 +119,32 @@ class HostFiles(Device):
                 return len(self.arguments[a])
             case FileCall.IS_TERMINAL:
                 return int(self._file(a).stream.isatty())
+            case FileCall.ERROR:
+                return self._error
+            case FileCall.BUFFER:
+                self._file(a)
+                self._buffers[a] = b
+                return 0
 
     def _file(self, handle: int) -> OpenFile:
         if handle < len(STANDARD_MODES):
             return OpenFile(self.console.stream(handle), STANDARD_MODES[handle])
         if handle not in self._open:
-            raise ValueError(handle)
+            raise refusal(errno.EBADF)
         return self._open[handle]
 
     def _open_file(self, path: str, mode: int) -> int:
-        if mode not in FILE_MODES or len(self._open) == MAX_OPEN_FILES:
-            return FAILED
+        if mode not in FILE_MODES:
+            raise refusal(errno.EINVAL)
+        if len(self._open) == MAX_OPEN_FILES:
+            raise refusal(errno.EMFILE)
         handle = next(handle for handle in count(len(STANDARD_MODES)) if handle not in self._open)
         self._open[handle] = OpenFile(self.files.open(path, FILE_MODES[mode]), FILE_MODES[mode])
         return handle
 
     def _close(self, handle: int) -> int:
         stream = self._file(handle).stream
+        self._buffers.pop(handle, None)
         if self._open.pop(handle, None):
             stream.close()
         return 0
@@ -125,7 +153,7 @@ class HostFiles(Device):
         memory.check(address, size)
         stream, mode = self._file(handle)
         if mode in ("wb", "ab"):
-            return FAILED
+            raise refusal(errno.EBADF)
         self.console.pause()
         # A terminal or a pipe gives what it has, where `read` would wait for all of it.
         contents = stream.read1(size) if handle == 0 and isinstance(stream, io.BufferedReader) else stream.read(size)
@@ -135,7 +163,7 @@ class HostFiles(Device):
     def _write(self, handle: int, contents: bytes) -> int:
         stream, mode = self._file(handle)
         if mode == "rb":
-            return FAILED
+            raise refusal(errno.EBADF)
         if "a" in mode:
             stream.seek(0, os.SEEK_END)
         self.console.pause()
@@ -145,16 +173,17 @@ class HostFiles(Device):
 
     def _seek(self, handle: int, offset: int, whence: int) -> int:
         if whence > os.SEEK_END:
-            return FAILED
+            raise refusal(errno.EINVAL)
         stream = self._file(handle).stream
         before = stream.tell()
         position = stream.seek(0, whence) + offset
-        valid = 0 <= position <= INT_MAX
-        stream.seek(position if valid else before)
-        return position if valid else FAILED
+        if not 0 <= position <= INT_MAX:
+            stream.seek(before)
+            raise refusal(errno.EINVAL)
+        return stream.seek(position)
 
 
 def _path(memory: Blocks, address: int, size: int) -> str:
     if size > MAX_PATH_BYTES:
-        raise ValueError(size)
+        raise refusal(errno.ENAMETOOLONG)
     return os.fsdecode(memory.read(address, size))

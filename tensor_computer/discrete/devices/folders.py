@@ -19,11 +19,11 @@ class FileSystem:
 
     def open(self, path: str, mode: str) -> BinaryIO:
         """Open a file in one of Python's binary modes."""
-        raise _refusal(errno.ENOENT)
+        raise refusal(errno.ENOENT)
 
     def remove(self, path: str) -> None:
         """Delete a file."""
-        raise _refusal(errno.ENOENT)
+        raise refusal(errno.ENOENT)
 
 
 class Folder(FileSystem):
@@ -43,9 +43,9 @@ class Folder(FileSystem):
                 # Without O_NONBLOCK, opening a named pipe would wait for its other end.
                 flags |= os.O_NOFOLLOW | os.O_NONBLOCK
                 descriptor = os.open(target.name, flags, NEW_FILE_PERMISSIONS, dir_fd=parent)
-            if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+            if not stat.S_ISREG(kind := os.fstat(descriptor).st_mode):
                 os.close(descriptor)
-                raise _refusal(errno.EACCES)
+                raise refusal(errno.EISDIR if stat.S_ISDIR(kind) else errno.EACCES)
             return descriptor
 
         return cast(BinaryIO, open(path, mode, opener=opener))
@@ -60,7 +60,7 @@ class Folder(FileSystem):
     def _descend(self, folder: Path) -> Iterator[int]:
         """Open a resolved folder one name at a time, so that a link swapped in meanwhile is not followed."""
         if not folder.is_relative_to(self.root):
-            raise _refusal(errno.EACCES)
+            raise refusal(errno.EACCES)
         descriptors = [os.open(self.root, os.O_DIRECTORY)]
         try:
             for name in folder.relative_to(self.root).parts:
@@ -80,7 +80,7 @@ class MemoryFiles(FileSystem):
     def open(self, path: str, mode: str) -> BinaryIO:
         """Open a file in one of Python's binary modes."""
         if "r" in mode and path not in self.contents:
-            raise _refusal(errno.ENOENT)
+            raise refusal(errno.ENOENT)
         if "w" in mode or path not in self.contents:
             self.contents[path] = b""
         return _MemoryFile(self.contents, path, mode)
@@ -88,7 +88,7 @@ class MemoryFiles(FileSystem):
     def remove(self, path: str) -> None:
         """Delete a file."""
         if self.contents.pop(path, None) is None:
-            raise _refusal(errno.ENOENT)
+            raise refusal(errno.ENOENT)
 
 
 class _MemoryFile(io.BytesIO):
@@ -102,5 +102,6 @@ class _MemoryFile(io.BytesIO):
         super().close()
 
 
-def _refusal(number: int) -> OSError:
+def refusal(number: int) -> OSError:
+    """The error that the system gives for this `errno`."""
     return OSError(number, os.strerror(number))

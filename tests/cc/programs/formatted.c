@@ -21,6 +21,8 @@ int main(void) {
     int count; SHOW(printf("abc%n%c|\n", &count, 0)); SHOW(count);
     SHOW(snprintf(text, 4, "%d", 123456)); TEXT(text); SHOW(snprintf(NULL, 0, "%5s", "a")); SHOW(snprintf(text, 1, "a")); TEXT(text);
     SHOW(printf("%5000d\n", 1));
+    printf("%2$d %1$s %%2$d %3$lld %4$*2$d|%1$.*2$s|%4$'d and the rest\n", "abcde", 3, 1LL << 40, 7);
+    SHOW(printf("%y then %d\n", 5));
 
     int a = 0, b = 0, n = 0; unsigned u; long long wide; short half; char c, word[10], rest[10];
     SHOW(sscanf(" 12 -0x1f", "%d%i%n", &a, &b, &n)); SHOW(a); SHOW(b); SHOW(n);
@@ -29,5 +31,6 @@ int main(void) {
     SHOW(sscanf("key=va]lue;", "%[a-z]=%[^;]", word, rest)); TEXT(word); TEXT(rest);
     SHOW(sscanf("  abcdef 50%", "%3s%s %d%%", word, rest, &a)); TEXT(word); TEXT(rest); SHOW(a);
     SHOW(sscanf("", "%d", &a)); SHOW(sscanf("  ", "%s", word)); SHOW(sscanf("x", "%d", &a)); SHOW(sscanf("1 x", "%d %d", &a, &b));
+    SHOW(sscanf("1 2", "%2$d %1$d", &a, &b)); SHOW(a); SHOW(b);
     SHOW(sscanf("1", "%d,%d", &a, &b)); SHOW(sscanf("]-", "%[]-]", word)); TEXT(word);
 }

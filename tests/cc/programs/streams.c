@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "show.h"
 
@@ -29,6 +30,9 @@ int main(void) {
     fputc(1, file); fgetpos(file, &place); SHOW(fwrite(block, 1, sizeof block, file)); fsetpos(file, &place);
     SHOW(fread(again, 1, sizeof again, file)); SHOW(memcmp(block, again, sizeof block)); fclose(file);
     file = fopen("notes.txt", "rb"); SHOW(fputc('x', file)); SHOW(fseek(file, -1, SEEK_SET)); fclose(file);
+    file = fopen("notes.txt", "w"); fputs("again", file); SHOW(fgetc(file)); TEXT(strerror(errno));
+    SHOW(freopen(NULL, "r", file) == file); SHOW(fgetc(file)); SHOW(fseek(file, -9, SEEK_SET)); TEXT(strerror(errno));
+    SHOW(fclose(file)); SHOW(close(77)); TEXT(strerror(errno)); SHOW(freopen(NULL, "rb", stdin) == stdin);
     SHOW(remove("notes.txt")); SHOW(fopen("notes.txt", "r") == NULL); TEXT(strerror(errno)); SHOW(remove("notes.txt"));
     setvbuf(stdout, NULL, _IOFBF, BUFSIZ);
     atexit(first); atexit(second);
