@@ -148,7 +148,7 @@ def test_what_is_printed_reads_back(signature):
     "body",
     [
         "return 3 * k + v[0] - 12",
-        "return (k - (v[1] - k)) * -k / (k % 7)",
+        "return trunc_div((k - (v[1] - k)) * -k, trunc_rem(k, 7))",
         "return ((k >>> 3) ^ (k + 1) ^ 0x5a) & ~k",
         "result = 0\nfor i in range(len(v)):\n    result += v[i]\nreturn result",
         "if v[0] < v[k]:\n    k += v[1]\nelif k > 3:\n    v[k] *= 2\nreturn k",

@@ -6,9 +6,9 @@ printed.name     # its entry
 printed.short    # the function alone, for a terminal
 """
 
-import ast
 import inspect
 import keyword
+import symtable
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -36,7 +36,7 @@ from tensor_computer.language.schema import Column, Schema
 from tensor_computer.language.tree import Call, Function, Variable, parameters
 
 INDENT = "    "
-MODULES = ("itertools", "math", "re")
+MODULES = ("itertools", "math", "re", "sys")
 IMPORTED = {
     "datetime": ("date", "timedelta"),
     "decimal": (*sorted(f"ROUND_{mode.upper()}" for mode in ROUNDINGS.values()), "Decimal"),
@@ -59,17 +59,16 @@ class Printed(NamedTuple):
 
 def to_python(function: Function) -> Printed:
     """Print a program. A column called `date` or `sum` keeps its name unless the code needs Python's own."""
-    trial = _print(function, GLOBALS)
-    return _print(function, GLOBALS & _names_in(trial.source))
+    trial = _print(function, GLOBALS).source
+    return _print(function, GLOBALS & (names_in(trial) | {name for name in HELPERS if f"def {name}(" in trial}))
 
 
 def whole_file(definitions: Sequence[str]) -> str:
     """Definitions, after the imports and the helpers that they use."""
     parts = list(definitions)
-    used = _names_in("\n".join(parts))
-    while missing := [name for name in HELPERS if name in used and inspect.getsource(HELPERS[name]) not in parts]:
-        parts = [inspect.getsource(HELPERS[name]) for name in missing] + parts
-        used = _names_in("\n".join(parts))
+    used = names_in("\n".join(parts))
+    parts = [inspect.getsource(helper) for name, helper in HELPERS.items() if name in used] + parts
+    used = names_in("\n".join(parts))
     imports = [f"import {module}\n" for module in MODULES if module in used]
     for module, names in IMPORTED.items():
         if wanted := [name for name in names if name in used]:
@@ -77,13 +76,14 @@ def whole_file(definitions: Sequence[str]) -> str:
     return "\n\n".join(filter(None, ["".join(imports), *parts]))
 
 
-def _names_in(source: str) -> set[str]:
-    """The names that code reads and never binds."""
-    nodes = list(ast.walk(ast.parse(source)))
-    names = [node for node in nodes if isinstance(node, ast.Name)]
-    bound = {node.arg for node in nodes if isinstance(node, ast.arg)}
-    bound |= {node.id for node in names if isinstance(node.ctx, ast.Store)}
-    return {node.id for node in names} - bound
+def names_in(source: str) -> set[str]:
+    """The global names that code reads and does not define."""
+    module = symtable.symtable(source, "<printed>", "exec")
+    scopes, found = [module], set()
+    for scope in scopes:
+        scopes += scope.get_children()
+        found |= {each.get_name() for each in scope.get_symbols() if each.is_global() and each.is_referenced()}
+    return found - {each.get_name() for each in module.get_symbols() if each.is_assigned()}
 
 
 def _print(function: Function, needed: frozenset[str]) -> Printed:
@@ -113,14 +113,15 @@ def _print(function: Function, needed: frozenset[str]) -> Printed:
     body = list(_Statements(expressions, schema, given).block(steps))
     head = f"def {entry}({', '.join(given)}):\n"
     tables = ["".join(f"{name} = {text}\n" for text, name in expressions.tables.items())]
-    source = whole_file([*tables, head + _indented([*reading, *([""] if reading else []), *body])])
+    source = whole_file([*tables, head + indented([*reading, *([""] if reading else []), *body])])
     shown = "".join(f"{name} = {text}\n" for text, name in expressions.tables.items() if name in "\n".join(body))
     if any(name != old for name, old in zip(arguments.values(), given, strict=True)):
         body = reading + body
-    return Printed(entry, source, "\n".join(filter(None, [shown, head + _indented(body)])))
+    return Printed(entry, source, "\n".join(filter(None, [shown, head + indented(body)])))
 
 
-def _indented(lines: Sequence[str]) -> str:
+def indented(lines: Sequence[str]) -> str:
+    """The body of a function."""
     return "".join(f"{INDENT}{line}\n" if line else "\n" for line in lines)
 
 
@@ -134,7 +135,7 @@ def _read(name: str, column: Column, depth: int, expressions: Expressions, names
         return f"Decimal(str({name}))" if column.places else f"int(Decimal(str({name})))"
     if column.kind == "date":
         return f"date.fromisoformat(str({name}))"
-    if column.kind != "category":
+    if column.kind != "category" or len({label.casefold() for label in column.labels}) < len(column.labels):
         return name
     for case in ("lower", "upper", "title"):
         if all(getattr(label, case)() == label for label in column.labels):

@@ -20,6 +20,8 @@ IDIOMS = {
     "d = +a": "d = a",
     "d = int(a)": "d = a",
     "d = bool(a)": "d = a != 0",
+    "d = trunc_div(a, b)": "d = a / b",
+    "d = trunc_rem(a, b)": "d = a % b",
     "d = a ** 2": "t = a; d = t * t",
     "d = a if c else b": "if c: d = a\nelse: d = b",
     "d = a and b": "t = a\nif t: t = b\nd = t",

@@ -27,6 +27,25 @@ def fold(body: list[ast.stmt], storing: Collection[str], show: Callable[[ast.stm
         pass
 
 
+def drop_idle(body: list[ast.stmt], routines: Collection[str]) -> None:
+    """Remove what has no effect but may fault, as lowering does. A call of one of the `routines` stays."""
+    while any(_drop(block, at, after, routines) for block, at, after in flow.with_liveness(body, set())):
+        pass
+
+
+def _drop(block: list[ast.stmt], at: int, after: set[str], routines: Collection[str]) -> bool:
+    match block[at]:
+        case ast.Assign([ast.Name(name)]) if name not in after:
+            pass
+        case ast.Pass() | ast.If(_, [], []):
+            pass
+        case _:
+            return False
+    if is_idle := {*flow.names(block[at])}.isdisjoint(routines):
+        del block[at]
+    return is_idle
+
+
 def _spell_out(block: list[ast.stmt], at: int, after: set[str]) -> bool:
     loop = block[at]
     if isinstance(loop, ast.For) and not flow.counts_plainly(loop, after):

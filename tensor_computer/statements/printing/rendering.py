@@ -29,14 +29,18 @@ OPERATORS: dict[type, tuple[str, int]] = {
 MASKING = ("&", "|", "^")
 COMMUTING = ("+", "*", *MASKING)
 MIRRORED = {"<": ">", "<=": ">=", "==": "==", "!=": "!=", **{sign: sign for sign in ("+", *MASKING)}}
+TOWARD_ZERO: dict[type, str] = {ast.Div: "trunc_div", ast.Mod: "trunc_rem"}
 OPPOSITES = {"+": ("-", "SUB"), "-": ("+", "ADD")}
 
 
 class Renderer:
-    """`forms` names the statements on offer: `x + -1` reads `x - 1` only where subtracting is allowed."""
+    """`forms` names the statements on offer: `x + -1` reads `x - 1` only where subtracting is allowed.
 
-    def __init__(self, forms: Collection[str]) -> None:
-        self.forms = forms
+    Pseudocode's `/` and `%` are not Python's, so they are printed as functions, unless the tree `is_python`.
+    """
+
+    def __init__(self, forms: Collection[str], *, is_python: bool = False) -> None:
+        self.forms, self._functions = forms, {} if is_python else TOWARD_ZERO
 
     def lines(self, block: list[ast.stmt]) -> Iterator[str]:
         """A block's lines, indented one step."""
@@ -48,14 +52,14 @@ class Renderer:
         match node:
             case ast.Assign([target], value):
                 place = self.expression(target)
-                if isinstance(value, ast.BinOp):
+                if isinstance(value, ast.BinOp) and type(value.op) not in self._functions:
                     left, sign, right = self._arranged(value.left, value.op, value.right)
                     for same, other in [(left, right), (right, left)][: 1 + (sign in COMMUTING)]:
                         if self.expression(same) == place:
                             return f"{place} {sign}= {self.expression(other, in_hex=sign in MASKING)}"
                 return f"{place} = {self.expression(value)}"
             case ast.If(test) | ast.While(test):
-                return f"{type(node).__name__.lower()} {self.expression(test)}:"
+                return f"{type(node).__name__.lower()} {self._test(test)}:"
             case ast.For(target, values):
                 return f"for {self.expression(target)} in {self.expression(values)}:"
             case ast.Return(ast.expr() as value):
@@ -68,6 +72,15 @@ class Renderer:
         """An expression, in brackets if it binds less tightly than `least`."""
         text, binding = self._bound(node, in_hex)
         return text if binding >= least else f"({text})"
+
+    def _test(self, node: ast.expr) -> str:
+        """Whether a remainder is zero does not depend on its sign, so here `%` means what it does in Python."""
+        match node:
+            case ast.BinOp(left, ast.Mod() as op, right):
+                return self._binary(left, op, right)[0]
+            case ast.UnaryOp(ast.Not(), ast.BinOp(_, ast.Mod()) as remainder):
+                return f"not {self._test(remainder)}"
+        return self.expression(node)
 
     def _compound(self, node: ast.stmt) -> Iterator[str]:
         yield self.head(node)
@@ -92,6 +105,8 @@ class Renderer:
                 return f"~{self.expression(operand, ATOM)}", UNARY
             case ast.BinOp(ast.Constant(0), ast.Sub(), operand):
                 return f"-{self.expression(operand, ATOM)}", UNARY
+            case ast.BinOp(left, op, right) if type(op) in self._functions:
+                return f"{self._functions[type(op)]}({self.expression(left)}, {self.expression(right)})", ATOM
             case ast.BinOp(left, op, right) | ast.Compare(left, [op], [right]):
                 return self._binary(left, op, right)
             case ast.Call(ast.Name(name), arguments):
