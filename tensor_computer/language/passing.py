@@ -25,6 +25,7 @@ from train_harness.errors import UserError
 
 TYPED = "typed"
 BLOCKS = Signature((Argument("arguments", True), Argument("results", True)), "words")
+WORDS = (INT, BOOL, list_of(INT), list_of(BOOL))
 WORD = 0xFFFFFFFF
 
 
@@ -37,9 +38,7 @@ class Words(NamedTuple):
 
 def in_words(schema: Schema) -> Words | None:
     """How a schema fits four registers and one result, if it does. A lone list result goes in a lone array."""
-    if (schema.bits or 0) > 32 or any(
-        c.type not in (INT, BOOL, list_of(INT)) for c in schema.arguments + schema.results
-    ):
+    if (schema.bits or 0) > 32 or any(c.type not in WORDS for c in schema.arguments + schema.results):
         return None
     arrays = [at for at, column in enumerate(schema.arguments) if column.depth]
     places = [column.replaces for column in schema.results]
@@ -74,14 +73,18 @@ def entries(schema: Schema, function: str) -> str:
         places = dict(zip(words.places, results, strict=True))
         lines.append(f"int64_t call_with_words({', '.join(declared) or 'void'}) {{")
         lines.append(f"{kind} results = {function}({', '.join(passed)});")
-        lines += [f"to_words(a{at}, a{at}_length, {result});" for at, result in places.items() if at is not None]
+        for at, column in zip(words.places, schema.results, strict=True):
+            if at is not None:
+                lines.append(f"{prefix(column.type)}_to_words({places[at]}, a{at}, a{at}_length);")
         lines.append(f"return {places.get(None, 0)}; }}")
     return "\n".join(lines) + "\n"
 
 
 def _from_word(name: str, column: Column, bits: int | None) -> str:
     mask = f"{(1 << bits) - 1}u" if bits else f"{WORD}u" if column.unsigned else "-1"
-    return f"from_words({name}, {name}_length, {mask})" if column.depth else f"{name} & (Int){mask}"
+    if column.depth:
+        return f"{prefix(column.type)}_from_words({name}, {name}_length, {mask})"
+    return f"{name} & (Int){mask}"
 
 
 def encode(value: Value, kind: Type, bits: int | None, words: list[int]) -> None:

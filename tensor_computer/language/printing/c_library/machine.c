@@ -65,13 +65,13 @@ static void list_write(Stream *stream, List list) {
     for (int i = 0; i < list.length; i++) item_write(stream, list.items[i]);
 }
 
-static IntList from_words(const int32_t *words, int length, Int mask) {
-    Int *items = allocate(length * sizeof(Int));
+static List list_from_words(const int32_t *words, int length, Int mask) {
+    Item *items = allocate(length * sizeof(Item));
     for (int i = 0; i < length; i++) items[i] = words[i] & mask;
-    return (IntList){items, length};
+    return (List){items, length};
 }
 
-static void to_words(int32_t *words, int length, IntList list) {
+static void list_to_words(List list, int32_t *words, int length) {
     if (list.length != length) fail("the result is not as long as the array that it replaces");
     for (int i = 0; i < length; i++) words[i] = list.items[i];
 }
