@@ -55,7 +55,7 @@ def _interpret(program: Program, arguments: list[Any], options: Namespace) -> di
     sent: dict[str, list[int]] = {}
     with attachments.computer(program, arguments, options, argv=argv, console=console, sent=sent) as computer:
         if options.native:
-            from tensor_computer.native.takeover import run_natively
+            from tensor_computer.native.on_stack_replacement import run_natively
 
             run_natively(computer)
         outcome = computer.run(options.max_steps)._asdict() | sent | (computer.counters if options.counters else {})

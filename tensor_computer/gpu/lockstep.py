@@ -14,8 +14,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from tensor_computer.discrete.batched_execution import NOTE_WORDS, BatchedExecution, Pause
 from tensor_computer.discrete.computer import Computer
-from tensor_computer.discrete.relay import NOTE_WORDS, Pause, Relay
 from tensor_computer.gpu.commands import ON_THE_BUS, compute_batch, first_memory, multiply_adds, stored
 from tensor_computer.gpu.device import Gpu
 from tensor_computer.isa.faults import DeviceError
@@ -101,31 +101,31 @@ class Lockstep:
         return outcomes
 
     def _run_together(self, arrays: NDArray[Any], outcomes: Outcomes) -> None:
-        relay = Relay(self.program, arrays)
+        batch = BatchedExecution(self.program, arrays)
         groups, alone = [_Group(np.arange(len(arrays)))], []
         while groups:
             whole = groups.pop()
-            relay.advance(whole.runs)
-            for runs, pause, notes in _alike(relay, whole.runs):
+            batch.advance(whole.runs)
+            for runs, pause, notes in _alike(batch, whole.runs):
                 commands = _decoded(notes, len(self._first))
                 group = replace(whole, runs=runs, pending=whole.pending + (commands or ()))
-                if pause == Pause.ALONE or commands is None or not _can_serve(relay, group.pending):
+                if pause == Pause.ALONE or commands is None or not _can_serve(batch, group.pending):
                     alone += runs.tolist()
                 elif pause != Pause.HALT:
                     if pause == Pause.SYNC:
                         outcomes.multiply_adds[runs] += sum(map(multiply_adds, group.pending))
-                        self._sync(relay, group)
+                        self._sync(batch, group)
                     groups.append(group)
-        outcomes.results[:], outcomes.steps[:] = relay.runs.registers[:, 0], relay.runs.status["steps"]
-        outcomes.scratch[:] = np.asarray(relay.bytes_at(relay.layout.scratch))
+        outcomes.results[:], outcomes.steps[:] = batch.runs.registers[:, 0], batch.runs.status["steps"]
+        outcomes.scratch[:] = np.asarray(batch.bytes_at(batch.layout.scratch))
         for run in sorted(alone):
             computer = Computer(self.program, [arrays[run]], [self.gpu])
             outcomes.results[run], _, outcomes.steps[run] = computer.run()
             outcomes.scratch[run] = np.frombuffer(computer.bus.read(*computer.layout.scratch), np.uint8)
             outcomes.multiply_adds[run] = self.gpu.multiply_adds
 
-    def _sync(self, relay: Relay, group: _Group) -> None:
-        rows = slice(None) if len(group.runs) == len(relay.runs.ram) else group.runs
+    def _sync(self, batch: BatchedExecution, group: _Group) -> None:
+        rows = slice(None) if len(group.runs) == len(batch.runs.ram) else group.runs
         older = group.written  # which other groups may share
         for command in group.pending:
             inputs = [group.read(span, self._first) for span in command.inputs]
@@ -134,7 +134,7 @@ class Lockstep:
                 spare = last is not None and last.cells == command.output.cells == command.inputs[0].cells
                 spare &= all(other is not inputs[0] for other in inputs[1:])
                 group.write(command.output, compute_batch(command, *inputs, spare=spare))
-            elif command.block.size and (ram := relay.bytes_at(command.block)) is not None:
+            elif command.block.size and (ram := batch.bytes_at(command.block)) is not None:
                 block = ram.view(ON_THE_BUS[command.flags])
                 if command.output:  # LOAD
                     group.write(command.output, torch.from_numpy(block[rows].astype(np.float32)).to(self.gpu.device))
@@ -143,9 +143,9 @@ class Lockstep:
         group.pending = ()
 
 
-def _alike(relay: Relay, runs: NDArray[np.int64]) -> Iterator[tuple[NDArray[np.int64], int, bytes]]:
+def _alike(batch: BatchedExecution, runs: NDArray[np.int64]) -> Iterator[tuple[NDArray[np.int64], int, bytes]]:
     """The runs, parted by how their turn ended and what they issued in it."""
-    state = relay.runs
+    state = batch.runs
     while len(runs):
         pause, noted = state.pauses[runs[0]], state.noted[runs[0]]
         notes = state.notes[runs, :noted]
@@ -167,9 +167,9 @@ def _decoded(notes: bytes, memory_words: int) -> tuple[Command, ...] | None:
         return None
 
 
-def _can_serve(relay: Relay, commands: tuple[Command, ...]) -> bool:
+def _can_serve(batch: BatchedExecution, commands: tuple[Command, ...]) -> bool:
     return len(commands) <= MAX_PENDING and all(
-        relay.bytes_at(command.block) is not None and (command.flags == BYTES or not command.block.start % WORD_BYTES)
+        batch.bytes_at(command.block) is not None and (command.flags == BYTES or not command.block.start % WORD_BYTES)
         for command in commands
         if command.block.size
     )

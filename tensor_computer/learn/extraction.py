@@ -34,7 +34,7 @@ class Extraction(StageMethod):
         state, run, problem, record = self.state, self.state.run, self.state.problem, self.state.record
         state.rounds += 1
         refutations = len(problem.refutations)
-        run.progress.show(f"{record.task}: shrinking")
+        run.progress.show(f"{record.task}: minimising")
         with state.phase(self.name) as phase:
             if record.found_by != "search":
                 delete_dead_code(problem)

@@ -12,7 +12,7 @@ from tensor_computer.__main__ import main
 from tensor_computer.discrete.devices.folders import Folder
 from tensor_computer.isa.files import save_program
 from tensor_computer.native import export as native_export
-from tensor_computer.native import takeover
+from tensor_computer.native import on_stack_replacement
 from tests.conformance.engine_native import STRICT
 from tests.sample_programs import BUBBLE_SORT
 
@@ -149,8 +149,8 @@ def test_a_program_reaches_only_the_folder_that_is_named(tmp_path, monkeypatch, 
     if engine == "machine":
         output = run_program(compile_program(REACH), paths, files=Folder(folder)).output.decode()
     elif engine == "taken over":
-        monkeypatch.setattr(takeover, "STEPS_TO_START", 0)
-        monkeypatch.setattr(takeover, "STEPS_PER_INSTRUCTION", 0)
+        monkeypatch.setattr(on_stack_replacement, "STEPS_TO_START", 0)
+        monkeypatch.setattr(on_stack_replacement, "STEPS_PER_INSTRUCTION", 0)
         assert cc(["reach.c", "--run", "--files", "folder", "--", *paths]) == 0
         output = capfd.readouterr().out
     else:

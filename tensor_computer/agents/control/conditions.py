@@ -87,4 +87,6 @@ def _cuts(sample: NDArray[np.int32], count: int, ordered: bool) -> list[tuple[in
         thresholds = [(value, False) for value in values[2:-1] if ordered]
         return [(value, True) for value in values[: 1 if len(values) == 2 else None]] + thresholds
     quantiles = np.quantile(sample, (np.arange(count) + 0.5) / count, method="higher").tolist()
-    return [(constant, False) for constant in sorted({*quantiles, *[0] * (values[0] < 0)})]
+    if values[0] < 0:
+        quantiles.append(0)
+    return [(constant, False) for constant in sorted({*quantiles})]

@@ -58,7 +58,7 @@ def learn_policy(run: Run, task: GymTask, name: str, racing: Racing) -> tuple[Ep
         "mean_return": mean,
         "positive_returns": float(np.mean(np.array(returns) > 0)),
         "found_by": found.found_by,
-        "exceptions": ["imitation"] * bool(task.teacher),
+        "exceptions": ["imitation"] if task.teacher else [],
         "seconds": seconds,
         "cpu_seconds": cpu_seconds,
         "environment_steps": evaluator.spent,

@@ -103,7 +103,7 @@ class Programs:
     def pseudocode(self, row: Row) -> str:
         """The function as structured text."""
         head, *body = describe_routine("policy", self.vocabulary, self._clamped(row)).split("\n")
-        notes = [f"# Observations are in units of 1/{self.encoding.scale}."] * (self.encoding.scale > 1)
+        notes = [f"# Observations are in units of 1/{self.encoding.scale}."] if self.encoding.scale > 1 else []
         if _remembers(row, unset := self._unset(row)):
             notes.append(
                 f"# {variable_names(self.vocabulary, row)[MEMORY]} is kept from step to step, and starts at 0."
@@ -120,9 +120,9 @@ class Programs:
         row, markers = self._clamped(row), self._markers(row)
         memory = f"R{MEMORY - VARIABLE}, R4, {WORD_BYTES * self.encoding.size}"
         unset = self._unset(row)
-        kept = [MEMORY] * _remembers(row, unset)
+        kept = [MEMORY] if _remembers(row, unset) else []
         stored = bool(kept) and not looping
-        opening = ["MOV R4, R0", *[f"RAM_LOAD {memory}"] * stored]
+        opening = ["MOV R4, R0", f"RAM_LOAD {memory}"] if stored else ["MOV R4, R0"]
         for number in markers:
             channel, value, _ = self.readings.markers[number]
             opening += f"MOV R0, {WORD_BYTES * channel}", f"MOV R1, {value}", f"MOV R2, {place_of(number)}", "CALL 0"
@@ -131,7 +131,7 @@ class Programs:
         ending = [f"IO_WRITE {action}, {ACTION_PORT}", "JMP 1"] if looping else [f"MOV R0, {action}", "HALT"]
         stop = lower(self._templates, row, len(row), self._output)
         body = [Instruction(Op(op), *fields) for op, *fields in self._output.code[:stop].tolist()]
-        closing = "|".join([*[f"RAM_STORE {memory}"] * stored, *ending])
+        closing = "|".join([f"RAM_STORE {memory}", *ending] if stored else ending)
         code = (*_code("|".join(opening)), *moved(body, len(opening)), *_code(closing))
         calls = {
             at: self._find if at < len(opening) else self._cell for at, line in enumerate(code) if line.op == Op.CALL

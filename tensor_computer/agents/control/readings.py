@@ -100,9 +100,11 @@ class Readings:
         for marker, *offsets, channel in self.neighbours:
             texts, lines = [], []
             for axis, offset in enumerate(offsets):
-                texts.append(f"{AXES[axis]}{marker}" + f" {'-+'[offset > 0]} {abs(offset)}" * bool(offset))
+                texts.append(f"{AXES[axis]}{marker}")
                 lines.append(f"RAM_LOAD R{axis}, {place_of(marker, axis)}")
-                lines += [f"ADD R{axis}, R{axis}, {offset}"] * bool(offset)
+                if offset:
+                    texts[-1] += f" + {offset}" if offset > 0 else f" - {-offset}"
+                    lines.append(f"ADD R{axis}, R{axis}, {offset}")
             yield _form(f"cell({', '.join(texts)}, {channel})", *lines, f"MOV R2, {channel}", "CALL 0", "MOV d, R0")
         for cell in self.cells.tolist():
             index = "".join(f"[{each}]" for each in np.unravel_index(cell, self.shape))

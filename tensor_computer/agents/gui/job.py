@@ -73,7 +73,7 @@ def learn_gui(
     success = {name: reports.get(name, {}).get("success", 0.0) for name in scored}
     missed = [name for name in scored if success[name] < target]
     result = {"solved": not missed, "success": success, "target": target, "model": model, "seconds": run.elapsed}
-    result["exceptions"] = ["the model's prompt holds requests with their true fields"] * bool(model)
+    result["exceptions"] = ["the model's prompt holds requests with their true fields"] if model else []
     run.write_result(result | {"browser_restarts": tab.restarts, "tasks": reports})
     run.progress.say(f"Below {target:.0%}: {', '.join(missed)}." if missed else f"Every task reached {target:.0%}.")
     if run.folder and reports:
@@ -101,7 +101,7 @@ def _learn(
     started, actions, waited = time.monotonic(), tab.actions, tab.seconds
     offered = skills if sees == "elements" else []
     steps, validated, work = learner.learn(run, tab, task, sees, offered)
-    source = program_source(routine_name(task.name, skills), (READ_REQUEST,) * reads + steps, skills)
+    source = program_source(routine_name(task.name, skills), (READ_REQUEST, *steps) if reads else steps, skills)
     report = {"sees": sees, "program": source, "calls": [skill.name for skill in skills if calls(source, skill)]}
     if validated and (skill := Skill.of(task.name, steps, tab.page.fields, skills)):
         skills.append(skill)

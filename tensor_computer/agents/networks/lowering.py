@@ -133,8 +133,8 @@ class Lowered:
             self._data.append(_words(f"{label}_sizes", *(word for row in rows for word in row)))
         else:
             self._data.append(_words(label, step.head, source, target, *step.sizes(shape, operand)))
-        note = f"  # {_by(result)}" * (result != shape)
-        self._say(_spelled(step) + note, f"GPU_CMD #{label}" + ", R5" * step.indexed)
+        note = f"  # {_by(result)}" if result != shape else ""
+        self._say(_spelled(step) + note, f"GPU_CMD #{label}, R5" if step.indexed else f"GPU_CMD #{label}")
         self._issued += 1
 
     def _write_ranking(self, name: str) -> None:
@@ -142,14 +142,17 @@ class Lowered:
         self._data.append(_words("store", GpuOp.STORE | RAW << 8, self._addresses[name], RAM_START, self.classes))
         second = bool(self.plan.glances)
         self._emit("run the commands, and fetch the scores", "GPU_CMD #store", "GPU_SYNC")
-        self._emit("", "MOV R0, #0", "MOV R1, #0", f"MOV R2, #{INT_MIN:#x}", *["MOV R3, R2"] * second)
+        self._emit("", "MOV R0, #0", "MOV R1, #0", f"MOV R2, #{INT_MIN:#x}")
+        if second:
+            self._emit("", "MOV R3, R2")
         self._code.append("rank:")
         self._emit("", f"RAM_LOAD R6, R1, #{RAM_START:#x}")
         self._emit("order a float's bits as an integer's", "SRA R7, R6, #31", "SHR R7, R7, #1", "XOR R6, R6, R7")
-        self._emit("", *["NOT R6, R6"] * self.plan.smallest, "CMP R6, R2", "JLE behind")
-        self._emit(
-            "the best so far", "SHR R0, R1, #2", *["MOV R3, R2"] * second, "MOV R2, R6", *["JMP ranked"] * second
-        )
+        if self.plan.smallest:
+            self._emit("", "NOT R6, R6")
+        self._emit("", "CMP R6, R2", "JLE behind")
+        keeping = ("MOV R3, R2", "MOV R2, R6", "JMP ranked") if second else ("MOV R2, R6",)
+        self._emit("the best so far", "SHR R0, R1, #2", *keeping)
         self._code.append("behind:")
         if second:
             self._emit("the second best", "CMP R3, R6", "CMOV_N R3, R6")
@@ -182,7 +185,7 @@ def _shapes(plan: Plan) -> Iterator[tuple[Step, Shape, Shape, Shape]]:
 
 
 def _spelled(step: Step) -> str:
-    operand = f"{step.operand}{'[i]' * step.indexed}"
+    operand = f"{step.operand}[i]" if step.indexed else f"{step.operand}"
     if step.op in (GpuOp.ADD, GpuOp.MUL):
         sign = "+" if step.op == GpuOp.ADD else "*"
         return (
@@ -190,10 +193,11 @@ def _spelled(step: Step) -> str:
             if step.source == step.target
             else f"{step.target} = {step.source} {sign} {operand}"
         )
-    stride = f", stride={step.stride}" * (step.stride != step.window)
+    stride = f", stride={step.stride}" if step.stride != step.window else ""
+    padding = f", padding={step.padding}" if step.padding else ""
     value = {
         GpuOp.MATMUL: f"{step.source} @ {operand}",
-        GpuOp.CONV2D: f"convolve({step.source}, {operand}{stride}{f', padding={step.padding}' * bool(step.padding)})",
+        GpuOp.CONV2D: f"convolve({step.source}, {operand}{stride}{padding})",
         GpuOp.POOL: f"{'mean' if step.average else 'max'}_pool({step.source}, {step.window}{stride})",
         GpuOp.RELU: f"relu({step.source})",
     }

@@ -113,7 +113,8 @@ class Convolve(Slot):
         tensors[f"weight{number}"] = self.kernels * factor[:, None, None, None]
         yield self.step._replace(operand=f"weight{number}")
         yield Step(GpuOp.ADD, f"bias{number}")
-        yield from [RELU] * bool(self.rectify.choice)
+        if self.rectify.choice:
+            yield RELU
 
 
 class Pool(Slot):
@@ -172,7 +173,9 @@ class Repeat(Slot):
             Step(GpuOp.MUL, scale, source=y, target=y, indexed=True),
             Step(GpuOp.ADD, bias, source=y, target=y, indexed=True),
         ]
-        yield Loop(passes, (*body, *[Step(GpuOp.ADD, y)] * (y != "x"), RELU))
+        if y != "x":
+            body.append(Step(GpuOp.ADD, y))
+        yield Loop(passes, (*body, RELU))
 
     def _pass(self, x: Tensor, norm: nn.Module) -> Tensor:
         y = norm(self.step(x, self.kernels))

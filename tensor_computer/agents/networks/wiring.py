@@ -25,10 +25,14 @@ class Layer(NamedTuple):
     def steps(self) -> Iterator[Step]:
         """Its commands, in order."""
         yield self.step
-        yield from [Step(GpuOp.ADD, self.bias)] * bool(self.bias)
-        yield from [RELU] * (self.rectify == RELU_FIRST)
-        yield from filter(None, [self.pool])
-        yield from [RELU] * (self.rectify == RELU_LAST)
+        if self.bias:
+            yield Step(GpuOp.ADD, self.bias)
+        if self.rectify == RELU_FIRST:
+            yield RELU
+        if self.pool:
+            yield self.pool
+        if self.rectify == RELU_LAST:
+            yield RELU
 
 
 class Wiring(NamedTuple):
@@ -98,7 +102,7 @@ class Space:
                 yield wiring._replace(layers=(*hidden, layers[-1]))
 
     def _rectifiers(self, layer: Layer) -> Iterator[Layer]:
-        after = [RELU_LAST] * bool(layer.pool and layer.pool.average)  # around a maximum, the order changes nothing
+        after = [RELU_LAST] if layer.pool and layer.pool.average else []  # around a maximum, order changes nothing
         return (layer._replace(rectify=rectify) for rectify in (PLAIN, RELU_FIRST, *after))
 
     def _pools(self, layer: Layer) -> Iterator[Layer]:

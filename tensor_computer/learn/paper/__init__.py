@@ -1,1 +1,1 @@
-"""The paper's other methods. None has been measured to help search, so each is off unless a setting asks for it."""
+"""The paper's other methods. Each is off unless a setting asks for it: see docs/strategy.md."""

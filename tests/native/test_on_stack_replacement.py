@@ -9,7 +9,7 @@ from tensor_computer.discrete.computer import Computer
 from tensor_computer.discrete.devices.rings import Console, Timer
 from tensor_computer.discrete.devices.screen import Screen
 from tensor_computer.isa.assembler import assemble
-from tensor_computer.native import takeover
+from tensor_computer.native import on_stack_replacement
 from tests.sample_programs import BUBBLE_SORT
 
 PARTITIONS = """
@@ -25,15 +25,15 @@ SPIN = "MOV R1, 900\nagain: SUB R1, R1, 1\nJGT again\n"
 
 @pytest.fixture
 def switch_after(monkeypatch):
-    monkeypatch.setattr(takeover, "STEPS_PER_INSTRUCTION", 0)
-    return lambda steps: monkeypatch.setattr(takeover, "STEPS_TO_START", steps)
+    monkeypatch.setattr(on_stack_replacement, "STEPS_PER_INSTRUCTION", 0)
+    return lambda steps: monkeypatch.setattr(on_stack_replacement, "STEPS_TO_START", steps)
 
 
 @pytest.mark.parametrize("steps", [0, 7, 300, 2001, 5000])
 def test_a_run_can_be_taken_over_anywhere(switch_after, steps):
     switch_after(steps)
     computer = Computer(compile_function(PARTITIONS), [[0] * 12])
-    assert takeover.run_quickly(computer) == 195
+    assert on_stack_replacement.run_quickly(computer) == 195
     assert computer.run().arrays == [[1, 1, 2, 3, 5, 7, 11, 15, 22, 30, 42, 56]]
     assert computer.steps < steps + 30
 
@@ -41,15 +41,17 @@ def test_a_run_can_be_taken_over_anywhere(switch_after, steps):
 def test_a_program_that_may_reach_another_device_stays_interpreted(switch_after):
     switch_after(10)
     through_data = SPIN + "RAM_LOAD R1, p\nMOV R2, 9\nSTORE8 R2, R1\nLOAD8 R0, R1\n.data\np: .word 0x30000005"
-    assert takeover.run_quickly(Computer(assemble(through_data), devices=[Screen()])) == 9
-    assert takeover.run_quickly(Computer(assemble(SPIN + "IO_READ R0, 2"), devices=[Timer()])) == 1801
+    assert on_stack_replacement.run_quickly(Computer(assemble(through_data), devices=[Screen()])) == 9
+    assert on_stack_replacement.run_quickly(Computer(assemble(SPIN + "IO_READ R0, 2"), devices=[Timer()])) == 1801
 
 
 def test_an_error_in_a_port_stops_the_run():
     closed = io.BytesIO()
     closed.close()
     with pytest.raises(ValueError, match="closed file"):
-        takeover.run_natively(Computer(assemble("again: IO_WRITE R0, 3\nJMP again"), devices=[Console(stdout=closed)]))
+        on_stack_replacement.run_natively(
+            Computer(assemble("again: IO_WRITE R0, 3\nJMP again"), devices=[Console(stdout=closed)])
+        )
 
 
 @pytest.mark.parametrize(

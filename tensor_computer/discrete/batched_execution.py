@@ -45,7 +45,7 @@ class Runs(NamedTuple):
     pauses: NDArray[np.int64]
 
 
-class Relay:
+class BatchedExecution:
     """A run for each row of `arrays`, which is the program's one argument."""
 
     def __init__(self, program: Program, arrays: NDArray[Any]) -> None:
