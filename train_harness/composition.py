@@ -83,10 +83,8 @@ def composer_for(conf: Path, command: str, flags: list[str]) -> Iterator[Compose
 
 def _parser() -> ArgumentParser:
     """Hydra's parser. One of its help texts is no string, which Python 3.14 refuses as soon as it is added."""
-    if not (check := vars(ArgumentParser).get("_check_help")):
-        return get_args_parser()
-    setattr(ArgumentParser, "_check_help", lambda *_: None)  # noqa: B010
+    setattr(ArgumentParser, "_check_help", lambda *_: None)  # noqa: B010 - it hides the inherited check
     try:
         return get_args_parser()
     finally:
-        setattr(ArgumentParser, "_check_help", check)  # noqa: B010
+        delattr(ArgumentParser, "_check_help")
