@@ -4,6 +4,7 @@ A command writes a file that the user names with `write_output`. A run writes in
 """
 
 import hashlib
+import json
 import os
 import sys
 from collections.abc import Mapping, Sequence
@@ -18,8 +19,7 @@ from train_harness.storage import cache_folder, check_writable, read_bytes, writ
 CHECKPOINT, RECORD, LOCK = "checkpoint.pt", "settings.json", ".lock"
 SIGNS_OF_A_RUN = (RECORD, CHECKPOINT, "result.json", "summary.json")
 PROGRAMS = ("program.asm", "program.py", "program.txt")
-KEPT = ".kept"  # the names that a folder held before its run, with a NUL after each
-KEPT_LIMIT = 1 << 26
+KEPT, KEPT_VERSION, KEPT_LIMIT = ".kept.json", 1, 1 << 26  # the names that a folder held before its run
 
 Inputs = Sequence[str | Path | None]
 
@@ -100,8 +100,7 @@ class RunFolder:
         self._lock = FileLock(self.path / LOCK, thread_local=False)
         self._renamed: set[str] = set()
         if resume is not None and _same_file(self.path, Path(os.path.expanduser(resume))):
-            listed = read_bytes(self.path / KEPT, KEPT_LIMIT) if (self.path / KEPT).exists() else b""
-            self._kept = {*os.fsdecode(listed).split("\0")}
+            self._kept = _kept_names(self.path / KEPT)
             return
         if not names.isdisjoint(SIGNS_OF_A_RUN):
             raise UserError(f"{self.path}: holds another run. Choose a new folder, or continue with resume={path}.")
@@ -109,7 +108,7 @@ class RunFolder:
             raise UserError(f"{self.path / taken[0]}: would be overwritten by the run. Choose another folder.")
         self._kept = names
         if names:
-            write_atomically(self.path / KEPT, os.fsencode("".join(f"{name}\0" for name in sorted(names))))
+            write_atomically(self.path / KEPT, json.dumps({"version": KEPT_VERSION, "names": sorted(names)}))
 
     def __enter__(self) -> Self:
         try:
@@ -134,3 +133,15 @@ class RunFolder:
         path = self.path.joinpath(first, *rest)
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
+
+
+def _kept_names(path: Path) -> set[str]:
+    if not path.exists():
+        return set()
+    try:
+        stored = json.loads(read_bytes(path, KEPT_LIMIT))
+        if stored["version"] > KEPT_VERSION:
+            raise UserError(f"{path}: version {stored['version']} is newer than this release reads. Upgrade it.")
+        return set(map(str, stored["names"]))
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise UserError(f"{path}: damaged. Resume into another folder, with hydra.run.dir=DIR.") from None

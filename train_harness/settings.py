@@ -64,7 +64,9 @@ def instantiate(node: Any) -> Any:
 
 def check_targets(written: dict[str, Any], resolved: dict[str, Any]) -> None:
     """Import every `_target_` that the job uses, and hold its settings against its signature."""
-    used = {value for key, value in leaves(resolved["job"]) if key.endswith("_target_")}
+    if not (isinstance(job := resolved.get("job"), dict) and "_target_" in job):
+        raise UserError("job._target_ must name the function to run.")
+    used = {value for key, value in leaves(job) if key.endswith("_target_")}
 
     def check(as_written: Any, node: Any, key: str) -> None:
         if isinstance(as_written, dict):  # an interpolation is checked under the name that the user knows

@@ -109,9 +109,18 @@ def vocabulary(path):
 
 
 def settings(path):
-    from train_harness.record import resumed_overrides
+    from train_harness.record import Record
+    from train_harness.trust import check_replayed
 
-    resumed_overrides(path.parent, [])
+    record = Record.read(path.parent)
+    check_replayed(path.parent, record.overrides, lambda key: key == "task")
+    record.settings_here()
+
+
+def kept_names(path):
+    from train_harness.outputs import RunFolder
+
+    RunFolder(path.parent, resume=path.parent)
 
 
 def policy(path):
@@ -160,6 +169,7 @@ TABLES = [
     b"b0\tb1\tb2\tb3\tb4\tok\n1\t2\t3\t4\t5\ttrue\n3.0\t1e1\t0\t0\t\tno\n",
     b'values,sorted\n"[3, 1, 2]","[1, 2, 3]"\n[],[]\n',
 ]
+SETTINGS = b'{"version": 1, "overrides": ["task=gym"], "settings": {"data": {"path": "a.csv"}}, "directory": "/"}'
 RECORDS = [b'{"args": [[3, 1, 2], 5], "result": 1, "after": [[1, 2, 3]]}\n{"args": [[], -1], "result": 0}\n']
 ROUTINES = b"""
 def total(values, n):
@@ -206,5 +216,6 @@ READERS = {
     "picture": Reader(picture, "picture.png", [*map(drawing, MODES, MODES.values())]),
     "images": Reader(labelled_images, IMAGES, [IDX[IMAGES]]),
     "labels": Reader(labelled_images, f"{LABELS}.gz", [gzip.compress(IDX[LABELS], mtime=0)]),
-    "settings": Reader(settings, "settings.json", [b'{"version": 1, "overrides": ["seed=1"], "settings": {}}']),
+    "settings": Reader(settings, "settings.json", [SETTINGS]),
+    "kept_names": Reader(kept_names, ".kept.json", [b'{"version": 1, "names": ["model.pt", "plots"]}']),
 }

@@ -80,6 +80,11 @@ def test_a_run_writes_around_the_files_that_were_there_even_when_resumed(capsys)
     assert "curve-1.png instead" in capsys.readouterr().err
 
 
+def test_version_1_of_the_list_of_kept_names_opens():
+    Path(".kept.json").write_text('{"version": 1, "names": ["model.pt", "model-1.pt"]}')
+    assert Run(".", resume=".").path("model.pt") == Path("model-2.pt")
+
+
 def test_two_runs_never_share_a_folder():
     with Run("shared"), pytest.raises(UserError, match="another run is using"), Run("shared"):
         pass
