@@ -67,6 +67,16 @@ def balanced(value: int, modulus: int) -> int:
     return value - modulus if 2 * value > modulus else value
 
 
+def nearest_zero(solution: Solution, modulus: int) -> list[int]:
+    """The solution in signed values, each as near zero as those after it allow."""
+    values = solution.values
+    for vector in reversed(solution.null_space):
+        last = max(at for at, entry in enumerate(vector) if entry)
+        steps = (balanced(values[last], vector[last]) - values[last]) // vector[last]
+        values = [(value + steps * entry) % modulus for value, entry in zip(values, vector, strict=True)]
+    return [balanced(value, modulus) for value in values]
+
+
 class _HowellForm:
     """An echelon form in which back-substitution never fails, even where the modulus has small factors.
 

@@ -1,0 +1,117 @@
+"""Two sums side by side in one field: Fletcher's and Adler's checksums, or any two others."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tensor_computer.algebra import modular
+from tensor_computer.language.tree import Comprehension, Fold, State, Tree, Variable, call, constant
+from tensor_computer.language.types import INT
+from tensor_computer.learn.checks.congruences import moduli, modulus_cost
+from tensor_computer.learn.checks.rule import Message, Rule, Sample, constant_cost
+from tensor_computer.learn.checks.sums import of_totals, sums
+from tensor_computer.learn.checks.totals import LENGTH, plain_sum, ramp
+from tensor_computer.algebra.terms import reduced
+
+NAMES = {
+    (1, 255, 0, 0): "Fletcher-16",
+    (1, 256, 0, 0): "the 8-bit Fletcher checksum",
+    (1, 65521, 1, 0): "Adler-32",
+    (2, 65535, 0, 0): "Fletcher-32",
+}
+
+
+class Fletcher(NamedTuple):
+    """A running sum, and the sum of the running sums."""
+
+    count: int  # of bytes in a word, of which the low one is first
+    modulus: int
+    first: int  # the two sums' starting values
+    second: int
+    half: int  # the bits of each
+
+    def value(self, message: Message) -> int:
+        """The check, with the second sum in the high half."""
+        first, second = self.first, self.second
+        for word in _words(message, self.count):
+            first += word
+            second += first
+        return second % self.modulus << self.half | first % self.modulus
+
+    def tree(self, source: Tree, item: Variable) -> Tree:
+        """The usual loop."""
+        first, second, high = Variable("low", INT), Variable("high", INT), Variable("high_byte", INT)
+        if self.count == 2:
+            odd = call("every", call("drop", call("concatenate", source, constant([0])), 1), 2)
+            word = call("bit_or", item, call("shift_left", high, 8))
+            source, item = Comprehension((item, high), (call("every", source, 2), odd), word), Variable("word", INT)
+        running = call("add", first, item)
+        states = (
+            State(second, constant(self.second), reduced(call("add", second, running), self.modulus)),
+            State(first, constant(self.first), reduced(running, self.modulus)),
+        )
+        return Fold((item,), (source,), states, call("bit_or", call("shift_left", second, self.half), first))
+
+
+def pairs(sample: Sample) -> Iterator[Rule]:
+    """The pairs of sums that fit."""
+    if sample.width not in (8, 16, 32, 64) or sample.digits:
+        return
+    half = sample.width // 2
+    high, low = (
+        sample._replace(checks=checks, width=half)
+        for checks in zip(*(divmod(check, 1 << half) for check in sample.checks), strict=True)
+    )
+    counts = (1, 2) if (sample.unit, half) == (8, 16) else (1,)
+    if fletchers := [rule for count in counts for rule in _fletchers(high, low, count)]:
+        yield from fletchers
+    elif min(len(set(part.checks)) for part in (high, low)) > 1 and (upper := _simplest(high)) and (lower := _simplest(low)):
+        yield Rule(
+            f"two checks: in the high half, {upper.description}; in the low half, {lower.description}",
+            2 + upper.cost + lower.cost,
+            lambda message: upper.value(message) << half | lower.value(message),
+            lambda source: call("bit_or", call("shift_left", upper.tree(source), half), lower.tree(source)),
+            {"high": upper.parameters, "low": lower.parameters},
+            wraps=half == 32,
+        )
+
+
+def _simplest(half: Sample) -> Rule | None:
+    running = [ramp(half.item, from_end=True), plain_sum(half.item), LENGTH]
+    return min([*sums(half), *of_totals(half, running)], key=lambda rule: rule.cost, default=None)
+
+
+def _fletchers(high: Sample, low: Sample, count: int) -> Iterator[Rule]:
+    running, half = ramp(low.item, from_end=True), low.width
+
+    def equations() -> Iterator[tuple[int, int, int]]:
+        for (message, first), second in zip(low.rows, high.checks, strict=True):
+            words = _words(message, count)
+            yield 1, 0, first - sum(words)
+            yield len(words), 1, second - running.value(words)
+
+    def rule(modulus: int, first: int, second: int, caveat: str = "") -> Rule:
+        found = Fletcher(count, modulus, first, second, half)
+        name = NAMES.get(found[:4])
+        return Rule(
+            f"{name or 'a Fletcher checksum'}: the running sum of the {'16-bit word' if count > 1 else low.item.name}s "
+            f"from {first}, and above it the sum of those sums from {second}, each modulo {modulus}",
+            2.0 if name else 1 + modulus_cost(modulus, half) + sum(constant_cost(each, modulus) for each in found[2:4]),
+            found.value,
+            lambda source: found.tree(source, low.item),
+            {"name": name, "modulus": modulus, "initial": [first, second]},
+            wraps=half == 32,
+            caveat=caveat,
+        )
+
+    for modulus in moduli(equations(), max(*high.checks, *low.checks) + 1, half):
+        if (solution := modular.solve(equations(), modulus)) is None:
+            continue
+        if modular.largest_modulus(equations()):
+            yield rule(modulus, *solution.values)
+        else:
+            usual = 65521 if (half, solution.values) == (16, [1, 0]) else modulus - 1
+            yield rule(usual, *solution.values, "No sum ever wraps, so the modulus is a guess. A long packet would settle it.")
+
+
+def _words(message: Message, count: int) -> Message:
+    return message if count == 1 else [int.from_bytes(message[at : at + 2], "little") for at in range(0, len(message), 2)]

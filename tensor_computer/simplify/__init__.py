@@ -1,0 +1,1 @@
+"""Simplifying mixed boolean-arithmetic, with a proof."""

@@ -1,0 +1,1 @@
+"""Dumps of packets: how their lines are written, and where in a packet the check lies."""
