@@ -13,7 +13,11 @@ def is_power_of_two(number: int) -> bool:
 
 def combination(terms: Sequence[tuple[int, Tree]], offset: int = 0) -> Tree:
     """Σ factor · term + offset, as a person would write it: with no factor of 1, and what is subtracted last."""
-    parts = [(factor > 0, term if abs(factor) == 1 else call("multiply", abs(factor), term)) for factor, term in terms if factor]
+    parts = [
+        (factor > 0, term if abs(factor) == 1 else call("multiply", abs(factor), term))
+        for factor, term in terms
+        if factor
+    ]
     if offset or not parts:
         parts.append((offset >= 0, constant(abs(offset))))
     first = next((part for part in parts if part[0]), parts[0])

@@ -26,12 +26,16 @@ def shortest_linear(coefficients: Mapping[int, int], atoms: Sequence[Tree], bits
     return combination(*linear_terms(coefficients, atoms, bits))
 
 
-def linear_terms(coefficients: Mapping[int, int], atoms: Sequence[Tree], bits: int | None) -> tuple[list[tuple[int, Tree]], int]:
+def linear_terms(
+    coefficients: Mapping[int, int], atoms: Sequence[Tree], bits: int | None
+) -> tuple[list[tuple[int, Tree]], int]:
     """A combination's weighted terms and its constant. Atoms that share no conjunction are written apart."""
     coefficients = {subset: value for subset, value in coefficients.items() if value}
     groups: list[int] = []
     for subset in filter(None, coefficients):
-        groups = [each for each in groups if not each & subset] + [subset | sum(each for each in groups if each & subset)]
+        groups = [each for each in groups if not each & subset] + [
+            subset | sum(each for each in groups if each & subset)
+        ]
     terms, offset = [], -coefficients.get(0, 0)
     for group in sorted(groups, key=lambda each: each & -each):
         members = list(ones(group))
@@ -52,7 +56,7 @@ def _size(tree: Tree) -> int:
 
 @cache
 def _shortest(vector: tuple[int, ...], bits: int | None) -> tuple[Terms, int]:
-    """Up to two bitwise functions take the place of the conjunctions, and multiples of single atoms make up the rest."""
+    """A few bitwise functions take the place of the conjunctions, and multiples of single atoms make up the rest."""
     count = len(vector).bit_length() - 1
     best: tuple[int, list[tuple[int, int]], list[int]] | None = None
     for chosen in itertools.chain([[]], _covers(vector, count, bits)):
@@ -68,7 +72,9 @@ def _shortest(vector: tuple[int, ...], bits: int | None) -> tuple[Terms, int]:
             best = size, chosen, rest
     assert best is not None
     _, chosen, rest = best
-    terms = [(factor, joined("bit_and", [_ATOMS[at] for at in ones(s)])) for s, factor in enumerate(rest) if factor and s]
+    terms = [
+        (factor, joined("bit_and", [_ATOMS[at] for at in ones(s)])) for s, factor in enumerate(rest) if factor and s
+    ]
     return (*((factor, _function(table, count)[1]) for factor, table in chosen), *terms), -rest[0]  # type: ignore[index]
 
 

@@ -57,7 +57,11 @@ def words(count, width):
 
 FUNCTIONS = {
     "crc32": (packet, lambda data: zlib.crc32(bytes(data)), None),
-    "swapped crc of a slice": (packet, lambda d: int.from_bytes(binascii.crc_hqx(bytes(d[2:]), 7).to_bytes(2), "little"), None),
+    "swapped crc of a slice": (
+        packet,
+        lambda d: int.from_bytes(binascii.crc_hqx(bytes(d[2:]), 7).to_bytes(2), "little"),
+        None,
+    ),
     "adler": (packet, lambda data: zlib.adler32(bytes(data)), None),
     "fnv": (packet, fnv, None),
     "xor of text": (text, lambda line: reduce(xor, line.encode()), None),
@@ -112,7 +116,11 @@ SEQUENCES = {
     "squaring": (iterated(lambda x: x * x % (383 * 503), 20749), 12, None),
     "xorshift": (iterated(xorshift, 2463534242), 8, None),
     "xorshift128": (iterated(xorshift128, 123456789, 362436069, 521288629, 88675123), 24, 32),
-    "register's bits": (iterated(lambda *b: b[0] ^ b[2] ^ b[3] ^ b[5], *map(int, "1000011100110101"), count=120), 60, None),
+    "register's bits": (
+        iterated(lambda *b: b[0] ^ b[2] ^ b[3] ^ b[5], *map(int, "1000011100110101"), count=120),
+        60,
+        None,
+    ),
 }
 
 
@@ -124,6 +132,6 @@ def test_a_sequence_is_continued(name):
 
 @pytest.mark.parametrize(("rows", "width"), [*itertools.product((6, 30), (1, 4, 16))])
 def test_noise_has_no_rule(rows, width):
-    random = Random(rows + width)
-    for draw in (packet, words(1, 16), words(3, 4), lambda _, count=itertools.count(): [next(count)]):
+    random, count = Random(rows + width), itertools.count()
+    for draw in (packet, words(1, 16), words(3, 4), lambda _: [next(count)]):
         assert first_tree([draw(random) for _ in range(rows)], words(rows, width)(random), None) is None

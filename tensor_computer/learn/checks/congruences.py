@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from tensor_computer.algebra import modular
+from tensor_computer.algebra.terms import combination, is_power_of_two, reduced
 from tensor_computer.language.tree import Tree
 from tensor_computer.learn.checks.rule import Message, Rule, Sample, constant_cost, unless_neutral
-from tensor_computer.algebra.terms import combination, is_power_of_two, reduced
 
 Features: TypeAlias = Callable[[Message], Sequence[int]]
 

@@ -1,17 +1,17 @@
-"""Checks that stir their state before each item: polynomial hashes, FNV, rotations, and Damm's and Verhoeff's digits."""
+"""Checks that stir their state before each item: polynomial hashes, FNV, rotations, Damm's and Verhoeff's."""
 
 from collections.abc import Callable, Iterator
 from functools import reduce
 from itertools import islice, product
 from typing import NamedTuple
 
+from tensor_computer.algebra.terms import reduced
 from tensor_computer.language.tree import Tree, Variable, call, constant
 from tensor_computer.language.types import INT
 from tensor_computer.learn.checks.congruences import WIDEST, Congruence, congruences
 from tensor_computer.learn.checks.rule import INDEX, Message, Rule, Sample, constant_cost, fold
 from tensor_computer.learn.checks.sums import of_total
 from tensor_computer.learn.checks.totals import Total
-from tensor_computer.algebra.terms import reduced
 
 STATE = Variable("state", INT)
 LIFTED_ROWS, BEAM = 12, 24
@@ -30,7 +30,9 @@ class Step(NamedTuple):
 STEPS = (
     Step("state * {} + item", lambda h, k, x: h * k + x, lambda k, x: call("add", call("multiply", STATE, k), x)),
     Step("state * {} ^ item", lambda h, k, x: h * k ^ x, lambda k, x: call("bit_xor", call("multiply", STATE, k), x)),
-    Step("(state ^ item) * {}", lambda h, k, x: (h ^ x) * k, lambda k, x: call("multiply", call("bit_xor", STATE, x), k)),
+    Step(
+        "(state ^ item) * {}", lambda h, k, x: (h ^ x) * k, lambda k, x: call("multiply", call("bit_xor", STATE, x), k)
+    ),
 )
 
 
@@ -61,7 +63,11 @@ def _as_number(sample: Sample, base: int) -> Iterator[Rule]:
 
         def tree(source: Tree) -> Tree:
             rest = fold(sample.item, source, STATE, 0, update)
-            return rest if (found.offset, found.coefficients, found.lowest) == (0, [1], 0) else found.tree([(found.coefficients[0], rest)])
+            return (
+                rest
+                if (found.offset, found.coefficients, found.lowest) == (0, [1], 0)
+                else found.tree([(found.coefficients[0], rest)])
+            )
 
         factor = "" if found.coefficients == [1] else f"{found.coefficients[0]} times "
         return found.rule(features, f"{factor}the {sample.item.name}s as a number in base {base}", 2.0, tree)
@@ -94,7 +100,9 @@ def _multiplicative(sample: Sample, step: Step) -> Rule | None:
         f"in {sample.width} bits",
         3 + min(sample.width, 2 * multiplier.bit_length()) + constant_cost(start, mask + 1),
         lambda message: value(message, multiplier, start, mask),
-        lambda source: fold(sample.item, source, STATE, start, reduced(update, mask + 1) if mask >> 63 == 0 else update),
+        lambda source: fold(
+            sample.item, source, STATE, start, reduced(update, mask + 1) if mask >> 63 == 0 else update
+        ),
         {"multiplier": multiplier, "initial": start},
         wraps=sample.width + multiplier.bit_length() > 62,
     )

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tensor_computer.algebra import modular
+from tensor_computer.algebra.terms import reduced
 from tensor_computer.language.tree import Comprehension, Fold, State, Tree, Variable, call, constant
 from tensor_computer.language.types import INT
 from tensor_computer.learn.checks.congruences import moduli, modulus_cost
 from tensor_computer.learn.checks.rule import Message, Rule, Sample, constant_cost
 from tensor_computer.learn.checks.sums import of_totals, sums
 from tensor_computer.learn.checks.totals import LENGTH, plain_sum, ramp
-from tensor_computer.algebra.terms import reduced
 
 NAMES = {
     (1, 255, 0, 0): "Fletcher-16",
@@ -64,7 +64,11 @@ def pairs(sample: Sample) -> Iterator[Rule]:
     counts = (1, 2) if (sample.unit, half) == (8, 16) else (1,)
     if fletchers := [rule for count in counts for rule in _fletchers(high, low, count)]:
         yield from fletchers
-    elif min(len(set(part.checks)) for part in (high, low)) > 1 and (upper := _simplest(high)) and (lower := _simplest(low)):
+    elif (
+        min(len(set(part.checks)) for part in (high, low)) > 1
+        and (upper := _simplest(high))
+        and (lower := _simplest(low))
+    ):
         yield Rule(
             f"two checks: in the high half, {upper.description}; in the low half, {lower.description}",
             2 + upper.cost + lower.cost,
@@ -110,8 +114,12 @@ def _fletchers(high: Sample, low: Sample, count: int) -> Iterator[Rule]:
             yield rule(modulus, *solution.values)
         else:
             usual = 65521 if (half, solution.values) == (16, [1, 0]) else modulus - 1
-            yield rule(usual, *solution.values, "No sum ever wraps, so the modulus is a guess. A long packet would settle it.")
+            yield rule(
+                usual, *solution.values, "No sum ever wraps, so the modulus is a guess. A long packet would settle it."
+            )
 
 
 def _words(message: Message, count: int) -> Message:
-    return message if count == 1 else [int.from_bytes(message[at : at + 2], "little") for at in range(0, len(message), 2)]
+    return (
+        message if count == 1 else [int.from_bytes(message[at : at + 2], "little") for at in range(0, len(message), 2)]
+    )

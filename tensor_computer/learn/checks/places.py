@@ -63,7 +63,9 @@ class Places:
     def fields(self, most: float) -> list[tuple[float, Field]]:
         """Those that cost at most so much, the cheapest first."""
         shape, pins = self.shape, self._pins
-        widths = {pins.width: 0.0} if pins.width else {w: self._width_cost(w) for w in range(self._step, 65, self._step)}
+        widths = (
+            {pins.width: 0.0} if pins.width else {w: self._width_cost(w) for w in range(self._step, 65, self._step)}
+        )
         found = []
         for width, width_cost in widths.items():
             for cost, position in self._positions(width, most - width_cost):
@@ -159,7 +161,10 @@ class Places:
         shape = self.shape
         if field.position >= 0:
             room = shape.shortest - field.position - field.width - 1
-            stops = {-bits: self._offset_cost(bits, shape.trailer) + (1.0 if bits else -0.5) for bits in self._offsets(min(room, 64))}
+            stops = {
+                -bits: self._offset_cost(bits, shape.trailer) + (1.0 if bits else -0.5)
+                for bits in self._offsets(min(room, 64))
+            }
             return stops | ({field.position: 2.0} if field.position else {})
         before = shape.from_end[: field.position]
         constant = len(before) - len(before.rstrip("0"))

@@ -106,7 +106,9 @@ def settling_packet(finding: Finding) -> str | None:
 
 def describe(finding: Finding) -> str:
     """A finding in sentences."""
-    return f"{finding.layout.describe(BYTE_NAMES.get(finding.reading.notation, 'byte'))} It is {finding.rule.description}."
+    return (
+        f"{finding.layout.describe(BYTE_NAMES.get(finding.reading.notation, 'byte'))} It is {finding.rule.description}."
+    )
 
 
 def caveats(finding: Finding) -> list[str]:
@@ -119,7 +121,11 @@ def caveats(finding: Finding) -> list[str]:
     elif len(lengths := {len(packet) for packet in good}) == 1:
         notes.append(f"Every packet is of {amount(lengths.pop(), byte)}. Other lengths may follow another rule.")
     unit, start = max(4, layout.unit), layout.start
-    if len(good) > 1 and len({packet[start : start + unit] for packet in good}) == 1 and finding.rule.parameters.get("name") is None:
+    if (
+        len(good) > 1
+        and len({packet[start : start + unit] for packet in good}) == 1
+        and finding.rule.parameters.get("name") is None
+    ):
         notes.append(
             f"The first {byte if unit == 8 else UNITS[unit]} that is covered never changes, so it may be a constant's "
             "stand-in. A packet in which it differs would settle that."

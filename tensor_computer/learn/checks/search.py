@@ -112,7 +112,9 @@ class _Search:
                     if math.ceil(cost + family.cost) == level:
                         yield self._try(layout, family, self._whole[family.needs_many_rows], cost)
                     elif math.ceil(cost + family.cost + GROUP_COST) == level:
-                        yield from (self._try(layout, family, each, cost) for each in self._groups[family.needs_many_rows])
+                        yield from (
+                            self._try(layout, family, each, cost) for each in self._groups[family.needs_many_rows]
+                        )
 
     @cached_property
     def _fields(self) -> list[tuple[float, Field]]:
@@ -125,7 +127,7 @@ class _Search:
 
     @cached_property
     def _groups(self) -> dict[bool, list[list[str]]]:
-        """Disjoint groups, of which one has no bad packet if there are more groups than those; and the repeated ones."""
+        """The repeated packets; and disjoint groups, one of them clean if they outnumber the bad packets."""
         if self._allowed <= 0:
             return {False: [], True: []}
         count = max(2, min(self._allowed + 1, MOST_GROUPS, len(self._packets) // 4))
@@ -149,7 +151,9 @@ class _Search:
         for rule in family.rules(Sample(_Messages(layout, packets), checks, layout.unit, width, digits)):
             if (layout, rule.description) not in self._seen:
                 self._seen.add((layout, rule.description))
-                found.append(self._judged(Finding(self._reading, layout, rule, cost + family.cost + rule.cost, 0, True)))
+                found.append(
+                    self._judged(Finding(self._reading, layout, rule, cost + family.cost + rule.cost, 0, True))
+                )
         return [each for each in found if each is not None and each.evidence > 0]
 
     def _judged(self, finding: Finding) -> Finding | None:

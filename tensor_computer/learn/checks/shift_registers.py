@@ -55,7 +55,10 @@ class Crc(NamedTuple):
     def value(self, message: Message, unit: int = 8) -> int:
         """The check of a message."""
         dividend = _polynomial(message, unit, self.reflect_in) << self.width ^ self.initial << unit * len(message)
-        return _turned(remainder(dividend, 1 << self.width | self.polynomial), self.width, self.reflect_out) ^ self.final_xor
+        return (
+            _turned(remainder(dividend, 1 << self.width | self.polynomial), self.width, self.reflect_out)
+            ^ self.final_xor
+        )
 
     def equations(self, sample: Sample) -> Iterator[tuple[int, int, int]]:
         """For the final XOR and the initial value, given the width and the reflections."""
@@ -78,7 +81,9 @@ class Crc(NamedTuple):
 
     def __str__(self) -> str:
         reflects = ("not reflected", "output reflected", "input reflected", "reflected")
-        polynomial, initial, final = (_hex(each, self.width) for each in (self.polynomial, self.initial, self.final_xor))
+        polynomial, initial, final = (
+            _hex(each, self.width) for each in (self.polynomial, self.initial, self.final_xor)
+        )
         return (
             f"{catalogue().get(self, f'a CRC-{self.width}')}: polynomial {polynomial}, initial value {initial}, "
             f"{reflects[2 * self.reflect_in + self.reflect_out]}, final XOR {final}"

@@ -162,7 +162,9 @@ def _by_value(sample: Sample, alphabet: int, period: int) -> Iterator[Rule]:
             term = call("item", constant(terms), call("add", row, entry) if period > 1 else entry)
             return found.tree([(1, summed(item, source, term, indexed=period > 1))])
 
-        tables = " and, in turn from the end, ".join(str(terms[at : at + alphabet]) for at in range(0, len(terms), alphabet))
+        tables = " and, in turn from the end, ".join(
+            str(terms[at : at + alphabet]) for at in range(0, len(terms), alphabet)
+        )
         return found.rule(features, f"the sum of a term for each {item.name}'s value, from {tables}", 2.0, tree)
 
     return map(rule, congruences(sample, features))

@@ -27,7 +27,9 @@ LENGTH = Total("the length", 0.0, len, lambda source: call("length", source))
 
 def summed(item: Variable, source: Tree, term: Tree, indexed: bool = False) -> Tree:
     """The tree of the sum of a term over a message."""
-    return call("sum", source if term == item else Comprehension((item,), (source,), term, None, INDEX if indexed else None))
+    return call(
+        "sum", source if term == item else Comprehension((item,), (source,), term, None, INDEX if indexed else None)
+    )
 
 
 def place(source: Tree, from_end: bool) -> Tree:
@@ -55,7 +57,9 @@ def ramp(item: Variable, from_end: bool) -> Total:
     def value(message: Message) -> int:
         return sum(map(operator.mul, message[::-1] if from_end else message, range(1, len(message) + 1)))
 
-    return Total(f"the sum of the {item.name}s times 1, 2, 3… from the {'end' if from_end else 'start'}", 1.0, value, tree)
+    return Total(
+        f"the sum of the {item.name}s times 1, 2, 3… from the {'end' if from_end else 'start'}", 1.0, value, tree
+    )
 
 
 @cache
@@ -77,7 +81,9 @@ def totals(item: Variable, unit: int, width: int, mirror: bool = False) -> list[
         ]
     if unit > 1 and width <= 8:
         ones = call("bit_count", item)
-        found.append(Total("the count of set bits", 4.0, lambda m: sum(map(int.bit_count, m)), lambda s: summed(item, s, ones)))
+        found.append(
+            Total("the count of set bits", 4.0, lambda m: sum(map(int.bit_count, m)), lambda s: summed(item, s, ones))
+        )
     return found
 
 

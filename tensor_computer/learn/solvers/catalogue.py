@@ -26,7 +26,11 @@ class Solver(NamedTuple):
     dear: bool
 
     def __call__(
-        self, variables: Sequence[Variable], arguments: Sequence[Sequence[Value]], results: Sequence[int], bits: int | None
+        self,
+        variables: Sequence[Variable],
+        arguments: Sequence[Sequence[Value]],
+        results: Sequence[int],
+        bits: int | None,
     ) -> Iterator[Tree]:
         """Trees over the variables that give each row of arguments its result."""
         if len(results) < FEWEST_ROWS or len(set(results)) < 2:

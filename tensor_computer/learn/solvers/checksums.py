@@ -4,12 +4,12 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from tensor_computer.algebra.terms import byte_swap
 from tensor_computer.language.tree import Call, Comprehension, Let, Tree, Variable, call
 from tensor_computer.language.types import INT, TEXT, list_of
 from tensor_computer.learn.checks.families import DIGIT_FAMILIES, FAMILIES, Family
 from tensor_computer.learn.checks.rule import Message, Sample, sliced
 from tensor_computer.learn.solvers.problem import Problem
-from tensor_computer.algebra.terms import byte_swap
 
 COMMON = 1.0  # the cost of the families that are tried first
 DEEPEST = 10.0  # the cost of a family, a slice and a byte order together
@@ -63,7 +63,11 @@ def _solve(problem: Problem, sources: Sequence[Source], deepest: float) -> Itera
             break
         part = source._replace(tree=sliced(source.tree, start, stop))
         part = part._replace(messages=[each[start : stop or None] for each in source.messages[:MOST_FOR_TABLES]])
-        found += [(cost + more, tree) for more, tree in _trees(problem, part, family, width, swapped) if problem.determines(cost + more)]
+        found += [
+            (cost + more, tree)
+            for more, tree in _trees(problem, part, family, width, swapped)
+            if problem.determines(cost + more)
+        ]
     yield from (tree for _, tree in sorted(found, key=lambda each: each[0])[:MOST_TREES])
 
 

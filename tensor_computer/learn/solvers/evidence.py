@@ -9,7 +9,7 @@ FEW = 4  # values, under which their frequencies say nothing
 
 
 def surprise(values: Sequence[int]) -> float:
-    """The bits that values take with no rule, by the best of a few codes that know how often each value or bit occurs."""
+    """The bits that values take with no rule, by the best of a few codes that know their frequencies."""
     if len(values) < FEW:
         return sum(each.bit_length() + 1 for each in set(values))
     low, width = min(values), max(each.bit_length() for each in values)

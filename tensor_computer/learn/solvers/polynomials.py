@@ -7,10 +7,10 @@ from itertools import combinations_with_replacement, islice
 from typing import TypeAlias
 
 from tensor_computer.algebra import modular, rational
+from tensor_computer.algebra.terms import combination, is_power_of_two, joined, reduced
 from tensor_computer.language.tree import Fold, State, Tree, Variable, call, constant
 from tensor_computer.language.types import INT
 from tensor_computer.learn.solvers.problem import Problem
-from tensor_computer.algebra.terms import combination, is_power_of_two, joined, reduced
 
 Monomial: TypeAlias = tuple[Variable, ...]
 
@@ -52,7 +52,8 @@ def quasi_polynomials(problem: Problem) -> Iterator[Tree]:
     points = list(islice(dict(zip(column, problem.results, strict=True)).items(), 2 * MOST_EQUATIONS))
     for period in range(2, min(LONGEST_PERIOD, len(points) // 2) + 1):
         if len({n % period for n, _ in points}) == period and (
-            tree := _periodic_constant(problem, variable, points, period) or _by_residue(problem, variable, points, period)
+            tree := _periodic_constant(problem, variable, points, period)
+            or _by_residue(problem, variable, points, period)
         ):
             yield tree
             return
@@ -124,7 +125,7 @@ def _modular(problem: Problem, monomials: Sequence[Monomial]) -> Iterator[Tree]:
         coefficients = [a if may_subtract and a * a < modulus else a % modulus for a in signed]
         tree = polynomial(coefficients, monomials)
         tree = tree if problem.bits and modulus == whole else reduced(tree, modulus)
-        if is_power_of_two(modulus) and problem.bits or _fits(problem, coefficients, monomials, modulus):
+        if (is_power_of_two(modulus) and problem.bits) or _fits(problem, coefficients, monomials, modulus):
             yield tree
         elif modulus.bit_length() <= 61:
             yield _without_overflow(solution.values, monomials, modulus)

@@ -13,7 +13,11 @@ class Problem:
     """Rows of arguments with integer results. With `bits`, integers wrap at that width."""
 
     def __init__(
-        self, variables: Sequence[Variable], arguments: Sequence[Sequence[Value]], results: Sequence[int], bits: int | None
+        self,
+        variables: Sequence[Variable],
+        arguments: Sequence[Sequence[Value]],
+        results: Sequence[int],
+        bits: int | None,
     ) -> None:
         self.variables, self.arguments, self.results, self.bits = variables, arguments, results, bits
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from tensor_computer.algebra import rational
 from tensor_computer.algebra.binary import Span, stacked
+from tensor_computer.algebra.terms import combination
 from tensor_computer.language.tree import Fold, State, Tree, Variable, call, constant
 from tensor_computer.language.types import INT
 from tensor_computer.learn.solvers import polynomials, words
 from tensor_computer.learn.solvers.evidence import CONVINCING, surprise
 from tensor_computer.learn.solvers.problem import Problem
-from tensor_computer.algebra.terms import combination
 
 STEP = Variable("k", INT)  # the index of the term that is being computed
 FEWEST_TERMS, MOST_TERMS = 5, 400
@@ -159,10 +159,14 @@ def _shift_register(terms: Terms) -> Iterator[Tree]:
     for length in range(2, min(REGISTER_BITS, int(len(bits) - CONVINCING) // 2) + 1):
         count = len(bits) - length
         columns = [*(stacked(bits[at : at + count], 1) for at in range(length)), (1 << count) - 1]
-        if (taps := Span(columns).express(stacked(bits[length:], 1))) is not None:
+        states = {tuple(bits[at : at + length]) for at in range(count)}
+        taps = Span(columns).express(stacked(bits[length:], 1))
+        if taps is not None and len(states) >= length + CONVINCING:
             inverts, taps = divmod(taps, 1 << length)
             ones = combination([(1, call("bit_count", call("bit_and", register, taps)))], inverts)
-            step = call("bit_or", call("shift_right", register, 1), call("shift_left", call("bit_and", ones, 1), length - 1))
+            step = call(
+                "bit_or", call("shift_right", register, 1), call("shift_left", call("bit_and", ones, 1), length - 1)
+            )
             state = State(register, constant(stacked(bits[:length][::-1], 1)), step)
             yield Fold((STEP,), (call("range", terms.first, terms.n),), (state,), call("bit_and", register, 1))
             return

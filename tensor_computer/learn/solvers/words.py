@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from tensor_computer.algebra.binary import Span, linear_map, ones, stacked
+from tensor_computer.algebra.terms import joined
 from tensor_computer.language.tree import Let, Tree, Variable, call, constant
 from tensor_computer.language.types import INT
 from tensor_computer.learn.solvers.evidence import CONVINCING
 from tensor_computer.learn.solvers.problem import Problem
-from tensor_computer.algebra.terms import joined
 
 MOST_VARIABLES, MOST_ROWS, SHIFTED_ROWS = 3, 400, 16
 USUAL_WIDTHS = (8, 16, 32, 64)
@@ -82,7 +82,9 @@ class _Words:
         if len(self.columns) > 1 or not self.problem.determines(3 * math.log2(2 * self.width)):
             return
         ((variable, column),) = self.columns.items()
-        word, result = max(zip(column, self.results, strict=True), key=lambda row: min(each.bit_count() for each in row))
+        word, result = max(
+            zip(column, self.results, strict=True), key=lambda row: min(each.bit_count() for each in row)
+        )
         before_last = {self._undone(result, last): last for last in self.amounts[1:]}
         for first in self.amounts:
             start = word ^ self.shifted(word, first) if first else word
@@ -112,7 +114,9 @@ class _Words:
             moved, taps = self.shift_tree(variable, amount), max(rests)
             if not taps or not set(rests) <= {0, taps}:
                 continue
-            yield call("if", call("unequal", call("bit_and", variable, 1 << leaving), 0), call("bit_xor", moved, taps), moved)
+            yield call(
+                "if", call("unequal", call("bit_and", variable, 1 << leaving), 0), call("bit_xor", moved, taps), moved
+            )
             bits = [stacked([word >> at & 1 for word in column], 1) for at in range(self.width)]
             for taps in self._taps(bits, stacked([rest >> entering & 1 for rest in rests], 1)):
                 parity = call("bit_and", call("bit_count", call("bit_and", variable, taps)), 1)
@@ -132,7 +136,9 @@ class _Words:
     def matrix(self) -> Iterator[Tree]:
         """Any affine map that the rows fix, written by its diagonals: masked shifts."""
         rows = [stacked(row[::-1], self.width) for row in zip(*self.columns.values(), strict=True)]
-        differences = [(row ^ rows[0], result ^ self.results[0]) for row, result in zip(rows, self.results, strict=True)]
+        differences = [
+            (row ^ rows[0], result ^ self.results[0]) for row, result in zip(rows, self.results, strict=True)
+        ]
         if (solved := linear_map(differences)) is None:
             return
         images, rank = solved

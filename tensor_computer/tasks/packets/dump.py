@@ -41,7 +41,9 @@ class Dump:
         written = dict(enumerate(re.split(r"\r\n?|\n", text), 1))
         if long := next((number for number, line in written.items() if len(line) > MAX_LINE), None):
             raise UserError(f"{source}, line {long}: longer than the limit of {MAX_LINE:,} characters.")
-        lines = {number: kept for number, line in written.items() if any(map(str.isalnum, kept := without_comment(line)))}
+        lines = {
+            number: kept for number, line in written.items() if any(map(str.isalnum, kept := without_comment(line)))
+        }
         if len(lines) > MAX_PACKETS:
             raise UserError(f"{source}: has {len(lines):,} packets, over the limit of {MAX_PACKETS:,}.")
         headings = _headings(lines)

@@ -34,7 +34,11 @@ class Pins(NamedTuple):
         bad: float = 0.1,
     ) -> "Pins":
         """From a task's settings, which give offsets in bytes."""
-        for name, value, known in (("notation", notation, NOTATIONS), ("order", order, ORDERS), ("family", family, KINDS)):
+        for name, value, known in (
+            ("notation", notation, NOTATIONS),
+            ("order", order, ORDERS),
+            ("family", family, KINDS),
+        ):
             if value is not None and value not in tuple(known):
                 raise UserError(f"task.{name}={value}: choose from {', '.join(known)}.")
         if width is not None and not (type(width) is int and 1 <= width <= 64):
