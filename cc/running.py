@@ -14,7 +14,7 @@ from tensor_computer.discrete.devices.folders import MemoryFiles, refusal
 from tensor_computer.isa.faults import Fault, MachineFaultError
 from tensor_computer.isa.opcodes import SP
 from tensor_computer.isa.program import Program
-from tensor_computer.native.takeover import run_quickly
+from tensor_computer.native.on_stack_replacement import run_quickly
 
 FAULTED = 139  # what a shell shows for SIGSEGV
 
