@@ -34,7 +34,7 @@ WORDS = ("bits", "distributions", "auto")
 LEAST_STEPS = 10
 EVALUATIONS = 10  # in each round, at most
 SHORTEST_PERIOD = 4  # steps between two: one costs about as much
-STEP_OVERHEAD, OPERATIONS_PER_WORK = 100_000, 10  # a step in units of `learn.method`'s work
+STEP_OVERHEAD, OPERATIONS_PER_WORK, AUTOGRAD_STEP = 100_000, 10, 50_000_000  # estimates, in `learn.method`'s units
 GPU_MACHINES, GPU_WORK = 1024, 1e10  # in a step and in a round, from which a GPU is faster, and repays its start
 
 
@@ -110,6 +110,7 @@ class Gradients:
         wide = KERNELS_INSTALLED and self.compiled and self.restarts * self.batch >= GPU_MACHINES
         device = run.device_for(gpu_pays=wide and steps * self._step_work(machine) >= GPU_WORK)
         machine.to(device)
+        step_work = STEP_OVERHEAD + self._step_work(machine) // OPERATIONS_PER_WORK if self.compiled else AUTOGRAD_STEP
         generator = torch.Generator(device).manual_seed(seed)
         between, first = f"{stage}: between rounds of gradients", 0
         if saved := run.restore(between):
@@ -127,7 +128,7 @@ class Gradients:
                 schedule=self.lr_schedule,
                 evaluate_every=period,
                 name=f"{stage}: gradients, round {number + 1}" if self.rounds > 1 else f"{stage}: gradients",
-                step_work=STEP_OVERHEAD + self._step_work(machine) // OPERATIONS_PER_WORK,
+                step_work=step_work,
             )
             if record.solved or run.stopping:
                 break
