@@ -7,7 +7,7 @@ import hashlib
 import json
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -57,6 +57,12 @@ def write_outputs(files: Mapping[Path, str | bytes], inputs: Inputs = (), force:
         write_atomically(path, contents)
         with suppress(OSError):  # with no cache, the next command asks for --force
             _receipt(path).write_bytes(digests[path])
+
+
+def numbered(path: Path, is_taken: Callable[[str], bool]) -> Path:
+    """The first of `name-1.suffix`, `name-2.suffix` and so on whose name is not taken."""
+    paths = (path.with_stem(f"{path.stem}-{number}") for number in count(1))
+    return next(each for each in paths if not is_taken(each.name))
 
 
 def _same_file(path: Path, other: Path) -> bool:
@@ -124,8 +130,7 @@ class RunFolder:
         """Where to write `name`, which may be in a subfolder. If that was there before the run, it gets a number."""
         first, *rest = Path(name).parts
         if first in self._kept:
-            numbered = (f"{Path(first).stem}-{number}{Path(first).suffix}" for number in count(1))
-            free = next(each for each in numbered if each not in self._kept)
+            free = numbered(Path(first), self._kept.__contains__).name
             if first not in self._renamed:
                 self._renamed.add(first)
                 print(f"{self.path / first} was there before this run, which writes {free} instead.", file=sys.stderr)

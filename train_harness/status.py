@@ -1,6 +1,7 @@
 """How a command ends."""
 
 import errno
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -67,5 +68,8 @@ def write_or_discard(stream: TextIO, text: str) -> None:
 
 def print_file(text: str) -> None:
     """Print what may be saved as a file, which is UTF-8 whatever the terminal's encoding."""
-    sys.stdout.flush()
-    sys.stdout.buffer.write(text.encode())
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.flush()
+        sys.stdout.buffer.write(text.encode())
+    else:  # a notebook's, which takes any text
+        sys.stdout.write(text)

@@ -11,6 +11,7 @@ from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
 
 from train_harness.errors import UserError, needs_extra
+from train_harness.outputs import numbered
 from train_harness.overrides import key_of, value_of
 from train_harness.run import Run
 from train_harness.status import Status
@@ -49,7 +50,9 @@ class Announcement(Callback):
     """Jobs that submitit runs print to files, so without this a sweep would say nothing."""
 
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
-        """Name the folder."""
+        """Name the folder. Hydra is about to write its config there, so an earlier file of that name moves aside."""
+        if (earlier := Path(config.hydra.sweep.dir, "multirun.yaml")).exists():
+            earlier.rename(numbered(earlier, lambda name: earlier.with_name(name).exists()))
         print(f"The sweep writes to {config.hydra.sweep.dir}", flush=True)
 
 

@@ -72,6 +72,11 @@ def test_a_sweep_runs_every_job_and_reports_a_failure(command):
     assert len(results("outputs/*/*/*")) == 2
 
 
+def test_a_sweep_keeps_an_earlier_sweeps_files(command):
+    assert [command("-m", f"seed={seed}", "hydra.sweep.dir=all") for seed in (1, 2)] == [0, 2]
+    assert "seed=1" in Path("all/multirun-1.yaml").read_text()
+
+
 def test_an_inconclusive_job_exits_with_3_unless_another_fails(command):
     assert command("job.succeed=null") == 3
     assert [command("-m", f"job.succeed=null,{other}") for other in ("true", "false")] == [3, 1]
