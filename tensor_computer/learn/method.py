@@ -41,48 +41,6 @@ def advance_together(quotas: Sequence[tuple[Method[Any], int]]) -> list[int]:
     return in_parallel([partial(method.advance, work) for method, work in quotas])
 
 
-class Portfolio(Method[Candidate_co]):
-    """Methods that share the work, equally or in proportion to `shares`. They run side by side on threads.
-
-    One that overspends sits out until the others have caught up.
-    """
-
-    def __init__(self, methods: Sequence[Method[Candidate_co]], shares: Sequence[float] | None = None) -> None:
-        self.methods, self.shares = methods, shares or [1.0] * len(methods)
-        self._debts = [0] * len(methods)
-
-    @property
-    def finished(self) -> bool:
-        """Whether all of them are."""
-        return all(method.finished for method in self.methods)
-
-    def advance(self, work: int) -> int:
-        """Divide the work among those that are not finished."""
-        active = [number for number, method in enumerate(self.methods) if not method.finished]
-        total = sum(self.shares[number] for number in active)
-        for number in active:
-            self._debts[number] -= max(1, round(work * self.shares[number] / total))
-        due = [number for number in active if self._debts[number] < 0]
-        spent = advance_together([(self.methods[number], -self._debts[number]) for number in due])
-        for number, amount in zip(due, spent, strict=True):
-            self._debts[number] = max(0, self._debts[number] + amount)
-        return sum(spent)
-
-    def candidates(self) -> list[Candidate_co]:
-        """Each method's in turn."""
-        return [candidate for method in self.methods for candidate in method.candidates()]
-
-    def state_dict(self) -> dict[str, Any]:
-        """Each method's state and debt."""
-        return {"methods": [method.state_dict() for method in self.methods], "debts": list(self._debts)}
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        """Go on from a checkpoint of the same methods."""
-        self._debts = state["debts"]
-        for method, saved in zip(self.methods, state["methods"], strict=True):
-            method.load_state_dict(saved)
-
-
 def drive(
     run: Run, method: Method[Any], name: str, *, until: Callable[[], bool] = lambda: False, work: int = ROUND_WORK
 ) -> None:

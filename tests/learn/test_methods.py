@@ -1,4 +1,4 @@
-"""The method interface: the loop, portfolios, a stage as a method, and methods of one's own."""
+"""The method interface: the loop, a stage as a method, and methods of one's own."""
 
 import json
 from copy import deepcopy
@@ -11,7 +11,7 @@ from tensor_computer.learn.gradient.descent import Gradients
 from tensor_computer.learn.learner import Learner
 from tensor_computer.learn.mcmc.prior import Prior
 from tensor_computer.learn.mcmc.settings import Search
-from tensor_computer.learn.method import ROUND_WORK, Portfolio, drive
+from tensor_computer.learn.method import ROUND_WORK, drive
 from tensor_computer.learn.state import StageMethod
 from tensor_computer.statements.vocabulary import Vocabulary
 from tensor_computer.tasks import classical
@@ -59,28 +59,19 @@ class OneOperation(StageMethod):
         yield from self.try_each(vocabulary.row((name, vocabulary.result, a, b)) for name, a, b in choices)
 
 
-def test_methods_get_their_shares_however_coarse_their_steps():
-    fine, coarse = Counting(10**9, 1), Counting(10**9, 700)
-    drive(Run(quiet=True), Portfolio([fine, coarse], [1, 3]), "both", until=lambda: fine.count >= 10_000, work=100)
-    assert abs(coarse.count - 3 * fine.count) < 700
+def test_the_loop_ends_when_a_method_is_finished_or_has_done_enough():
+    finishing, endless = Counting(1000, 7), Counting(10**9, 7)
+    drive(Run(quiet=True), finishing, "count", work=70)
+    drive(Run(quiet=True), endless, "count", until=lambda: endless.count > 200, work=70)
+    assert (finishing.candidates(), endless.candidates()) == ([1050], [210])
 
 
-def test_a_finished_method_leaves_its_share_to_the_others():
-    both = Portfolio([Counting(50, 1), Counting(950, 1)])
-    assert [both.advance(100) for _ in range(10)] == [100] * 10
-    assert (both.finished, both.candidates()) == (True, [50, 950])
-
-
-def test_a_stopped_portfolio_resumes_as_if_it_had_not_stopped(tmp_path):
-    whole, stopped, resumed = (Portfolio([Counting(10**9, 1), Counting(7000, 700)]) for _ in range(3))
-    drive(Run(quiet=True), whole, "both", until=lambda: whole.methods[1].finished, work=100)
-    run = Run(tmp_path, quiet=True)
-    drive(run, stopped, "both", until=lambda: setattr(run, "interrupted", stopped.methods[0].count > 999), work=100)
-    assert stopped.candidates() < whole.candidates()
-    drive(Run(resume=tmp_path, quiet=True), resumed, "both", until=lambda: True)
-    assert resumed.candidates() == stopped.candidates()
-    drive(Run(quiet=True), resumed, "both", until=lambda: resumed.methods[1].finished, work=100)
-    assert resumed.candidates() == whole.candidates()
+def test_a_stopped_method_goes_on_from_where_it_was(tmp_path):
+    run, stopped, resumed = Run(tmp_path, quiet=True), Counting(1000, 1), Counting(1000, 1)
+    drive(run, stopped, "count", until=lambda: setattr(run, "interrupted", stopped.count >= 300), work=100)
+    seen = []
+    drive(Run(resume=tmp_path, quiet=True), resumed, "count", until=lambda: seen.append(resumed.count), work=100)
+    assert (stopped.count, seen) == (300, [*range(300, 1000, 100)])
 
 
 def test_parallel_jobs_may_have_parallel_jobs():
@@ -92,16 +83,16 @@ def test_parallel_jobs_may_have_parallel_jobs():
 
 def test_a_stage_finds_the_same_routine_however_its_work_is_divided_and_restored():
     learner = Learner(Gradients(steps=4, restarts=2, slots=2, temporaries=1), SMALL_ROUNDS)
-    alone, beside, sliced = (learner.stage(Run(quiet=True), classical.absolute) for _ in range(3))
+    alone, coarse, sliced = (learner.stage(Run(quiet=True), classical.absolute) for _ in range(3))
     alone.learn()
-    drive(beside.run, Portfolio([Counting(10**7, 1), beside]), "both", work=300_000)
+    drive(coarse.run, coarse, "stage", work=300_000)
     for _ in range(3):  # the start, and two steps of gradients
         sliced.advance(1)
     assert not sliced.record.phases
     restored = learner.stage(Run(quiet=True), classical.absolute)
     restored.load_state_dict(deepcopy(sliced.state_dict()))
     restored.learn()
-    outcomes = {(each.candidates()[0].assembly, each.record.candidates) for each in (alone, beside, restored)}
+    outcomes = {(each.candidates()[0].assembly, each.record.candidates) for each in (alone, coarse, restored)}
     assert (len(outcomes), alone.record.solved) == (1, True)
 
 
