@@ -21,15 +21,17 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from benchmarks.timing import best_seconds, clock_for, print_table
-from umrnn import explanation, protocol_a
+from umrnn import protocol_a
 from umrnn.files import models
 from umrnn.model import SatRNN
+from umrnn.prediction import DEPTH
+from umrnn.traces import input_gradients
 
 QUICK = True
 TITLE = "Protocol A"
 FOLDER = Path(__file__).parent
 SHARED = FOLDER.parents[1] / "shared" / "data"
-LENGTH, DEPTH = 1024, protocol_a.DEPTH
+LENGTH = 1024
 ROUNDS = 10
 
 
@@ -77,8 +79,8 @@ def with_captum(model: SatRNN, tokens: Tensor) -> Tensor:
 
 
 def against_captum(model: SatRNN, text: bytes) -> None:
-    """The effect of each of the last 51 bytes on each prediction."""
-    ours, theirs = partial(explanation.input_effects, model, text), partial(with_captum, model, model.tokens(text))
+    """Gradient times input, for each of the last 51 bytes before each prediction."""
+    ours, theirs = partial(input_gradients, model, text), partial(with_captum, model, model.tokens(text))
     expected = theirs()
     assert (ours()[DEPTH:] - expected).norm() < 0.01 * expected.norm()
     seconds = [best_seconds(side, 3, clock_for(torch.get_num_threads())) for side in (ours, theirs)]

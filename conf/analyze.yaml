@@ -21,7 +21,11 @@ protocol_a:  # part of every analysis
 
 explain:
   _target_: umrnn.position_report.Request
-  position: null  # print the patterns and chains behind the prediction made here
+  position: null  # print the inputs, neurons, patterns and chains behind the prediction made here
+  target: null  # the output whose log P is explained; null is the actual one
+  versus: null  # another output, to explain the difference of the two logits instead
+  inputs: 5
+  neurons: 5
   patterns: 10
   chains: 5
   ablate: null  # further neurons and patterns to remove there, as in [h3,e:h3,h3:h7,h7:0x20]

@@ -18,7 +18,8 @@ from umrnn.files import sn
 from umrnn.files.text import Text
 from umrnn.model import BLOCK
 from umrnn.source import Source
-from umrnn.study import Analysis, Plot, Study, Table, Trace
+from umrnn.study import Analysis, Plot, Study, Trace
+from umrnn.tables import Table
 from umrnn.training import Recipe, gpu_pays
 from umrnn.um import UniversalModel
 from umrnn.viewer import page
@@ -42,7 +43,7 @@ def analyze(
     tokens = rnn.checked(data.tokens(rnn.vocabulary))
     traced = tokens[: trace.positions and trace.positions + 1]
     protocol_a.check_length(len(traced), len(protocol_a.ascending(trace.thresholds)))
-    explain.parts(rnn, len(tokens))  # refused now rather than after training
+    explain.parts(rnn, rnn.read(tokens))  # refused now rather than after training
     held_out = max((analysis.check(rnn, tokens, trace) or 0 for analysis in analyses.values()), default=0)
     origin = str(model.checkpoint)
     if model.checkpoint is None:

@@ -1,227 +1,239 @@
-"""Protocol A at one position: the patterns and chains behind a prediction, and what removing one really does.
+"""One prediction explained: what each input, neuron and pattern really did to it, and what its gradients say.
 
-Row d of every (D + 1, ...) tensor belongs to step t - d. Shapes: D offsets, H units, V symbols.
-Log-probabilities are in nats.
+Row d of every (D + 1, ...) tensor belongs to step t - d. Shapes: D offsets, S units, I inputs. Log P is in nats.
 """
 
-import re
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor
 
 from train_harness.errors import UserError
-from umrnn.model import SatRNN, Tokens
-from umrnn.protocol_a import DEPTH, Scoring, check_depth, trace
+from umrnn import ablation, chains, effects, ranking
+from umrnn.ablation import KINDS, NEURON
+from umrnn.cells import RELU, TANH
+from umrnn.chains import Chain
+from umrnn.effects import STEPS, Baseline, input_effects
+from umrnn.model import Network, Readable
+from umrnn.parts import Neuron, Part, Pattern, name, parse
+from umrnn.prediction import DEPTH, Output, Prediction
+from umrnn.protocol_a import Scoring, scoring_index
+from umrnn.stacked import frozen
+from umrnn.tables import Table
 
-
-class Pattern(NamedTuple):
-    """A weight: from an input symbol to a neuron (`x`), between neurons (`h`), or to an output symbol (`y`)."""
-
-    kind: Literal["x", "h", "y"]
-    source: int
-    destination: int
-
-
-class Neuron(NamedTuple):
-    """A hidden unit, counted from 0. Its name counts from 1, as events do."""
-
-    unit: int
+__all__ = ["Ablation", "Explanation", "Neuron", "Pattern", "Ranked", "input_effects", "name", "parse"]
 
 
 class Ranked(NamedTuple):
-    """A pattern, its attribution, and the offset at which it reaches that."""
+    """A pattern or a neuron, its attribution, and the offset at which it reaches that."""
 
-    pattern: Pattern
+    pattern: Part
     attribution: float
     offset: int
 
 
-class Chain(NamedTuple):
-    """A path from the symbol at `offset` through one neuron a step. All chains' `flow` sums to the input's effect."""
-
-    offset: int
-    neurons: tuple[int, ...]
-    flow: float  # the product of the weights and gates along it, times g(t, 0) at its end
-
-
 class Ablation(NamedTuple):
-    """What removing something over the traced steps does to log P of the next symbol."""
+    """What removing something over the traced steps does to the objective. It is negative if the part helped."""
 
     attribution: float
     estimate: float  # to first order
     change: float  # by running the model without it
 
 
-def attributions(
-    model: SatRNN, g: Tensor, gates: Tensor, tokens: Tensor, scoring: Scoring = "exact"
-) -> tuple[Tensor, Tensor, Tensor]:
-    """Every pattern's attribution, laid out as wx (H, V), wh (H, H) and the predicted symbol's row of wy (H,)."""
-    inputs, between = _flows(g, gates, scoring)
-    peaks = g.new_zeros(len(model.vocabulary), model.hidden)
-    peaks.scatter_reduce_(0, tokens[:, None].expand_as(g), inputs, "amax")
-    return (model.wx * peaks.T).abs(), (model.wh * between.amax(0)[:, None]).abs(), g[0].abs()
-
-
-def _flows(g: Tensor, gates: Tensor, scoring: Scoring) -> tuple[Tensor, Tensor]:
-    """What multiplies an input weight, and a recurrent one, at each offset of its source: two of (D + 1, H)."""
-    gated, nothing = (g * gates).abs(), torch.zeros_like(g[:1])
-    return gated if scoring == "exact" else torch.cat([nothing, g[1:].abs()]), torch.cat([nothing, gated[:-1]])
-
-
-@torch.no_grad()
-def input_effects(model: SatRNN, text: Tokens, depth: int = DEPTH) -> Tensor:
-    """`Explanation.inputs` at every position, (P, D + 1), with zeros for offsets before the text."""
-    check_depth(depth)
-    tokens, table = model.tokens(text), model.wx.T.contiguous()
-    effects = table.new_empty(len(tokens) - 1, depth + 1)
-    gates = weights = table.new_zeros(depth, model.hidden)
-    for start, states in model.blocks(tokens):
-        stop = start + len(states)
-        gates = torch.cat([gates[len(gates) - depth :], 1 - states.square()])
-        weights = torch.cat([weights[len(weights) - depth :], table[tokens[start:stop]]])
-        g = model.output_gradient(states, tokens[start + 1 : stop + 1])
-        for d in range(depth + 1):
-            steps = slice(depth - d, len(gates) - d)
-            effects[start:stop, d] = torch.linalg.vecdot(g.mul_(gates[steps]), weights[steps])
-            g = g @ model.wh
-    return effects
-
-
 class Explanation:
-    """The prediction made at `position`, of the symbol after it, traced `depth` steps back."""
+    """The prediction made at `position`, traced `depth` steps back.
 
-    @torch.no_grad()
+    What is explained is the log P of the actual target, or of the output `target`; with `versus`, the difference of the
+    two logits. For real targets it is -½ the squared error, or the value of the output `target`.
+    """
+
     def __init__(
-        self, model: SatRNN, text: Tokens, position: int, depth: int = DEPTH, scoring: Scoring = "exact"
+        self,
+        model: Network,
+        text: Readable,
+        position: int,
+        depth: int = DEPTH,
+        scoring: Scoring = "exact",
+        target: Output = None,
+        versus: Output = None,
     ) -> None:
-        check_depth(depth)
-        tokens = model.tokens(text)
-        check_position(position, len(tokens))
-        reach = min(depth, position) + 1
-        states = model.wh.new_zeros(1, model.hidden)
-        for _, block in model.blocks(tokens[: position + 2]):
-            states = torch.cat([states, block])[-reach - 1 :]
-        # Differences of log-probabilities near zero need the digits.
-        self.model = _copied(model).double()
-        self.position, self.scoring, self.target = position, scoring, tokens[position + 1]
-        self.tokens, self.states = tokens[position + 1 - reach : position + 1].flip(0), states.double().flip(0)
-        self.gates = 1 - self.states[:-1].square()  # `states` has one more row: the state before the first traced step
-        self.log_probabilities = self.model.read_out(self.states[0]).log_softmax(0)
-        self.g = trace(self.model, self.model.output_gradient(self.states[0], self.target)[None], self.gates[None])[0]
-        self.attributions = attributions(self.model, self.g, self.gates, self.tokens, scoring)
+        scoring_index(scoring)
+        self._native, self.data = frozen(model), model.read(text)
+        self._prediction = Prediction.at(self._native, self.data, position, depth, target, versus)
+        self.position, self.scoring, self.objective = position, scoring, self._prediction.objective
+        self.target, self.tokens = self.objective.target, self._prediction.inputs.flip(0)
+        self._precise, self._changes = self._prediction.double(), dict[Part, float]()
 
-    def patterns(self, count: int = 10) -> list[Ranked]:
-        """The patterns with the largest attributions, largest first."""
-        found: list[Ranked] = []
-        inputs, between = _flows(self.g, self.gates, self.scoring)
-        x, h, y = self.attributions
-        for score, j, b in _largest(x, count):
-            found.append(Ranked(Pattern("x", b, j), score, int((inputs[:, j] * (self.tokens == b)).argmax())))
-        found += [Ranked(Pattern("h", j, k), score, int(between[:, k].argmax())) for score, k, j in _largest(h, count)]
-        found += [Ranked(Pattern("y", j, int(self.target)), score, 0) for score, _, j in _largest(y[None], count)]
-        return sorted(found, key=lambda ranked: -ranked.attribution)[:count]
+    @cached_property
+    def model(self) -> Network:
+        """A copy in float64: differences of log-probabilities near zero need the digits."""
+        return frozen(self._native, torch.float64)
+
+    @cached_property
+    def _traced(self) -> ablation.Gradients:
+        return ablation.gradients(self.model, self._precise)
+
+    @cached_property
+    def _matrices(self) -> list[ranking.Matrix]:
+        return ranking.matrices(self.model, self._precise, self._traced, self.scoring)
+
+    @property
+    def states(self) -> Tensor:
+        """(D + 2, S). The last row is the state before the first traced step."""
+        return self._traced.states
+
+    @property
+    def g(self) -> Tensor:
+        """(D + 1, S): the objective's gradient with respect to each state."""
+        return self._traced.g
+
+    @property
+    def logits(self) -> Tensor:
+        """The model's outputs here."""
+        return self.model.read_out(self.states[0])
+
+    @property
+    def log_probabilities(self) -> Tensor:
+        """Of every output."""
+        return self.logits.log_softmax(0)
 
     def inputs(self) -> Tensor:
-        """The effect (D + 1,) of each symbol read: the gradient of log P with respect to its one-hot input."""
-        return (self.model.wx.T[self.tokens] * self.gates * self.g).sum(1)
+        """The effect (D + 1,) of each input: the objective as read, minus its mean with that input replaced by others.
+
+        Positive means that it helped. The others are the text's most frequent inputs, weighted by their counts.
+        """
+        inputs, weights = effects.replacements(self._native, self.data)
+        others = effects.Replacements(inputs.double() if inputs.is_floating_point() else inputs, weights.double())
+        return (
+            effects.replaced(self.model, self._precise, others.inputs) * others.shares(self._precise.inputs.flip(0))
+        ).sum(1)
+
+    def occlusion(self, baseline: Baseline = None) -> Tensor:
+        """(D + 1,): the objective as read, minus its value with each input replaced by `baseline`, or by zeros."""
+        instead = effects.baseline_input(self._native, baseline)[None]
+        return effects.replaced(self._native, self._prediction, instead)[:, 0]
+
+    def integrated_gradients(self, baseline: Baseline = None, steps: int = STEPS, by_input: bool = False) -> Tensor:
+        """(D + 1,), which sums to the objective's rise from `baseline` at every step; or (D + 1, I) `by_input`."""
+        found = effects.integrated_gradients(self._native, self._prediction, baseline, steps)
+        return found if by_input else found.sum(1)
+
+    def input_gradients(self) -> Tensor:
+        """Gradient times input, (D + 1,). It is a slope: where neurons saturate, its sign need not be the effect's."""
+        return (self._entering * self._traced.given[:, self.model.spans[0].sums]).sum(1)
+
+    @property
+    def _entering(self) -> Tensor:
+        bottom = self.model.layers[0]
+        return bottom.given(self._precise.inputs.flip(0)) - bottom.bx
+
+    def neurons(self, count: int = 10) -> list[Ranked]:
+        """The neurons whose ablation changes the objective most, largest first."""
+        return self._ranked(self._all_neurons, self._neuron_changes, count)
+
+    def patterns(self, count: int = 10) -> list[Ranked]:
+        """The patterns whose ablation changes the objective most. In a large model only a shortlist is tried."""
+        if not count:
+            return []
+        parts = ranking.shortlist(self.model, self._matrices, self._neuron_changes, len(self.tokens), count)
+        return self._ranked(parts, ablation.changes(self.model, self._precise, parts), count)
+
+    @cached_property
+    def _all_neurons(self) -> Tensor:
+        units = torch.arange(self.model.hidden, device=self.tokens.device)
+        return torch.stack([torch.full_like(units, NEURON), units, units], 1)
+
+    @cached_property
+    def _neuron_changes(self) -> Tensor:
+        return ablation.changes(self.model, self._precise, self._all_neurons)
+
+    def _ranked(self, parts: Tensor, changes: Tensor, count: int) -> list[Ranked]:
+        ranked = []
+        for n in changes.abs().argsort(descending=True, stable=True)[:count].tolist():
+            kind, source, destination = parts[n].tolist()
+            part = Neuron(source) if kind == NEURON else Pattern(KINDS[kind], source, destination)
+            attribution, offset, _ = self._first_order(part)
+            self._changes[part] = changes[n].item()
+            ranked.append(Ranked(part, attribution, offset))
+        return ranked
+
+    def _first_order(self, part: Part) -> tuple[float, int, float]:
+        """Its attribution, the offset of that, and the estimate of its ablation."""
+        if isinstance(part, Neuron):
+            slopes = self.g[:, part.unit] * self.states[:-1, part.unit]
+            return slopes.abs().max().item(), int(slopes.abs().argmax()), -slopes.sum().item()
+        for matrix in self._matrices:
+            place = torch.outer(matrix.destinations == part.destination, matrix.sources == part.source)
+            if KINDS[matrix.kind] == part.kind and place.any():
+                return matrix.attributions[place].item(), int(matrix.offsets[place]), matrix.estimates[place].item()
+        return 0.0, 0, 0.0  # from an input that was not read
+
+    def ablate(self, part: Part | str) -> Ablation:
+        """Remove a pattern, or hold a neuron at 0, and run the traced steps again. A string is a `name`."""
+        part = parse(part, self.model)
+        if part not in self._changes:
+            codes = {kind: code for code, kind in KINDS.items()}
+            row = (NEURON, part.unit, 0) if isinstance(part, Neuron) else (codes[part.kind], *part[1:])
+            parts = torch.tensor([row], device=self.tokens.device)
+            self._changes[part] = ablation.changes(self.model, self._precise, parts).item()
+        attribution, _, estimate = self._first_order(part)
+        return Ablation(attribution, estimate, self._changes[part])
+
+    @property
+    def has_chains(self) -> bool:
+        """Whether every path is a product of weights and slopes, as in one tanh or ReLU layer."""
+        return [layer.cell for layer in self._native.layers] in ([TANH], [RELU])
 
     def chains(self, count: int = 5) -> list[Chain]:
-        """The chains of largest |flow| among all H^(d + 1) from each offset d, strongest first."""
-        # onward[d, j] is the largest |flow| from neuron j at offset d. It is exact, so a beam of `count` misses none.
-        onward, sizes = self.g.abs(), self.model.wh.abs()
-        for d in range(1, len(onward)):
-            onward[d] = (sizes * (self.gates[d - 1] * onward[d - 1])[:, None]).amax(0)
-        first = self.model.wx.T[self.tokens] * self.gates
-        beam = [(best, Chain(d, (j,), first[d, j].item())) for best, d, j in _largest(first.abs() * onward, count)]
-        for d in range(len(onward) - 1, 0, -1):
-            grown = []
-            for best, (offset, neurons, flow) in beam:
-                if offset < d:
-                    grown.append((best, Chain(offset, neurons, flow)))
-                    continue
-                flows = flow * self.model.wh[:, neurons[-1]] * self.gates[d - 1]
-                for bound, _, k in _largest(flows.abs()[None] * onward[d - 1], count):
-                    grown.append((bound, Chain(offset, (*neurons, k), flows[k].item())))
-            beam = sorted(grown, key=lambda entry: -entry[0])[:count]
-        return [chain._replace(flow=chain.flow * self.g[0, chain.neurons[-1]].item()) for _, chain in beam]
+        """The chains of neurons that carry the most of the gradient from an input, strongest first."""
+        if not self.has_chains:
+            raise UserError("Chains are defined for one tanh or ReLU layer. Use neurons() and patterns().")
+        layer, states = self.model.layers[0], self.states[:-1]
+        gates = 1 - states.square() if layer.cell is TANH else (states > 0).double()
+        return chains.strongest(self._entering, layer.wh, gates, self.g, count)
 
-    def ablate(self, part: Pattern | Neuron | str) -> Ablation:
-        """Remove a pattern, or hold a neuron at 0, and run the traced steps again. A string is a `name`."""
-        part = parse(part, self.model) if isinstance(part, str) else part
-        model, gated, (x, h, y) = self.model, self.g * self.gates, self.attributions
-        cut = _copied(model)
-        match part:
-            case Neuron(j):
-                cut.wx[j], cut.wh[j], cut.bh[j] = 0, 0, 0
-                effects = self.g[:, j] * self.states[:-1, j]
-                attribution = effects.abs().max()
-            case Pattern("x", b, j):
-                cut.wx[j, b] = 0
-                attribution, effects = x[j, b], model.wx[j, b] * gated[:, j] * (self.tokens == b)
-            case Pattern("h", j, k):
-                cut.wh[k, j] = 0
-                attribution, effects = h[k, j], model.wh[k, j] * gated[:, k] * self.states[1:, j]
-            case Pattern(_, j, b):
-                cut.wy[b, j] = 0
-                error = (self.target == b).double() - self.log_probabilities[b].exp()
-                attribution, effects = y[j] * (self.target == b), model.wy[b, j] * error * self.states[0, j]
-        return Ablation(attribution.item(), -effects.sum().item(), self._replayed(cut) - self._replayed(model))
+    def read(self, offset: int) -> str:
+        """The input at an offset, as it is printed."""
+        step = self.tokens[offset]
+        if step.is_floating_point():
+            return " ".join(f"{value:.3g}" for value in step.tolist())
+        return self._native.vocabulary.labels[step]
 
-    def _replayed(self, model: SatRNN) -> float:
-        logits, _ = model(self.tokens.flip(0), self.states[-1])
-        return logits[-1].log_softmax(0)[self.target].item()
+    def table(self, of: Literal["inputs", "neurons", "patterns", "chains"] = "inputs", count: int = 10) -> Table:
+        """The `count` strongest, by the names that the command line prints."""
+        if of == "inputs":
+            found, slopes = self.inputs(), self.input_gradients()
+            strongest = found.abs().argsort(descending=True, stable=True)[:count].tolist()
+            return Table(
+                f"Inputs, by their effect on {self.objective.name}; positive means that it helped",
+                ["input", "offset", "effect", "gradient × input"],
+                [[self.read(d), d, found[d].item(), slopes[d].item()] for d in strongest],
+            )
+        if of == "chains":
+            rows = [
+                [chain.flow, chain.offset, " ".join([self.read(chain.offset), *(f"h{j + 1}" for j in chain.neurons)])]
+                for chain in self.chains(count)
+            ]
+            return Table("Strongest chains of the gradient", ["flow", "offset", "path"], rows)
+        if of not in ("neurons", "patterns"):
+            raise UserError(f"There is no table of {of}. Choose inputs, neurons, patterns or chains.")
+        ranked = self.neurons(count) if of == "neurons" else self.patterns(count)
+        return self.ablations([each.pattern for each in ranked], of.capitalize())
 
-
-def _copied(model: SatRNN) -> SatRNN:
-    return SatRNN.of(**model.state_dict(), vocabulary=model.vocabulary).requires_grad_(False)
-
-
-def _largest(scores: Tensor, count: int) -> list[tuple[float, int, int]]:
-    """(score, row, column) of a matrix's largest entries above zero."""
-    values, places = scores.flatten().topk(min(count, scores.numel()))
-    pairs = zip(values.tolist(), places.tolist(), strict=True)
-    return [(value, *divmod(place, scores.shape[1])) for value, place in pairs if value > 0]
-
-
-def check_position(position: int, symbols: int) -> None:
-    """Refuse a position at which a text of this length has no prediction."""
-    if not 0 <= position < symbols - 1:
-        raise UserError(f"explain.position={position}: this text has predictions at positions 0 to {symbols - 2:,}.")
-
-
-def name(part: Pattern | Neuron, model: SatRNN) -> str:
-    """`h3` for a neuron, and `'e':h3`, `h3:h7` or `h7:0x0A` for a pattern."""
-    if isinstance(part, Neuron):
-        return f"h{part.unit + 1}"
-    source = model.vocabulary.labels[part.source] if part.kind == "x" else f"h{part.source + 1}"
-    destination = model.vocabulary.labels[part.destination] if part.kind == "y" else f"h{part.destination + 1}"
-    return f"{source}:{destination}"
-
-
-def parse(text: str, model: SatRNN) -> Pattern | Neuron:
-    """The inverse of `name`. A symbol may also stand without its quotes, or in hexadecimal."""
-    neurons = {f"h{j + 1}": j for j in range(model.hidden)}
-    symbols = {
-        spelling: token
-        for token, (symbol, label) in enumerate(zip(model.vocabulary.symbols, model.vocabulary.labels, strict=True))
-        for spelling in (
-            label,
-            symbol.decode(errors="surrogateescape"),
-            f"0x{symbol.hex()}",
-            f"0x{symbol.hex().upper()}",
+    def ablations(self, parts: list[Part] | list[str], title: str = "Ablations") -> Table:
+        """`ablate` for each of `parts`."""
+        return Table(
+            f"{title}, and the change in {self.objective.name} without each",
+            ["removed", "change", "first order", "attribution"],
+            [[name(parse(part, self.model), self.model), *reversed(self.ablate(part))] for part in parts],
         )
-    }
-    if text in neurons:
-        return Neuron(neurons[text])
-    for colon in re.finditer(":", text):
-        source, destination = text[: colon.start()], text[colon.end() :]
-        if source in neurons and destination in neurons:
-            return Pattern("h", neurons[source], neurons[destination])
-        if source in symbols and destination in neurons:
-            return Pattern("x", symbols[source], neurons[destination])
-        if source in neurons and destination in symbols:
-            return Pattern("y", neurons[source], symbols[destination])
-    raise UserError(
-        f"Cannot ablate {text}. Name a neuron from h1 to h{model.hidden}, or a pattern such as e:h1, h1:h2 or h1:0x0A."
-    )
+
+    def __str__(self) -> str:
+        value = self.objective(self.logits)
+        odds = "" if self.objective.is_linear or self.objective.is_real else f", a probability of {value.exp():.4g}"
+        return f"Position {self.position:,} reads {self.read(0)}. There {self.objective.name} is {value:.4g}{odds}."
+
+    def _repr_html_(self) -> str:
+        tables = Table(str(self), [], []), self.table("inputs"), self.table("neurons")
+        return "".join(table._repr_html_() for table in tables)

@@ -7,7 +7,9 @@ the largest, over offsets, of
     neuron j -> neuron k    |wh[k, j] gate_k g_k|
     neuron j -> the output  |g(t, 0)_j|
 
-and it is active where that exceeds a threshold. Shapes: P positions, D offsets, H units, V symbols, Q thresholds.
+and it is active where that exceeds a threshold. In other cells, gate_k g_k is the gradient at the sum that the weight feeds.
+
+Shapes: P positions, D offsets, H units, V symbols, Q thresholds.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -26,15 +28,18 @@ from umrnn.bptt import MAX_COMPILED_UNITS, array, is_compiled, transposed
 from umrnn.compiled import attribution
 from umrnn.compiled.attribution import EXACT, GROUP, LANES, NOTES, H, X, Y
 from umrnn.compiled.matrices import Array
-from umrnn.model import SIGNIFICANT, SatRNN, Tokens
+from umrnn.counting import Counter
+from umrnn.model import SIGNIFICANT, Network, Readable, SatRNN
+from umrnn.prediction import DEPTH, check_depth
+from umrnn.sequences import Sequences
+from umrnn.stacked import frozen
+from umrnn.traces import traces
 
 THRESHOLDS = (1e-4, 1e-3, 1e-2, 0.1, 1.0)
-DEPTH = 50
 Scoring = Literal["exact", "notes"]
 SCORINGS: tuple[Scoring, ...] = ("exact", "notes")
 KINDS = ("x", "h", "y")
 SCOPES = 2
-MAX_DEPTH = 1000
 MAX_THRESHOLDS = 32
 MAX_COUNTS = 20_000_000  # positions times thresholds, at 48 bytes each
 SATURATION_BINS = 100
@@ -51,14 +56,15 @@ class Sparsity:
     by_offset: NDArray[np.float64]  # (D + 1, Q, scope): active patterns a prediction, by the offset where they peak
     gradient_norms: NDArray[np.float64]  # (2, D + 1): the mean and the geometric mean of |g(t, d)|
     saturation: NDArray[np.float64]  # the share of all |h| in each hundredth of [0, 1]
+    scored: NDArray[np.bool_]  # (P,): whether each position has a target, without which it counts nothing
 
     def active(self, scoring: str = "exact", significant: bool = False) -> NDArray[np.int32]:
         """The active patterns (P, Q, kind) at each position and threshold."""
         return self.counts[:, scoring_index(scoring), :, :, int(significant)].transpose(0, 2, 1)
 
     def table(self, scoring: str = "exact", significant: bool = False) -> list[dict[str, float]]:
-        """The mean, median and maximum over positions of the active patterns, at each threshold."""
-        totals = self.active(scoring, significant).sum(-1)
+        """The mean, median and maximum over predictions of the active patterns, at each threshold."""
+        totals = self.active(scoring, significant).sum(-1)[self.scored]
         return [
             {"tau": tau, "mean": float(n.mean()), "median": float(np.median(n)), "max": int(n.max())}
             for tau, n in zip(self.thresholds, totals.T, strict=True)
@@ -96,12 +102,6 @@ def scoring_index(scoring: str) -> int:
     return SCORINGS.index(scoring)
 
 
-def check_depth(depth: int) -> None:
-    """Refuse a horizon that cannot be traced."""
-    if not isinstance(depth, int) or not 0 <= depth <= MAX_DEPTH:
-        raise UserError(f"depth is a whole number from 0 to {MAX_DEPTH:,}, not {depth}.")
-
-
 def check_length(symbols: int, thresholds: int) -> None:
     """Refuse a text whose counts would fill gigabytes."""
     if symbols * thresholds > MAX_COUNTS:
@@ -111,46 +111,78 @@ def check_length(symbols: int, thresholds: int) -> None:
         )
 
 
-def gpu_pays(model: SatRNN, symbols: int) -> bool:
+def gpu_pays(model: Network, symbols: int) -> bool:
     """Whether a sweep would end sooner on a GPU: where the CPU has no kernel, and the text repays the GPU's start."""
-    return model.hidden > MAX_COMPILED_UNITS and symbols * model.hidden >= GPU_STATES
+    return isinstance(model, SatRNN) and model.hidden > MAX_COMPILED_UNITS and symbols * model.hidden >= GPU_STATES
+
+
+class _Counted(NamedTuple):
+    """What is found for n positions from `start`."""
+
+    start: int
+    counts: Array  # (n, scoring, kind, Q, scope)
+    by_offset: Array
+    squares: Array  # (n, D + 1): |g(t, d)|²
+    h: Array  # (n, H), of all layers
 
 
 @torch.no_grad()
-def sweep(model: SatRNN, text: Tokens, thresholds: Sequence[float] = THRESHOLDS, depth: int = DEPTH) -> Sparsity:
+def sweep(model: Network, text: Readable, thresholds: Sequence[float] = THRESHOLDS, depth: int = DEPTH) -> Sparsity:
     """Count the active patterns at every position of `text`, looking `depth` steps back."""
     check_depth(depth)
-    levels, tokens = ascending(thresholds), model.tokens(text)
-    check_length(len(tokens), len(levels))
-    taus, positions = model.wh.new_tensor(levels), len(tokens) - 1
-    count = (_compiled_counter if is_compiled(model.wh) else _torch_counter)(model, taus)
-    counts = np.empty((positions, len(SCORINGS), len(KINDS), len(taus), SCOPES), np.int32)
-    by_offset, norms = np.zeros((depth + 1, len(taus), SCOPES)), np.zeros((2, depth + 1))
-    saturation, states = np.zeros(SATURATION_BINS, np.int64), array(model.wh.new_ones(depth, model.hidden))
-    padded = np.concatenate([np.zeros(depth, np.int64), array(tokens)])
-    for start, block in model.blocks(tokens):
+    levels, data = ascending(thresholds), model.read(text)
+    check_length(len(data) + 1, len(levels))
+    scored = array(data.scored)
+    if not scored.any():
+        raise UserError("The data has no target, so there is no prediction to trace.")
+    reaches = np.where(scored, array(data.ages).clip(max=depth), -1)
+    counts = np.empty((len(data), len(SCORINGS), len(KINDS), len(levels), SCOPES), np.int32)
+    by_offset, norms = np.zeros((depth + 1, len(levels), SCOPES)), np.zeros((2, depth + 1))
+    saturation = np.zeros(SATURATION_BINS, np.int64)
+    if isinstance(model, SatRNN) and data.is_text:
+        blocks = _of_a_text(model, data, levels, depth)
+    else:
+        blocks = _of_any(frozen(model).cpu(), data, levels, depth)
+    for block in blocks:
+        here = slice(block.start, block.start + len(block.counts))
+        counts[here] = block.counts
+        by_offset += block.by_offset
+        norms += _summed_norms(block.squares, reaches[here])
+        attribution.add_to_histogram(saturation, block.h)
+    counts[:, NOTES, H:] = counts[:, EXACT, H:]
+    reaching = np.bincount(reaches[scored])[::-1].cumsum()[::-1]  # the predictions that reach each offset
+    mean, mean_log = norms[:, : len(reaching)] / reaching
+    means, by_offset = np.stack([mean, np.exp(mean_log)]), by_offset[: len(reaching)] / reaching[0]
+    return Sparsity(levels, counts, by_offset, means, saturation / saturation.sum(), scored)
+
+
+def _of_a_text(model: SatRNN, data: Sequences, thresholds: tuple[float, ...], depth: int) -> Iterator[_Counted]:
+    count = (_compiled_counter if is_compiled(model.wh) else _torch_counter)(model, model.wh.new_tensor(thresholds))
+    states = array(model.wh.new_ones(depth, model.hidden))
+    padded = np.concatenate([np.zeros(depth, np.int64), array(data.tokens)])
+    for start, block in model.blocks(data):
         stop, states = start + len(block), np.concatenate([states[len(states) - depth :], array(block)])
         found, offsets, squares = zip(
             *count(Window(start, depth, states, padded[start : stop + depth + 1])), strict=True
         )
-        np.concatenate(found, out=counts[start:stop])
-        by_offset += sum(offsets)
-        norms += _summed_norms(np.concatenate(squares), start)
-        attribution.add_to_histogram(saturation, states[depth:])
-    counts[:, NOTES, H:] = counts[:, EXACT, H:]
-    reached = min(depth + 1, positions)
-    mean, mean_log = norms[:, :reached] / (positions - np.arange(reached))
-    means = np.stack([mean, np.exp(mean_log)])
-    return Sparsity(levels, counts, by_offset[:reached] / positions, means, saturation / saturation.sum())
+        yield _Counted(start, np.concatenate(found), np.sum(offsets, 0), np.concatenate(squares), states[depth:])
 
 
-def _summed_norms(squares: Array, start: int) -> Array:
-    """The sums over positions of |g(t, d)| and of its logarithm, (2, D + 1), where d stays within the text."""
+def _of_any(model: Network, data: Sequences, thresholds: tuple[float, ...], depth: int) -> Iterator[_Counted]:
+    data = data.to(model.wy)
+    count = Counter(model, data, thresholds)
+    for block in traces(model, data, depth):
+        h = torch.cat([block.states[:, span.h] for span in model.spans], 1)
+        yield _Counted(block.start, *count(block), block.squares.T, array(h.clamp(max=1)))
+
+
+def _summed_norms(squares: Array, reaches: Array) -> Array:
+    """The sums over positions of |g(t, d)| and of its logarithm, (2, D + 1), for offsets within each one's reach."""
     sizes, offsets = np.sqrt(np.maximum(squares, np.finfo(squares.dtype).tiny)), np.arange(squares.shape[1])
-    beyond = offsets > start + offsets[: len(sizes), None]  # the text, which only the first D positions can be
+    short = np.flatnonzero(reaches < offsets[-1])
     terms = sizes, np.log(sizes)
     for term in terms:
-        term[: len(beyond)][beyond] = 0
+        term[short] = np.where(offsets > reaches[short, None], 0, term[short])
     sums = np.array([np.ones(len(term), term.dtype) @ term for term in terms])
     if not np.isfinite(sums).all():
         raise UserError("The gradients overflow. Lower protocol_a.depth, or use model.dtype=float64.")

@@ -12,8 +12,13 @@ from train_harness.run import Run
 from umrnn import protocol_a
 from umrnn.files.text import Text
 from umrnn.model import SatRNN
+from umrnn.prediction import DEPTH, check_depth
+from umrnn.sequences import Sequences
 from umrnn.source import Source
+from umrnn.tables import Events, Position, Table
 from umrnn.training import Recipe
+
+__all__ = ["Analysis", "Block", "Events", "Plot", "Position", "Study", "Table", "Trace"]
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,45 +29,15 @@ class Trace:
     """Protocol A's settings."""
 
     thresholds: Sequence[float] = protocol_a.THRESHOLDS
-    depth: int = protocol_a.DEPTH
+    depth: int = DEPTH
     scoring: protocol_a.Scoring = "exact"
     positions: int | None = None  # trace only the first so many
 
     def __post_init__(self) -> None:
         protocol_a.ascending(self.thresholds)
-        protocol_a.check_depth(self.depth)
+        check_depth(self.depth)
         if self.positions is not None and self.positions < 1:
             raise UserError(f"protocol_a.positions={self.positions}: must be at least 1, or null for all.")
-
-
-class Events(NamedTuple):
-    """A table's cell that links to events, numbered from 0 as in `sn.event_names`."""
-
-    numbers: Sequence[int]
-
-
-class Position(NamedTuple):
-    """A table's cell that links to the prediction made at position `t`."""
-
-    t: int
-
-
-class Table(NamedTuple):
-    """Rows of text, numbers and links."""
-
-    caption: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str | float | Events | Position]]
-
-    def __str__(self) -> str:
-        """The table for a terminal: text flush left, and numbers flush right."""
-        cells = [self.header, *([f"{c:,.10g}" if isinstance(c, int | float) else str(c) for c in r] for r in self.rows)]
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        pads = [str.ljust if self.rows and isinstance(self.rows[0][n], str) else str.rjust for n in range(len(widths))]
-        lines = (
-            "  ".join(pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True)) for row in cells
-        )
-        return "\n  ".join([self.caption, *map(str.rstrip, lines)])
 
 
 class Plot(NamedTuple):
@@ -90,6 +65,11 @@ class Study:
     sparsity: protocol_a.Sparsity
     summary: dict[str, Any]
     pages: dict[str, list[Block]] = field(default_factory=dict)
+
+    @property
+    def data(self) -> Sequences:
+        """The inputs and targets."""
+        return self.model.read(self.tokens)
 
     @property
     def traced(self) -> NDArray[Any]:

@@ -21,9 +21,13 @@ MAX_UTF8_BYTES = 4
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """The bytes that each token stands for. Symbols of several characters, such as `<unk>`, never match the text."""
+    """The bytes that each token stands for. Symbols of several characters, such as `<unk>`, never match the text.
+
+    Indices and named features are not text: their symbols are only their names.
+    """
 
     symbols: tuple[bytes, ...]
+    is_text: bool = True
 
     def __post_init__(self) -> None:
         for symbol, count in Counter(self.symbols).items():
@@ -39,6 +43,11 @@ class Vocabulary:
         except (TypeError, ValueError):
             raise UserError("The vocabulary must list characters, or byte values from 0 to 255.") from None
 
+    @classmethod
+    def indices(cls, count: int) -> "Vocabulary":
+        """For inputs or outputs that are known only by number."""
+        return cls(tuple(str(index).encode() for index in range(count)), is_text=False)
+
     def __len__(self) -> int:
         return len(self.symbols)
 
@@ -47,11 +56,27 @@ class Vocabulary:
         """Each symbol as event names write it."""
         return [label(symbol) for symbol in self.symbols]
 
+    @cached_property
+    def _spellings(self) -> dict[str, int]:
+        codes = ((f"0x{symbol.hex()}", f"0x{symbol.hex().upper()}") for symbol in self.symbols)
+        found = {spelling: token for token, pair in enumerate(codes) for spelling in pair}
+        found |= {spelling: token for token, spelling in enumerate(self.labels)}
+        return found | {symbol.decode(errors="surrogateescape"): token for token, symbol in enumerate(self.symbols)}
+
+    def find(self, spelling: str) -> int | None:
+        """The token of a symbol, written as it is, as its label, or in hexadecimal."""
+        return self._spellings.get(spelling)
+
     def encode(self, data: bytes | NDArray[np.uint8], name: str = "The text", offset: int = 0) -> NDArray[Any]:
         """The tokens of `data`, which starts at byte `offset` of `name`. For all 256 bytes, nothing is copied."""
         values = np.frombuffer(data, np.uint8)
         if self == BYTES:
             return values
+        if not self.is_text:
+            raise UserError(
+                f"The model has {len(self)} inputs, not one for each of the 256 bytes. Say what they are with "
+                "model.vocab=FILE, which lists the characters in the model's order, or give indices with data=sequences."
+            )
         if all(len(symbol) == 1 for symbol in self.symbols):
             known = {symbol[0]: token for token, symbol in enumerate(self.symbols)}
             codes: NDArray[Any] = values
@@ -76,6 +101,16 @@ class Vocabulary:
         """The text that `tokens` stand for."""
         return b"".join(self.symbols[token] for token in tokens)
 
+    def spell(self, tokens: Iterable[int]) -> str:
+        """The same as a string to read."""
+        return self.separator.join(self.symbols[token] for token in tokens).decode(errors="replace")
+
+    @cached_property
+    def separator(self) -> bytes:
+        """What stands between symbols when they are shown: a space, for words and indices."""
+        words = sum(len(symbol.decode(errors="replace")) > 1 for symbol in self.symbols)
+        return b" " if not self.is_text or 2 * words > len(self) else b""
+
 
 def label(symbol: bytes) -> str:
     """`'a'` for what prints, and `0x0A` for the rest, for `"` and for the backslash."""
@@ -86,7 +121,9 @@ def label(symbol: bytes) -> str:
 BYTES = Vocabulary.of(range(256))
 
 
-def read_vocabulary(source: str | Path | Sequence[str | int], size: int | None = None) -> Vocabulary:
+def read_vocabulary(
+    source: str | Path | Sequence[str | int], size: int | None = None, side: str = "inputs"
+) -> Vocabulary:
     """The symbols in a file or, failing that, in `source` itself. `size` is how many the model has, if that is known.
 
     A file holds a JSON list, a JSON map between symbols and indices, the characters in a row, or one symbol a line.
@@ -100,7 +137,8 @@ def read_vocabulary(source: str | Path | Sequence[str | int], size: int | None =
         text = read_text(source, MAX_FILE_BYTES)
         symbols = _from_json(text, source) or _from_plain_text(text, size)
     if size is not None and len(symbols) != size:
-        raise UserError(f"model.vocab: {source} holds {len(symbols)} symbols, but the model has {size} inputs.")
+        setting = "model.vocab" if side == "inputs" else "model.labels"
+        raise UserError(f"{setting}: {source} holds {len(symbols)} symbols, but the model has {size} {side}.")
     return Vocabulary.of(symbols)
 
 

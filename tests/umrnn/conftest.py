@@ -1,12 +1,17 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
+from torch import nn
 
 from train_harness.launcher import launch
 from umrnn import bptt, chunk_gradient, protocol_a
+from umrnn.cells import CELLS, Layer
 from umrnn.files import models
 from umrnn.model import SatRNN
-from umrnn.vocabulary import BYTES
+from umrnn.stacked import network
+from umrnn.vocabulary import BYTES, Vocabulary
 
 
 @pytest.fixture
@@ -81,3 +86,41 @@ def planted():
         return (letters + ord("a")).astype(np.uint8)
 
     return make
+
+
+class TorchNet(nn.Module):
+    """A model as users write one. Without an `embedding` it reads values, or tokens one-hot."""
+
+    def __init__(self, cell, inputs=5, hidden=6, outputs=5, layers=1, embedding=None, gain=1.0):
+        super().__init__()
+        torch.manual_seed(0)
+        kinds = {"tanh": nn.RNN, "relu": partial(nn.RNN, nonlinearity="relu"), "gru": nn.GRU, "lstm": nn.LSTM}
+        self.embed = nn.Embedding(inputs, embedding) if embedding else None
+        self.rnn = kinds[cell](embedding or inputs, hidden, layers)
+        self.head, self.cell, self.width = nn.Linear(hidden, outputs), cell, inputs
+        for weights in self.parameters():
+            weights.data *= gain
+
+    def forward(self, inputs):
+        if not inputs.is_floating_point():
+            inputs = nn.functional.one_hot(inputs, self.width).to(self.head.weight)
+        return self.head(self.rnn(inputs @ self.embed.weight if self.embed else inputs)[0])
+
+    def ours(self, symbols="abcde"):
+        """The same network, put together here and not by the code that reads users' models."""
+        layers = [Layer(CELLS[self.cell], *weights) for weights in self.rnn.all_weights]
+        if self.embed:
+            layers[0] = layers[0]._replace(wx=layers[0].wx @ self.embed.weight.T)
+        vocabulary, outputs = Vocabulary.of(symbols[: self.width]), self.head.out_features
+        labels = vocabulary if outputs == self.width else Vocabulary.indices(outputs)
+        return network(layers, self.head.weight, self.head.bias, vocabulary, labels)
+
+
+@pytest.fixture(scope="session")
+def torch_net():
+    return TorchNet
+
+
+@pytest.fixture(params=list(CELLS))
+def cell(request):
+    return request.param

@@ -8,8 +8,10 @@ import torch
 from train_harness.errors import UserError
 from umrnn import model as model_module
 from umrnn import protocol_a
-from umrnn.explanation import Explanation, Neuron, Pattern, input_effects, name, parse
+from umrnn.explanation import Explanation, Neuron, Pattern, name, parse
 from umrnn.model import SIGNIFICANT
+from umrnn.stacked import StackedRNN
+from umrnn.traces import input_gradients
 
 TEXT = b"abracadabra, a cad and a bard: abracadabra"
 THRESHOLDS = (1e-3, 0.02, 0.1, 0.5)
@@ -112,17 +114,23 @@ def test_one_position_matches_autograd(random_rnn, t, scoring):
     model = random_rnn()
     ours, reference = Explanation(model, TEXT, t, 12, scoring), Reference(model, TEXT, t, 12)
     scores = reference.scores[scoring]
-    torch.testing.assert_close(ours.attributions, tuple(s.amax(0) for s in scores), rtol=0, atol=1e-12)
-    torch.testing.assert_close(ours.inputs(), reference.inputs, rtol=0, atol=1e-12)
-    everywhere = input_effects(model, TEXT, 12)[t]
+    torch.testing.assert_close(ours.input_gradients(), reference.inputs, rtol=0, atol=1e-12)
+    everywhere = input_gradients(model, TEXT, 12)[t]
     torch.testing.assert_close(everywhere[: t + 1], reference.inputs, rtol=0, atol=1e-12)
     assert not everywhere[t + 1 :].any()
-    ranked = ours.patterns(7)
-    top = torch.cat([s.amax(0).flatten() for s in scores]).topk(7).values
-    assert [r.attribution for r in ranked] == pytest.approx(top.tolist())
-    for (kind, source, destination), attribution, offset in ranked:
-        place = source if kind == "y" else (destination, source)
-        assert scores["xhy".index(kind)][offset][place] == pytest.approx(attribution)
+    for (kind, source, destination), attribution, offset in ours.patterns(200):
+        by_offset = scores["xhy".index(kind)].movedim(0, -1)[source if kind == "y" else (destination, source)]
+        assert attribution == pytest.approx(by_offset.max()) == by_offset[offset]
+
+
+@pytest.mark.parametrize(("hidden", "depth"), [(1, 3), (7, 0), (7, 50), (70, 9)])
+def test_the_path_for_any_cell_counts_as_the_tanh_kernel_does(random_rnn, monkeypatch, hidden, depth):
+    monkeypatch.setattr(model_module, "BLOCK", 35)
+    model = random_rnn(hidden)
+    stacked = StackedRNN.of(model.layers, model.wy, model.by, model.vocabulary, model.outputs)
+    ours, expected = (protocol_a.sweep(each, TEXT, THRESHOLDS, depth) for each in (stacked, model))
+    for field in ("counts", "by_offset", "gradient_norms", "saturation"):
+        np.testing.assert_allclose(getattr(ours, field), getattr(expected, field), rtol=1e-9)
 
 
 def test_chains_are_the_strongest_of_all_paths(random_rnn):
@@ -156,6 +164,8 @@ def test_an_ablation_is_the_real_change_and_its_estimate_the_slope(random_rnn, p
         if isinstance(part, Neuron):
             kept[part.unit] = share
         else:
+            if part.kind == "y":  # the pattern gave 2 |w| p(h±), which is w h + |w|
+                by[part.destination] -= (1 - share) * wy[part.destination, part.source].abs()
             {"x": wx, "h": wh, "y": wy}[part.kind][part.destination, part.source] *= share
         for token in TEXT[: t + 1]:
             h = kept * torch.tanh(wx[:, token] + wh @ h + bh)

@@ -17,6 +17,7 @@ from train_harness.errors import UserError
 from umrnn import protocol_a
 from umrnn.explanation import Pattern, attributions
 from umrnn.model import SatRNN, Tokens
+from umrnn.prediction import DEPTH
 from umrnn.prior.traces import Traces, traces
 from umrnn.prior.wide import Vector, WideMatrix, widened
 
@@ -79,7 +80,7 @@ def compare(
     text: Tokens,
     positions: Sequence[int],
     thresholds: Sequence[float] = protocol_a.THRESHOLDS,
-    depth: int = protocol_a.DEPTH,
+    depth: int = DEPTH,
     scoring: protocol_a.Scoring = "exact",
 ) -> Rounding:
     """The patterns that are active at these positions in float32 but not in truth, and the other way round."""

@@ -19,7 +19,8 @@ from umrnn.spaces.discovery import METHODS, Shape
 from umrnn.spaces.model import SpaceModel
 from umrnn.spaces.neurons import Grouping
 from umrnn.spaces.sample import Sample
-from umrnn.study import Events, Study, Table, Trace
+from umrnn.study import Study, Trace
+from umrnn.tables import Events, Table
 
 PAGE, FOLDER = "Event spaces", "event_spaces"
 KEYS = dict(zip(METHODS, ("bpc", "random_bpc", "pruned_bpc"), strict=True))

@@ -12,7 +12,8 @@ from umrnn.prior import comparison, words
 from umrnn.prior.comparison import Links
 from umrnn.prior.evidence import Evidence
 from umrnn.prior.superset import Superset
-from umrnn.study import Position, Study, Table
+from umrnn.study import Study
+from umrnn.tables import Position, Table
 
 PAGE = "A against B"
 LISTED = 8

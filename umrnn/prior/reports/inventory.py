@@ -16,7 +16,8 @@ from umrnn.prior.chains import PatternSpace
 from umrnn.prior.codebooks import Codebook, CountingCodebook, RecurrentCodebook
 from umrnn.prior.evidence import FALSE_ALARM, Evidence, weigh
 from umrnn.prior.superset import Superset
-from umrnn.study import Position, Study, Table
+from umrnn.study import Study
+from umrnn.tables import Position, Table
 from umrnn.um import UniversalModel
 
 PAGE = "Data's patterns"

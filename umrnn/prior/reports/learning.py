@@ -13,7 +13,8 @@ from umrnn.model import SatRNN
 from umrnn.prior import order, words
 from umrnn.prior.superset import Superset
 from umrnn.side_run import SideRun
-from umrnn.study import Position, Study, Table
+from umrnn.study import Study
+from umrnn.tables import Position, Table
 
 PAGE = "Learning order"
 LISTED = 8

@@ -8,7 +8,8 @@ import numpy as np
 
 from umrnn.explanation import name
 from umrnn.prior import precision
-from umrnn.study import Position, Study, Table
+from umrnn.study import Study
+from umrnn.tables import Position, Table
 
 PAGE = "Exact against float32"
 FILE = "float32.csv"
