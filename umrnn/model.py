@@ -240,7 +240,7 @@ class Network(Predictor):
         return functional.linear(states[..., self.spans[-1].h], self.wy, self.by)
 
     def pattern_counts(self) -> dict[str, int]:
-        """How many weights are significant: from the inputs (`x`), between neurons (`h`), to the outputs, and biases."""
+        """How many weights are significant: from inputs (`x`), between neurons (`h`), to outputs, and biases."""
         first, *upper = layers = self.layers
         groups = {
             "x": [first.wx],

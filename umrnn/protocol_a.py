@@ -7,7 +7,8 @@ the largest, over offsets, of
     neuron j -> neuron k    |wh[k, j] gate_k g_k|
     neuron j -> the output  |g(t, 0)_j|
 
-and it is active where that exceeds a threshold. In other cells, gate_k g_k is the gradient at the sum that the weight feeds.
+and it is active where that exceeds a threshold. In other cells, gate_k g_k is the gradient at the sum
+that the weight feeds.
 
 Shapes: P positions, D offsets, H units, V symbols, Q thresholds.
 """

@@ -75,7 +75,7 @@ class Vocabulary:
         if not self.is_text:
             raise UserError(
                 f"The model has {len(self)} inputs, not one for each of the 256 bytes. Say what they are with "
-                "model.vocab=FILE, which lists the characters in the model's order, or give indices with data=sequences."
+                "model.vocab=FILE, which lists the characters in the model's order, or use data=sequences."
             )
         if all(len(symbol) == 1 for symbol in self.symbols):
             known = {symbol[0]: token for token, symbol in enumerate(self.symbols)}

@@ -115,7 +115,7 @@ def step_back(
 ) -> None:
     """Take the gradients of h and c (B, H) back over one step, in place, and fill those of the sums (B, R).
 
-    `h` and `c` are each (before, after), and `g` is (g_h, g_c, g_given, g_own). But for a GRU the last two are one array.
+    `h` and `c` are each (before, after), and `g` is (g_h, g_c, g_given, g_own). Only a GRU's last two differ.
     """
     g_h, g_c, g_given, g_own = g
     (h_before, h_after), (c_before, c_after) = h, c

@@ -38,7 +38,8 @@ def inputs(
         for source in range(len(sizes)):
             visited, weights = False, sizes[source]
             for d in range(depth + 1):
-                if value := read[depth + p - d, source]:
+                value = read[depth + p - d, source]
+                if value != 0:
                     if not visited:
                         _clear(peaks, offsets)
                     _raise(peaks, offsets, flows[d, p], value, d)
