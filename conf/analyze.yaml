@@ -32,7 +32,7 @@ explain:
 
 sn:
   _target_: umrnn.files.sn.Format
-  decimals: 0  # null writes strengths unrounded
+  decimals: auto  # as many as the model needs to score the same; 0 writes whole numbers, and null every digit
   recurrent: true  # false leaves out the patterns between neurons
 
 job:

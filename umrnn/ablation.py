@@ -14,6 +14,7 @@ from torch.nn import functional
 from umrnn.cells import RELU
 from umrnn.model import Network
 from umrnn.prediction import Prediction
+from umrnn.sequences import values
 
 NEURON, INPUT, HIDDEN, OUTPUT = range(4)
 KINDS: dict[int, Literal["x", "h", "y"]] = {INPUT: "x", HIDDEN: "h", OUTPUT: "y"}
@@ -49,11 +50,6 @@ class _Cut(NamedTuple):
         return sums
 
 
-def values(model: Network, inputs: Tensor) -> Tensor:
-    """Inputs as values (..., I), with tokens one-hot."""
-    return inputs if inputs.is_floating_point() else functional.one_hot(inputs, len(model.vocabulary)).to(model.wy)
-
-
 def replay(model: Network, prediction: Prediction, parts: Tensor) -> Iterator[list[Step]]:
     """The layers at each step, oldest first, in one run without each of `parts` (N, 3): kind, source, destination.
 
@@ -67,7 +63,7 @@ def replay(model: Network, prediction: Prediction, parts: Tensor) -> Iterator[li
     below_cuts += [_Cut.among(parts, HIDDEN, lower.h, upper.sums) for lower, upper in pairwise(spans)]
     own_cuts = [_Cut.among(parts, HIDDEN, span.h, span.sums) for span in spans]
     states = [prediction.first[span.state].expand(runs, -1) for span in spans]
-    inputs = values(model, prediction.inputs).detach().requires_grad_(torch.is_grad_enabled())
+    inputs = values(prediction.inputs, len(model.vocabulary), model.wy).detach().requires_grad_(torch.is_grad_enabled())
     for read, first_given in zip(inputs, layers[0].given(inputs), strict=True):
         below, steps = read.expand(runs, -1), []
         for n, (layer, span) in enumerate(zip(layers, spans, strict=True)):

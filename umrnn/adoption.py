@@ -1,104 +1,171 @@
-"""Users' own RNNs as sat-RNNs: one tanh layer and a linear read-out, with or without an embedding.
+"""Users' own networks: a stack of recurrent layers under a linear read-out, with or without an embedding.
 
-Each tensor's role is found from its shape and, where shapes leave a choice, from its name. What stays ambiguous is
-refused. Shapes: H units, E embedding dimensions, V symbols.
+An embedding is folded into the first layer, which changes no logit. Shapes: I inputs, H units, R sums, O outputs.
 """
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import permutations
+from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from train_harness.errors import UserError
-from umrnn.model import SatRNN
-from umrnn.vocabulary import BYTES, read_vocabulary
+from umrnn import roles as roles_of
+from umrnn.cells import CELLS, GRU, LSTM, Layer
+from umrnn.model import Network
+from umrnn.readings import Reading
+from umrnn.roles import Roles, Tensors
+from umrnn.stacked import network
+from umrnn.vocabulary import BYTES, Vocabulary, read_vocabulary
 
 Vocab = str | Path | Sequence[str | int] | None
-Roles = dict[str, str]  # a role, and the name of the tensor that has it
-
-MATRICES = ("input", "recurrent", "read-out", "embedding")
-# The first role whose pattern is found, in a name's letters and digits, is the one that the name suggests.
-HINTS = {
-    "recurrent": r"weighthh|^w?(hh|aa)$|^wh$|^wr(ec)?$|h2h|recurrent",
-    "input": r"weightih|^w?(xh|ih|hx|ax)$|^wx$|^win$|i2h|x2h",
-    "embedding": r"emb|wte|lookup",
-    "read-out": r"^w?(hy|ho|hq|yh|ya)$|^w[yo]$|h2[oy]|out|head|decod|logit|dense",
-}
-TORCH_ROLES = {"weight_ih": "input", "weight_hh": "recurrent"}  # names that leave no doubt
-OUTPUT_BIAS = r"^b(ias)?(y|o|hy|ho)$|out|head|decod"
-GATED = {3: "a GRU", 4: "an LSTM"}
+Nonlinearity = Literal["auto", "tanh", "relu"]
 MAX_NESTING = 16
 PROBE_LENGTH = 8  # short, so that a chaotic model has no time to part from its twin
 
 
-def adopt(stored: Any, vocab: Vocab = None, name: str = "The model") -> tuple[SatRNN, list[str]]:
-    """The sat-RNN that a (nested) mapping of tensors or arrays describes, and notes on how it was read."""
-    tensors = dict(_tensors(stored, ""))
-    _refuse_other_architectures(tensors, name)
-    check_finite(tensors, name)
-    matrices = {key: tensor for key, tensor in tensors.items() if tensor.ndim == 2 and not _is_bias(key, tensor)}
-    vectors = {key: tensor.flatten() for key, tensor in tensors.items() if key not in matrices}
-    roles, by_rows = _matrix_roles(matrices, {_module(key) for key in vectors}, name)
-    wide = torch.float64 if any(tensor.dtype == torch.float64 for tensor in tensors.values()) else torch.float32
-    wx, wh, wy = ((matrices[roles[role]].T if by_rows else matrices[roles[role]]).to(wide) for role in MATRICES[:3])
-    if "embedding" in roles:
-        wx = wx @ matrices[roles["embedding"]].to(wide).T
-    hidden_biases, output_biases = _bias_roles(vectors, roles, len(wh), len(wy), name)
-    bh = sum((vectors[key].to(wide) for key in hidden_biases), wh.new_zeros(len(wh)))
-    by = sum((vectors[key].to(wide) for key in output_biases), wh.new_zeros(len(wy)))
-    if vocab is None and len(wy) != len(BYTES):
-        raise UserError(
-            f"{name}: has {len(wy)} inputs, not one for each of the 256 bytes. Say what they are with "
-            "model.vocab=FILE, which lists the characters in the model's order."
-        )
-    vocabulary = BYTES if vocab is None else read_vocabulary(vocab, len(wy))
-    found = ", ".join(f"{key} as the {role} matrix" for role, key in roles.items())
-    biases = (" + ".join(keys) or "zero" for keys in (hidden_biases, output_biases))
+def adopt(
+    stored: Any, vocab: Vocab = None, name: str = "The model", labels: Vocab = None, nonlinearity: Nonlinearity = "auto"
+) -> list[Reading]:
+    """Every network that a (nested) mapping of tensors or arrays may describe, with notes on how each was read."""
+    everything = dict(_tensors(stored, ""))
+    try:
+        roles_of.refuse_unsupported(everything)
+        found = roles_of.find(roles_of.without_copies(everything))
+    except UserError as error:
+        raise UserError(f"{name}: {error}.") from None
+    readings, refusals = list[Reading](), list[UserError]()
+    for roles, oddity in sorted(found, key=lambda pair: pair[1]):
+        try:
+            readings += [
+                each._replace(oddity=each.oddity + oddity)
+                for each in _readings(roles, everything, name, vocab or _listed_symbols(stored), labels, nonlinearity)
+            ]
+        except UserError as error:  # such as a vocabulary that only another reading fits
+            refusals.append(error)
+    if not readings:
+        raise refusals[0]
+    return readings
+
+
+def _readings(
+    roles: Roles, tensors: Tensors, name: str, vocab: Vocab, labels: Vocab, nonlinearity: Nonlinearity
+) -> Iterator[Reading]:
+    used = {key: tensors[key] for key in (*roles.matrices, *(key for keys in roles.biases for key in keys))}
+    check_finite(used, name)
+    wide = torch.float64 if any(tensor.dtype == torch.float64 for tensor in used.values()) else torch.float32
+    used = {key: tensor.to(wide) for key, tensor in used.items()}
+    wy = used[roles.read_out].T if roles.by_rows else used[roles.read_out]
+    by = sum((used[key].flatten() for key in roles.biases[-1]), wy.new_zeros(len(wy)))
+    found = ", ".join(f"{key} as the {role} matrix" for key, role in roles.matrices.items())
+    *hidden, last = (" + ".join(keys) or "zero" for keys in roles.biases)
+    side = "x @ W" if roles.by_rows else "W @ x"
     notes = [
-        "tanh is assumed: a file cannot show its nonlinearity.",
-        f"Read {found}, applied as {'x @ W' if by_rows else 'W @ x'}.",
-        "The hidden bias is {}, and the output's is {}.".format(*biases),
+        f"Read {found}, applied as {side}.",
+        f"The hidden bias is {', then '.join(hidden)}, and the output's is {last}.",
     ]
-    return SatRNN.of(wx, wh, bh, wy, by, vocabulary), notes
+    if others := [key for key in tensors if key not in used]:
+        notes.append(f"Left out as no part of the model: {', '.join(others[:12])}{', ...' if others[12:] else ''}.")
+    places = [f"{key} as the {role} matrix" for key, role in roles.matrices.items()] + [side]
+    ratios = {max(used[key].shape) // min(used[key].shape) for _, key in roles.layers}
+    if 1 not in ratios and nonlinearity != "auto":
+        raise UserError(f"model.nonlinearity={nonlinearity}: {name} has only gated cells, which fix their own.")
+    plain = (
+        ("tanh", "relu") if nonlinearity == "auto" and 1 in ratios else ("relu" if nonlinearity == "relu" else "tanh",)
+    )
+    keras_orders = (False, True) if 3 in ratios and not roles.is_torchs else (False,)
+    for cell, keras_order in product(plain, keras_orders):
+        layers = [_layer(roles, n, used, cell, keras_order, name) for n in range(len(roles.layers))]
+        if roles.embedding:
+            layers[0] = layers[0]._replace(wx=layers[0].wx @ used[roles.embedding].T)
+        vocabulary = _vocabulary(vocab, layers[0].wx.shape[1], "inputs")
+        outputs = (
+            vocabulary if labels is None and len(wy) == len(vocabulary) else _vocabulary(labels, len(wy), "outputs")
+        )
+        choices = (
+            *places,
+            f"model.nonlinearity={cell}",
+            f"a GRU's gates in {'Keras' if keras_order else 'PyTorch'}'s order",
+        )
+        odd = len(keras_orders) > 1 and keras_order != roles.by_rows
+        yield Reading(network(layers, wy, by, vocabulary, outputs), tuple(notes), choices, int(odd))
 
 
-def from_module(module: nn.Module, vocab: Vocab = None, logits: Callable[[Tensor], Tensor] | None = None) -> SatRNN:
-    """The sat-RNN that equals a live module, checked against the module's own logits.
+def _layer(roles: Roles, n: int, tensors: Tensors, plain: str, keras_order: bool, name: str) -> Layer:
+    wx, wh = (tensors[key].T if roles.by_rows else tensors[key] for key in roles.layers[n])
+    rows, units = wh.shape
+    cell = {1: CELLS[plain], 3: GRU, 4: LSTM}[rows // units]
+    biases = [row for key in roles.biases[n] for row in tensors[key].reshape(-1, rows)]
+    if cell is GRU and len(biases) == 1 and roles.by_rows:
+        raise UserError(
+            f"{name}: is a GRU that resets before its matrix (Keras's reset_after=False), which is not supported."
+        )
+    weights = [wx, wh, *biases, wh.new_zeros(rows), wh.new_zeros(rows)][:4]
+    if cell is GRU and keras_order:  # z, r, n
+        weights = [torch.cat([each[units : 2 * units], each[:units], each[2 * units :]]) for each in weights]
+    return Layer(cell, *weights)
 
-    `logits` maps tokens (T,) to the module's logits (T, V). Without it the module is called on the tokens, as a batch
-    of one in either order, as indices and one-hot, and one of those calls must agree.
+
+def _vocabulary(source: Vocab, size: int, side: str) -> Vocabulary:
+    if source is not None:
+        return read_vocabulary(source, size, side)
+    return BYTES if size == len(BYTES) else Vocabulary.indices(size)
+
+
+def _listed_symbols(stored: Any) -> list[str] | None:
+    """The vocabulary that NumPy programs save beside their weights."""
+    for key in ("chars", "vocab", "itos") if isinstance(stored, Mapping) else ():
+        if isinstance(symbols := stored.get(key), np.ndarray) and symbols.dtype.kind == "U" and symbols.ndim == 1:
+            return list(map(str, symbols))
+    return None
+
+
+def from_module(
+    module: nn.Module, vocab: Vocab = None, logits: Callable[[Tensor], Tensor] | None = None, labels: Vocab = None
+) -> Network:
+    """The network that equals a live module, checked against the module's own outputs.
+
+    `logits` maps tokens (T,) to the module's logits (T, O). Without it the module is called on tokens and on values, as
+    a batch of one in either order, and one of those calls must agree, at every step or at the last.
     """
-    name = type(module).__name__
-    for layer in module.modules():
-        if getattr(layer, "nonlinearity", "tanh") != "tanh":
-            raise UserError(f"{name}: uses {layer.nonlinearity}. Only a tanh RNN has a doubled-E Universal Model.")
-    model, _ = adopt(module.state_dict(), vocab, name)
-    tokens = torch.randint(len(model.vocabulary), (PROBE_LENGTH,), generator=torch.Generator().manual_seed(0))
-    modes, weight = {layer: layer.training for layer in module.modules()}, next(module.parameters())
+    name, weight = type(module).__name__, next(module.parameters())
+    modes, gaps = {layer: layer.training for layer in module.modules()}, list[tuple[float, Network]]()
     try:
         module.eval()
-        with torch.no_grad():
-            ours, tokens = model(tokens)[0].log_softmax(-1), tokens.to(weight.device)
-            theirs = [logits(tokens)] if logits else list(_usual_calls(module, tokens, ours.shape[1], weight.dtype))
+        for reading in adopt(module.state_dict(), vocab, name, labels):
+            gaps += [(gap, reading.model) for gap in _gaps(reading.model, module, logits, weight)]
     finally:
         for layer, training in modes.items():
             layer.training = training
-    gaps = [
-        (t.reshape(ours.shape).to(ours).log_softmax(-1) - ours).abs().max() for t in theirs if t.numel() == ours.numel()
-    ]
     if not gaps:
-        raise UserError(f"{name}: gave no logits to check. Pass logits=, a function from tokens (T,) to logits (T, V).")
-    if not min(gaps) <= torch.finfo(weight.dtype).eps ** 0.5:
+        raise UserError(f"{name}: gave no logits to check. Pass logits=, a function from tokens (T,) to logits (T, O).")
+    gap, model = min(gaps, key=lambda pair: pair[0])
+    if not gap <= torch.finfo(weight.dtype).eps ** 0.5:
         raise UserError(
-            f"{name}: its log-probabilities differ by {min(gaps):.2g} from those of a tanh RNN with the same weights, "
+            f"{name}: its outputs differ by {gap:.2g} from those of {model.description} with the same weights, "
             "starting from a zero state. It computes something else."
         )
     return model
+
+
+@torch.no_grad()
+def _gaps(model: Network, module: nn.Module, logits: Callable[[Tensor], Tensor] | None, weight: Tensor) -> list[float]:
+    """How far from `model`'s outputs each result of calling the module is, as logits or as probabilities."""
+    generator, width, gaps = torch.Generator().manual_seed(0), len(model.vocabulary), []
+    tokens = torch.randint(width, (PROBE_LENGTH,), generator=generator)
+    for inputs in (tokens, torch.randn(PROBE_LENGTH, width, generator=generator).to(model.wy))[: 1 if logits else 2]:
+        ours = model(inputs)[0]
+        given = inputs.to(weight) if inputs.is_floating_point() else inputs.to(weight.device)
+        for theirs in [logits(given)] if logits else _usual_calls(module, given):
+            if theirs.numel() in (ours.numel(), ours.shape[1]):
+                theirs = theirs.reshape(-1, ours.shape[1]).to(ours)
+                last, single = ours[-len(theirs) :], ours.shape[1] == 1
+                forms = (last, last.sigmoid()) if single else (last, last.log_softmax(1), last.softmax(1))
+                gaps += [(theirs - form).abs().max().nan_to_num(torch.inf).item() for form in forms]
+    return gaps
 
 
 def check_finite(tensors: Mapping[str, Tensor], name: str) -> None:
@@ -108,129 +175,22 @@ def check_finite(tensors: Mapping[str, Tensor], name: str) -> None:
             raise UserError(f"{name}: {key} holds NaN or infinite weights. Use a checkpoint from before it diverged.")
 
 
-def _usual_calls(module: nn.Module, tokens: Tensor, symbols: int, dtype: torch.dtype) -> Iterator[Tensor]:
-    for inputs in (tokens, nn.functional.one_hot(tokens, symbols).to(dtype)):
-        for shaped in (inputs[None], inputs[:, None], inputs):
-            try:
-                result = module(shaped)
-            except (RuntimeError, ValueError, TypeError, IndexError, AssertionError):
-                continue
-            yield from (t for t in (result if isinstance(result, tuple) else [result]) if isinstance(t, Tensor))
+def _usual_calls(module: nn.Module, inputs: Tensor) -> Iterator[Tensor]:
+    for shaped in (inputs[None], inputs[:, None], inputs):
+        try:
+            result = module(shaped)
+        except (RuntimeError, ValueError, TypeError, IndexError, AssertionError):
+            continue
+        yield from (t for t in (result if isinstance(result, tuple) else [result]) if isinstance(t, Tensor))
 
 
 def _tensors(stored: Any, path: str, depth: int = 0) -> Iterator[tuple[str, Tensor]]:
     """Every tensor of weights by its dotted name, without an optimiser's state, counters or single numbers."""
     if isinstance(stored, np.ndarray) and stored.dtype.kind == "f":
         stored = torch.tensor(stored.astype(stored.dtype.newbyteorder("=")))
-    if isinstance(stored, Tensor) and stored.is_floating_point() and stored.ndim:
+    if isinstance(stored, Tensor) and stored.is_floating_point() and stored.ndim and stored.numel():
         yield path, stored.detach().cpu()
     elif depth < MAX_NESTING and isinstance(stored, Mapping | list | tuple):
         children = stored if isinstance(stored, Mapping) else dict(enumerate(stored))
         for key, child in () if "param_groups" in children else children.items():
             yield from _tensors(child, f"{path}.{key}" if path else str(key), depth + 1)
-
-
-def _refuse_other_architectures(tensors: Mapping[str, Tensor], name: str) -> None:
-    recurrent = [tensor.shape for key, tensor in tensors.items() if _hint(key) == "recurrent" and tensor.ndim == 2]
-    kinds = [GATED.get(max(shape) // max(1, min(shape))) for shape in recurrent if min(shape) > 1]
-    if any(key.endswith("_reverse") for key in tensors):
-        kinds.append("a bidirectional RNN")
-    if sum("weight_hh" in key for key in tensors) > 1:
-        kinds.append("an RNN of two or more layers, or several RNNs")
-    if kind := next(filter(None, kinds), None):
-        raise UserError(f"{name}: is {kind}. Only a one-layer, one-way tanh RNN has a doubled-E Universal Model.")
-
-
-def _letters(key: str) -> list[str]:
-    """A name's parts between dots or slashes, from the last, in lower-case letters and digits."""
-    return [re.sub(r"[^a-z0-9]", "", part) for part in reversed(re.split("[./]", key.lower()))]
-
-
-def _hint(key: str) -> str | None:
-    return next((role for part in _letters(key)[:2] for role, hint in HINTS.items() if re.search(hint, part)), None)
-
-
-def _is_bias(key: str, tensor: Tensor) -> bool:
-    """NumPy programs keep biases as columns. A matrix of one unit's weights is named as weights are."""
-    return 1 in tensor.shape and not _letters(key)[0].startswith("w")
-
-
-def _module(key: str) -> str:
-    return key.rpartition(".")[0]
-
-
-def _fits(shapes: Mapping[str, Sequence[int]], by_rows: bool) -> bool:
-    (units, width), recurrent, (symbols, read) = (shapes[role][:: -1 if by_rows else 1] for role in MATRICES[:3])
-    return tuple(recurrent) == (units, read) == (units, units) and shapes.get("embedding", (width, width)) == (
-        symbols,
-        width,
-    )
-
-
-def _suits_torch(roles: Roles, by_rows: bool) -> bool:
-    """Whether a reading takes each of `nn.RNN`'s and `nn.RNNCell`'s own matrices for what it is."""
-    known = [(role, own) for role, key in roles.items() for name, own in TORCH_ROLES.items() if name in key]
-    return all(role == own and not by_rows for role, own in known)
-
-
-def _suggests_rows(roles: Roles, matrices: Mapping[str, Tensor]) -> bool:
-    """Whether x @ W rivals the usual W @ x, which fits the same shapes with the input and the read-out exchanged."""
-    first, last, stored = roles["input"], roles["read-out"], list(matrices)
-    named = _hint(first) == "input" or _hint(last) == "read-out"
-    in_order = stored.index(first) < stored.index(last) and not first.endswith(".weight")
-    return (named or in_order) and matrices[first].shape != matrices[last].shape
-
-
-def _matrix_roles(matrices: Mapping[str, Tensor], biased: set[str], name: str) -> tuple[Roles, bool]:
-    """Each matrix's role, and whether they multiply row vectors. `biased` names the modules that have a bias."""
-    listed = ", ".join(f"{key} {tuple(tensor.shape)}" for key, tensor in list(matrices.items())[:8]) or "no matrices"
-    orders = permutations(matrices) if len(matrices) in (3, 4) else iter(())
-    readings = [
-        (roles, by_rows)
-        for roles in (dict(zip(MATRICES, order, strict=False)) for order in orders)
-        for by_rows in (False, True)
-        if _fits({role: matrices[key].shape for role, key in roles.items()}, by_rows) and _suits_torch(roles, by_rows)
-    ]
-    if not readings:
-        raise UserError(
-            f"{name}: is not a one-layer RNN with a linear read-out. That has matrices (H, V), (H, H) and (V, H), "
-            f"or (H, E) and an embedding (V, E) for the first. This has {listed}."
-        )
-
-    if not all(by_rows for _, by_rows in readings):
-        readings = [(roles, by_rows) for roles, by_rows in readings if not by_rows or _suggests_rows(roles, matrices)]
-
-    def merit(reading: tuple[Roles, bool]) -> tuple[int, bool]:
-        roles = reading[0]
-        return sum(_hint(key) == role for role, key in roles.items()), _module(roles["read-out"]) in biased
-
-    top = max(map(merit, readings))
-    best, *rivals = (reading for reading in readings if merit(reading) == top)
-    if any(not matrices[key].equal(matrices[best[0][role]]) for roles, _ in rivals for role, key in roles.items()):
-        raise UserError(f"{name}: cannot tell which is which of {listed}. Name them Wx, Wh, Wy and embedding.")
-    return best
-
-
-def _bias_roles(
-    vectors: Mapping[str, Tensor], roles: Roles, units: int, symbols: int, name: str
-) -> tuple[list[str], list[str]]:
-    """The names of the hidden layer's biases, and of the read-out's."""
-    hidden: list[str] = []
-    output: list[str] = []
-    layers = {_module(roles["input"]), _module(roles["recurrent"])}
-    for key, vector in vectors.items():
-        is_output = len(vector) == symbols
-        if units == symbols:
-            own_module = _module(key) == _module(roles["read-out"]) and _module(key) not in layers
-            is_output = own_module or bool(re.search(OUTPUT_BIAS, _letters(key)[0]))
-        stranger = re.search(r"^(h0|hprev|init|hidden$|state|weight|gamma|scale)|norm", _letters(key)[0])
-        if stranger or len(vector) != (symbols if is_output else units):
-            raise UserError(
-                f"{name}: {key} has no place in a one-layer RNN that starts from a zero state. Leave it out."
-            )
-        (output if is_output else hidden).append(key)
-    unnamed = units == symbols and any(not _letters(key)[0].startswith(("bh", "bias")) for key in hidden)
-    odd_pair = len({bool(re.search("^b|bias", _letters(key)[0])) for key in hidden}) > 1  # a bias, and perhaps a state
-    if len(hidden) > 2 or len(output) > 1 or unnamed or odd_pair:
-        raise UserError(f"{name}: cannot tell which of {', '.join(vectors)} are the biases. Name them bh and by.")
-    return hidden, output

@@ -3,25 +3,24 @@
 import math
 import time
 from collections.abc import Mapping
-from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from train_harness.errors import UserError
 from train_harness.run import Run
 from train_harness.storage import replacing
-from umrnn import plots, position_report, protocol_a
-from umrnn.equivalence import agreement
+from umrnn import plots, position_report, protocol_a, um_report
 from umrnn.files import sn
-from umrnn.files.text import Text
-from umrnn.model import BLOCK
+from umrnn.model import BLOCK, Network, Readable
+from umrnn.readings import Data
+from umrnn.sequences import Sequences
 from umrnn.source import Source
-from umrnn.study import Analysis, Plot, Study, Trace
+from umrnn.study import Analysis, Plot, Study, Trace, UnsuitedError
 from umrnn.tables import Table
 from umrnn.training import Recipe, gpu_pays
-from umrnn.um import UniversalModel
 from umrnn.viewer import page
 
 SUMMARY_VERSION = 1
@@ -31,7 +30,7 @@ PAGE = "Sparsity"
 def analyze(
     run: Run,
     model: Source,
-    data: Text,
+    data: Data,
     recipe: Recipe,
     trace: Trace,
     explain: position_report.Request,
@@ -39,95 +38,86 @@ def analyze(
     analyses: Mapping[str, Analysis],
 ) -> bool:
     """Score the model and its UM, run Protocol A and then `analyses`, and write the SN files, summary and viewer."""
-    rnn, notes = model.initial(run.device_for(gpu_pays=False))
-    tokens = rnn.checked(data.tokens(rnn.vocabulary))
-    traced = tokens[: trace.positions and trace.positions + 1]
-    protocol_a.check_length(len(traced), len(protocol_a.ascending(trace.thresholds)))
-    explain.parts(rnn, rnn.read(tokens))  # refused now rather than after training
-    held_out = max((analysis.check(rnn, tokens, trace) or 0 for analysis in analyses.values()), default=0)
+    rnn, tokens, notes = model.initial(run.device_for(gpu_pays=False), data)
+    steps = rnn.read(tokens)
+    traced = min(len(steps), trace.positions or len(steps))
+    protocol_a.check_length(traced + 1, len(protocol_a.ascending(trace.thresholds)))
+    explain.parts(rnn, steps)  # refused now rather than after training
+    suited, held_out, skipped = _checked(analyses, rnn, tokens, trace)
     origin = str(model.checkpoint)
     if model.checkpoint is None:
-        rnn.to(run.device_for(gpu_pays(run, rnn, len(tokens) - held_out, recipe)))
-        (rnn, notes), origin = model.trained(run, rnn, tokens[: len(tokens) - held_out], recipe)
-        notes += [f"Training left out the last {held_out:,} symbols, which an analysis holds out."] * bool(held_out)
-    rnn.to(run.device_for(protocol_a.gpu_pays(rnn, len(traced))))
-    summary: dict[str, Any] = {"version": SUMMARY_VERSION, "model": origin, "data": str(data), "bpc": rnn.bpc(tokens)}
-    notes = summary["notes"] = [*_worse_than_uniform(summary["bpc"], len(rnn.vocabulary)), *notes]
-    run.progress.say("\n".join([*notes, f"Model: {rnn.hidden} units, {origin}", f"Text:  {data}", ""]))
+        training = tokens if isinstance(tokens, Sequences) else tokens[: len(tokens) - held_out]
+        rnn.to(run.device_for(gpu_pays(run, rnn, len(training), recipe)))
+        (rnn, shortfalls), origin = model.trained(run, rnn, training, recipe)
+        notes += shortfalls
+        if held_out:
+            notes.append(f"Training left out the last {held_out:,} symbols, which an analysis holds out.")
+    rnn.to(run.device_for(protocol_a.gpu_pays(rnn, traced)))
+    steps = rnn.read(steps)
+    summary: dict[str, Any] = {"version": SUMMARY_VERSION, "model": origin, "data": str(data), **rnn.scores(steps)}
+    notes = summary["notes"] = [*_worse_than_guessing(summary, steps, len(rnn.outputs)), *skipped, *notes]
+    run.progress.say("\n".join([*notes, f"Model: {rnn.description}, {origin}", f"Data:  {data}", ""]))
 
-    protocol_a.sweep(rnn, tokens[:2], trace.thresholds, trace.depth)  # loads the kernels, which is not timed
+    head = steps.head(traced)
+    protocol_a.sweep(
+        rnn, head.head(int(head.scored.int().argmax()) + 1), trace.thresholds, trace.depth
+    )  # loads kernels
     started = time.perf_counter()
-    sparsity = protocol_a.sweep(rnn, traced, trace.thresholds, trace.depth)
+    sparsity = protocol_a.sweep(rnn, head, trace.thresholds, trace.depth)
     summary["seconds"] = {"attribution": time.perf_counter() - started}
 
-    study = Study(run, rnn, data, tokens, model, recipe, trace, sparsity, summary)
-    written = sn_format.applied(rnn)
-    if run.folder:
-        sn.write(written, run.folder, sn_format.recurrent)
-    _report_um(study, written, sn_format)
+    study = Study(run, rnn, data, steps, model, recipe, trace, sparsity, summary)
+    um_report.report(study, sn_format, PAGE)
     _report_sparsity(study)
     position_report.report(study, explain)
     try:
-        for analysis in analyses.values():
+        for analysis in suited:
             analysis(study)
     finally:  # what is done is kept, even if a later analysis is interrupted
         for title, blocks in study.pages.items():
             run.board.text(title, "\n\n".join(str(block) for block in blocks if not isinstance(block, Plot)), 0)
-        run.write(page.FILE, page.render(study, written))
+        run.write(page.FILE, page.render(study))
         summary["seconds"]["total"] = run.elapsed
         run.write_json("summary.json", summary)
     if run.folder:
-        run.progress.say(f"\nOpen {run.folder / page.FILE}. The SN files, counts, plots and summary are beside it.")
+        run.progress.say(f"\nOpen {run.path(page.FILE)}. The counts, plots, summary and any SN files are beside it.")
     return True
 
 
-def _worse_than_uniform(bpc: float, symbols: int) -> list[str]:
-    warning = (
-        f"Warning: {bpc:.2f} bpc is worse than a uniform guess ({math.log2(symbols):.2f}). Either the model has only "
-        "memorised other text, or it is misread: check model.layout, the order of model.vocab, and that it uses tanh."
-    )
-    return [] if bpc <= math.log2(symbols) else [warning]
+def _checked(
+    analyses: Mapping[str, Analysis], model: Network, tokens: Readable, trace: Trace
+) -> tuple[list[Analysis], int, list[str]]:
+    """The analyses that apply, the most symbols that one holds out, and a note on each of the others."""
+    suited, held_out, skipped = [], 0, []
+    for analysis in analyses.values():
+        try:
+            held_out = max(held_out, analysis.check(model, tokens, trace) or 0)
+            suited.append(analysis)
+        except UnsuitedError as error:
+            if len(analyses) == 1:
+                raise
+            skipped.append(f"Skipped: {error}")
+    return suited, held_out, skipped
 
 
-def _report_um(study: Study, written: UniversalModel, sn_format: sn.Format) -> None:
-    """The exact UM, and the one in the SN files, beside the RNN."""
-    rnn, run, tokens = study.model, study.run, study.tokens
-    um = UniversalModel.from_rnn(rnn)
-    step_error, parts_at = agreement(rnn, um, study.traced)
-    scores = {"bpc": study.summary["bpc"], "um_bpc": um.bpc(tokens), "sn_bpc": deepcopy(written).to(rnn.wh).bpc(tokens)}
-    counts = rnn.pattern_counts()
-    study.summary |= {**scores, "um_step_error": step_error, "um_parts_at": parts_at, "patterns": counts}
-    run.board.scalars({f"analysis/{name}": value for name, value in scores.items()}, 0)
-    lines = [
-        f"RNN:      {scores['bpc']:.4f} bpc over {len(tokens) - 1:,} predictions",
-        f"UM:       {scores['um_bpc']:.4f} bpc; from the same state, every step agrees to {step_error:.0e}",
-        f"SN files: {scores['sn_bpc']:.4f} bpc{_what_is_lost(um, written, sn_format)}",
-        (
-            f"Patterns: {sum(counts.values()):,} significant = {counts['x']:,} input + {counts['h']:,} recurrent + "
-            f"{counts['y']:,} output + {counts['bias']:,} biases"
-        ),
-    ]
-    if parts_at is not None:
-        lines.append(
-            f"The two free runs part at position {parts_at:,}: the RNN is chaotic here, and magnifies rounding."
+def _worse_than_guessing(scores: Mapping[str, Any], data: Sequences, outputs: int) -> list[str]:
+    if data.has_real_targets:
+        ours, guess = scores["mse"], (data.targets - data.targets.nanmean(0)).square().nanmean().item()
+        finding = f"a mean squared error of {ours:.3g} is worse than guessing the mean ({guess:.3g})"
+    else:
+        ours, guess = scores["bpc"], math.log2(outputs)
+        finding = f"{ours:.2f} bpc is worse than a uniform guess ({guess:.2f})"
+    if not math.isfinite(ours):
+        raise UserError(
+            "The model's state overflows on this data. If it was trained on short sequences, use data=lines."
         )
-    run.progress.say("\n".join(lines))
-    study.show(PAGE, ". ".join(" ".join(line.split()).rstrip(".") for line in lines) + ".")
-
-
-def _what_is_lost(exact: UniversalModel, written: UniversalModel, sn_format: sn.Format) -> str:
-    """Why the SN files score as they do, and how to have them exact."""
-    losses = {}
-    if sn_format.decimals is not None:
-        losses["sn.decimals=null"] = f"strengths are rounded to steps of {10.0**-sn_format.decimals:g}"
-    if not sn_format.recurrent:
-        losses["sn.recurrent=true"] = "recurrence is left out"
-    if not losses:
-        return ", with every pattern written exactly"
-    kept, every = (sum(int(p.count_nonzero()) for p in (um.input, um.recurrent, um.output)) for um in (written, exact))
+    advice = "check the order of model.vocab"
+    if data.is_text:
+        advice += ". A model that was trained on one sequence a line needs data=lines"
     return (
-        f", as {' and '.join(losses.values())}, which keeps {kept:,} of {every:,} patterns; "
-        f"{' '.join(losses)} writes the exact UM"
+        []
+        if ours <= guess
+        else [f"Warning: {finding}. Either the model only knows other data, or it is misread: {advice}."]
     )
 
 
@@ -137,12 +127,12 @@ def _report_sparsity(study: Study) -> None:
     for key, significant in (("active", False), ("active_significant", True)):
         study.summary[key] = {name: sparsity.table(name, significant) for name in protocol_a.SCORINGS}
     if run.folder:
-        _write_counts(run.folder / "sparsity.csv", sparsity.active(scoring), sparsity.thresholds)
+        _write_counts(run.path("sparsity.csv"), sparsity.active(scoring), sparsity.thresholds)
     rows = [
         [every["tau"], round(every["mean"], 1), every["median"], every["max"], round(significant["mean"], 1)]
         for every, significant in zip(sparsity.table(scoring), sparsity.table(scoring, True), strict=True)
     ]
-    part = f", the first {len(sparsity.counts):,} positions" if len(study.traced) < len(study.tokens) else ""
+    part = f", the first {len(sparsity.counts):,} positions" if len(sparsity.counts) < len(study.data) else ""
     caption = f"Active patterns per prediction ({scoring} scoring, {study.trace.depth} offsets{part})"
     table = Table(caption, ["threshold", "mean", "median", "max", "mean of the significant"], rows)
     run.progress.say(f"\n{table}")

@@ -16,7 +16,7 @@ from torch.nn import functional
 from train_harness.errors import UserError
 from umrnn.model import Network, Readable
 from umrnn.prediction import DEPTH, Prediction, check_depth
-from umrnn.sequences import Sequences, log_likelihood
+from umrnn.sequences import Sequences, log_likelihood, values
 
 REPLACEMENTS = 16
 BATCH = 64  # runs side by side: enough for matrix products to reach their pace, and few enough to stay in cache
@@ -62,15 +62,15 @@ def replacements(model: Network, data: Sequences) -> Replacements:
 
 def baseline_input(model: Network, baseline: Baseline) -> Tensor:
     """A baseline as values (I,)."""
-    values = model.wy.new_zeros(len(model.vocabulary))
+    found = model.wy.new_zeros(len(model.vocabulary))
     if isinstance(baseline, Tensor) and baseline.is_floating_point():
-        return values + baseline.to(values)
+        return found + baseline.to(found)
     if baseline is not None:
         token = model.vocabulary.find(baseline) if isinstance(baseline, str) else int(baseline)
-        if token is None or not 0 <= token < len(values):
+        if token is None or not 0 <= token < len(found):
             raise UserError(f"The baseline {baseline!r} is not one of the model's inputs.")
-        values[token] = 1
-    return values
+        found[token] = 1
+    return found
 
 
 @torch.no_grad()
@@ -95,10 +95,9 @@ def _everywhere(
     check_depth(depth)
     bottom, count, effects = model.layers[0], len(instead), model.wy.new_zeros(len(data), depth + 1)
     offsets = torch.arange(min(depth, int(data.ages.max())) + 1, device=effects.device)[:, None]
-    as_read, last = model.surprisal(data).nan_to_num(0) * -np.log(2), effects.new_zeros(1, model.hidden)
-    for start, states in model.blocks(data):
+    as_read = model.surprisal(data).nan_to_num(0) * -np.log(2)
+    for start, before, states in model.transitions(data):
         sources = torch.arange(start, start + len(states), device=effects.device)
-        before, last = torch.cat([last, states[:-1]]) * (data.ages[sources, None] > 0), states[-1:]
         for part in sources.split(max(1, BATCH // count)):
             steps = (part + offsets).clamp(max=len(data) - 1)  # (D + 1, n)
             given = bottom.given(data.inputs[steps.repeat_interleave(count, 1)])
@@ -138,8 +137,7 @@ def integrated_gradients(model: Network, prediction: Prediction, baseline: Basel
             sums = torch.lerp(first, last, points[:, None]).requires_grad_()  # the sums are linear in the inputs
             total = _objective(model, prediction, sums, prediction.first) @ weights
         mean += torch.autograd.grad(total, sums)[0].sum(1)
-    values = inputs if inputs.is_floating_point() else functional.one_hot(inputs, len(origin))
-    return ((mean @ bottom.wx) * (values - origin)).flip(0)
+    return ((mean @ bottom.wx) * (values(inputs, len(origin), origin) - origin)).flip(0)
 
 
 @cache

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import torch
 
-from umrnn.model import SatRNN, Tokens
+from umrnn.layered_um import LayeredUM
+from umrnn.model import Network, Readable
 from umrnn.um import UniversalModel
 
 PARTED = 0.01  # a difference in some neuron's state that rounding alone has not just made
@@ -18,13 +19,13 @@ class Agreement(NamedTuple):
 
 
 @torch.no_grad()
-def agreement(rnn: SatRNN, um: UniversalModel, text: Tokens) -> Agreement:
+def agreement(rnn: Network, um: UniversalModel | LayeredUM, text: Readable) -> Agreement:
     """Compare the two at every position of `text`."""
-    tokens = rnn.tokens(text)
-    step_error, parts_at, last = 0.0, None, rnn.wh.new_zeros(1, rnn.hidden)
-    for (start, states), (_, free) in zip(rnn.blocks(tokens), um.blocks(tokens), strict=True):
-        stepped = um.step(tokens[start : start + len(states)], torch.cat([last, states[:-1]]))
-        step_error, last = max(step_error, (stepped - states).abs().max().item()), states[-1:]
+    data, running = rnn.read(text), um.to_rnn() if isinstance(um, LayeredUM) else um
+    step_error, parts_at = 0.0, None
+    for (start, before, states), (_, free) in zip(rnn.transitions(data), running.blocks(data), strict=True):
+        stepped = um.step(data.inputs[start : start + len(states)], before)
+        step_error = max(step_error, (stepped - states).abs().max().item())
         if parts_at is None and (apart := (free - states).abs().amax(1) > PARTED).any():
             parts_at = start + int(apart.nonzero()[0])
     return Agreement(step_error, parts_at)

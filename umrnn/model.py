@@ -37,6 +37,10 @@ def check_units(units: int, most: int) -> None:
         raise UserError(f"A model has between 1 and {most:,} hidden units, not {units}.")
 
 
+def _holds_floats(numbers: Tensor | NDArray[Any]) -> bool:
+    return numbers.is_floating_point() if isinstance(numbers, Tensor) else np.asarray(numbers).dtype.kind == "f"
+
+
 class Predictor(nn.Module):
     """A recurrent model with `hidden` numbers in its state. `vocabulary` names its inputs, and `outputs` its outputs.
 
@@ -85,9 +89,9 @@ class Predictor(nn.Module):
 
     def inputs(self, text: Tokens) -> Tensor:
         """One sequence's tokens (T,), or its values (T, I), on the model's device."""
-        if isinstance(text, str | bytes) or not (values := torch.as_tensor(text)).is_floating_point():
+        if isinstance(text, str | bytes) or not _holds_floats(text):
             return self.tokens(text, 1)
-        return self.read(Sequences.of([values], [UNSCORED])).inputs
+        return self.read(Sequences.of([text], [UNSCORED])).inputs
 
     def read(self, text: Readable) -> Sequences:
         """`text` as this model's inputs and targets. Values, and a classifier's text, come without targets."""
@@ -124,6 +128,14 @@ class Predictor(nn.Module):
                 states = self.states(data.inputs[start : min(start + BLOCK, stop)], state)
                 state = states[-1]
                 yield start, states
+
+    def transitions(self, data: Sequences) -> Iterator[tuple[int, Tensor, Tensor]]:
+        """As `blocks`, with the states before those steps and then the states after them."""
+        last = next(self.parameters()).new_zeros(1, self.hidden)
+        for start, states in self.blocks(data):
+            is_first = data.ages[start : start + len(states), None] == 0
+            yield start, torch.cat([last, states[:-1]]).masked_fill_(is_first, 0), states
+            last = states[-1:]
 
     def activations(self, text: Readable) -> Tensor:
         """The state (P, S) at every position."""

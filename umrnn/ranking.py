@@ -13,6 +13,7 @@ from umrnn.ablation import HIDDEN, INPUT, OUTPUT, Gradients
 from umrnn.model import Network
 from umrnn.prediction import Prediction
 from umrnn.protocol_a import Scoring
+from umrnn.sequences import values
 
 MAX_WORK = 25 * 10**9  # multiplications for ablating patterns: a few seconds, and enough for all of the sat-RNN's
 MIN_SHORTLIST = 64
@@ -64,7 +65,11 @@ def matrices(model: Network, prediction: Prediction, traced: Gradients, scoring:
 
 
 def _inputs(model: Network, prediction: Prediction, traced: Gradients, scoring: Scoring) -> Matrix:
-    bottom, span, read = model.layers[0], model.spans[0], ablation.values(model, prediction.inputs).flip(0)
+    bottom, span, read = (
+        model.layers[0],
+        model.spans[0],
+        values(prediction.inputs, len(model.vocabulary), model.wy).flip(0),
+    )
     sources = read.any(0).nonzero()[:, 0]
     weights, read, flows = bottom.wx[:, sources], read[:, sources], traced.given[:, span.sums]
     scored = flows

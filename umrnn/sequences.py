@@ -129,6 +129,11 @@ class Sequences:
         yield range(first, self.count)
 
 
+def values(inputs: Tensor, width: int, like: Tensor) -> Tensor:
+    """Inputs as values (..., I), with tokens one-hot."""
+    return inputs if inputs.is_floating_point() else functional.one_hot(inputs, width).to(like)
+
+
 def log_likelihood(outputs: Tensor, targets: Tensor) -> Tensor:
     """log P (...) of the targets in nats, and 0 where there is none. For values it is -½ the squared error."""
     if targets.is_floating_point():
@@ -139,10 +144,10 @@ def log_likelihood(outputs: Tensor, targets: Tensor) -> Tensor:
     )
 
 
-def _columns(values: Any) -> Tensor:
+def _columns(steps: Any) -> Tensor:
     """Integers as they are, and a row of floats as a column."""
     try:
-        tensor = torch.atleast_1d(torch.as_tensor(values))
+        tensor = torch.atleast_1d(torch.as_tensor(steps))
     except (TypeError, ValueError, RuntimeError):
         raise UserError("A sequence is a list, array or tensor of numbers, with one row for each step.") from None
     if not tensor.is_floating_point():

@@ -32,7 +32,7 @@ class StackedRNN(Network):
         outputs: Vocabulary | None = None,
     ) -> None:
         if not 1 <= len(units) <= MAX_LAYERS:
-            raise UserError(f"A model has between 1 and {MAX_LAYERS} layers, not {len(units)}.")
+            raise UserError(f"A model has between 1 and {MAX_LAYERS} layers.")
         for count in units:
             check_units(count, MAX_UNITS)
         cells = [cell_named(cell if isinstance(cell, str) else cell[n]) for n in range(len(units))]

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from numpy.typing import NDArray
@@ -11,8 +12,10 @@ from train_harness.errors import UserError
 from train_harness.run import Run
 from umrnn import protocol_a
 from umrnn.files.text import Text
-from umrnn.model import SatRNN
+from umrnn.listing import Listing
+from umrnn.model import Network, Readable, SatRNN
 from umrnn.prediction import DEPTH, check_depth
+from umrnn.readings import Data
 from umrnn.sequences import Sequences
 from umrnn.source import Source
 from umrnn.tables import Events, Position, Table
@@ -56,20 +59,28 @@ class Study:
     """A model on a text, with Protocol A's result. What is added to `summary` is written to `summary.json`."""
 
     run: Run
-    model: SatRNN
-    text: Text
-    tokens: NDArray[Any]
+    model: Network
+    text: Data
+    data: Sequences
     source: Source
     recipe: Recipe
     trace: Trace
     sparsity: protocol_a.Sparsity
     summary: dict[str, Any]
     pages: dict[str, list[Block]] = field(default_factory=dict)
+    listing: Listing | None = None  # the UM as the SN files have it, if the model has one
 
     @property
-    def data(self) -> Sequences:
-        """The inputs and targets."""
-        return self.model.read(self.tokens)
+    def sat_rnn(self) -> SatRNN:
+        """The model, for an analysis whose `check` has called `sat_rnn_and_text`."""
+        assert isinstance(self.model, SatRNN)
+        return self.model
+
+    @cached_property
+    def tokens(self) -> NDArray[Any]:
+        """The data's tokens, if it is one text."""
+        assert isinstance(self.text, Text)
+        return self.text.tokens(self.model.vocabulary)
 
     @property
     def traced(self) -> NDArray[Any]:
@@ -80,8 +91,6 @@ class Study:
         """Write a figure as `plots/<name>.png` and to TensorBoard. The result can go on a page."""
         png = io.BytesIO()
         figure.savefig(png, format="png")
-        if self.run.folder:
-            (self.run.folder / "plots").mkdir(exist_ok=True)
         self.run.write(f"plots/{name}.png", png.getvalue())
         self.run.board.image(f"plots/{name}", png.getvalue(), 0)
         return Plot(caption, png.getvalue())
@@ -94,11 +103,23 @@ class Study:
 class Analysis(Protocol):
     """What a file in `conf/analysis/` names."""
 
-    def check(self, model: SatRNN, tokens: NDArray[Any], trace: Trace) -> int | None:
+    def check(self, model: Network, tokens: Readable, trace: Trace) -> int | None:
         """Refuse settings that cannot work for this model and text, before any time is spent.
 
+        `tokens` is an array for a text, and otherwise `Sequences`.
         An analysis that holds out the end of the text returns that part's length, so that no training reads it.
         """
 
     def __call__(self, study: Study) -> None:
         """Add to the study."""
+
+
+class UnsuitedError(UserError):
+    """An analysis does not apply to this kind of model or data. Among several analyses, it is skipped."""
+
+
+def sat_rnn_and_text(model: Network, tokens: Readable, analysis: str) -> tuple[SatRNN, NDArray[Any]]:
+    """The model and its text, for an analysis that is defined only for those."""
+    if not isinstance(model, SatRNN) or isinstance(tokens, Sequences):
+        raise UnsuitedError(f"analysis={analysis} needs one tanh layer that predicts one continuous text.")
+    return model, model.checked(tokens)

@@ -63,6 +63,11 @@ class Vocabulary:
         found |= {spelling: token for token, spelling in enumerate(self.labels)}
         return found | {symbol.decode(errors="surrogateescape"): token for token, symbol in enumerate(self.symbols)}
 
+    @cached_property
+    def is_bytes(self) -> bool:
+        """Whether each symbol is one byte."""
+        return all(len(symbol) == 1 for symbol in self.symbols)
+
     def find(self, spelling: str) -> int | None:
         """The token of a symbol, written as it is, as its label, or in hexadecimal."""
         return self._spellings.get(spelling)
@@ -77,7 +82,7 @@ class Vocabulary:
                 f"The model has {len(self)} inputs, not one for each of the 256 bytes. Say what they are with "
                 "model.vocab=FILE, which lists the characters in the model's order, or use data=sequences."
             )
-        if all(len(symbol) == 1 for symbol in self.symbols):
+        if self.is_bytes:
             known = {symbol[0]: token for token, symbol in enumerate(self.symbols)}
             codes: NDArray[Any] = values
         else:

@@ -10,6 +10,7 @@ import torch
 from train_harness.errors import UserError
 from train_harness.run import Run
 from umrnn.files import models, sn
+from umrnn.files.sn_reader import statements
 from umrnn.model import SatRNN
 from umrnn.soap import Soap
 from umrnn.spaces import classes, discovery, files, names, neurons, recurrence
@@ -64,8 +65,8 @@ def test_spaces_of_two_events_are_the_rnn(random_rnn):
 def test_the_sn_files_run_as_the_model_does(tmp_path):
     model = random_spaces()
     files.export(model, [["after 'a'"] * 4] * 3, tmp_path, decimals=12)
-    resting = {name: support for _, (name,), support in sn.statements(tmp_path, sn.EVENTS)}
-    patterns = [(*events, strength) for _, events, strength in sn.statements(tmp_path, sn.PATTERNS)]
+    resting = {name: support for _, (name,), support in statements(tmp_path / sn.EVENTS, sn.EVENTS)}
+    patterns = [(*events[1:], strength) for _, events, strength in statements(tmp_path / sn.PATTERNS, sn.PATTERNS)]
     spaces = [[name for name in resting if re.match(rf"s{s}\.\d ", name)] for s in (1, 2, 3)]
 
     def settled(space, active):

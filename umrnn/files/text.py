@@ -10,7 +10,10 @@ from numpy.typing import NDArray
 
 from train_harness.errors import UserError
 from train_harness.storage import read_bytes
-from umrnn.vocabulary import Vocabulary
+from umrnn.model import Network
+from umrnn.readings import Reading
+from umrnn.sequences import Sequences
+from umrnn.vocabulary import BYTES, Vocabulary
 
 SAMPLE = Path(__file__).with_name("sample.txt")
 MAX_PIPED_BYTES = 2**28
@@ -30,6 +33,23 @@ class Text:
     def tokens(self, vocabulary: Vocabulary) -> NDArray[Any]:
         """The text as a model with this vocabulary reads it."""
         return vocabulary.encode(self.data, self.name, self.offset)
+
+    def vocabularies(self, vocabulary: Vocabulary | None) -> tuple[Vocabulary, Vocabulary]:
+        """The inputs and outputs of a new model."""
+        return vocabulary or BYTES, vocabulary or BYTES
+
+    def readings(self, model: Network, is_trained: bool = True) -> list[Reading]:
+        """The text for this model, with each symbol as the target of the one before."""
+        tokens = model.checked(self.tokens(model.vocabulary))
+        if model.outputs == model.vocabulary:
+            return [Reading(model, data=tokens)]
+        if not model.outputs.is_text:
+            raise UserError(
+                f"The model has {len(model.vocabulary):,} inputs and {len(model.outputs):,} outputs, so it does not "
+                "predict its own text. Give its targets with data=sequences, or name its outputs with model.labels."
+            )
+        targets = self.tokens(model.outputs)[1:]
+        return [Reading(model, data=Sequences.of([tokens[:-1].astype(int)], [targets.astype(int)]))]
 
     def window(self, offset: int, length: int | None) -> "Text":
         """`length` bytes from `offset`, or as many as there are."""

@@ -5,17 +5,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from numpy.typing import NDArray
-
 from train_harness.checks import check_whole
 from train_harness.errors import UserError
-from umrnn.model import SatRNN
+from umrnn.model import Network, Readable
 from umrnn.prior import chains, hebbian, precision
 from umrnn.prior.codebooks import CountingCodebook
 from umrnn.prior.evidence import weigh
 from umrnn.prior.reports import agreement, inventory, learning, rounding
 from umrnn.prior.superset import Cut, Superset
-from umrnn.study import Study, Trace
+from umrnn.study import Study, Trace, sat_rnn_and_text
 
 MAX_SPAN_NUMBERS = 2**27  # positions times units, symbols and offsets: half a gigabyte for each copy
 
@@ -39,8 +37,9 @@ class ProtocolB:
         """Where counting stops."""
         return Cut(self.horizon, self.order, self.skip_order, self.support)
 
-    def check(self, model: SatRNN, tokens: NDArray[Any], trace: Trace) -> None:
+    def check(self, model: Network, tokens: Readable, trace: Trace) -> None:
         """Refuse settings that are wrong, or that would explode on this model and text."""
+        model, tokens = sat_rnn_and_text(model, tokens, "protocol_b")
         try:
             check_whole(self, span=1, precise_positions=0, precise_span=1)
             hebbian.check_base(self.base)
@@ -67,7 +66,7 @@ class ProtocolB:
             study.summary["seconds"][name] = time.perf_counter() - started
             return result
 
-        superset = timed("counting", lambda: Superset(study.tokens, self.cut, study.model.vocabulary))
+        superset = timed("counting", lambda: Superset(study.tokens, self.cut, study.sat_rnn.vocabulary))
         evidence = timed("evidence", lambda: list(weigh(superset)))
         parts = {
             "superset": lambda: inventory.patterns(study, superset, evidence),
@@ -83,4 +82,4 @@ class ProtocolB:
             found[name] = timed(name, part)
         scalars = {name: found["superset"][name] for name in ("counted", "prescribed")}
         scalars |= {f"{name}_bpc": found["compression"][name]["bpc"] for name in ("counting", "rnn")}
-        study.run.board.scalars({f"protocol_b/{name}": value for name, value in scalars.items()}, 0)
+        study.run.board.table("protocol_b", scalars)

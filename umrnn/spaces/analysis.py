@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 from train_harness.checks import check_whole
 from train_harness.errors import UserError
 from umrnn import plots
-from umrnn.model import SatRNN
+from umrnn.model import Network, Readable, SatRNN
 from umrnn.side_run import SideRun
 from umrnn.spaces import classes, discovery, files, names
 from umrnn.spaces.discovery import METHODS, Shape
 from umrnn.spaces.model import SpaceModel
 from umrnn.spaces.neurons import Grouping
 from umrnn.spaces.sample import Sample
-from umrnn.study import Study, Trace
+from umrnn.study import Study, Trace, sat_rnn_and_text
 from umrnn.tables import Events, Table
 
 PAGE, FOLDER = "Event spaces", "event_spaces"
@@ -42,8 +42,9 @@ class EventSpaces:
     held_out: float | None = None
     tolerance: float = 0.02
 
-    def check(self, model: SatRNN, tokens: NDArray[Any], trace: Trace) -> int:
+    def check(self, model: Network, tokens: Readable, trace: Trace) -> int:
         """Refuse settings that are wrong, and a model that is too large. Gives the number of symbols held out."""
+        model, tokens = sat_rnn_and_text(model, tokens, "event_spaces")
         try:
             check_whole(self, size=2, **({} if self.updates is None else {"updates": 0}))
             shares = self.shares if isinstance(self.shares, list | tuple) else []
@@ -68,7 +69,7 @@ class EventSpaces:
 
     def __call__(self, study: Study) -> None:
         """Find classes of symbols and spaces of neurons, and score the models built on them."""
-        started, model = time.perf_counter(), study.model
+        started, model = time.perf_counter(), study.sat_rnn
         training, scored = self._split(model, study.tokens)
         updates = discovery.usual_updates(len(training)) if self.updates is None else self.updates
         work = _Work(study, training, scored, updates, Sample(training, len(model.vocabulary), model.wh.device))
@@ -116,7 +117,7 @@ class _Work:
         run, point = self.study.run, {"hidden_events": shape.events, "spaces": shape.spaces}
         scores, before = {}, {}
         for method, key in KEYS.items():
-            model, grouping = discovery.propose(SideRun(run), self.study.model, self.sample, shape, method)
+            model, grouping = discovery.propose(SideRun(run), self.study.sat_rnn, self.sample, shape, method)
             before[key], part = model.bpc(self.scored), self._name(model)
             if (weights := run.restore(part)) is not None:
                 model.load_state_dict(weights)
@@ -140,9 +141,9 @@ class _Work:
         """Name a reduced model's spaces, and write its files."""
         events, titles = names.of_events(model, self.sample)
         if self.study.run.folder:
-            (folder := self.study.run.folder / FOLDER / str(model.hidden)).mkdir(parents=True, exist_ok=True)
-            files.save(model, folder / files.MODEL_FILE)
-            files.export(model, events, folder)
+            path = self.study.run.path(f"{FOLDER}/{model.hidden}/{files.MODEL_FILE}")
+            files.save(model, path)
+            files.export(model, events, path.parent)
         members, first = [np.flatnonzero(grouping == space) for space in range(model.spaces)], len(model.vocabulary)
         rows = [(f"s{s + 1}", titles[s], Events((first + 2 * own).tolist())) for s, own in enumerate(members)]
         caption = f"The spaces of {model.hidden} hidden events. {FOLDER}/{model.hidden}/ has the model and its SN files"
@@ -154,7 +155,7 @@ class _Work:
 
     def symbols(self, tolerance: float) -> dict[str, Any]:
         """The classes of inputs and of outputs, and the bpc of the UM on each, and on both."""
-        model, sample, random = self.study.model, self.sample, np.random.default_rng(self.study.run.seed)
+        model, sample, random = self.study.sat_rnn, self.sample, np.random.default_rng(self.study.run.seed)
         found: dict[str, Any] = {}
         both, rows, tables = model, [], []
         for side, first in zip(SIDES, (0, len(model.vocabulary) + 2 * model.hidden), strict=True):

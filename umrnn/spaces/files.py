@@ -9,6 +9,7 @@ import torch
 from train_harness import checkpoints
 from train_harness.errors import UserError
 from umrnn.files import sn
+from umrnn.listing import NO_GATE
 from umrnn.spaces.model import SpaceModel
 from umrnn.vocabulary import Vocabulary
 
@@ -52,8 +53,11 @@ def export(model: SpaceModel, names: Sequence[Sequence[str]], folder: str | Path
     resting = np.concatenate([np.zeros(symbols), (hidden - hidden.min(1, keepdims=True)).flat, outputs - outputs.min()])
     strengths = np.vstack([np.pad(inputs.T, ((0, 0), (0, symbols))), leaving.reshape(-1, model.hidden).T])
     sources, destinations = np.nonzero(strengths)
-    patterns = sn.Patterns(sources, symbols + destinations, strengths[sources, destinations])
+    patterns = (sources, np.full_like(sources, NO_GATE), symbols + destinations, strengths[sources, destinations])
     ends = sn.event_names(model.vocabulary, 0)
     inner = [f"s{s}.{k} {name}" for s, own in enumerate(names, 1) for k, name in enumerate(own, 1)]
     comment = "Events sN.1, sN.2, ... form one space, and start equally likely. No pattern has a mirror."
-    sn.write_statements([*ends[:symbols], *inner, *ends[symbols:]], resting.round(decimals), patterns, folder, comment)
+    listed = sn.Listing(
+        [*ends[:symbols], *inner, *ends[symbols:]], resting.round(decimals), *patterns, symbols, symbols
+    )
+    sn.save(sn.statements(listed, comment), folder)

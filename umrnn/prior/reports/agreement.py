@@ -24,7 +24,7 @@ def report(study: Study, superset: Superset, evidence: Sequence[Evidence], span:
     """The overlap at each threshold, examples at the middle one, and the two protocols' counts side by side."""
     traced, taus = study.tokens[: span + 1], study.sparsity.thresholds
     single = {item.family.offsets: item for item in evidence if len(item.family.offsets) == 1}
-    links = comparison.links(study.model, traced, superset, {key: item.prescribed for key, item in single.items()})
+    links = comparison.links(study.sat_rnn, traced, superset, {key: item.prescribed for key, item in single.items()})
     overlaps = [comparison.overlap(links, tau, study.run.seed) for tau in taus]
     footing = (
         f"A link is a symbol at an offset, and the output that follows: {len(links.rows):,} occur in the first "

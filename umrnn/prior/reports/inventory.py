@@ -108,8 +108,8 @@ def compression(study: Study, order: int, length: int) -> dict[str, Any]:
     """Compress the start of the text with each UM, and decompress it."""
     tokens, found = study.tokens[:length], {}
     codebooks: dict[str, Codebook] = {
-        "counting": CountingCodebook(order, len(study.model.vocabulary)),
-        "rnn": RecurrentCodebook(UniversalModel.from_rnn(study.model)),
+        "counting": CountingCodebook(order, len(study.sat_rnn.vocabulary)),
+        "rnn": RecurrentCodebook(UniversalModel.from_rnn(study.sat_rnn)),
     }
     for name, codebook in codebooks.items():
         data, bits = coding.compress(codebook, tokens)
@@ -129,8 +129,8 @@ def compression(study: Study, order: int, length: int) -> dict[str, Any]:
 
 def pattern_space(study: Study, horizon: int) -> dict[str, Any]:
     """The size of P_iso, and its strongest chains. Counts are strings, since JSON readers would round them."""
-    every = PatternSpace(study.model, horizon)
-    sizes = {"all": every.sizes(), "significant": PatternSpace(study.model, horizon, SIGNIFICANT).sizes()}
+    every = PatternSpace(study.sat_rnn, horizon)
+    sizes = {"all": every.sizes(), "significant": PatternSpace(study.sat_rnn, horizon, SIGNIFICANT).sizes()}
     for forms in sizes.values():
         forms["total"] = sum(forms.values())
     chains: list[dict[str, Any]] = [
@@ -140,7 +140,7 @@ def pattern_space(study: Study, horizon: int) -> dict[str, Any]:
             "events": [event.name for event in space.events(chain)],
             "number": str(space.number(chain)),
         }
-        for space in ([PatternSpace(study.model, SHORT_CHAIN)] if horizon > SHORT_CHAIN else []) + [every]
+        for space in ([PatternSpace(study.sat_rnn, SHORT_CHAIN)] if horizon > SHORT_CHAIN else []) + [every]
         for chain in itertools.islice(space.strongest(), LISTED_CHAINS)
     ]
     study.show(

@@ -25,7 +25,7 @@ RANKINGS = {"literal": "|ω|, largest first", "frequency": "frequency", "pmi": "
 
 def report(study: Study, superset: Superset, span: int) -> dict[str, Any]:
     """How well each ranking foretells what the model learned first, and what it never did."""
-    model = study.model
+    model = study.sat_rnn
     history = model.history or _stand_in(study).history
     models = {step: SatRNN.of(**w, vocabulary=model.vocabulary).to(model.wh) for step, w in history.items()}
     followed = order.follow(models, study.tokens[: span + 1], superset)
@@ -76,10 +76,14 @@ def report(study: Study, superset: Superset, span: int) -> dict[str, Any]:
 def _stand_in(study: Study) -> SatRNN:
     """A new model of the same size, or the largest that keeps a history, trained on the text by the recipe."""
     run, source = SideRun(study.run), replace(study.source, checkpoint=None)
-    model = SatRNN(min(study.model.hidden, MAX_UNITS), study.model.vocabulary, scale=source.scale).to(study.model.wh)
+    model = SatRNN(min(study.sat_rnn.hidden, MAX_UNITS), study.sat_rnn.vocabulary, scale=source.scale).to(
+        study.sat_rnn.wh
+    )
     work = len(study.tokens) * sum(weights.numel() for weights in model.parameters())
     recipe = replace(study.recipe, epochs=study.recipe.epochs or min(STAND_IN_EPOCHS, STAND_IN_WORK / work))
-    return source.train(run, model, study.tokens, recipe)[0]
+    trained, _ = source.train(run, model, study.tokens, recipe)
+    assert isinstance(trained, SatRNN)
+    return trained
 
 
 def _figure(followed: order.Followed, checkpoints: list[int]) -> Figure:

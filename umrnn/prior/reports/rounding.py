@@ -19,7 +19,7 @@ MAX_WRITTEN, LISTED = 10_000, 4  # at each threshold, the largest differences fi
 
 def report(study: Study, positions: int, span: int) -> dict[str, Any]:
     """The patterns that float32 creates and destroys, at `positions` evenly spaced ones among the first `span`."""
-    model, trace, last = study.model, study.trace, min(span, len(study.tokens) - 1) - 1
+    model, trace, last = study.sat_rnn, study.trace, min(span, len(study.tokens) - 1) - 1
     chosen = np.unique(np.linspace(last, 0, min(positions, last + 1)).astype(int)).tolist()
     found = precision.compare(model, study.tokens[: last + 2], chosen, trace.thresholds, trace.depth, trace.scoring)
     totals, listed, text = [], [], io.StringIO()
