@@ -211,7 +211,7 @@ class Explanation:
                 [[self.read(d), d, found[d].item(), slopes[d].item()] for d in strongest],
             )
         if of == "chains":
-            rows = [
+            rows: list[list[str | float]] = [
                 [chain.flow, chain.offset, " ".join([self.read(chain.offset), *(f"h{j + 1}" for j in chain.neurons)])]
                 for chain in self.chains(count)
             ]

@@ -39,7 +39,7 @@ class Space(NamedTuple):
 
 
 class Link(NamedTuple):
-    """The patterns from one space's + events to another space. Each implies its mirror, from - to the opposite event."""
+    """The patterns from one space's + events to another. Each implies its mirror, from - to the opposite event."""
 
     role: Literal["given", "own", "bias", "fixed"]  # the last two join only the events of one unit
     source: str

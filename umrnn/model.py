@@ -254,7 +254,7 @@ class Network(Predictor):
     def pattern_counts(self) -> dict[str, int]:
         """How many weights are significant: from inputs (`x`), between neurons (`h`), to outputs, and biases."""
         first, *upper = layers = self.layers
-        groups = {
+        groups: dict[str, list[Tensor]] = {
             "x": [first.wx],
             "h": [layer.wh for layer in layers] + [layer.wx for layer in upper],
             "y": [self.wy],

@@ -43,7 +43,8 @@ def _compared(study: Study, sn_format: sn.Format) -> list[str]:
     rnn, data, summary = study.model, study.data, study.summary
     exact = LayeredUM.from_rnn(rnn)
     um = UniversalModel.from_rnn(rnn) if isinstance(rnn, SatRNN) and not data.inputs.is_floating_point() else exact
-    summary["um_step_error"], summary["um_parts_at"] = agreement(rnn, um, data.head(len(study.sparsity.counts)))
+    step_error, parts_at = agreement(rnn, um, data.head(len(study.sparsity.counts)))
+    summary |= {"um_step_error": step_error, "um_parts_at": parts_at}
     summary["um_bpc"] = (um.to_rnn() if isinstance(um, LayeredUM) else um).bpc(data)
     settled = replace(sn_format, decimals=sn_format.places(rnn, data.head(TESTED_POSITIONS)))
     written = settled.applied(rnn)
@@ -52,7 +53,7 @@ def _compared(study: Study, sn_format: sn.Format) -> list[str]:
     for name, text in sn.texts(written, sn_format.recurrent).items() if study.run.folder else ():
         study.run.write(name, text)
     return [
-        f"UM:       {summary['um_bpc']:.4f} bpc; from the same state, every step agrees to {summary['um_step_error']:.0e}",
+        f"UM:       {summary['um_bpc']:.4f} bpc; from the same state, every step agrees to {step_error:.0e}",
         f"SN files: {summary['sn_bpc']:.4f} bpc{_what_is_lost(exact, written, settled)}",
     ]
 

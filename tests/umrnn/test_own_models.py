@@ -12,6 +12,7 @@ from umrnn.adoption import from_module
 from umrnn.files import models
 from umrnn.vocabulary import Vocabulary, read_vocabulary
 
+FILES = Path(__file__).with_name("files")
 LETTERS = "zé a\n"
 TOKENS = torch.tensor([4, 0, 3, 1, 1, 2, 0])
 
@@ -89,10 +90,72 @@ def test_matrices_that_multiply_rows_are_known_by_their_names(random_rnn, tmp_pa
     assert "x @ W" in notes[1]
 
 
-@pytest.mark.parametrize("names", ["U W b V c", "arr_0 arr_1 arr_2 arr_3 arr_4"])
-def test_the_input_and_the_read_out_are_never_exchanged_by_a_guess(random_rnn, tmp_path, names):
+def test_the_input_and_the_read_out_are_never_exchanged_by_a_guess(random_rnn, tmp_path):
     with pytest.raises(UserError, match="cannot tell which is which"):
-        models.load(save_by_rows(random_rnn(), tmp_path / "m.npz", names))
+        models.load(save_by_rows(random_rnn(), tmp_path / "m.npz", "U W b V c"))
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [{}, {"layers": 3, "embedding": 6, "outputs": 2}, {"layers": 2, "hidden": 5}, {"inputs": 1, "outputs": 1}],
+    ids=str,
+)
+def test_every_cell_and_stack_is_read(torch_net, cell, tmp_path, shape):
+    theirs = torch_net(cell, **shape)
+    safetensors.torch.save_file(theirs.state_dict(), tmp_path / "m.safetensors")
+    loaded = models.load(tmp_path / "m.safetensors", nonlinearity="relu" if cell == "relu" else "auto").model
+    models.save(loaded, tmp_path / "m.pt")
+    inputs = torch.randn(7, theirs.width)
+    for ours in (loaded, models.load(tmp_path / "m.pt").model, from_module(theirs)):
+        torch.testing.assert_close(ours(inputs)[0], theirs(inputs), atol=1e-5, rtol=0)
+
+
+def test_layers_of_different_cells_and_sizes():
+    class Mixed(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.upper, self.lower, self.fc = nn.GRU(4, 3), nn.LSTM(5, 4), nn.Linear(3, 1)
+
+        def forward(self, values):
+            return self.fc(self.upper(self.lower(values)[0])[0][-1]).sigmoid()
+
+    theirs, values = Mixed(), torch.randn(6, 5)
+    torch.testing.assert_close(from_module(theirs)(values)[0][-1].sigmoid(), theirs(values))
+
+
+@pytest.mark.parametrize("shape", [{}, {"layers": 2, "embedding": 6}], ids=str)
+@pytest.mark.parametrize("cell", ["tanh", "gru", "lstm"])
+def test_weights_in_the_unnamed_order_of_keras(torch_net, tmp_path, cell, shape):
+    theirs = torch_net(cell, **shape).requires_grad_(False)
+    arrays = [theirs.embed.weight] if theirs.embed else []
+    for weights in theirs.rnn.all_weights:
+        if cell == "gru":  # the update gate comes first, and the two biases stay apart
+            wx, wh, bx, bh = (each.unflatten(0, (3, -1))[[1, 0, 2]].flatten(0, 1) for each in weights)
+            arrays += [wx.T, wh.T, torch.stack([bx, bh])]
+        else:
+            arrays += [weights[0].T, weights[1].T, weights[2] + weights[3]]
+    np.savez(tmp_path / "m.npz", *arrays, theirs.head.weight.T, theirs.head.bias)
+    assert_same_logits(models.load(tmp_path / "m.npz").model, theirs)
+
+
+@pytest.mark.parametrize("name", ["snapshot.npz", "adagrad.npz"])
+def test_an_optimisers_sums_and_dictionaries_are_left_out(name):
+    text = (FILES / "rnn_text.txt").read_bytes()
+    model, notes = models.load(FILES / name, vocab=FILES / "rnn_vocab.json", text=text)
+    assert model.bpc(text) == pytest.approx(1.7043, abs=5e-5)
+    assert "mWxh" in notes[2]
+
+
+def test_records_of_training_are_left_out(random_rnn, tmp_path):
+    weights = {name: each.numpy() for name, each in random_rnn().state_dict().items()}
+    np.savez(tmp_path / "m.npz", **weights, hprev=np.ones((7, 1)), curve=np.ones(30), log=np.ones((40, 3)), lr=0.1)
+    torch.testing.assert_close(models.load(tmp_path / "m.npz").model.state_dict(), random_rnn().state_dict())
+
+
+def test_a_stored_stack_is_read():
+    model = models.load(Path(__file__).with_name("model_v2_stack.pt")).model
+    assert (model.description, model.outputs.labels) == ("2 gru units, then 1 lstm units", ["'no'", "'yes'"])
+    assert all((weights == 0.25).all() for weights in model.parameters())
 
 
 @pytest.mark.parametrize(("layout", "order"), [("sat", "wx wh bh wy by"), ("older", "wx bh wh wy by")])
@@ -141,17 +204,15 @@ def with_nan():
 @pytest.mark.parametrize(
     ("stored", "message"),
     [
-        (lambda: Theirs(layer=nn.LSTM).state_dict(), "an LSTM"),
-        (lambda: Theirs(layer=nn.GRUCell).state_dict(), "a GRU"),
-        (lambda: Theirs(num_layers=2).state_dict(), "two or more layers"),
+        (lambda: nn.ModuleList([nn.LSTM(5, 6, proj_size=2), nn.Linear(2, 5)]).state_dict(), "projections"),
+        (lambda: Theirs().state_dict() | nn.ModuleDict({"norm": nn.LayerNorm(6)}).state_dict(), "normalises"),
         (lambda: Theirs(bidirectional=True).state_dict(), "bidirectional"),
-        (lambda: Theirs(symbols=5).state_dict(), "model.vocab"),
         (nn.RNN(256, 6).state_dict, "linear read-out"),
-        (lambda: Theirs().state_dict() | {"h0": torch.ones(6)}, "h0 has no place"),
+        (lambda: Theirs().state_dict() | {"h0": torch.ones(6)}, "learned state"),
         (lambda: {name: torch.rand(256, 256) for name in "pqr"}, "cannot tell which is which"),
-        (lambda: Theirs().state_dict() | {"projection.weight": torch.rand(6, 6)}, "not a one-layer RNN"),
-        (lambda: Theirs(bias=False).state_dict() | {"bh": torch.ones(6), "h": torch.ones(6)}, "are the biases"),
-        (lambda: torch.ones(3, 3), "not a one-layer RNN"),
+        (lambda: Theirs().state_dict() | {"projection.weight": torch.rand(6, 6)}, "not a stack of recurrent layers"),
+        (lambda: Theirs(bias=False).state_dict() | {"bh": torch.ones(6), "k": torch.ones(6)}, "are the biases"),
+        (lambda: torch.ones(3, 3), "not a stack of recurrent layers"),
         (with_nan, "c.bias holds NaN"),
         (Theirs, "could run code"),
         (lambda: {"format": "tensor-computer checkpoint", "version": 99}, "version 99 is newer"),
@@ -178,8 +239,6 @@ def test_a_reduced_model_is_refused_by_name():
 
 
 def test_a_live_module_that_computes_something_else_is_refused():
-    with pytest.raises(UserError, match="uses relu"):
-        from_module(Theirs(nonlinearity="relu"))
     theirs = Theirs()
     with pytest.raises(UserError, match="computes something else"):
         from_module(theirs, logits=lambda tokens: 2 * theirs(tokens))

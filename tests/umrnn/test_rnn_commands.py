@@ -39,8 +39,7 @@ def test_the_published_analysis(command, shared_data):
     assert "3,048 significant" in printed
     assert (summary["bpc"], summary["um_bpc"]) == pytest.approx((0.0792, 0.0792), abs=1e-5)
     assert summary["active"]["notes"][2]["mean"] == pytest.approx(1166, rel=0.005)
-    assert summary["sn_bpc"] > 1
-    assert "rounded to steps of 1, which keeps 2,999 of 81,920 patterns" in printed
+    assert summary["sn_bpc"] == pytest.approx(0.0792, abs=1e-3)
     assert 0 < summary["seconds"]["attribution"] < summary["seconds"]["total"]
     rows = list(csv.DictReader((folder / "sparsity.csv").read_text().splitlines()))
     assert (len(rows), list(rows[0])) == (5 * 1023, ["t", "tau", "n_x", "n_h", "n_y", "n"])

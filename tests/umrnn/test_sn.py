@@ -5,7 +5,8 @@ import pytest
 import torch
 
 from train_harness.errors import UserError
-from umrnn.files import sn
+from umrnn.files import models, sn
+from umrnn.layered_um import LayeredUM
 from umrnn.um import UniversalModel
 from umrnn.vocabulary import BYTES, Vocabulary
 
@@ -59,7 +60,7 @@ def test_line_ends_marks_and_spacing_change_nothing(tmp_path):
 @pytest.mark.parametrize(
     ("name", "line", "message"),
     [
-        (sn.EVENTS, "# SN version 2", "version 2 is newer"),
+        (sn.EVENTS, "# SN version 3", "version 3 is newer"),
         (sn.EVENTS, '"h1+" 0.', "declared twice"),
         (sn.EVENTS, '"h2+" 0.', '"h2-" is missing'),
         (sn.PATTERNS, '"h1+" "h9-" 1.', 'line 7: "h9-" is not declared'),
@@ -72,4 +73,37 @@ def test_a_bad_statement_is_named(tmp_path, name, line, message):
     shutil.copytree(FIXTURE, tmp_path, dirs_exist_ok=True)
     (tmp_path / name).write_text((FIXTURE / name).read_text() + line)
     with pytest.raises(UserError, match=message):
+        sn.read(tmp_path)
+
+
+@pytest.mark.parametrize("length", [20, 1024])
+def test_by_default_the_files_are_the_model(sat_model, enwik, tmp_path, length):
+    sn.write(sn.Format().applied(sat_model, enwik[:length]), tmp_path)
+    assert models.load(tmp_path).model.bpc(enwik) == pytest.approx(0.0792, abs=0.01)
+
+
+def test_the_file_that_is_named_is_the_one_that_is_read(tmp_path):
+    shutil.copytree(FIXTURE, tmp_path, dirs_exist_ok=True)
+    with pytest.raises(UserError, match=r"edited\.sn: cannot be read"):
+        models.load(tmp_path / "edited.sn")
+    (tmp_path / "edited.sn").write_text('"h1+" "h1+" 6.\n')
+    assert models.load(tmp_path / "edited.sn").model.wh.item() == 3
+    (tmp_path / "edited.sn").write_text((FIXTURE / sn.EVENTS).read_text().replace('"h1+" 1.', '"h1+" 8.'))
+    assert models.load(tmp_path / "edited.sn").model.bh.item() == 4
+
+
+@pytest.mark.parametrize("cell", ["tanh", "gru", "lstm"])
+def test_a_stack_round_trips(torch_net, tmp_path, cell):
+    theirs, tokens = torch_net(cell, layers=2, outputs=3, gain=2).double(), torch.tensor([0, 4, 2, 2, 1, 3])
+    sn.write(LayeredUM.from_rnn(theirs.ours()), tmp_path)
+    torch.testing.assert_close(models.load(tmp_path).model(tokens)[0].log_softmax(1), theirs(tokens).log_softmax(1))
+
+
+def test_version_2_is_read_and_its_wiring_cannot_be_edited(tmp_path):
+    shutil.copytree(FIXTURE.with_name("sn_v2"), tmp_path, dirs_exist_ok=True)
+    gru, lstm = sn.read(tmp_path).to_rnn().layers
+    assert all((weights == 0.25).all() for weights in (gru.wx, gru.wh, lstm.wx, lstm.wh))
+    patterns = (tmp_path / sn.PATTERNS).read_text("utf-8")
+    (tmp_path / sn.PATTERNS).write_text(patterns.replace('"L2.c1+" 1.', '"L2.c1+" 3.'), "utf-8")
+    with pytest.raises(UserError, match="own wiring"):
         sn.read(tmp_path)

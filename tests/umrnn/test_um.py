@@ -1,7 +1,10 @@
 import pytest
 import torch
 
+from train_harness.errors import UserError
 from umrnn.equivalence import PARTED, agreement
+from umrnn.layered_um import LayeredUM
+from umrnn.sequences import Sequences
 from umrnn.um import UniversalModel
 
 TEXT = bytes(range(256)) * 2
@@ -66,3 +69,20 @@ def test_cancelling_changes_no_prediction(random_rnn):
     um.cancel()
     assert all(parameter.min() >= 0 for parameter in um.parameters())
     torch.testing.assert_close(um.surprisal(TEXT), before, rtol=0, atol=1e-10)
+
+
+@pytest.mark.parametrize("cell", ["tanh", "gru", "lstm"])
+def test_each_step_of_a_gated_stack_is_its_ums(torch_net, cell, monkeypatch):
+    rnn = torch_net(cell, layers=2, outputs=3, gain=4).double().ours()
+    um, data = LayeredUM.from_rnn(rnn), Sequences.of([[0, 4, 4, 1, 3, 2] * 9, [2, 2, 1]], [0, 1])
+    assert all(numbers.min() >= 0 for numbers in (*(s.resting for s in um.spaces), *(n.strengths for n in um.links)))
+    for name in ("tanh", "sigmoid"):
+        monkeypatch.delattr(torch, name)
+        monkeypatch.setattr(torch.Tensor, name, None)
+    assert agreement(rnn, um, data) == (pytest.approx(0, abs=1e-12), None)
+    assert agreement(rnn, um.rounded(0), data).step_error > 0.01
+
+
+def test_a_relu_has_no_um(torch_net):
+    with pytest.raises(UserError, match="no probability"):
+        LayeredUM.from_rnn(torch_net("relu").ours())

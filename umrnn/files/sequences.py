@@ -164,10 +164,11 @@ class SequenceFile:
         numbers = column.numbers
         if column.is_whole and (strangers := ((numbers < 0) | (numbers >= count)).nonzero()).numel():
             position, place = strangers[0].tolist()
-            return f"{self._where(position)}: {numbers[position, place]:.0f} is not an index of the model's {count:,} {side}."
+            stranger = int(numbers[position, place])
+            return f"{self._where(position)}: {stranger} is not an index of the model's {count:,} {side}."
         setting = f"data.inputs={self.inputs_as}" if side == "inputs" else f"data.targets={self.targets_as}"
-        kind = "whole" if column.is_whole else "real"
-        return f"{self.name}: steps of {column.width} {kind} numbers do not fit the model's {count:,} {side}, with {setting}."
+        steps = f"steps of {column.width} {'whole' if column.is_whole else 'real'} numbers"
+        return f"{self.name}: {steps} do not fit the model's {count:,} {side}, with {setting}."
 
 
 def load(

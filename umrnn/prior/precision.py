@@ -12,11 +12,12 @@ import gmpy2
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from train_harness.errors import UserError
 from umrnn import protocol_a
-from umrnn.explanation import Pattern, attributions
 from umrnn.model import SatRNN, Tokens
+from umrnn.parts import Pattern
 from umrnn.prediction import DEPTH
 from umrnn.prior.traces import Traces, traces
 from umrnn.prior.wide import Vector, WideMatrix, widened
@@ -122,7 +123,19 @@ def _scores(model: SatRNN, parts: Iterable[Traces], positions: list[int], scorin
     """Every pattern's attribution at each position: wx, wh, and the predicted symbol's row of wy, side by side."""
     rows = (row for part in parts for row in zip(*part, strict=True))
     scores = (
-        attributions(model, g[: t + 1], gates[: t + 1], read[: t + 1], scoring)
+        _attributions(model, g[: t + 1], gates[: t + 1], read[: t + 1], scoring)
         for t, (g, gates, read) in zip(positions, rows, strict=True)
     )
     return torch.stack([torch.cat([kind.flatten() for kind in kinds]) for kinds in scores]).numpy(force=True)
+
+
+def _attributions(model: SatRNN, g: Tensor, gates: Tensor, tokens: Tensor, scoring: str) -> tuple[Tensor, ...]:
+    """One position's, from its gradients and gates (D + 1, H), in whatever precision those were found."""
+    gated, nothing = (g * gates).abs(), torch.zeros_like(g[:1])
+    inputs, between = (
+        gated if scoring == "exact" else torch.cat([nothing, g[1:].abs()]),
+        torch.cat([nothing, gated[:-1]]),
+    )
+    peaks = g.new_zeros(len(model.vocabulary), model.hidden)
+    peaks.scatter_reduce_(0, tokens[:, None].expand_as(g), inputs, "amax")
+    return (model.wx * peaks.T).abs(), (model.wh * between.amax(0)[:, None]).abs(), g[0].abs()

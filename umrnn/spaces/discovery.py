@@ -17,6 +17,7 @@ from umrnn.spaces import neurons
 from umrnn.spaces.model import SpaceModel
 from umrnn.spaces.neurons import Grouping, Neurons
 from umrnn.spaces.sample import Sample
+from umrnn.trainees import EVALUATED_SYMBOLS
 
 Method = Literal["discovered", "random", "pruned"]
 METHODS: tuple[Method, ...] = ("discovered", "random", "pruned")
@@ -71,7 +72,7 @@ def retrain(run: Run, model: SpaceModel | SatRNN, tokens: NDArray[Any], updates:
         batch, truncation, chunks = _cutting(len(tokens))
         optimizer, schedule = partial(Soap, lr=RATE, weight_decay=WEIGHT_DECAY), Cosine(final=0.01, warmup=0.02)
         # A model that memorises can lose its way from one update to the next, so its best state is kept.
-        every = SCORE_EPOCHS if len(tokens) <= training.EVALUATED_SYMBOLS else None
+        every = SCORE_EPOCHS if len(tokens) <= EVALUATED_SYMBOLS else None
         recipe = training.Recipe(
             updates / chunks, truncation, batch, score_every=every, optimizer=optimizer, schedule=schedule
         )
