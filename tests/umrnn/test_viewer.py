@@ -1,4 +1,8 @@
+import itertools
+import json
+import math
 import re
+from copy import deepcopy
 
 import pytest
 import torch
@@ -8,14 +12,21 @@ from train_harness.run import Run
 from umrnn import analysis_job
 from umrnn.explanation import Explanation, Neuron, Pattern
 from umrnn.files import models, sn, text
+from umrnn.model import SatRNN
 from umrnn.position_report import Request
 from umrnn.source import Source
-from umrnn.study import Events, Position, Table, Trace
+from umrnn.study import Trace
+from umrnn.tables import Events, Position, Table
 from umrnn.training import DEFAULT
+from umrnn.viewer import page as viewer
+from umrnn.vocabulary import Vocabulary
 
 MARKUP = "</script><script>window.ran = 1</script><!-- <img src=x onerror=\"window.ran = 1\"> $style 'quoted' &amp;"
 TEXT = f"{MARKUP}\nnaïve 日本 ".encode() + b"\x00\xff\n" + text.sample().data.tobytes() * 5
 DEPTH = 20
+WIDE, NARROW = 1280, 600
+VISITS = itertools.count()  # a new query reloads the page, and more cheaply than leaving it does
+both_widths = pytest.mark.parametrize("width", [NARROW, WIDE])
 
 
 class OwnPage:
@@ -23,8 +34,20 @@ class OwnPage:
         pass
 
     def __call__(self, study):
-        table = Table(MARKUP, ["what", "events", "where"], [[MARKUP, Events([97]), Position(7)]])
+        table = Table(MARKUP, ["what", "events", "where", "zero"], [[MARKUP, Events([97]), Position(7), -0.0]])
         study.show("Own <b>page</b>", MARKUP, table)
+
+
+def analyse(folder, model, data, depth=DEPTH, decimals=0):
+    models.save(model, folder / "m.pt")
+    settings = DEFAULT, Trace(depth=depth), Request(), sn.Format(decimals), {"own": OwnPage()}
+    analysis_job.analyze(Run(folder / "run", quiet=True), Source(str(folder / "m.pt")), data, *settings)
+    return folder / "run"
+
+
+def text_file(folder, contents):
+    (folder / "<b>.txt").write_bytes(contents)
+    return text.file(folder / "<b>.txt")
 
 
 @pytest.fixture(scope="module")
@@ -35,21 +58,15 @@ def model(random_rnn):
 @pytest.fixture(scope="module")
 def folder(model, tmp_path_factory):
     folder = tmp_path_factory.mktemp("viewer")
-    models.save(model, folder / "m.pt")
-    (folder / "<b>.txt").write_bytes(TEXT)
-    settings = DEFAULT, Trace(depth=DEPTH), Request(), sn.Format(), {"own": OwnPage()}
-    analysis_job.analyze(
-        Run(folder, quiet=True), Source(str(folder / "m.pt")), text.file(folder / "<b>.txt"), *settings
-    )
-    return folder
+    return analyse(folder, model, text_file(folder, TEXT))
 
 
 @pytest.fixture(scope="module")
 def tab(system_program):
     with sync_playwright() as playwright:
-        flags = ["--host-resolver-rules=MAP * ~NOTFOUND"]
+        flags = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-smooth-scrolling"]
         browser = playwright.chromium.launch(executable_path=system_program("chromium"), args=flags)
-        tab = browser.new_page(viewport={"width": 1400, "height": 900}, offline=True)
+        tab = browser.new_page(offline=True)
         tab.problems = []
         tab.on("pageerror", lambda error: tab.problems.append(error.message))
         tab.on("console", lambda message: tab.problems.append(message.text))
@@ -61,20 +78,78 @@ def tab(system_program):
 
 @pytest.fixture
 def visit(tab, folder):
-    """Opens the page afresh at a selection. Any error, console message or request fails the test."""
+    """Opens a page afresh at a selection. Any error, console message or request fails the test."""
 
-    def open_at(fragment=""):
-        tab.goto("about:blank")
-        tab.goto(f"{(folder / 'sn-view.html').as_uri()}#{fragment}")
-        return tab
+    def open_at(fragment="", width=WIDE, where=folder):
+        tab.set_viewport_size({"width": width, "height": 720})
+        tab.goto(f"{(where / viewer.FILE).as_uri()}?{next(VISITS)}#{fragment}")
+        return settled(tab)
 
     yield open_at
     problems, tab.problems = tab.problems, []
     assert not problems
 
 
-def heading(page):
-    return page.locator("#details h2")
+@pytest.fixture
+def visit_other(visit, tmp_path, monkeypatch):
+    """Analyses another model, without the plots, and opens its page."""
+    monkeypatch.setattr(analysis_job, "_report_sparsity", lambda study: None)
+
+    def open_other(model, contents, fragment="", width=WIDE, **settings):
+        return visit(fragment, width, analyse(tmp_path, model, text_file(tmp_path, contents), **settings))
+
+    return open_other
+
+
+def settled(page):
+    page.wait_for_function("() => document.getElementById('predictions').ariaBusy !== 'true'", timeout=120_000)
+    return page
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def expect_position(page, t):
+    expect(page.locator("#details h2")).to_contain_text(f"Position {t:,}:")
+
+
+def number(shown):
+    return float(shown.replace("−", "-"))
+
+
+def as_shown(value):
+    return pytest.approx(float(value), rel=6e-3, abs=2e-5)
+
+
+def rows(page, table):
+    """Each row's effect, by what its last link would choose."""
+    found = page.locator(f"#{table} tbody tr").evaluate_all(
+        "rows => rows.map(({ cells }) => [cells[3].firstChild.dataset.key, cells[2].textContent])"
+    )
+    return {choice(json.loads(key)): number(effect) for key, effect in found}
+
+
+def choice(changes):
+    if "from" in changes:
+        return changes["from"]
+    kind, source, destination = changes["ablate"].split("-")
+    return Neuron(int(source)) if kind == "n" else Pattern(kind, int(source), int(destination))
+
+
+def expect_effects_of(page, ours):
+    """The tables begin with what Python ranks first, and every figure in them is Python's."""
+    effects, inputs = ours.inputs(), rows(settled(page), "inputs")
+    assert list(inputs) == effects.abs().argsort(descending=True)[:5].tolist()
+    assert inputs == {offset: as_shown(effects[offset]) for offset in inputs}
+    for table, ranked in (("neurons", ours.neurons(4)), ("patterns", ours.patterns(4))):
+        listed = rows(page, table)
+        assert listed == {part: as_shown(-ours.ablate(part).change) for part in listed}
+        assert list(listed.values())[:4] == [as_shown(-ours.ablate(each.pattern).change) for each in ranked]
+
+
+# What the page says
 
 
 def test_users_text_is_shown_as_text(visit):
@@ -84,95 +159,310 @@ def test_users_text_is_shown_as_text(visit):
     expect(page.locator("#warning")).to_contain_text("worse than a uniform guess")
     page.get_by_role("link", name="Own <b>page</b>").click()
     expect(page.locator("#page > p, #page caption, #page td:first-child")).to_have_text([MARKUP] * 3)
+    expect(page.locator("#page td").last).to_have_text("0")
     assert page.evaluate("window.ran") is None
     page.locator("#page").get_by_role("link", name="7").click()
-    expect(heading(page)).to_contain_text("Position 7:")
+    expect_position(page, 7)
 
 
-@pytest.mark.parametrize("t", [0, 15, 36, 4100, len(TEXT) - 2])
-def test_the_page_traces_as_python_does(visit, model, t):
-    ours = Explanation(model, TEXT, t, DEPTH)
-    page = visit(f"t={t}")
-    found = page.evaluate("""() => {
-        const { trace } = predictionsView, parts = [...trace.patterns(10), ...trace.neurons(2)];
-        const effects = parts.map((p) => [trace.attribution(p).size, trace.estimate(p), trace.change(p)]);
-        return { parts, effects, inputs: trace.inputs, chains: trace.chains(8) };
-    }""")
-    parts = [
-        Neuron(p["source"]) if p["kind"] == "n" else Pattern(p["kind"], p["source"], p["destination"])
-        for p in found["parts"]
-    ]
-    assert parts[:10] == [ranked.pattern for ranked in ours.patterns(10)]
-    assert found["effects"] == [pytest.approx(list(ours.ablate(part)), abs=1e-4) for part in parts]
-    assert found["inputs"] == pytest.approx(ours.inputs().tolist(), abs=1e-4)
-    chains = [(c["offset"], tuple(c["neurons"]), pytest.approx(c["flow"], abs=1e-4)) for c in found["chains"]]
-    assert list(map(tuple, ours.chains(8))) == chains
-    expect(heading(page)).to_contain_text(f"{model.surprisal(TEXT)[t]:#.3g} bits")
+def test_the_page_explains_as_python_does(visit, model):
+    page, bits = visit("t=0"), model.surprisal(TEXT)
+    for t in (0, 15, 36, 4100, len(TEXT) - 2):
+        ours = Explanation(model, TEXT, t, DEPTH)
+        page.evaluate("(t) => { location.hash = `t=${t}`; }", t)
+        expect(page.locator("#prediction")).to_contain_text(re.compile(f"Position {t:,}:.*{bits[t]:#.3g} bits"))
+        expect_effects_of(page, ours)
+        for offset, neurons, flow in ours.chains(3):
+            found = page.evaluate("(offset) => predictionsView.trace.gradient.chains(3, offset)", offset)
+            flows = {tuple(node["unit"] for node in chain["nodes"]): chain["flow"] for chain in found}
+            assert flows[neurons] == as_shown(flow)
 
 
-def test_clicking_a_byte_explains_it_and_the_address_links_to_that(visit, model):
-    page = visit("t=0")
+def test_an_open_bracket_helps_a_saturated_neuron_that_remembers_it(visit_other):
+    wx, wy = torch.tensor([[20.0, -20.0, 0.0]]), torch.tensor([[-3.0], [3.0], [0.0]])
+    latch = SatRNN.of(wx, torch.tensor([[8.0]]), torch.zeros(1), wy, torch.zeros(3), Vocabulary.of("()x"))
+    page = visit_other(latch, b"(xxxx)xx" * 4, "t=12")
+    (offset, effect), *_ = rows(page, "inputs").items()
+    assert abs(Explanation(latch, b"(xxxx)xx" * 4, 12).input_gradients()[4]) < 1e-6
+    assert offset == 4
+    assert effect == as_shown(6)  # the two logits change places
+    expect(page.locator("#inputs tbody tr").first.locator("span.for")).to_be_visible()
+
+
+def test_the_diagram_shows_the_rows_and_the_first_chain_of_the_tables(visit, model):
+    page = visit("t=39&from=3")
+    names, effects = (page.locator(f"#diagram tbody th:{end}-child").all_text_contents() for end in ("first", "last"))
+    listed = rows(page, "neurons")
+    assert (names, list(map(number, effects))) == ([f"h{unit + 1}" for (unit,) in listed], list(listed.values()))
+    assert list(listed.values()) == sorted(listed.values(), key=abs, reverse=True)
+
+    def row_under(dot):
+        height = dot.bounding_box()["y"]
+        labels = page.locator("#diagram tbody tr").all()
+        return sum(row.bounding_box()["y"] < height for row in labels) - 1
+
+    chain = [names[row_under(dot)] for dot in page.locator("#diagram .chain.lead circle").all()]
+    first = page.locator("#chains tbody tr").first
+    distinct = [name for name, last in zip(chain, [None, *chain], strict=False) if name != last]
+    assert len(chain) == 4
+    assert first.locator("a").all_text_contents() == distinct
+
+    def effect_of(silenced):
+        state = model.states(model.tokens(TEXT[:36]))[-1]
+        for t in range(36, 40):
+            state = model.states(torch.tensor([TEXT[t]]), state)[-1].detach().clone()
+            state[[model.unit_names.index(name) for name in silenced.get(t, [])]] = 0
+        return -model.surprisal(TEXT)[39] * math.log(2) - model.read_out(state).log_softmax(0)[TEXT[40]].item()
+
+    on_chain = {t: [name] for t, name in enumerate(chain, 36)}
+    assert number(first.locator("td").nth(2).text_content()) == as_shown(effect_of(on_chain))
+    square = page.locator(f"#diagram td[title^='{names[0]} at offset 2 ']").get_attribute("title")
+    assert number(square.split()[-1]) == as_shown(effect_of({37: names[:1]}))
+
+
+def test_removing_an_output_pattern_leaves_the_resting_support(visit, model):
+    page, ours = visit("t=39"), Explanation(model, TEXT, 39, DEPTH)
+    effects = page.evaluate(
+        "destination => range(UNITS).map((source) => predictionsView.trace.effect({kind: 'y', source, destination}))",
+        TEXT[40],
+    )
+    assert min(effects) > 0
+    assert effects == [as_shown(-ours.ablate(Pattern("y", j, TEXT[40])).change) for j in range(model.hidden)]
+
+
+# Keys and clicks
+
+
+@both_widths
+def test_clicking_a_byte_explains_it_and_the_address_links_to_that(visit, width):
+    page = visit("t=0", width)
     page.locator("#text span").nth(40).click()
-    expect(heading(page)).to_contain_text("Position 39:")
-    strongest = int(Explanation(model, TEXT, 39, DEPTH).inputs().abs().argmax())
-    page.get_by_role("link", name="chains").first.click()
-    expect(page.locator("#details")).to_contain_text(f"Strongest chains from offset {strongest}")
-    expect(page.locator("#diagram .chain.lead circle")).to_have_count(strongest + 1)
-    expect(page.locator(".pending")).to_have_count(0)
-    shown = page.locator("#details").text_content()
-    expect(visit(page.url.partition("#")[2]).locator("#details")).to_have_text(shown)
+    expect_position(page, 39)
+    offset = list(rows(settled(page), "inputs"))[1]
+    page.get_by_role("link", name="chains", exact=True).nth(1).click()
+    expect(page.locator("#chains h3")).to_contain_text(f"at offset {offset}")
+    expect(page.locator("#diagram .chain.lead circle")).to_have_count(offset + 1)
+    shown = settled(page).locator("#details").text_content()
+    expect(visit(page.url.partition("#")[2], width).locator("#details")).to_have_text(shown)
 
 
-def test_the_keyboard_moves_through_the_text(visit):
-    page = visit("t=4094")
-    for key, t in (
-        ("ArrowRight", "4,095"),
-        ("Home", "0"),
-        ("ArrowLeft", "0"),
-        ("n", "1"),
-        ("End", f"{len(TEXT) - 2:,}"),
-    ):
-        page.keyboard.press(key)
-        expect(heading(page)).to_contain_text(f"Position {t}:")
-    page.keyboard.press("/")
-    page.keyboard.type("<title>Li")
-    page.keyboard.press("Enter")
-    at = TEXT.index(b"<title>Li") + 8
-    expect(heading(page)).to_contain_text(f"Position {at - 1}:")
-    page.keyboard.press("Escape")
-    page.keyboard.press("ArrowDown")
-    expect(heading(page)).to_contain_text(f"Position {TEXT.index(b'<revision>') + 7}:")
+@both_widths
+def test_keys_move_through_the_text_and_back_undoes_each_run_of_them(visit, width):
+    page = visit("t=4093", width)
+    page.locator("#text span").nth(4090).click()
+    press(page, *["ArrowRight"] * 7)
+    expect_position(page, 4096)
+    expect(page.locator("#text .chosen")).to_be_in_viewport()
+    for t in (4089, 4093):
+        page.go_back()
+        expect_position(page, t)
+    for key, t in (("End", len(TEXT) - 2), ("Home", 0), ("ArrowLeft", 0)):
+        press(page, key)
+        expect_position(page, t)
+    page.locator("#text span").nth(TEXT.index(b"<title>")).click()
+    press(page, "ArrowDown")
+    expect_position(page, TEXT.index(b"<revision>") - 1)
 
 
-def test_the_three_panels_show_the_sn_file(visit, folder):
-    written = re.findall(r'^"(.+)" "(.+)" (\d+)\.$', (folder / sn.PATTERNS).read_text(), re.MULTILINE)
-    page, event = visit("view=events"), "The input is 'e'."
-    for least in (0, 2):
-        page.locator("#strength").fill(str(least))
-        inputs = {source for source, _, strength in written if source.startswith("The in") and int(strength) >= least}
-        expect(page.locator("#event-list h3").first).to_contain_text(f"{len(inputs)}/256 with patterns")
-        expect(page.locator(".chips").first.locator(".greyed")).to_have_count(256 - len(inputs))
-    page.locator("#strength").fill("0")
-    page.locator("#search").fill("e")
-    expect(page.locator(".chips button:visible")).to_have_count(2)
-    page.keyboard.press("Enter")
-    fan_out = sorted(((to, int(n)) for source, to, n in written if source == event), key=lambda pair: -pair[1])
-    expect(page.locator("#fan-out .event")).to_have_text([to for to, _ in fan_out])
-    page.keyboard.press("o")
-    expect(page.locator("#chosen h2")).to_have_text(f'"{fan_out[0][0]}"')
-    page.locator("#fan-in tr", has_text=re.compile(event)).get_by_role("link", name="ablate").click()
-    expect(page.locator("#details table").first).to_contain_text(f"'e' → {fan_out[0][0]}")
-    page.go_back()
-    expect(page.locator("#fan-in")).to_be_visible()
+@both_widths
+def test_the_surprises_are_ranked(visit, model, width):
+    ranked = model.surprisal(TEXT).argsort(descending=True, stable=True).tolist()
+    page = visit("", width)
+    expect_position(page, ranked[0])
+    expect(page.locator("#prediction")).to_contain_text("The most surprising of")
+    page.locator("#surprises a").nth(3).click()
+    expect_position(page, ranked[3])
+    for keys, rank in ((["n"], 4), (["n", "n"], 6), (["p"], 5), (["Home", "n"], 5)):
+        press(page, *keys)
+        expect_position(page, ranked[rank])
+        expect(page.locator("#surprises [aria-current=true]")).to_contain_text(f"{rank + 1}. ")
 
 
-def test_a_neuron_colours_the_text(visit):
-    page = visit("view=events&event=h3-")
+@both_widths
+def test_find_takes_keys_counts_highlights_and_leads_back(visit, width):
+    page, query = visit("t=2000", width), "<title>Li"
+    ends = [match.end() - 2 for match in re.finditer(query.encode(), TEXT)]
+    press(page, "/")
+    page.keyboard.type(f"{query}n")
+    expect(page.locator("#found")).to_have_text("Not found")
+    press(page, "Backspace")
+    expect(page.locator("#found")).to_have_text("5 found")
+    assert "".join(page.locator("#text .found").all_text_contents()) == query * 4  # the fifth is on the next page
+    for key, n in (("Enter", 2), ("Enter", 3), ("Enter", 4), ("Enter", 0), ("Shift+Enter", 4)):
+        press(page, key)
+        expect_position(page, ends[n])
+        expect(page.locator("#found")).to_contain_text(f"{n + 1} of 5")
+    press(page, "Tab", "Enter")
+    expect(page.locator("#find-previous")).to_be_focused()
+    expect_position(page, ends[3])
+    page.get_by_role("link", name="back to 2,000").click()
+    expect_position(page, 2000)
+    page.locator("#find").click(click_count=3)
+    page.keyboard.type("日本")
+    press(page, "Enter", "Escape", "ArrowRight")
+    expect_position(page, TEXT.index("日本".encode()) + 5)
+    press(page, "Escape")
+    expect(page.locator("#text .found")).to_have_count(0)
+
+
+@both_widths
+def test_a_neurons_label_ablates_that_neuron_in_sight(visit, model, width):
+    page = visit("t=39", width)
+    label = page.locator("#diagram tbody a").nth(2)
+    name = label.text_content()
+    label.click()
+    expect(page.locator("#ablation h2")).to_have_text(f"Without {name}")
+    expect(page.locator("#ablation")).to_be_in_viewport(ratio=1)
+    expect(page.locator("#legend")).to_contain_text(f"state of {name} ")
+    cut, unit = deepcopy(model).requires_grad_(False), model.unit_names.index(name)
+    cut.wx[unit], cut.wh[unit], cut.bh[unit] = 0, 0, 0
+    tokens = model.tokens(TEXT[:40])
+    before = model(tokens)[0][-1].softmax(0)
+    after = cut(tokens[39 - DEPTH :], model.states(tokens[: 39 - DEPTH])[-1])[0][-1].softmax(0)
+    best = int(after.argmax())
+    expect(page.locator("#ablation h3")).to_have_text(["Actual byte", "The model's guesses"])
+    guess = f"The model's guesses{model.outputs.labels[best]} {before[best]:.1%} → {after[best]:.1%}"
+    expect(page.locator("#ablation")).to_contain_text(guess)
+    page.locator("#patterns").get_by_role("link", name="ablate").last.click()
+    expect(page.locator("#ablation h2")).to_contain_text("→")
+    expect(page.locator("#ablation")).to_be_in_viewport(ratio=1)
+    page.get_by_role("link", name="restore").click()
+    expect(page.locator("#ablation")).to_be_hidden()
+    page.locator("#neurons").get_by_role("link", name=f"{name}-").click()
+    expect(page.locator("#chosen h2")).to_have_text(f'"{name}-"')
     page.get_by_role("link", name="see it on the text").click()
-    expect(page.locator("#legend")).to_contain_text("h3")
+    expect(page.locator("#ablation h2")).to_have_text(f"Without {name}")
+
+
+@both_widths
+def test_keys_scroll_the_details_and_enter_keeps_the_focus(visit, width):
+    page = visit("t=39", width)
+    expect(page.locator("#active")).not_to_be_in_viewport()
+    press(page, "d", "PageDown", "PageDown")
+    expect(page.locator("#patterns")).not_to_be_empty()
+    page.wait_for_function("() => scrollY + document.getElementById('details').scrollTop > 0")
+    expect_position(page, 39)
+    chains = page.get_by_role("link", name="chains", exact=True)
+    chains.first.focus()
+    press(page, "Tab", "Tab", "Enter")
+    expect(page.locator("#inputs tbody tr").nth(1)).to_have_attribute("aria-current", "true")
+    expect(chains.nth(1)).to_be_focused()
+    press(page, "Tab", "Enter")
+    expect(page.locator("#event-list")).to_be_focused()
+
+
+def test_the_diagrams_labels_stay_whole_on_a_narrow_page(visit_other, model):
+    page = visit_other(model, TEXT[:200], "t=150&from=60", NARROW, depth=60)
+    diagram = page.locator("#diagram")
+    diagram.scroll_into_view_if_needed()
+    assert diagram.evaluate("(box) => box.scrollLeft") > 0
+    for label in page.locator("#diagram thead b, #diagram tbody tr:first-child th > *").all():
+        expect(label).to_be_in_viewport(ratio=0.99)
+    assert page.evaluate("document.documentElement.scrollWidth") == NARROW
 
 
 def test_the_plots_are_in_the_page_and_a_mangled_link_still_opens(visit):
     page = visit("view=sparsity")
     assert page.locator("#page img").evaluate_all("images => images.map(image => image.naturalWidth)") == [800] * 5
-    expect(heading(visit("view=x&t=99999999&from=-1&neuron=12&ablate=h-99-0&event=%"))).to_contain_text("Position")
+    page = visit("view=x&t=99999999&from=-1&neuron=12&ablate=h-99-0&event=%")
+    expect(page.locator("#details h2")).to_contain_text("Position")
+    expect(page.locator("#ablation")).to_be_hidden()
+
+
+# Events
+
+
+@both_widths
+def test_the_three_panels_show_the_sn_file(visit, folder, width):
+    written = re.findall(r'^"(.+)" "(.+)" (\d+)\.$', (folder / sn.PATTERNS).read_text(), re.MULTILINE)
+    page, event = visit("view=events", width), "The input is 'e'."
+    for least, keys in ((2, "++"), (0, "--")):
+        press(page, *keys)
+        inputs = {source for source, _, strength in written if source.startswith("The in") and int(strength) >= least}
+        expect(page.locator("#event-list h3").first).to_contain_text(f"{len(inputs)}/256 with patterns")
+        expect(page.locator(".chips").first.locator(".greyed")).to_have_count(256 - len(inputs))
+    press(page, "/", "e", "Enter")
+    expect(page.locator(".chips button:visible")).to_have_count(2)
+    fan_out = {to: strength for source, to, strength in written if source == event}
+    shown = [page.locator(f"#fan-out {cells}").all_text_contents() for cells in (".event", "td:nth-child(3)")]
+    assert dict(zip(*shown, strict=True)) == fan_out
+    press(page, "o")
+    expect(page.locator("#chosen h2")).to_have_text(f'"{shown[0][0]}"')
+    expect(page.locator("#event-list .chosen")).to_be_in_viewport()  # though the search does not find it
+    page.locator("#fan-in tr", has_text=re.compile(event)).get_by_role("link", name="ablate").click()
+    expect(page.locator("#ablation h2")).to_have_text(f"Without 'e' → {shown[0][0]}")
+    page.go_back()
+    expect(page.locator("#fan-in")).to_be_visible()
+
+
+def test_following_the_strongest_pattern_sees_through_rounding(visit, model):
+    weights = model.wx.detach()
+    rounded = (2 * weights.abs() + 0.5).floor()
+    tied = [b for b in range(ord("a"), ord("z")) if rounded[:, b].argmax() != weights[:, b].abs().argmax()]
+    page = visit("view=events")
+    assert tied
+    for b in tied[:3]:
+        press(page, "Escape", "/", chr(b), "Enter", "o")
+        j = int(weights[:, b].abs().argmax())
+        expect(page.locator("#chosen h2")).to_have_text(f'"h{j + 1}{"+" if weights[j, b] > 0 else "-"}"')
+
+
+def test_a_fan_says_what_the_filter_hides_and_no_support_is_negative(visit):
+    page = visit("view=events&event=h1%2B&least=9")
+    expect(page.locator("#fan-in")).to_contain_text(re.compile(r"(\d+) patternsThe filter hides \1 weaker than 9"))
+    page.locator("#fan-in").get_by_role("link", name="Show all").click()
+    expect(page.locator("#fan-in table")).to_be_visible()
+    for _ in range(8):
+        press(page, "ArrowRight")
+        expect(page.locator("#chosen")).to_contain_text(re.compile(r"resting support \d"))
+
+
+@both_widths
+def test_the_chosen_event_is_in_sight(visit, width):
+    page = visit("view=events&event=The+output+is+0xFF.", width)
+    press(page, "1", "2")
+    expect(page.locator("#event-list .chosen")).to_be_in_viewport(ratio=1)
+
+
+# Limits
+
+
+def test_a_model_of_over_128_units(visit_other, random_rnn):
+    large = random_rnn(131, Vocabulary.of(sorted(set(TEXT[:90]))), torch.float32)
+    page = visit_other(large, TEXT[:90], "t=50", NARROW, depth=5)
+    ours = Explanation(large, TEXT[:90], 50, 5)
+    expect_effects_of(page, ours)
+    page.locator("#any-neuron").focus()
+    press(page, "End")
+    expect(page.locator("#ablation h2")).to_have_text("Without h131")
+    assert rows(settled(page), "neurons")[Neuron(130)] == as_shown(-ours.ablate("h131").change)
+    page.set_viewport_size({"width": WIDE, "height": 720})
+    page.locator("#diagram").get_by_role("link", name="h131").click()
+    expect(page.locator("#legend")).to_contain_text("state of h131")
+
+
+def test_a_text_past_the_limit_is_cut_and_the_page_says_so(visit_other, random_rnn):
+    small, long = random_rnn(4, dtype=torch.float32), TEXT * 26
+    page = visit_other(small, long, "t=0", depth=4)
+    press(page, "End", "ArrowRight")
+    expect_position(page, viewer.MAX_POSITIONS - 1)
+    expect(page.locator("#paging")).to_contain_text(f"of {len(long) - 1:,}. This page holds the first 131,072.")
+    expect_effects_of(page, Explanation(small, long, viewer.MAX_POSITIONS - 1, 4))
+
+
+def test_states_and_patterns_past_their_limits_are_cut_and_the_page_says_so(visit_other, model, monkeypatch):
+    monkeypatch.setattr(viewer, "MAX_NUMBERS", 300)
+    monkeypatch.setattr(viewer, "MAX_PATTERNS", 2)
+    page = visit_other(model, TEXT[:600])
+    expect(page.locator("#paging")).to_contain_text("This page holds the first 150.")
+    press(page, "2", "/", "e", "Enter")
+    for panel in ("#pattern-count", "#fan-out"):
+        expect(page.locator(panel)).to_contain_text("This page holds the strongest 2.")
+
+
+def test_weights_past_their_limit_are_left_out_and_the_page_says_so(visit_other, model, monkeypatch):
+    monkeypatch.setattr(viewer, "MAX_WEIGHTS", 100)
+    page = visit_other(model, TEXT[:50])
+    expect(page.locator("#warning")).to_contain_text("at most 100 weights")
+    expect(page.locator("#tabs a").first).to_have_text("Events")
+    expect(page.locator("#fan-in tbody tr").first).to_be_visible()

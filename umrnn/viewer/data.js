@@ -1,4 +1,4 @@
-// The study, unpacked. H neurons, V symbols; matrices are flat, row by row.
+// The study, unpacked. Position t reads the input `tokens[t]` and predicts `targets[t]`, or nothing if that is -1.
 
 const data = JSON.parse(document.getElementById("data").textContent);
 
@@ -9,29 +9,27 @@ function unpack(base64, Type = Float32Array) {
   return new Type(bytes.buffer);
 }
 
-const H = data.hidden,
-  V = data.symbols.length;
-const weights = Object.fromEntries(Object.entries(data.weights).map(([name, packed]) => [name, unpack(packed)]));
-const tokens = unpack(data.tokens, Int32Array),
-  surprisal = unpack(data.surprisal),
-  anchors = unpack(data.anchors);
-const active = unpack(data.active, Int32Array),
-  supports = unpack(data.supports);
-const POSITIONS = surprisal.length;
-
-// Events are numbered as in events.sn: the inputs, then h1+, h1-, h2+ and so on, then the outputs.
-const FIRST_HIDDEN = V,
-  FIRST_OUTPUT = V + 2 * H,
-  EVENTS = FIRST_OUTPUT + V;
-const isHidden = (event) => event >= FIRST_HIDDEN && event < FIRST_OUTPUT;
-const hiddenEvent = (neuron, value = 1) => FIRST_HIDDEN + 2 * neuron + (value < 0);
-const neuronOf = (event) => (event - FIRST_HIDDEN) >> 1;
-const opposite = (event) => FIRST_HIDDEN + ((event - FIRST_HIDDEN) ^ 1);
-const shortName = (event) => (isHidden(event) ? data.names[event] : data.labels[event % FIRST_OUTPUT]);
-
 const range = (count, first = 0) => Array.from({ length: count }, (_, i) => first + i);
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 const largest = (values) => values.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+const dot = (left, right) => left.reduce((total, value, n) => total + value * right[n], 0);
+const rowOf = (matrix, index, width) => matrix.subarray(index * width, (index + 1) * width);
+
+const tokens = unpack(data.tokens, Int32Array),
+  targets = unpack(data.targets, Int32Array),
+  surprisal = unpack(data.surprisal);
+// With real-valued inputs or targets, a token or target is the number of a row of these.
+const inputVectors = data.inputs.vectors && unpack(data.inputs.vectors),
+  targetVectors = data.outcomes.vectors && unpack(data.outcomes.vectors);
+const POSITIONS = tokens.length;
+const starts = new Set(data.starts);
+const scored = range(POSITIONS).filter((t) => targets[t] >= 0);
+const inputLabel = (t) => data.inputs.labels[tokens[t]];
+const targetLabel = (t) => data.outcomes.labels[targets[t]];
+const isLast = (t) => t + 1 === POSITIONS || starts.has(t + 1);
+const readsBytes = !data.isSpaced && data.inputs.symbols.every(({ length }) => length === 1);
+const NOUN = readsBytes ? "byte" : inputVectors ? "input" : "symbol";
 
 // The best `count` entries offered so far, by `size`.
 class Best {

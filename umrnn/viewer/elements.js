@@ -1,56 +1,59 @@
-// The selection, which lives in the address, and the elements that every view is built from.
-// Users' text reaches the page only as text nodes and attribute values.
+// The elements that every view is built from. Users' text reaches the page only as text nodes and attribute values.
 
 const $ = (id) => document.getElementById(id);
-let selection = {};
 
-function address(changes) {
-  const entries = Object.entries({ ...selection, ...changes }).filter(([, value]) => value !== null && value !== "");
-  return `#${new URLSearchParams(entries)}`;
-}
-
-// Small moves replace the history's last entry, so that Back skips them.
-function select(changes, small = false) {
-  const next = address(changes);
-  history[small ? "replaceState" : "pushState"](null, "", next);
-  show(next);
-}
-
-// A setting as a whole number below `limit`, or `otherwise`.
-function chosenIndex(key, limit, otherwise = null) {
-  return /^\d+$/.test(selection[key]) && selection[key] < limit ? Number(selection[key]) : otherwise;
-}
-
-function filled(element, attributes, children) {
+function built(element, attributes, children) {
   for (const [key, value] of Object.entries(attributes)) {
-    if (key.startsWith("on")) element[key] = value;
+    if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
     else element.setAttribute(key, value);
   }
   element.append(...children.flat(Infinity));
   return element;
 }
 
-const html = (tag, attributes = {}, ...children) => filled(document.createElement(tag), attributes, children);
+const html = (tag, attributes = {}, ...children) => built(document.createElement(tag), attributes, children);
 const svg = (tag, attributes = {}, ...children) =>
-  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-const link = (changes, ...children) => html("a", { href: address(changes) }, children);
+  built(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 const hint = (...children) => html("p", { class: "hint" }, children);
+const aside = (...children) => html("span", { class: "hint" }, children);
+const literal = (text) => html("span", { class: "event" }, text);
+const unquoted = (label) => label.replace(/^'(.+)'$/su, "$1");
 
-function eventLink(event, text = shortName(event)) {
-  const href = address({ view: "events", event: data.names[event], q: null });
-  return html("a", { class: "event", href, title: data.names[event] }, text);
+// Replace an element's content. The focus passes to the link of the same meaning, or else to the enclosing panel.
+function fill(element, ...children) {
+  const focused = document.activeElement,
+    hadFocus = focused !== element && element.contains(focused);
+  element.replaceChildren(...children.flat(Infinity));
+  if (!hadFocus) return;
+  const twin = [...element.querySelectorAll("a")].find(({ dataset }) => dataset.key === focused.dataset.key);
+  (twin ?? element.closest("[tabindex]"))?.focus({ preventScroll: true });
 }
 
-const count = (value) => value.toLocaleString("en-US", { maximumSignificantDigits: Math.abs(value) < 1e6 ? 6 : 21 });
-const percent = (share) => `${share < 0.001 ? "<0.1" : (100 * share).toFixed(1)}%`;
+// Scroll `panel`, and nothing around it, until `element` is in sight.
+function reveal(element, panel, margin = 24) {
+  const inner = element.getBoundingClientRect(),
+    outer = panel.getBoundingClientRect();
+  panel.scrollTop += Math.min(inner.top - margin - outer.top, Math.max(0, inner.bottom + margin - outer.bottom));
+}
+
+// Six significant digits, or every digit before the point. Zero has no sign.
+const count = new Intl.NumberFormat("en-US", {
+  maximumSignificantDigits: 6,
+  maximumFractionDigits: 0,
+  roundingPriority: "morePrecision",
+  signDisplay: "negative",
+}).format;
+const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+const percent = (share) => `${share < 0.001 ? "<0.1" : share > 0.999 ? ">99.9" : (100 * share).toFixed(1)}%`;
 
 function brief(value) {
   const size = Math.abs(value);
   return size && (size < 0.001 || size >= 1000) ? value.toExponential(1) : size ? value.toPrecision(3) : "0";
 }
 
-const side = (value) => (value < 0 ? "against" : "for");
-const signed = (value) => html("span", { class: side(value) }, value < 0 ? "−" : "+", brief(Math.abs(value)));
+const side = (effect) => (effect < 0 ? "against" : "for");
+const signed = (effect) =>
+  effect ? html("span", { class: side(effect) }, effect < 0 ? "−" : "+", brief(Math.abs(effect))) : "0";
 const meter = (share, kind = "") => html("i", { class: `meter ${kind}`, style: `--share: ${clamp(share || 0, 0, 1)}` });
 const tint = (colour, share) => `rgb(var(--${colour}) / ${clamp(share || 0, 0, 1).toFixed(2)})`;
 
@@ -62,15 +65,12 @@ function table(caption, header, rows, numeric = []) {
       {},
       cells.map((cell, n) => html(tag, numeric.includes(n) ? { class: "number" } : {}, cell)),
     );
+  const body = rows.map((cells) => line("td", cells));
   return html(
     "table",
     {},
     html("caption", {}, caption),
     html("thead", {}, line("th", header)),
-    html(
-      "tbody",
-      {},
-      rows.map((cells) => line("td", cells)),
-    ),
+    html("tbody", {}, body),
   );
 }

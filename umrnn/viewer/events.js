@@ -1,199 +1,46 @@
-// The events view: every event of the SN files, between the fan-in and the fan-out of the chosen one.
+// The events of the SN files, numbered as they are there: the inputs, hidden events in pairs (+, -), then the outputs.
+// A model with no Universal Model has none, and its names are then plain text.
 
-const SECTIONS = [
-  ["Inputs", 0, V],
-  ["Hidden", FIRST_HIDDEN, 2 * H],
-  ["Outputs", FIRST_OUTPUT, V],
-];
-const MAX_FAN = 1000;
+const eventNames = data.events?.names ?? [];
+const eventNumbers = new Map(eventNames.map((name, event) => [name, event]));
+const FIRST_HIDDEN = data.inputNames.length,
+  FIRST_OUTPUT = eventNames.length - data.outputNames.length;
 
-// Each event's patterns, strongest first. A recurrent pattern is stored once, and stands here with its mirror.
-function fans() {
-  const sources = unpack(data.sources, Int32Array),
-    destinations = unpack(data.destinations, Int32Array);
-  const into = range(EVENTS).map(() => []),
-    outOf = range(EVENTS).map(() => []),
-    strengths = unpack(data.strengths, Float64Array);
-  const add = (pattern) => {
-    into[pattern.destination].push(pattern);
-    outOf[pattern.source].push(pattern);
-  };
-  strengths.forEach((strength, n) => {
-    const source = sources[n],
-      destination = destinations[n];
-    add({ source, destination, strength });
-    if (isHidden(source) && isHidden(destination)) {
-      add({ source: opposite(source), destination: opposite(destination), strength, mirror: true });
-    }
-  });
-  return { into, outOf, strengths };
+const isHidden = (event) => event >= FIRST_HIDDEN && event < FIRST_OUTPUT;
+const opposite = (event) => FIRST_HIDDEN + ((event - FIRST_HIDDEN) ^ 1);
+const unsigned = (event) => eventNames[event].slice(0, -1);
+
+function shortName(event) {
+  if (isHidden(event)) return eventNames[event];
+  return event < FIRST_HIDDEN ? data.inputNames[event] : data.outputNames[event - FIRST_OUTPUT];
 }
 
-// The value of `ablate` for the weight behind a pattern.
-function partName({ source, destination }) {
-  if (!isHidden(source)) return `x-${source}-${neuronOf(destination)}`;
-  return isHidden(destination)
-    ? `h-${neuronOf(source)}-${neuronOf(destination)}`
-    : `y-${neuronOf(source)}-${destination - FIRST_OUTPUT}`;
+function eventLink(event, text = shortName(event)) {
+  const name = eventNames[event];
+  return name ? link({ view: "events", event: name, q: null }, text, { class: "event", title: name }) : literal(text);
 }
 
-// A single character finds that symbol; anything longer is looked for in the names.
-function matches(event, query) {
-  if ([...query].length === 1)
-    return (
-      shortName(event) === `'${query}'` ||
-      String(data.symbols[event % FIRST_OUTPUT]) === String(new TextEncoder().encode(query))
-    );
-  return data.names[event].toLowerCase().includes(query.toLowerCase());
+const inputLink = (input) => eventLink(input, data.inputNames[input]);
+const outputLink = (output) => eventLink(data.events && FIRST_OUTPUT + output, data.outputNames[output]);
+
+function hiddenLink(name, value) {
+  const event = eventNumbers.get(name + (value < 0 ? "-" : "+"));
+  return event === undefined ? literal(name) : eventLink(event);
 }
 
-const eventsView = {
-  title: "Events",
-  element: "events",
-  search: "search",
-  help: [
-    ["← → ↑ ↓", "move"],
-    ["i o", "follow the strongest pattern in or out"],
-    ["- +", "strength"],
-    ["/", "search"],
-  ],
-  keys: {
-    ArrowLeft: () => eventsView.move(-1),
-    ArrowRight: () => eventsView.move(1),
-    ArrowUp: () => eventsView.move(-eventsView.columns()),
-    ArrowDown: () => eventsView.move(eventsView.columns()),
-    i: () => eventsView.choose(eventsView.kept(eventsView.into[eventsView.event])[0]?.source),
-    o: () => eventsView.choose(eventsView.kept(eventsView.outOf[eventsView.event])[0]?.destination),
-    "-": () => eventsView.filter("stepDown"),
-    "+": () => eventsView.filter("stepUp"),
-    Escape: () => select({ q: null, least: null }),
-  },
+function neuronEvents(unit) {
+  const event = eventNumbers.get(`${data.unitNames[unit]}+`);
+  return event === undefined ? [] : aside("  events ", eventLink(event), " ", eventLink(opposite(event)));
+}
 
-  start() {
-    Object.assign(this, fans());
-    this.chips = range(EVENTS).map((event) =>
-      html("button", { tabindex: -1, title: data.names[event], onclick: () => this.choose(event) }, shortName(event)),
-    );
-    this.counts = SECTIONS.map(() => html("span", { class: "hint" }));
-    SECTIONS.forEach(([title, first, size], n) =>
-      $("event-list").append(
-        html("h3", {}, `${title}  `, this.counts[n]),
-        html("div", { class: "chips" }, this.chips.slice(first, first + size)),
-      ),
-    );
-    Object.assign($("strength"), {
-      max: Math.ceil(this.strengths[0] ?? 1),
-      step: this.strengths.every(Number.isInteger) ? 1 : 0.1,
-    });
-    $("strength").oninput = () => select({ least: $("strength").value }, true);
-    $("search").oninput = () => select({ q: $("search").value }, true);
-    $("search").onkeydown = ({ key }) => {
-      if (key !== "Enter") return;
-      this.choose(this.found[0]);
-      $("event-list").focus();
-    };
-  },
+const unitNumbers = new Map(data.unitNames.map((name, unit) => [name, unit])),
+  sumNumbers = new Map(data.sumNames.map((name, row) => [name, row]));
 
-  kept(patterns) {
-    return patterns.filter(({ strength }) => strength >= this.least);
-  },
-
-  choose(event, small = false) {
-    if (event !== undefined) select({ event: data.names[event] }, small);
-  },
-
-  columns() {
-    return getComputedStyle(this.chips[this.event].parentNode).gridTemplateColumns.split(" ").length;
-  },
-
-  move(step) {
-    this.choose(this.found[clamp(this.found.indexOf(this.event) + step, 0, this.found.length - 1)], true);
-  },
-
-  filter(method) {
-    $("strength")[method]();
-    $("strength").oninput();
-  },
-
-  show() {
-    if (!this.chips) this.start();
-    const query = selection.q ?? "",
-      named = data.names.indexOf(selection.event),
-      before = this.event;
-    const weight = (event) => this.outOf[event].reduce((sum, { strength }) => sum + strength, 0);
-    this.least = Number(selection.least) || 0;
-    this.event = named >= 0 ? named : FIRST_HIDDEN + (Best.indices(range(2 * H, FIRST_HIDDEN).map(weight), 1)[0] ?? 0);
-    this.found = range(EVENTS).filter((event) => matches(event, query));
-    if ($("search").value !== query) $("search").value = query;
-    $("least").value = $("strength").value = this.least;
-    const strong = this.strengths.filter((strength) => strength >= this.least).length;
-    const left =
-      data.patternCount > this.strengths.length
-        ? `; this page holds the strongest ${count(this.strengths.length)}`
-        : "";
-    $("pattern-count").textContent = `${count(strong)} of ${count(data.patternCount)} patterns${left}`;
-    this.showChips();
-    this.showChosen();
-    this.showFan("fan-in", "Fan-in", this.into, "source");
-    this.showFan("fan-out", "Fan-out", this.outOf, "destination");
-    if (this.event !== before) this.chips[this.event].scrollIntoView({ block: "nearest" });
-  },
-
-  showChips() {
-    const found = new Set(this.found);
-    const connected = range(EVENTS).map((e) =>
-      [this.into, this.outOf].some((fan) => fan[e][0]?.strength >= this.least),
-    );
-    this.chips.forEach((chip, event) => {
-      chip.hidden = !found.has(event);
-      chip.className = connected[event] ? "" : "greyed";
-    });
-    for (const { source } of this.kept(this.into[this.event])) this.chips[source].classList.add("source");
-    for (const { destination } of this.kept(this.outOf[this.event]))
-      this.chips[destination].classList.add("destination");
-    this.chips[this.event].classList.add("chosen");
-    SECTIONS.forEach(([, first, size], n) => {
-      const events = range(size, first),
-        shown = events.filter((event) => found.has(event)).length;
-      const matching = shown < size ? `, ${shown} found` : "";
-      this.counts[n].textContent =
-        `${events.filter((event) => connected[event]).length}/${size} with patterns${matching}`;
-    });
-  },
-
-  showChosen() {
-    const { event } = this,
-      neuron = neuronOf(event);
-    const actions = isHidden(event)
-      ? [" · ", link({ view: "predictions", neuron, ablate: `n-${neuron}-0` }, "see it on the text")]
-      : [];
-    $("chosen").replaceChildren(
-      html("h2", {}, `"${data.names[event]}"`),
-      hint(`event ${event + 1} of ${EVENTS} · resting support ${count(supports[event])}`, actions),
-    );
-  },
-
-  showFan(id, title, fan, end) {
-    const patterns = this.kept(fan[this.event]),
-      strongest = patterns[0]?.strength;
-    const rows = patterns
-      .slice(0, MAX_FAN)
-      .map((pattern) => [
-        [
-          eventLink(pattern[end], data.names[pattern[end]]),
-          pattern.mirror ? html("span", { class: "hint" }, " mirror") : "",
-        ],
-        meter(pattern.strength / strongest, end),
-        count(pattern.strength),
-        link({ view: "predictions", ablate: partName(pattern) }, "ablate"),
-      ]);
-    const size = `${count(patterns.length)} pattern${patterns.length === 1 ? "" : "s"}`;
-    $(id).replaceChildren(
-      html("h2", {}, html("i", { class: `swatch ${end}` }), `${title}  `, html("span", { class: "hint" }, size)),
-      rows.length
-        ? table("", [end, "", "strength", ""], rows, [2, 3])
-        : hint(`No pattern has this event as its ${end === "source" ? "destination" : "source"}.`),
-      patterns.length > MAX_FAN ? hint(`The strongest ${count(MAX_FAN)} are listed.`) : "",
-    );
-  },
-};
+// The weight that a pattern stands for. Those that are part of a cell's own wiring have none.
+function partBehind({ source, destination }) {
+  const from = isHidden(source) ? unitNumbers.get(unsigned(source)) : source;
+  const part = isHidden(destination)
+    ? { kind: isHidden(source) ? "h" : "x", source: from, destination: sumNumbers.get(unsigned(destination)) }
+    : { kind: "y", source: from, destination: destination - FIRST_OUTPUT };
+  return weightOf(part) === undefined ? null : part;
+}

@@ -1,178 +1,141 @@
-// One prediction traced back, as umrnn/explanation.py does it; the tests hold the two together.
-// A part is {kind, source, destination}: a weight of kind "x", "h" or "y", or the neuron `source`, of kind "n".
+// One prediction, and the effects on it, as umrnn/explanation.py defines them; the tests hold the two together.
+// An effect is log P as read, minus log P without the thing. Index d of each list belongs to step t - d.
+// The generators yield the share that is done after each run of the model, so that the page can pause them.
 
-function dot(matrix, row, vector) {
-  let sum = 0;
-  for (let j = 0, start = row * H; j < H; j++) sum += matrix[start + j] * vector[j];
-  return sum;
-}
+const PATTERN_WORK = 1e9, // multiplications to spend on ablating each of two shortlists of patterns
+  MIN_SHORTLIST = 32,
+  MAX_SHORTLIST = 4096;
+const replacements = unpack(data.replacements, Int32Array),
+  replacementWeights = unpack(data.replacementWeights);
 
-function step(h, token) {
-  const next = new Float64Array(H);
-  for (let k = 0; k < H; k++) next[k] = Math.tanh(weights.wx[k * V + token] + weights.bh[k] + dot(weights.wh, k, h));
-  return next;
-}
-
-function logProbabilities(h) {
-  const logits = range(V).map((o) => weights.by[o] + dot(weights.wy, o, h));
-  const top = logits.reduce((a, b) => Math.max(a, b));
-  const total = Math.log(logits.reduce((sum, logit) => sum + Math.exp(logit - top), 0));
-  return logits.map((logit) => logit - top - total);
-}
-
-// h(first) to h(last), where h(-1) is the zero state.
-function statesBetween(first, last) {
-  const states = [];
-  for (let h, t = first - ((first + 1) % data.stride); t <= last; t++) {
-    const anchor = (t + 1) / data.stride;
-    h = Number.isInteger(anchor)
-      ? Float64Array.from(anchors.subarray(anchor * H, (anchor + 1) * H))
-      : step(h, tokens[t]);
-    if (t >= first) states.push(h);
+function* measured(items, measure) {
+  const results = [];
+  for (const item of items) {
+    results.push(measure(item));
+    yield results.length / items.length;
   }
-  return states;
+  return results;
 }
 
-// The sum of a matrix's rows, each times its share.
-function mixed(matrix, shares) {
-  const sum = new Float64Array(H);
-  shares.forEach((share, row) => {
-    for (let j = 0; j < H; j++) sum[j] += share * matrix[row * H + j];
-  });
-  return sum;
-}
-
-// Index d of each list belongs to step t - d.
 class Trace {
+  #effects = new Map();
+
   constructor(t) {
+    let first = t;
+    while (t - first < data.depth && !starts.has(first)) first--;
     this.t = t;
-    this.target = tokens[t + 1];
-    this.offsets = range(Math.min(data.depth, t) + 1);
+    this.target = targets[t];
+    this.offsets = range(t - first + 1);
     this.tokens = this.offsets.map((d) => tokens[t - d]);
-    this.states = statesBetween(t - this.offsets.length, t).reverse();
-    this.gates = this.states.map((h) => h.map((value) => 1 - value * value));
-    this.probabilities = logProbabilities(this.states[0]).map(Math.exp);
-    this.errors = this.probabilities.map((p, o) => (o === this.target) - p);
-    this.g = [];
-    this.gated = [];
-    for (const d of this.offsets) {
-      this.g.push(d ? mixed(weights.wh, this.gated[d - 1]) : mixed(weights.wy, this.errors));
-      this.gated.push(this.g[d].map((value, j) => value * this.gates[d][j]));
-    }
-    this.inputs = this.gated.map((row, d) => row.reduce((sum, value, j) => sum + value * this.#wx(d, j), 0));
-    this.effects = this.g.map((row, d) => row.map((value, j) => value * this.states[d][j]));
-    this.onward = this.#onward();
-    this.unablated = this.#replay();
+    this.states = [statesFrom(first).next().value]; // ends with the state before the earliest step
+    for (const token of this.tokens.toReversed()) this.states.unshift(step(this.states[0].slice(), token));
+    this.outputs = readOut(this.states[0]);
+    this.gradient = new Gradient(this);
   }
 
-  #wx(d, j) {
-    return weights.wx[j * V + this.tokens[d]];
+  // The outputs when the steps from `offset` on are run again, reading `token` there, with `silenced(d)` held at 0.
+  #replay({ offset = this.offsets.length - 1, token = this.tokens[offset], silenced = () => [] }) {
+    const state = this.states[offset + 1].slice();
+    for (let d = offset; d >= 0; d--) step(state, d === offset ? token : this.tokens[d], silenced(d));
+    return readOut(state);
   }
 
-  // The largest |flow| from each neuron at each offset to the prediction.
-  #onward() {
-    const rows = [this.g[0].map(Math.abs)];
-    for (const d of this.offsets.slice(1)) {
-      const row = new Float64Array(H);
-      for (let k = 0; k < H; k++) {
-        const later = rows[d - 1][k] * this.gates[d - 1][k];
-        for (let j = 0; j < H; j++) row[j] = Math.max(row[j], Math.abs(weights.wh[k * H + j]) * later);
-      }
-      rows.push(row);
-    }
-    return rows;
+  #remembered(key, outputsWithout) {
+    if (!this.#effects.has(key))
+      this.#effects.set(key, logLikelihood(this.outputs, this.target) - logLikelihood(outputsWithout(), this.target));
+    return this.#effects.get(key);
   }
 
-  #replay() {
-    return logProbabilities(this.tokens.reduceRight(step, this.states.at(-1)))[this.target];
-  }
-
-  // The offset at which `value` is largest in size, and that size.
-  #peak(value) {
-    let offset = 0,
-      size = 0;
-    for (const d of this.offsets) if (Math.abs(value(d)) > size) [offset, size] = [d, Math.abs(value(d))];
-    return { offset, size };
-  }
-
-  attribution({ kind, source, destination }) {
-    if (kind === "n") return this.#peak((d) => this.effects[d][source]);
-    if (kind === "y") return { offset: 0, size: Math.abs(this.g[0][source]) * (destination === this.target) };
-    if (kind === "h")
-      return this.#peak((d) => d && weights.wh[destination * H + source] * this.gated[d - 1][destination]);
-    const flow = (d) => (data.scoring === "exact" ? this.gated[d][destination] : d && this.g[d][destination]);
-    return this.#peak((d) => (this.tokens[d] === source ? this.#wx(d, destination) * flow(d) : 0));
-  }
-
-  neurons(count) {
-    const parts = range(H).map((source) => ({ kind: "n", source, destination: 0 }));
-    return Best.indices(
-      parts.map((part) => this.attribution(part).size),
-      count,
-    ).map((j) => parts[j]);
-  }
-
-  patterns(count) {
-    const best = new Best(count),
-      read = new Set(this.tokens);
-    const offer = (kind, source, destination, size = this.attribution({ kind, source, destination }).size) =>
-      best.offer(size, () => ({ kind, source, destination }));
-    for (let k = 0; k < H; k++) {
-      const peak = this.#peak((d) => d && this.gated[d - 1][k]).size;
-      for (const symbol of read) offer("x", symbol, k);
-      for (let j = 0; j < H; j++) offer("h", j, k, Math.abs(weights.wh[k * H + j]) * peak);
-      offer("y", k, this.target);
-    }
-    return best.entries;
-  }
-
-  // The strongest chains from the symbols at `offsets`. `onward` is exact, so a beam of `count` misses none.
-  chains(count, offsets = this.offsets) {
-    let beam = new Best(count);
-    const grow = (offset, neurons, d, weight) => {
-      for (let k = 0; k < H; k++) {
-        const flow = weight(k) * this.gates[d][k];
-        beam.offer(Math.abs(flow) * this.onward[d][k], () => ({ offset, neurons: [...neurons, k], flow }));
-      }
-    };
-    for (const d of offsets) grow(d, [], d, (k) => this.#wx(d, k));
-    for (let d = Math.max(...offsets); d > 0; d--) {
-      const { entries } = beam;
-      beam = new Best(count);
-      for (const chain of entries) {
-        if (chain.offset < d) beam.offer(chain.size, () => chain);
-        else grow(chain.offset, chain.neurons, d - 1, (k) => chain.flow * weights.wh[k * H + chain.neurons.at(-1)]);
-      }
-    }
-    return beam.entries.map((chain) => ({ ...chain, flow: chain.flow * this.g[0][chain.neurons.at(-1)] }));
-  }
-
-  // The change in log P without `part`, to first order.
-  estimate(part) {
+  // The outputs without a neuron or pattern.
+  without(part) {
     const { kind, source, destination } = part;
-    if (kind === "y") return -weightOf(part) * this.errors[destination] * this.states[0][source];
-    const cause = (d) => (kind === "x" ? this.tokens[d] === source : this.states[d + 1][source]);
-    const effect = (d) =>
-      kind === "n" ? this.effects[d][source] : weightOf(part) * this.gated[d][destination] * cause(d);
-    return -this.offsets.reduce((sum, d) => sum + effect(d), 0);
+    if (kind === "n") return this.#replay({ silenced: () => [source] });
+    const weight = weightOf(part);
+    if (kind === "y") {
+      // In the Universal Model the pattern gives 2|w| p(h±) = w h + |w|, and the output's resting support stays.
+      const support = weight * this.states[0][source] + (data.outputsHaveSupport ? Math.abs(weight) : 0);
+      return this.outputs.with(destination, this.outputs[destination] - support);
+    }
+    weightView(part).fill(0);
+    const outputs = this.#replay({});
+    weightView(part).fill(weight);
+    return outputs;
   }
 
-  // The change in log P when the traced steps are run again without `part`.
-  change(part) {
-    const rows = weightsOf(part),
-      saved = rows.map((row) => row.slice());
-    for (const row of rows) row.fill(0);
-    const ablated = this.#replay();
-    rows.forEach((row, i) => row.set(saved[i]));
-    return ablated - this.unablated;
+  effect(part) {
+    return this.#remembered(partKey(part), () => this.without(part));
+  }
+
+  // The effect of some units, each at its own offset only. `nodes` come earliest first.
+  #nodesEffect(nodes) {
+    const silenced = (d) => nodes.filter(({ offset }) => offset === d).map(({ unit }) => unit);
+    return this.#remembered(JSON.stringify(nodes), () => this.#replay({ offset: nodes[0].offset, silenced }));
+  }
+
+  // Each input's effect, against the weighted mean over the others that could stand in its place.
+  *inputs() {
+    const others = (offset) => range(replacements.length).filter((n) => replacements[n] !== this.tokens[offset]);
+    const trials = this.offsets.flatMap((offset) => others(offset).map((n) => ({ offset, n })));
+    const against = (offset, n) =>
+      this.#remembered(`${offset} ${n}`, () => this.#replay({ offset, token: replacements[n] }));
+    yield* measured(trials, ({ offset, n }) => against(offset, n));
+    return this.offsets.map((offset) => {
+      const total = sum(others(offset).map((n) => replacementWeights[n]));
+      return sum(others(offset).map((n) => (replacementWeights[n] / total) * against(offset, n)));
+    });
+  }
+
+  *neurons() {
+    return yield* measured(range(UNITS).map(neuronPart), (part) => ({ part, effect: this.effect(part) }));
+  }
+
+  // A unit's effect at each of `offsets` alone.
+  *steps(unit, offsets) {
+    return yield* measured(offsets, (offset) => this.#nodesEffect([{ unit, offset }]));
+  }
+
+  *chains(count, offset) {
+    yield* this.gradient.sweep();
+    const chains = this.gradient.chains(count, offset);
+    return yield* measured(chains, (chain) => ({ ...chain, effect: this.#nodesEffect(chain.nodes) }));
+  }
+
+  *patterns() {
+    this.shortlist ??= yield* this.#shortlist();
+    return yield* measured(this.shortlist, (part) => ({ part, effect: this.effect(part) }));
+  }
+
+  // The patterns to ablate: all that lead to the target, and as many others as the work allows. Half of those are the
+  // largest to first order. That misses saturated neurons, so the rest push hardest on the neurons that matter most.
+  *#shortlist() {
+    yield* this.gradient.sweep();
+    const neurons = yield* this.neurons(),
+      { offsets } = this;
+    const work = offsets.length * sum(layers.map(({ rows, size, below }) => rows * (size + (below?.size ?? 0))));
+    const room = clamp(Math.floor(PATTERN_WORK / work), MIN_SHORTLIST, MAX_SHORTLIST),
+      [steep, strong] = [new Best(room), new Best(room)];
+    for (const { kind, weights, width, source: first, layer, isRecurrent } of MATRICES.filter(({ layer }) => layer)) {
+      const read = offsets.map((d) =>
+        kind === "x" ? inputVector(this.tokens[d]) : this.states[isRecurrent ? d + 1 : d].slice(first, first + width),
+      );
+      const histories = range(width).map((j) => read.map((vector) => vector[j])),
+        peaks = histories.map(largest);
+      for (let row = 0; row < layer.rows; row++) {
+        const slopes = offsets.map((d) => this.gradient.ofSum(layer, isRecurrent ? "b" : "a", row, d)),
+          importance = largest(layer.unitsFedBy(row).map((k) => neurons[layer.firstUnit + k].effect));
+        rowOf(weights, row, width).forEach((weight, j) => {
+          if (!peaks[j]) return;
+          const make = () => ({ part: { kind, source: first + j, destination: layer.firstSum + row } });
+          steep.offer(Math.abs(weight * dot(slopes, histories[j])), make);
+          strong.offer(Math.abs(weight) * peaks[j] * (importance + Number.EPSILON), make);
+        });
+        yield row / layer.rows;
+      }
+    }
+    const toTarget = (targetVectors ? range(by.length) : [this.target]).flatMap((destination) =>
+      range(topLayer.size, topLayer.firstUnit).map((source) => ({ kind: "y", source, destination })),
+    );
+    const parts = [...steep.entries, ...strong.entries].map(({ part }) => part).concat(toTarget);
+    return [...new Map(parts.map((part) => [partKey(part), part])).values()];
   }
 }
-
-// Views of a part's weights.
-function weightsOf({ kind, source, destination }) {
-  const row = (matrix, index, width) => matrix.subarray(index * width, (index + 1) * width);
-  if (kind === "n") return [row(weights.wx, source, V), row(weights.wh, source, H), row(weights.bh, source, 1)];
-  return [row(weights[`w${kind}`], destination * (kind === "x" ? V : H) + source, 1)];
-}
-
-const weightOf = (part) => weightsOf(part)[0][0];
