@@ -54,7 +54,9 @@ def _with_resumed(typed: list[str], composer: Composer) -> list[str]:
     given = {key_of(override): override for override in typed}
     if "resume" not in given or not (folder := value_of(given["resume"])):
         return typed
-    record = Record.read(Path(str(folder)))
+    if not isinstance(folder, str):
+        raise UserError("resume= takes one folder. Resume the runs of a sweep one at a time.")
+    record = Record.read(Path(folder))
     replayed = [override for override in record.overrides if key_of(override) not in given]
     check_replayed(record.folder, replayed, composer.is_group)
     same_folder = [] if "hydra.run.dir" in given else ["hydra.run.dir=" + given["resume"].partition("=")[2]]

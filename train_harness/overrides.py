@@ -1,8 +1,11 @@
 """Command-line overrides as people type them, made fit for Hydra's grammar."""
 
+import json
 import os
 import re
+from collections.abc import Callable
 
+import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
@@ -11,8 +14,9 @@ from train_harness.errors import UserError
 
 PATH_KEY = re.compile(r"(.*[._])?(path|file|dir|folder|checkpoint|resume|source|vocab|shared_library)|learn\.start")
 PLAIN_VALUE = re.compile(r"[\w./:+-]*", re.ASCII)  # needs no parser, whose first use is slow
-# An item of a list, a dictionary or a sweep: quoted, or up to a bracket or comma that is not inside ${} or ().
-ITEM = re.compile(r"""\s*(?:'(?:\\.|[^'])*'|"(?:\\.|[^"])*")|(?:\$\{[^}]*\}|\([^)]*\)|[^][{},])+""")
+QUOTED = r"""(?<![^[{,: ])(?:'(?:\\.|[^'])*'|"(?:\\.|[^"])*")"""  # and not an apostrophe within a word
+# An item of a list, a dictionary or a sweep. It ends at a bracket or a comma that is not inside quotes, ${} or ().
+ITEM = re.compile(rf"(?:{QUOTED}|\$\{{[^}}]*\}}|\([^)]*\)|[^][{{}},])+")
 FLAGS_WITH_A_VALUE = {"--cfg", "-c", "--package", "-p", "--info", "-i"} | {
     *("--config-dir", "-cd", "--config-name", "-cn", "--config-path", "-cp", "--experimental-rerun")
 }
@@ -80,13 +84,33 @@ def _swept_path(item: str) -> str:
 
 
 def _with_quoted_items(value: str) -> str:
-    def mended(item: re.Match[str]) -> str:
+    quoted = _with_items(value, lambda name: f"{name}:", _item)
+    if not value.startswith("{") or _parses(quoted):
+        return quoted
+    # Hydra's grammar has no quotes for a dictionary's keys, so one with such a key as 温度 goes through YAML.
+    as_yaml = _with_items(value, lambda name: f"{_yaml(name, plain=False)}: ", _yaml)
+    try:
+        yaml.safe_load(as_yaml)
+    except yaml.YAMLError:
+        return value  # for Hydra to refuse
+    return QuotedString(f"${{oc.create:{_quoted(as_yaml)}}}", Quote.double).with_quotes()
+
+
+def _with_items(value: str, key: Callable[[str], str], spelled: Callable[[str], str]) -> str:
+    """A list, a dictionary or a sweep, with each key and item spelled anew."""
+
+    def respelled(item: re.Match[str]) -> str:
         before = value[: item.start()]
         in_dictionary = before.count("{") - before.count("}") > before.count("[") - before.count("]")
         name, colon, text = item[0].partition(":") if in_dictionary else ("", "", item[0])
-        return f"{name}{colon}{_item(text.strip())}"
+        return (key(name.strip()) if colon else name) + spelled(text.strip())
 
-    return ITEM.sub(mended, value)
+    return ITEM.sub(respelled, value)
+
+
+def _yaml(text: str, plain: bool = True) -> str:
+    is_spelled = text.startswith(("'", '"')) or (plain and PLAIN_VALUE.fullmatch(text))
+    return text if is_spelled else json.dumps(text, ensure_ascii=False)
 
 
 def _item(text: str) -> str:

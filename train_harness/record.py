@@ -97,7 +97,9 @@ def _same_function(old: object, new: object) -> bool:
 
 
 def _kept(now: Any, before: Any) -> Any:
-    """Today's settings with the earlier values. Where a function lives is the release's business."""
+    """Today's settings with the earlier values. Targets and interpolations are the release's business."""
+    if isinstance(before, str) and "${" in before:
+        return now
     if not (isinstance(now, dict) and isinstance(before, dict)):
         return before
     shared = (now.keys() & before.keys()) - {"_target_"}

@@ -130,10 +130,10 @@ def explain(error: Exception, conf: Path, command: str, overrides: list[str]) ->
         return f"{unknown[1]} is not a choice that this job has."
     if isinstance(error, HydraException) and (override := getattr(error, "override", None)):
         return f"{override}: cannot be read as name=value: {_first_line(error)}."
-    return explain_value(error)
+    return explain_value(error if str(error) else error.__cause__ or error)  # Hydra wraps some in an empty one
 
 
-def explain_value(error: Exception) -> str:
+def explain_value(error: BaseException) -> str:
     """One line for an error over a setting's value."""
     if isinstance(error, MissingMandatoryValue):
         return f"{error.full_key} is needed: add {error.full_key}=... to the command."

@@ -106,6 +106,7 @@ def test_a_sweep_ends_with_one_table(command, capsys, flag):
         ("[温度,湿度]", ["温度", "湿度"]),
         ("[Unit price, Qty (kg),'a,b',3,${seed}]", ["Unit price", "Qty (kg)", "a,b", 3, 0]),
         ("{n:[0,9],m:é}", {"n": [0, 9], "m": "é"}),
+        ("{温度:text, Qty (kg):[0,9],it's:é,'a b':1}", {"温度": "text", "Qty (kg)": [0, 9], "it's": "é", "a b": 1}),
         ("[~/a.txt]", ["/home/a.txt"]),
         ("Größe", "Größe"),
     ],
@@ -145,7 +146,7 @@ OPEN = "{_target_:builtins.open,file:ran,mode:w}"
         (f"+job.model.bias={OPEN}", None),
         (None, {"_target_": "builtins.open", "file": "ran", "mode": "w"}),
         (None, {"_target_": "train_harness.storage.write_atomically", "path": "ran", "contents": ""}),
-        (None, f"${{oc.create:{OPEN}}}"),
+        (f"+job.model.bias='${{oc.create:{OPEN}}}'", None),
         (None, "mine/code.py:function"),
         ("+cluster=127.0.0.1:1", None),
     ],
@@ -222,6 +223,7 @@ def test_any_path_arrives_as_typed(command, name):
         ("device=gpu", "choose auto, cpu, cuda"),
         ("device=cuda:99", "Use device=cpu."),
         ("resume=nowhere", "no run is there"),
+        ("-m resume=a,b", "takes one folder"),
         ("longer", "name=value"),
         ("hydra.run.dir=conf/run.yaml", "cannot be written"),
     ],
@@ -282,6 +284,8 @@ def test_a_resumed_run_keeps_its_settings_when_the_defaults_change(command, conf
     assert command("hydra.run.dir=mine") == 0
     job = conf / "job" / "program.yaml"
     job.write_text(job.read_text().replace("steps: 50", "steps: 70") + "added: 1\n")
+    record = Path("mine/settings.json")
+    record.write_text(record.read_text().replace("${lr_schedule}", "${since_renamed}"))
     assert command("resume=mine", "budget.seconds=100") == 0
     assert results("mine")[0]["steps"] == 50
 
