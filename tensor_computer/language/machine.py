@@ -12,7 +12,9 @@ from typing import NamedTuple
 from cc.bootstrap import installed
 from cc.linker import Definition, Linker, Unit, lay_end_to_end
 from tensor_computer.discrete.batch import Batch, Outcomes
+from tensor_computer.discrete.machine import run
 from tensor_computer.isa.assembler import assemble
+from tensor_computer.isa.faults import MachineFaultError
 from tensor_computer.isa.memory_map import DEFAULT_STACK, RAM_START
 from tensor_computer.isa.opcodes import ABSENT, IMMEDIATE, Instruction, Op
 from tensor_computer.isa.program import Program
@@ -126,7 +128,7 @@ def _run_with_words(program: Program, schema: Schema, rows: Sequence[Sequence[Va
     arrays = [at for at, column in enumerate(schema.arguments) if column.depth]
     for case, at in enumerate(fitting):
         if not outcomes.halted[case]:
-            found[at] = _stopped(program, outcomes, case, max_steps)
+            found[at] = Outcome(None, outcomes.steps.item(case), _cause(program, rows[at], outcomes, case, max_steps))
             continue
         left: dict[int | None, int | list[int]] = {None: outcomes.results.item(case)}
         left |= zip(arrays, batch.arrays(outcomes, case), strict=True) if arrays else ()
@@ -134,6 +136,16 @@ def _run_with_words(program: Program, schema: Schema, rows: Sequence[Sequence[Va
         results = tuple(passing.from_words(left[place], column, schema.bits) for place, column in pairs)
         found[at] = Outcome(results, outcomes.steps.item(case))
     return found
+
+
+def _cause(program: Program, row: Sequence[Value], outcomes: Outcomes, case: int, max_steps: int) -> str:
+    """Why a row stopped. A batch does not say which fault it was, so the row is run again by itself."""
+    try:
+        if outcomes.steps[case] < max_steps:
+            run(program, *row, max_steps=max_steps)
+    except MachineFaultError as error:
+        return str(error)
+    return _stopped(program, outcomes, case, max_steps).fault
 
 
 def _stopped(program: Program, outcomes: Outcomes, case: int, max_steps: int) -> Outcome:

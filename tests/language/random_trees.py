@@ -122,7 +122,7 @@ class Maker:
         trees = [self.tree(each, scope, depth) for each in operands]
         if name in ("repeat", "pad_zeros", "range", "is_prime", "divisors", "prime_factors"):  # keeps the work small
             trees = [call("modulo", each, 50) if each.type == INT else each for each in trees]
-        return call(name, *trees)
+        return call(name, call("max", *trees, 1)) if name == "from_code" else call(name, *trees)  # C's text has no NUL
 
     def _variable(self, kind):
         return Variable(f"v{next(self.serials)}", kind)
@@ -168,15 +168,19 @@ class Maker:
                 yield function, [(*row, at) for at in range(len(branches)) for row in rows]
 
     def rows(self, number):
-        return [tuple(self.value(column.type) for column in self.columns) for _ in range(number)]
+        """Random rows, after one on which nearly every operation is defined."""
+        tame = {"n": 3, "x": 2, "name": "7", "values": [4, 1]}
+        first = tuple(tame.get(column.name) or self.value(column.type) for column in self.columns)
+        return [first, *(tuple(self.value(column.type) for column in self.columns) for _ in range(number - 1))]
 
     def defined(self, make, rows):
         """A tree from `make` that has a value on some of the rows."""
         scope = list(parameters(Schema(self.columns, ())))
-        while True:
+        for _ in range(1000):
             tree = make(scope)
             if any(map(runner(self.function(tree)), rows)):
                 return tree
+        raise AssertionError(f"no row suits a tree such as {tree}")
 
     def for_each_operation(self, rows, depth=0):
         """A tree with each operation at its root, and not only constants under it."""

@@ -6,8 +6,8 @@ from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from tensor_computer.language.printing.binding import distinct, fresh, shared, together
-from tensor_computer.language.printing.c_expressions import Expressions
-from tensor_computer.language.printing.c_helpers import HEADERS, Library, identifiers, type_name
+from tensor_computer.language.printing.c_expressions import Expressions, quoted
+from tensor_computer.language.printing.c_helpers import HEADERS, Library, identifiers, prefix, type_name
 from tensor_computer.language.printing.c_statements import INDENT, Statements
 from tensor_computer.language.printing.masks import masked
 from tensor_computer.language.printing.merging import merged
@@ -56,11 +56,11 @@ def to_c(function: Function, name: str | None = None) -> str:
     text, notes = library.whole_file(source), list(_notes(function.schema))
     if "allocate" in identifiers(text):
         notes.append(f"Lists and text that it makes, its results among them, last until {entry}_free() is called.")
-        text = library.whole_file(f"{source}\nvoid {entry}_free(void) {{ free_blocks(); }}\n")
+        source += f"\nvoid {entry}_free(void) {{ free_blocks(); }}\n"
     if "fail" in identifiers(text):
         notes.append("It aborts where the program is undefined, as on an index out of range.")
     comment = textwrap.fill(" ".join([f"{MARK} as C.", *notes, "*/"]), 116, subsequent_indent="   ")
-    return f"{comment}\n{text}"
+    return f"{comment}\n{library.whole_file(source, _main(function.schema, entry))}"
 
 
 def define(function: Function, entry: str, *, on_machine: bool) -> Definition:
@@ -118,6 +118,26 @@ class _Reserved(Container[str]):
 
     def __contains__(self, name: object) -> bool:
         return name in KEYWORDS or name in self._library or bool(re.fullmatch(r"tc_.*|.*_t", str(name)))
+
+
+def _main(schema: Schema, entry: str) -> str:
+    """A `main` that takes a word for each argument and prints a line for each result, if words can spell them."""
+    if any(column.depth > (column.type.item != TEXT) for column in schema.arguments):
+        return ""
+    usage = quoted(f"expected {len(schema.arguments)} arguments")
+    lines, passed = [f"if (argc != {len(schema.arguments) + 1}) fail({usage});"], []
+    for at, column in enumerate(schema.arguments, 1):
+        passed.append(f"{prefix(column.type)}_parse(argv[{at}])")
+        if column.depth:
+            lines.append(f"{type_name(column.type)} list{at} = {passed.pop()};")
+            items = f"to_bytes(list{at})" if _item_type(column, schema) == "uint8_t" else f"list{at}.items"
+            passed += items, f"list{at}.length"
+    several = len(schema.results) > 1
+    kind = f"{entry}_results " if several else _result_type(schema.results[0], schema)
+    lines.append(f"{kind}result = {entry}({', '.join(passed)});")
+    for column, field in zip(schema.results, result_fields(schema), strict=True):
+        lines += f"{prefix(column.type)}_print({f'result.{field}' if several else 'result'});", 'printf("\\n");'
+    return "int main(int argc, char **argv) {\n" + "".join(f"{INDENT}{line}\n" for line in lines) + "}\n"
 
 
 def _fused(tree: Tree) -> Tree:

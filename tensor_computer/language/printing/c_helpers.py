@@ -15,9 +15,9 @@ from tensor_computer.language.types import Type, list_of
 SHARED = ("integers", "lists", "text", "letters")
 HEADERS = {
     "stdbool.h": {"bool", "true", "false"},
-    "stdio.h": {"fprintf"},
-    "stdlib.h": {"abort", "malloc", "size_t"},
-    "string.h": {"memcpy", "strcat", "strcmp", "strcpy", "strlen", "strncmp", "strspn", "strstr"},
+    "stdio.h": {"fprintf", "printf"},
+    "stdlib.h": {"abort", "malloc", "size_t", "strtoull"},
+    "string.h": {"memcpy", "strcat", "strcmp", "strcpy", "strlen", "strncmp", "strspn", "strstr", "strtok"},
 }
 TOKEN = re.compile(r"""/\*.*?\*/|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\b([A-Za-z_]\w*)""", re.DOTALL)
 DEFINED = re.compile(r"typedef enum \{([^}]*\} \w+);|enum \{ (\w+)|typedef .*\b(\w+);|[^(;]*\b(\w+)[(;]")
@@ -51,9 +51,12 @@ class Library:
     def __contains__(self, name: object) -> bool:
         return isinstance(name, str) and self._definition(name) is not None
 
-    def whole_file(self, source: str) -> str:
-        """Source, after the headers and the definitions that it leads to."""
-        text = "\n\n".join([*self._needed(source, set()), source])
+    def whole_file(self, source: str, main: str = "") -> str:
+        """Source, after the headers and the definitions that it leads to. TC_NO_MAIN leaves out the `main`."""
+        seen: set[str] = set()
+        text = "\n\n".join([*self._needed(source, seen), source])
+        if main:
+            text += "\n#ifndef TC_NO_MAIN\n" + "\n\n".join([*self._needed(main, seen), main]) + "#endif\n"
         text = TOKEN.sub(lambda token: self._integer if token[1] == "Int" else token[0], text)
         used = set(identifiers(text))
         headers = ["stdint.h", *(header for header, names in HEADERS.items() if names & used)]
