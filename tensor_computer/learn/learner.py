@@ -178,7 +178,7 @@ def callable_stages(tasks: Sequence[Task], calls: Calls) -> list[Sequence[str]]:
 
 
 def _row_in(vocabulary: Vocabulary, routine: Routine) -> Row | None:
-    """A routine's row in another vocabulary of the same signature, if that has its statements."""
+    """A routine's program in another vocabulary of the same signature, if that has its statements."""
     statements = routine.named_statements
     return vocabulary.row(*statements) if all(name in vocabulary.kinds for name, *_ in statements) else None
 

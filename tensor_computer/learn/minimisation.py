@@ -30,7 +30,7 @@ from train_harness.threads import in_parallel
 # What an instruction costs each chain, in wrong cases. The dearer, the more readily a chain crosses wrong programs.
 INSTRUCTION_COSTS = (0.05, 0.1, 0.25, 0.5)
 WORK_PER_STATEMENT = 600_000  # for each chain, in each round
-SHORT = 6  # statements, below which there are far fewer shorter rows to try
+SHORT = 6  # statements, below which there are far fewer shorter programs to try
 IDLE_ROUNDS = 2
 
 
@@ -84,7 +84,7 @@ def delete_dead_code(problem: Problem) -> None:
 
 
 def _plainer(vocabulary: Vocabulary, row: Row) -> Iterator[Row]:
-    """The row with plainer constants, with an `if` for a `while`, or without a statement's odd constant.
+    """The program with plainer constants, with an `if` for a `while`, or without a statement's odd constant.
 
     That last is how `x / 57` for 0 goes, and `x & 0x6311a0` for `x < 0`, which only small cases excuse.
     """

@@ -37,7 +37,7 @@ class Solution(NamedTuple):
 
 
 class Problem:
-    """Judges rows on the exact machine, and keeps the cases that wrong rows fail."""
+    """Judges programs on the exact machine, and keeps the cases that wrong programs fail."""
 
     def __init__(
         self, task: Task, limits: Limits, library: Sequence[Subroutine], objective: Objective, random: Generator
@@ -83,7 +83,7 @@ class Problem:
         return 1.0 if self.solved else self._closest_accuracy
 
     def routine(self, row: Row, masked: bool = True) -> Routine:
-        """A row as a routine for this task."""
+        """A program as a routine for this task."""
         return Routine(self.task.name, self.vocabulary, row, self.mask if masked else None)
 
     def within_limits(self, routine: Routine) -> bool:
@@ -102,11 +102,11 @@ class Problem:
         return (demerits, *order, len(routine.pseudocode))
 
     def fitness(self, row: Row) -> float:
-        """The share of some known cases that a row passes, which are not among those that search is first scored on."""
+        """A program's accuracy on known cases other than those that search is first scored on."""
         return self._validating.accuracy(self.routine(row).program)
 
     def consider(self, rows: Iterable[Row]) -> None:
-        """Keep any of these rows that is closer than the closest so far, or that is a solution."""
+        """Keep any of these programs that is closer than the closest so far, or that is a solution."""
         for routine in map(self.routine, rows):
             accuracy = self.sample.accuracy(routine.program)
             self._keep_if_closest(routine, accuracy)

@@ -48,7 +48,7 @@ class StageState:
         self.run, self.number, self.problem, self.holes = run, number, problem, holes
         self.new_stage = new_stage  # hands a smaller task back to the learner
         self.record = Record(problem.task.name)
-        self.start = start  # the user's row or a cloned one, which every later phase sets out from
+        self.start = start  # the user's program or a cloned one, which every later phase sets out from
         self.rows: list[Row] = []  # what phases have left for those after them, best first
         self.rounds = 0  # of extraction, and of passes through the methods: each has generators of its own
         self._shown: Routine | None = None
@@ -58,7 +58,7 @@ class StageState:
         return np.random.default_rng([self.run.seed, self.number, self.rounds, stream])
 
     def hand_on(self, rows: Sequence[Row]) -> None:
-        """Leave rows for later phases, ahead of those that earlier ones left."""
+        """Leave programs for later phases, ahead of those that earlier ones left."""
         problem = self.problem
         problem.consider(rows[:1])
         self.rows = [*(row for row in rows if problem.routine(row).statements <= problem.statements), *self.rows]

@@ -1,1 +1,1 @@
-"""Learning a row of statements by gradient descent on the soft machine."""
+"""Learning a program of statements by gradient descent on the soft machine."""

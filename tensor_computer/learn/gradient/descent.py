@@ -1,4 +1,4 @@
-"""The gradient phases of one stage: rounds of many random rows, each annealed on the soft machine and then hardened."""
+"""The gradient phases of a stage: rounds of random programs, each annealed on the soft machine and then hardened."""
 
 import math
 from collections.abc import Generator, Sequence

@@ -1,11 +1,11 @@
-"""Losses on the words that a soft row leaves."""
+"""Losses on the words that a soft program leaves."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from torch import Tensor
 
-# (found (rows, cases, words, width), wanted (cases, words, width), counted, as wanted) -> (rows, cases).
+# (found (programs, cases, words, width), wanted (cases, words, width), counted, as wanted) -> (programs, cases).
 # The words are the result and then the arrays' cells. `counted` is 0 for a bit that may be anything.
 Loss = Callable[[Tensor, Tensor, Tensor], Tensor]
 

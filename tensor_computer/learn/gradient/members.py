@@ -1,4 +1,4 @@
-"""The rows of a round as a population: each scales the round's settings by factors of its own."""
+"""The programs of a round as a population: each scales the round's settings by factors of its own."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,7 +15,7 @@ DIVERSITY = 2.0  # the first factors lie between this and its inverse
 
 
 class Members:
-    """Optimizers and relaxations take one setting for all rows, so a row's factor scales its step or its logits."""
+    """Optimizers and relaxations take one setting for all, so a program's factor scales its step or its logits."""
 
     def __init__(self, evolution: Evolution, selectors: RowSelectors, generator: Generator) -> None:
         self.evolution, self.selectors, self.generator = evolution, selectors, generator
@@ -24,23 +24,23 @@ class Members:
         self._before: list[Tensor] = []
 
     def factor(self, setting: str) -> Tensor:
-        """One setting's factors, as (rows, 1, 1)."""
+        """One setting's factors, as (programs, 1, 1)."""
         return self.factors[:, SETTINGS.index(setting), None, None]
 
     def before_step(self) -> list[Tensor]:
-        """The logits at each row's temperature."""
+        """The logits at each program's temperature."""
         self._before = [logits.detach().clone() for logits in self.selectors.logits]
         return [logits / self.factor("temperature") for logits in self.selectors.logits]
 
     @torch.no_grad()
     def after_step(self) -> None:
-        """Stretch the optimizer's step by each row's learning rate."""
+        """Stretch the optimizer's step by each program's learning rate."""
         for logits, before in zip(self.selectors.logits, self._before, strict=True):
             logits.copy_(before.lerp(logits, self.factor("learning_rate")))
 
     @torch.no_grad()
     def evolve(self, losses: Sequence[float]) -> dict[str, float]:
-        """End a generation, given each row's loss once hardened. Returns the best row's factors."""
+        """End a generation, given each program's loss once hardened. Returns the best program's factors."""
         seed = torch.randint(2**31, (), generator=self.generator, device=self.generator.device)
         random = np.random.default_rng(int(seed))
         for loser, winner in self.evolution.replacements(np.negative(losses).tolist(), random):

@@ -1,4 +1,4 @@
-"""Telling when a soft row is on a plateau, and getting it off."""
+"""Telling when a soft program is on a plateau, and getting it off."""
 
 import math
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from train_harness.errors import UserError
 
 @dataclass(frozen=True)
 class Plateau:
-    """A row is on one when its gradient is small, it hardens to a poor program, and its opcodes are undecided."""
+    """A program is on one when its gradient is small, it hardens to a poor one, and its opcodes are undecided."""
 
     gradient: float = 0.05
     loss: float = 0.05
@@ -28,7 +28,7 @@ class Plateau:
             raise UserError(f"escape={self.escape}: choose noise or cooling.")
 
     def detect(self, logits: Sequence[Tensor], temperature: float, hardened_losses: Tensor) -> Tensor:
-        """Which rows are on one. Logits are (rows, slots, choices), kinds first, and hold the mean loss's gradient."""
+        """Which are on one. Logits are (programs, slots, choices), kinds first, and hold the mean loss's gradient."""
         rows, _, kinds = logits[0].shape
         slopes = torch.cat([field.grad.flatten(1) for field in logits if field.grad is not None], 1)
         entropy = torch.special.entr((logits[0] / temperature).softmax(-1)).sum(-1).mean(-1)
@@ -37,7 +37,7 @@ class Plateau:
 
     @torch.no_grad()
     def push(self, logits: Sequence[Tensor], stuck: Tensor, generator: torch.Generator) -> None:
-        """Move those rows. Scaling a row's logits up is lowering its own temperature."""
+        """Move those programs. Scaling a program's logits up is lowering its own temperature."""
         for field in logits:
             noisy = self.escape == "noise"
             direction = torch.randn(field.shape, generator=generator, device=field.device) if noisy else field

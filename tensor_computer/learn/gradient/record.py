@@ -10,7 +10,7 @@ import torch
 
 from tensor_computer.statements.vocabulary import FIELDS, Row
 
-Judge = Callable[[list[Row]], tuple[float, bool]]  # the best accuracy of some rows, and whether one is a solution
+Judge = Callable[[list[Row]], tuple[float, bool]]  # the best accuracy of some programs, and whether one is a solution
 
 KEPT_ROWS, JUDGED_ROWS = 64, 3
 
@@ -23,7 +23,7 @@ class Descent(NamedTuple):
 
 
 class Findings:
-    """The best hardened rows with their losses, and the work of each phase, over all rounds."""
+    """The best hardened programs with their losses, and the work of each phase, over all rounds."""
 
     def __init__(self, judge: Judge) -> None:
         self.judge, self.since = judge, time.monotonic()
@@ -33,7 +33,7 @@ class Findings:
         self.solved, self.accuracy = False, 0.0
 
     def consider(self, rows: Row, losses: list[float]) -> None:
-        """Keep the best rows. The judge sees the first few new ones, if they beat all before them or have no loss."""
+        """Keep the best. The judge sees the first few new ones, if they beat all before them or have no loss."""
         new = [(row, loss) for row, loss in zip(rows, losses, strict=True) if row.tobytes() not in self.losses]
         for rank, (row, loss) in enumerate(sorted(new, key=lambda pair: pair[1])):
             if self.solved:
@@ -69,7 +69,7 @@ class Findings:
         return {"generator": generator.get_state(), "record": record, "judged": self.judged}
 
     def load_state_dict(self, state: dict[str, Any], generator: torch.Generator) -> None:
-        """The judge learns from the rows that it sees, so it is shown them again."""
+        """The judge learns from the programs that it sees, so it is shown them again."""
         if len(state["generator"]) == len(generator.get_state()):  # not so on another device
             generator.set_state(state["generator"])
         self.losses, self.phases, self.accuracy = state["record"]

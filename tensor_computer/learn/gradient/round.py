@@ -28,7 +28,7 @@ RANKING_CASES = 32
 
 @dataclass
 class Round(Trainee):
-    """Rows that learn side by side. With `settings.evolution`, each evaluation ends a generation."""
+    """Programs that learn side by side. With `settings.evolution`, each evaluation ends a generation."""
 
     threads = 1
 
@@ -51,7 +51,7 @@ class Round(Trainee):
         self._batch_loss = replayed if self.settings.compiled else self._mean_loss  # other gates may wait for the GPU
 
     def loss(self, step: int) -> Tensor:
-        """The rows' mean loss on a batch of cases."""
+        """The programs' mean loss on a batch of cases."""
         settings, generator = self.settings, self.generator
         self.moment: Moment = settings.schedule(step, self.steps)
         logits = self.members.before_step() if self.members else self.module.logits
@@ -64,7 +64,7 @@ class Round(Trainee):
         return self._losses(fields, cases, self.members.factor("fault_cost") if self.members else 1.0).mean()
 
     def backward(self, step: int) -> Tensor:
-        """Near one-hot, a divider's slopes grow with each bit and can overflow. One row's must not end the round."""
+        """Near one-hot, a divider's slopes grow with each bit and can overflow. That must not end the round."""
         loss = super().backward(step)
         for logits in self.module.logits:
             if logits.grad is not None:
@@ -72,7 +72,7 @@ class Round(Trainee):
         return loss
 
     def _losses(self, fields: Sequence[Tensor], cases: Tensor | slice, strictness: Tensor | float = 1.0) -> Tensor:
-        """Each row's loss. The auxiliary part, at the end of each earlier sweep, is only for training."""
+        """Each program's loss. The auxiliary part, at the end of each earlier sweep, is only for training."""
         settings, machine = self.settings, self.machine
         if settings.auxiliary and torch.is_grad_enabled() and isinstance(machine, RowMachine):
             *earlier, ending = machine.checkpoints(fields, cases)
@@ -97,7 +97,7 @@ class Round(Trainee):
 
     @torch.no_grad()
     def evaluate(self, steps_taken: int) -> Evaluation:
-        """Harden and rank the rows, and have the best judged."""
+        """Harden and rank the programs, and have the best judged."""
         losses = self._losses(self.module.one_hot(), slice(RANKING_CASES))
         best = int(losses.argmin())
         soft = self._losses([weights[best, None] for weights in self.weights], slice(RANKING_CASES))

@@ -1,4 +1,4 @@
-"""The parameters: logits for every field of every slot, in many rows that learn independently."""
+"""The parameters: logits for every field of every slot, in many programs that learn independently."""
 
 from collections import Counter
 
@@ -12,17 +12,17 @@ from tensor_computer.statements.forms import Family, Form
 from tensor_computer.statements.vocabulary import EMPTY, FIELDS, FIRST_OPERAND, KIND, TARGET, VARIABLE, Row, Vocabulary
 
 MOST_CONSTANTS = 8
-LOOP_MARGIN = 8.0  # how far counted loops are ahead, in the first slot of a row that begins as a loop
-START_MARGIN = 6.0  # how far a starting row's choices are ahead, in logits
+LOOP_MARGIN = 8.0  # how far counted loops are ahead, in the first slot of a program that begins as a loop
+START_MARGIN = 6.0  # how far a starting program's choices are ahead, in logits
 
 
 def soft_enough(form: Form) -> bool:
-    """Whether gradients take a statement on. A soft row has no scratch or deep stack, and passes whole arrays."""
+    """Whether gradients take a statement on. A soft program has no scratch or deep stack, and passes whole arrays."""
     return not form.needs_room and (not form.callee or form.name == f"call_{form.callee.name}")
 
 
 def choices_for(vocabulary: Vocabulary, *, temporaries: int, loops: bool, start: Row | None) -> Choices:
-    """The arguments, the first few locals and constants, and whatever else the starting row uses."""
+    """The arguments, the first few locals and constants, and whatever else the starting program uses."""
     kinds = {
         kind for kind, form in enumerate(vocabulary.forms) if (loops or form.family not in LOOPS) and soft_enough(form)
     }
@@ -38,7 +38,7 @@ def choices_for(vocabulary: Vocabulary, *, temporaries: int, loops: bool, start:
 class RowSelectors(nn.Module):
     """Logits drawn with a standard deviation of `spread`, and lower for the statements of a large family.
 
-    The share `looping` of the rows leans toward beginning with a counted loop, of any kind and over any range.
+    The share `looping` of the programs leans toward beginning with a counted loop, of any kind and over any range.
     """
 
     def __init__(
@@ -69,7 +69,7 @@ class RowSelectors(nn.Module):
 
     @torch.no_grad()
     def decay(self, share: float | Tensor) -> None:
-        """Move the logits back toward the starting row or the leading loop, and otherwise toward 0."""
+        """Move the logits back toward the starting program or the leading loop, and otherwise toward 0."""
         for logits, anchor in zip(self.logits, self.anchors, strict=True):
             logits.lerp_(anchor, share)
 
@@ -81,7 +81,7 @@ class RowSelectors(nn.Module):
         return [*map(straight_through, (kinds, targets.where(allowed, targets.min() - 1), *operands))]
 
     def hardened(self) -> Row:
-        """Each row's likeliest choices, as (rows, slots, FIELDS)."""
+        """Each program's likeliest choices, as (programs, slots, FIELDS)."""
         rows = np.full((*self.logits[KIND].shape[:-1], FIELDS), self.choices.targets[0], np.int64)
         for field, (values, weights) in enumerate(zip(self.choices.fields, self.one_hot(), strict=True)):
             rows[..., field] = np.array(values)[weights.argmax(-1).cpu().numpy()]

@@ -23,7 +23,7 @@ CHANGING = ("state", "rows", "partials", "memo")  # the rest of a chain is room 
 
 
 def new_arrays(vocabulary: Vocabulary, statements: int) -> ChainArrays:
-    """A chain with room for edits of rows of this many statements."""
+    """A chain with room for edits of programs of this many statements."""
     slots = 4 * (statements + 2 * MOST_ADDED)
     output, rows = output_for(vocabulary, slots), np.zeros((ROWS, slots, FIELDS), np.int64)
     records = np.zeros(1, STATE), rows, np.zeros((2, 0), np.int64), np.zeros(1, TALLY)
@@ -49,30 +49,30 @@ class Chain:
         self.use(cases)
 
     def use(self, cases: Cases) -> None:
-        """Go on from the current row, on other cases."""
+        """Go on from the current program, on other cases."""
         self.cases = own_copy(cases)
         self.arrays = self.arrays._replace(partials=np.zeros((2, len(cases.blocks)), np.int64))
         self.begin(self.row(CURRENT))
 
     def begin(self, row: Row) -> None:
-        """Forget all scores, and stand on this row."""
+        """Forget all scores, and stand on this program."""
         self.arrays.rows[CURRENT, : len(row)] = row
         self.state["length"] = len(row)
         self.state["cost"] = self.state["best_cost"] = self.state["fit_cost"] = NEVER
         self.state["salt"] += 1 << 40
 
     def advance(self, work: int, eager: bool = True) -> None:
-        """Search for this much work; if `eager`, only until a row fits every case."""
+        """Search for this much work; if `eager`, only until a program fits every case."""
         walk.walk(self.arrays, self.grammars[self.style], self.templates, self.cases, self.rewards, work, eager)
 
     def row(self, which: int) -> Row:
-        """A copy of the CURRENT, BEST or FIT row."""
+        """A copy of the CURRENT, BEST or FIT program."""
         length = self.state[{CURRENT: "length", BEST: "best_length", FIT: "fit_length"}[which]]
         return np.array(self.arrays.rows[which, :length])
 
     @property
     def fits(self) -> bool:
-        """Whether it has found a row that passes every case."""
+        """Whether it has found a program that passes every case."""
         return bool(self.state["fit_cost"] < NEVER)
 
     def state_dict(self) -> dict[str, Any]:

@@ -51,7 +51,7 @@ def insert(state: ChainState, row: Row, slot: int, kind: int, target: int) -> No
 
 @inlined
 def fresh_variable(state: ChainState, grammar: Grammar) -> int:
-    """The first variable that the row does not use, so that equal programs are spelt alike; else a temporary."""
+    """The first variable that the program does not use, so that equal programs are spelt alike; else a temporary."""
     free = grammar.writable & ~state.used
     first_free = free & -free
     variable = any_of(state, first_free or grammar.writable & ~(state.running | state.counters) or grammar.writable)

@@ -41,7 +41,7 @@ class Population:
             self._restart(number)
 
     def collect(self) -> list[Row]:
-        """After a round: the rows that fit every case. Chains that found one, or have stalled, start again."""
+        """After a round: the programs that fit every case. Chains that found one, or have stalled, start again."""
         found = [chain.row(FIT) for chain in self.chains if chain.fits]
         for number, chain in enumerate(self.chains):
             if chain.fits or chain.state["work"] - chain.state["best_at"] > self.patience[number]:
@@ -50,7 +50,7 @@ class Population:
         return found
 
     def evolve(self, evolution: "Evolution", fitness: Callable[[Row], float]) -> None:
-        """End a generation: the least fit chains go on from the best rows of the fittest, with mutated settings."""
+        """End a generation: the least fit chains go on from the best programs of the fittest, with mutated settings."""
         rows = self.leaders()
         for loser, winner in evolution.replacements([*map(fitness, rows)], self.random):
             child, parent = self.chains[loser], self.chains[winner]
@@ -70,7 +70,7 @@ class Population:
             chain.use(cases)
 
     def leaders(self) -> list[Row]:
-        """Each chain's best row."""
+        """Each chain's best program."""
         return [chain.row(BEST) for chain in self.chains]
 
     def figures(self) -> dict[str, float]:

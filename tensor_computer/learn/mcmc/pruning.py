@@ -27,7 +27,7 @@ class Notes(NamedTuple):
 
 
 def notes_for(slots: int) -> Notes:
-    """Room for a row of this many slots, with all of its blocks still to be closed."""
+    """Room for a program of this many slots, with all of its blocks still to be closed."""
     return Notes(np.zeros(2 * slots, NOTE), np.zeros(slots + 1, OPEN))
 
 
@@ -80,7 +80,7 @@ def annotate(forms: NDArray[Any], row: Row, length: int, notes: Notes) -> int:
 
 @inlined
 def trace_liveness(notes: Notes, count: int, returned: int) -> tuple[bool, bool]:
-    """One backward pass that marks needed slots. Says whether another is due, and whether the row is sound."""
+    """One backward pass that marks needed slots. Says whether another is due, and whether the program is sound."""
     live, needed, writes, effects, depth, again, sound = returned, 0, 0, 0, 0, False, True
     for slot in range(count - 1, -1, -1):
         note = notes.slots[np.uint64(slot)]
@@ -127,7 +127,7 @@ def prune(
 ) -> tuple[int, bool]:
     """Copy the needed slots to `kept`, closing every block. The sets `given` and `returned` are inputs and outputs.
 
-    Returns their number, and whether the row is sound: a `for` keeps its counter to itself and leaves its bounds alone,
+    Returns their number, and whether they are sound: a `for` keeps its counter to itself and leaves its bounds alone,
     a `while` changes something that it tests, a loop's rounds build on each other, a `return` ends a branch, and no
     variable is just another name for 0.
     """

@@ -34,9 +34,9 @@ class ChainArrays(NamedTuple):
 
     state: NDArray[Any]  # one ChainState record
     rows: NDArray[np.int64]  # (ROWS, slots, FIELDS)
-    partials: NDArray[np.int64]  # (2, blocks): the loss after each block, for the CURRENT row and the TRIAL
+    partials: NDArray[np.int64]  # (2, blocks): the loss after each block, for the CURRENT program and the TRIAL
     tally: NDArray[Any]  # one TALLY record
-    memo: NDArray[np.int64]  # recently scored rows: a key in the high bits, a cost in the low
+    memo: NDArray[np.int64]  # recently scored programs: a key in the high bits, a cost in the low
     notes: Notes
     output: Output
     machine: LaneMachine
@@ -75,7 +75,7 @@ def inspect(grammar: Grammar, row: Row, length: int, salt: int) -> tuple[int, in
 
 @inlined
 def adopt(chain: ChainArrays, grammar: Grammar, row: Row, length: int) -> None:
-    """Make a row the current one, and note which variables it uses and which carry a value forward."""
+    """Make a program the current one, and note which variables it uses and which carry a value forward."""
     state: ChainState = chain.state[0]
     written = read_first = 0
     copy_row(row, chain.rows[CURRENT], length)
@@ -97,7 +97,7 @@ def adopt(chain: ChainArrays, grammar: Grammar, row: Row, length: int) -> None:
 
 @inlined
 def propose(chain: ChainArrays, grammar: Grammar) -> bool:
-    """Make TRIAL a neighbour of CURRENT, or a new row altogether, of `state.slots` slots. Says whether it could."""
+    """Make TRIAL a neighbour of CURRENT, or a new program altogether, of `state.slots` slots. Says whether it could."""
     state: ChainState = chain.state[0]
     trial = chain.rows[TRIAL]
     if chance(state, state.afresh) and not len(grammar.holes):
@@ -118,7 +118,7 @@ def propose(chain: ChainArrays, grammar: Grammar) -> bool:
 def score(chain: ChainArrays, cases: Cases, rewards: Rewards, stop: int, allowance: int) -> int:
     """Tally the lowered candidate, and return its loss.
 
-    Once that is set to pass the current row's by more than `allowance`, later blocks are taken to cost the same.
+    Once that is set to pass the current program's by more than `allowance`, later blocks are taken to cost the same.
     """
     state: ChainState = chain.state[0]
     tally, output = chain.tally[0], chain.output
@@ -145,7 +145,7 @@ def score(chain: ChainArrays, cases: Cases, rewards: Rewards, stop: int, allowan
 def walk(
     chain: ChainArrays, grammar: Grammar, templates: Templates, cases: Cases, rewards: Rewards, work: int, eager: bool
 ) -> None:
-    """Search for this much work; if `eager`, only until a row has no loss. A row just begun from is scored first."""
+    """Search for this much work; if `eager`, only until a program has no loss. A new start is scored first."""
     state: ChainState = chain.state[0]
     tally, trial, kept = chain.tally[0], chain.rows[TRIAL], chain.rows[KEPT]
     last = state.work + work
@@ -161,7 +161,7 @@ def walk(
         if not (starting or sound or state.flaws or len(grammar.holes)):
             continue
         key, statements, flaws, legal = inspect(grammar, kept, size, state.salt)
-        # A row from elsewhere may have several flaws, and then no single move reaches one that has none.
+        # A program from elsewhere may have several flaws, and then no single move reaches one that has none.
         flaws += signed(not sound)
         sensible = legal and (flaws <= state.flaws or len(grammar.holes) > 0)
         if not starting and (statements > min(state.most, grammar.statements) or not sensible):

@@ -1,4 +1,4 @@
-"""Local search from the rows that earlier phases left: beam search, and the opcode sweep, which is a beam of one."""
+"""Local search from what earlier phases left: beam search, and the opcode sweep, which is a beam of one."""
 
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field
@@ -43,7 +43,7 @@ class _BeamSearch(StageMethod):
         self.settings, self.exceptions = settings, settings.rewards.exceptions
 
     def steps(self) -> Iterator[int]:
-        """Keep the best of all single changes to the rows in the beam, until its leader stops improving."""
+        """Keep the best of all single changes to the programs in the beam, until its leader stops improving."""
         state = self.state
         beam = [*state.rows, *([] if state.start is None else [state.start])][: self.settings.width]
         if not beam:

@@ -1,6 +1,6 @@
 """Population-based training: in each generation the worst members become copies of the best, with mutated settings.
 
-The rows of the gradient phases are one population, and the chains of the search another.
+The programs of the gradient phases are one population, and the chains of the search another.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""What a race asks of whatever scores its rows."""
+"""What a race asks of whatever scores its programs."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from tensor_computer.statements.vocabulary import Row, Vocabulary
 
 
 class Evaluator(ABC):
-    """Scores rows on numbered trials, such as episodes or batches of images. Only `score` has to be written."""
+    """Scores programs on numbered trials, such as episodes or batches of images. Only `score` has to be written."""
 
     vocabulary: Vocabulary
     ceiling: float | None = None  # a mean score that counts as solved
@@ -21,10 +21,10 @@ class Evaluator(ABC):
 
     @abstractmethod
     def score(self, rows: Sequence[Row], trials: range) -> ArrayLike:
-        """(rows, trials) finite scores; higher is better. A trial's number fixes it, so all rows meet the same one."""
+        """(programs, trials) finite scores; higher is better. A trial's number fixes it for every program."""
 
     def shortlist(self, parent: Row, rows: Sequence[Row]) -> Sequence[int]:
-        """The positions of the rows that are worth a race, likeliest first. They are new edits of `parent`."""
+        """The positions of the programs that are worth a race, likeliest first. They are new edits of `parent`."""
         return range(len(rows))
 
     def suggest(self, parent: Row, random: Generator) -> Sequence[Row]:

@@ -1,4 +1,4 @@
-"""The search's moves, completion and pruning, handing their rows to Python instead of scoring them."""
+"""The search's moves, completion and pruning, handing their programs to Python instead of scoring them."""
 
 from collections.abc import Iterator, Sequence
 
@@ -50,7 +50,7 @@ def _propose(chain: ChainArrays, grammar: Grammar, length: int, persistent: int,
 
 
 class Proposer:
-    """Makes rows of at most this many statements. Each is pruned, and its unused fields are 0, so equal ones match."""
+    """Makes programs of at most this many statements. Each is pruned, with 0 in unused fields, so equal ones match."""
 
     def __init__(self, vocabulary: Vocabulary, statements: int, persistent: Sequence[int] = ()) -> None:
         self.vocabulary, self.statements = vocabulary, statements
@@ -58,7 +58,7 @@ class Proposer:
         self._persistent = sum(map(bit, persistent))
 
     def neighbours(self, row: Row, count: int, random: Generator, afresh: int = 0) -> Iterator[Row]:
-        """Up to `count` random edits of a row. `afresh` percent of them are new rows altogether."""
+        """Up to `count` random edits of a program. `afresh` percent of them are new programs altogether."""
         state, draws = self._chain.state[0], random.integers(1 << 62, size=(count, 2 + len(CHANCES))).tolist()
         for seed, style, *choices in draws:
             self._chain.rows[CURRENT, : len(row)] = row
@@ -72,11 +72,11 @@ class Proposer:
                 yield self._kept(size)
 
     def reductions(self, row: Row) -> Iterator[Row]:
-        """A pruned row without each statement or block in turn, and without each block's opening and end."""
+        """A pruned program without each statement or block in turn, and without each block's opening and end."""
         return map(self.pruned, deletions(self.vocabulary, row))
 
     def pruned(self, row: Row) -> Row:
-        """The statements that can affect the outputs. The row may have up to twice the statements allowed."""
+        """The statements that can affect the outputs. The program may have up to twice the statements allowed."""
         self._chain.rows[TRIAL, : len(row)] = row
         return self._kept(_propose(self._chain, self._grammars[0], len(row), self._persistent, 0))
 

@@ -15,7 +15,7 @@ DOUBT = 1.5  # standard errors by which a challenger may trail and still go on
 
 @dataclass(eq=False)
 class Candidate:
-    """A row, the phase that made it, and its scores on the first trials."""
+    """A program, the phase that made it, and its scores on the first trials."""
 
     row: Row
     found_by: str = "search"

@@ -1,4 +1,4 @@
-"""Chains of rows whose edits are raced on an evaluator.
+"""Chains of programs whose edits are raced on an evaluator.
 
 found = Racing(rungs=(1, 4, 16)).search(run, evaluator)
 print(Routine("policy", evaluator.vocabulary, found.row).pseudocode)
@@ -23,7 +23,7 @@ from train_harness.errors import UserError
 from train_harness.randomness import generator_state, set_generator_state
 from train_harness.run import Run
 
-MOST_REMEMBERED = 1 << 18  # rows that have lost
+MOST_REMEMBERED = 1 << 18  # programs that have lost
 
 
 class Point(NamedTuple):
@@ -35,7 +35,7 @@ class Point(NamedTuple):
 
 
 class Found(NamedTuple):
-    """The best row, with its mean score on the trials that chose it. Judge it on others."""
+    """The best program, with its mean score on the trials that chose it. Judge it on others."""
 
     row: Row
     score: float
@@ -51,15 +51,15 @@ class Racing:
 
     statements: int = 16  # the most in a row
     chains: int = 8
-    proposals: int = 8  # edits of each chain's row in a round
+    proposals: int = 8  # edits of each chain's program in a round
     entrants: int = 8  # of those, the most that race
     rungs: Sequence[int] = (1, 4, 16)  # the trials that a challenger has met at each rung
     keep: float = 0.25  # the share that goes on to the next rung
     statement_cost: float = 0.002
     temperature: float = 0.01  # of the warmest chain; the first takes no loss
-    afresh: int = 15  # the percentage of proposals that are new rows
+    afresh: int = 15  # the percentage of proposals that are new programs
     patience: int = 50  # rounds without a gain, after which a chain starts again
-    polish: int = 10  # rounds without a shorter row, after which a solved search ends
+    polish: int = 10  # rounds without a shorter program, after which a solved search ends
     renew: int | None = None  # rounds after which new trials replace the old, so that luck does not last
     rounds: int | None = None
     allowance: int | None = None  # of what the evaluator spends; the round that passes it is the last

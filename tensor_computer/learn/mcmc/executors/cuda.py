@@ -49,7 +49,7 @@ def advance(styles: Any, chains: Any, grammars: Any, templates: Any, cases: Any,
 
 
 class _Resident(Chain):
-    """What the host keeps of a chain that lives on the GPU: its state and its rows."""
+    """What the host keeps of a chain that lives on the GPU: its state and its programs."""
 
     def __init__(self, model: Chain) -> None:
         self.templates, self.grammars, self.cases = model.templates, model.grammars, model.cases
@@ -121,7 +121,7 @@ class CudaExecutor(Executor):
             chain.arrays.state.view(np.uint8)[:], chain.arrays.rows[wanted, :slots] = state, its_rows
 
     def _use(self, cases: Cases, chains: int) -> None:
-        """Make room for these cases. The chains keep their rows."""
+        """Make room for these cases. The chains keep their programs."""
         self._source, rows = cases, self._chains and self._chains.rows
         self.model.use(cases)
         self._chains = self._cases = None  # freed before the next are made

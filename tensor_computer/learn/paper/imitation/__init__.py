@@ -1,1 +1,1 @@
-"""Imitation: a row learned from the traces of a reference program."""
+"""Imitation: a program learned from the traces of a reference."""

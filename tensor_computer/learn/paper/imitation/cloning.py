@@ -46,7 +46,7 @@ def _parameters(signature: Signature) -> Iterator[tuple[str, int, bool]]:
 
 
 class _Visits:
-    """All that was seen at one site, with a row for each visit."""
+    """All that was seen at one site, with a program for each visit."""
 
     def __init__(self, steps: Sequence[Step], signature: Signature, data: int) -> None:
         self.first, self.following = steps[0], [step.following for step in steps]

@@ -42,7 +42,7 @@ class _Cloning(StageMethod):
         self.settings = settings
 
     def steps(self) -> Iterator[int]:
-        """Offer a clone to the problem, and make it the row that later phases fine-tune."""
+        """Offer a clone to the problem, and make it the program that later phases fine-tune."""
         state, settings = self.state, self.settings
         run, problem, name = state.run, state.problem, state.problem.task.name
         first = state.rounds == 1 and state.start is None

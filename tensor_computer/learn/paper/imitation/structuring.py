@@ -1,4 +1,4 @@
-"""From the ways that control was seen to go, to nested `if` and `while`, which are all that a row has."""
+"""From the ways that control was seen to go, to nested `if` and `while`, which are all that a program has."""
 
 from collections.abc import Collection, Iterator, Mapping
 from itertools import count

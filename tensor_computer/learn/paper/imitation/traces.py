@@ -25,7 +25,7 @@ END: Site = ()
 
 
 class CannotCloneError(Exception):
-    """The traces show something that no row can do. The message says what."""
+    """The traces show something that no program can do. The message says what."""
 
 
 class Event(Enum):
@@ -34,7 +34,7 @@ class Event(Enum):
     INTERNAL = auto()  # it writes at most a register
     LOAD = auto()
     STORE = auto()
-    CALL = auto()  # of a routine that a row can call. Any other is watched as part of its caller.
+    CALL = auto()  # of a routine that a program can call. Any other is watched as part of its caller.
     FINISH = auto()
 
 
@@ -54,7 +54,7 @@ class Step:
 
 
 class Routines(NamedTuple):
-    """Where the reference's routine begins, and by their places those that a row can call too."""
+    """Where the reference's routine begins, and by their places those that a program can call too."""
 
     entry: int
     signature: Signature

@@ -1,1 +1,1 @@
-"""Credit assignment: many rows run on the discrete machine, and what each has earned."""
+"""Credit assignment: many programs run on the discrete machine, and what each has earned."""

@@ -1,4 +1,4 @@
-"""How far a run's outputs are from those wanted. Each measure gives (rows, cases), from 0 for no error to about 1."""
+"""How far a run's outputs are from those wanted. Each gives (programs, cases), from 0 for no error to about 1."""
 
 from collections.abc import Callable
 from typing import TypeAlias

@@ -1,4 +1,4 @@
-"""A batch of rows on the discrete machine, sixteen cases at a time, with the state that each run leaves."""
+"""A batch of programs on the discrete machine, sixteen cases at a time, with the state that each run leaves."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -31,7 +31,7 @@ STEPS, FAULTS, HALTED, FIRST_CELL = range(VARIABLES, VARIABLES + 4)  # a run's f
 
 
 class States(NamedTuple):
-    """Where each run ended. All begin with the dimensions (rows, cases)."""
+    """Where each run ended. All begin with the dimensions (programs, cases)."""
 
     variables: NDArray[np.int64]  # (..., VARIABLES)
     outputs: NDArray[np.int64]  # (..., 1 + cells): the result, then the arrays; 0 wherever a case has none
@@ -49,13 +49,13 @@ class Goals(NamedTuple):
 
     outputs: NDArray[np.int64]  # (cases, 1 + cells)
     present: NDArray[np.bool_]  # which of those a case has
-    counted: NDArray[np.bool_]  # and which a row could get wrong
+    counted: NDArray[np.bool_]  # and which a program could get wrong
     arrays: list[slice]  # of the outputs
     budgets: NDArray[np.int64]  # (cases,)
 
 
 class Runner:
-    """Runs any rows of a problem on these cases."""
+    """Runs any programs of a problem on these cases."""
 
     def __init__(self, problem: Problem, cases: Sequence[Case]) -> None:
         self.vocabulary, self.templates = problem.vocabulary, templates_of(problem.vocabulary)

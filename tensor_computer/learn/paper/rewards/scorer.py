@@ -1,4 +1,4 @@
-"""Scoring rows for a problem, and sending it those that fit. PPO and the refiners both go through this."""
+"""Scoring programs for a problem, and sending it those that fit. PPO and the refiners both go through this."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,10 +15,10 @@ MOST_SUBMITTED = 4  # from one batch
 
 
 class Scores(NamedTuple):
-    """How a batch of rows did."""
+    """How a batch of programs did."""
 
     states: States
-    rewards: Shares  # each row's mean over the cases
+    rewards: Shares  # each program's mean over the cases
     accuracies: Shares
 
 
@@ -42,7 +42,7 @@ class Scorer:
         return True
 
     def score(self, rows: Sequence[Row] | Row) -> Scores:
-        """Run rows of one length. The auxiliary reward is for outputs that are already right at the checkpoints."""
+        """Run programs of one length. The auxiliary reward is for outputs that are already right at the checkpoints."""
         shaping, runner = self.shaping, self.runner
         states = runner.run(rows, shaping.most_steps)
         rewards = shaping.reward(states, runner.goals)

@@ -1,1 +1,1 @@
-"""Reinforcement learning: a policy that writes a row a statement at a time, trained by PPO."""
+"""Reinforcement learning: a policy that writes a program a statement at a time, trained by PPO."""

@@ -1,6 +1,6 @@
-"""Episodes. The policy adds a statement, the row so far runs on the discrete machine, and the policy sees the result.
+"""Episodes. The policy adds a statement, the program so far runs, and the policy sees the result.
 
-Any prefix of a row is a program, and the best is kept. So a step earns what it adds to the best reward so far, and
+Any prefix is itself a program, and the best is kept. So a step earns what it adds to the best reward so far, and
 trying something after a good prefix costs only the statement.
 """
 

@@ -1,4 +1,4 @@
-"""The two-level policy and the critic. They share an encoding of the machine's state and of the row so far."""
+"""The two-level policy and the critic. They share an encoding of the machine's state and of the program so far."""
 
 from collections.abc import Sequence
 from itertools import accumulate
@@ -17,14 +17,14 @@ OBSERVED_CASES = 4
 
 
 class Observation(NamedTuple):
-    """The machine after a row so far has run, on a few cases; and that row."""
+    """The machine after a program so far has run, on a few cases; and that program."""
 
     registers: Tensor  # (batch, cases, variables, WORD_FEATURES)
     memory: Tensor  # (batch, cases, cells, WORD_FEATURES)
     flags: Tensor  # (batch, cases, STATUS_FEATURES)
     pc: Tensor  # (batch,): the slot to be written
     written: Tensor  # (batch, slots, levels): the decisions so far, and 0 after them
-    rewards: Tensor  # (batch, 2): of the row so far, and the best of its prefixes
+    rewards: Tensor  # (batch, 2): of the program so far, and the best of its prefixes
 
 
 def machine_features(states: States, goals: Goals, variables: NDArray[np.int64]) -> list[NDArray[np.float32]]:

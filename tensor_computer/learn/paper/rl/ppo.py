@@ -1,4 +1,4 @@
-"""Proximal policy optimization as a stage's method. With a row to start from, the policy first clones that."""
+"""Proximal policy optimization as a stage's method. With a program to start from, the policy first clones that."""
 
 import math
 from collections.abc import Iterator
@@ -27,8 +27,8 @@ STREAM = 1  # of the stage's randomness
 KEPT_ROWS = 16
 EPISODE_WORK = 20_000
 STEEPEST = 0.5  # the norm that gradients are clipped to
-SPARE_SLOTS = 2  # beyond a starting row's
-CLONED = 0.1  # the chance of writing a starting row exactly, at which cloning gives way to exploring around it
+SPARE_SLOTS = 2  # beyond a starting program's
+CLONED = 0.1  # the chance of writing a starting program exactly, at which cloning gives way to exploring around it
 ANCHOR = 0.1  # the weight of keeping that chance up, without which entropy would dissolve a clone that scores badly
 
 
@@ -154,7 +154,7 @@ class _Training(Trainee):
         return policy + settings.value_weight * value - settings.entropy_weight * entropy + ANCHOR * cloning
 
     def _cloning_loss(self) -> Tensor:
-        """Behavioural cloning: how far the log probability of the starting row's statements falls short of CLONED."""
+        """Behavioural cloning: how far the log probability of the starting program falls short of CLONED."""
         if self.script is None:
             return torch.zeros((), device=self.device)
         seen, decisions, biases, *_ = self.player.play(1, self.random, self.script)
@@ -191,7 +191,7 @@ class _Training(Trainee):
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        """The problem is as it was when training began, so it is shown the same rows again."""
+        """The problem is as it was when training began, so it is shown the same programs again."""
         set_generator_state(self.random, state["random"])
         for row in state["submitted"]:
             self.scorer.submit([row])

@@ -1,4 +1,4 @@
-"""Rows as a policy writes them: its choices at each level, and which of them make sense where."""
+"""Programs as a policy writes them: its choices at each level, and which of them make sense where."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from tensor_computer.statements.vocabulary import EMPTY, FIELDS, FIRST_OPERAND, 
 # A decision is the high-level action, then the slot's fields. The actions after these two call each routine on offer.
 ACTION, FIRST_FIELD = 0, 1
 TERMINATE, EMIT = 0, 1
-FORBIDDEN, IDLE = -1e9, -8.0  # added to a logit. An idle choice is only unlikely, since a row to clone may make it.
+FORBIDDEN, IDLE = -1e9, -8.0  # added to a logit. An idle choice is only unlikely, since a program to clone may make it.
 ENDING = -1.5  # for terminating: an untrained policy should write several statements
 
 
@@ -41,7 +41,7 @@ class ActionSpace:
         self.local = np.isin(self.variables, vocabulary.locals)
 
     def decisions(self, row: Row) -> NDArray[np.int64]:
-        """Those that would write a row and then terminate: (statements + 1, levels)."""
+        """Those that would write a program and then terminate: (statements + 1, levels)."""
         row = row[row[:, KIND] != EMPTY]
         fields = [(row[:, field, None] == values).argmax(-1) for field, values in enumerate(self.values)]
         fields[TARGET] *= self.has_target[row[:, KIND]]
@@ -51,7 +51,7 @@ class ActionSpace:
 
 
 class Drafts:
-    """Unfinished rows, all at the same slot. A field that a statement lacks has only its first choice."""
+    """Unfinished programs, all at the same slot. A field that a statement lacks has only its first choice."""
 
     def __init__(self, space: ActionSpace, count: int, slots: int) -> None:
         self.space, self.slot = space, 0
@@ -61,7 +61,7 @@ class Drafts:
         self.blocks, self.depths = np.zeros((count, slots + 1), np.int64), np.zeros(count, np.int64)
 
     def bias(self, which: NDArray[np.int64], made: list[NDArray[np.int64]]) -> NDArray[np.float32]:
-        """What to add to the logits of the next level, for these rows, given the decisions made at this slot."""
+        """What to add to the logits of the next level, for these programs, given the decisions made at this slot."""
         space, field = self.space, len(made) - FIRST_FIELD
         if not made:
             return np.tile(ENDING * (np.arange(space.sizes[ACTION]) == TERMINATE), (len(which), 1)).astype(np.float32)
@@ -80,7 +80,7 @@ class Drafts:
         return np.where(np.where(used[:, None], allowed, first), prior + IDLE * idle, FORBIDDEN).astype(np.float32)
 
     def write(self, which: NDArray[np.int64], decisions: NDArray[np.int64]) -> NDArray[np.bool_]:
-        """Fill the slot in these rows, and say which of them go on."""
+        """Fill the slot in these programs, and say which of them go on."""
         space, fields = self.space, decisions[:, FIRST_FIELD:].T
         for field, (values, chosen) in enumerate(zip(space.values, fields, strict=True)):
             self.rows[which, self.slot, field] = values[chosen]
