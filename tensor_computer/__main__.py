@@ -16,6 +16,7 @@ COMMANDS = {
     "debug": "step through a program, with breakpoints, watchpoints, a trace and a profile",
     "verify": "prove that two programs do the same, or find an input on which they differ",
     "export": "translate a program to assembly, an object file, C or an executable",
+    "simplify": "shorten an obfuscated expression or C function, with a proof",
     "replay": "play a saved GUI agent in the browser, and record a GIF",
 }
 
