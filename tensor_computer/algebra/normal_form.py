@@ -16,7 +16,7 @@ Form: TypeAlias = frozenset[tuple[Monomial, int]]
 Conjunction: TypeAlias = frozenset[Form]  # of atoms: words that are not known to be bitwise functions of others
 Bitwise: TypeAlias = dict[Conjunction, int]  # a bitwise function, as a sum of conjunctions. The empty one is -1.
 
-MOST_PRODUCTS = 20_000  # of terms, above which a product is left as one unknown word
+MOST_PRODUCTS = 4000  # of terms, above which a product is left as one unknown word
 
 
 class Words:
@@ -81,7 +81,7 @@ class Words:
     def _combined(self, a: Form, b: Form, each: int, both: int) -> Form:
         """each · (a + b) + both · (a & b), remembered as a bitwise function."""
         first, second = self._as_bitwise(a), self._as_bitwise(b)
-        if len(first) * len(second) > MOST_PRODUCTS // 10:
+        if len(first) * len(second) > MOST_PRODUCTS:
             first, second = {frozenset({a}): 1}, {frozenset({b}): 1}
         function: Bitwise = defaultdict(int)
         for conjunction, factor in (*first.items(), *second.items()):

@@ -5,8 +5,10 @@ so far. A step is proved by equal normal forms. A second pass, on what little is
 """
 
 import math
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from random import Random
@@ -21,6 +23,7 @@ from tensor_computer.language.types import INT
 from tensor_computer.simplify.linear import linear_terms
 
 SAMPLES, POOL, LONGEST_FORM, PASSES, MOST_QUERIES = 24, 240, 64, 4, 16
+RECURSION_LIMIT = 20_000
 
 
 class Simplified(NamedTuple):
@@ -52,6 +55,28 @@ class _Term:
         return self.words.unknown(self.tree)
 
 
+@contextmanager
+def deep_recursion() -> Iterator[None]:
+    """Room for expressions that are nested a thousand deep, for which the C parser takes a dozen frames a bracket."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+
+
+@deep_recursion()
+def are_identical(a: Tree, b: Tree, bits: int) -> bool:
+    """Whether algebra alone proves two trees equal."""
+    steps = _Pass(bits, queries=0)
+    first, second = steps.term(a), steps.term(b)
+    return first is second or (
+        first.values == second.values and steps.simplified(first).form == steps.simplified(second).form
+    )
+
+
+@deep_recursion()
 def simplify(tree: Tree, bits: int) -> Simplified:
     """Simplify a tree of constants, variables and calls, on words that wrap at `bits`. Subtrees may be shared."""
     first = _Pass(bits, queries=0)
@@ -79,7 +104,11 @@ class _Pass:
     def term(self, tree: Tree) -> _Term:
         """The one term that is written like a tree."""
         if id(tree) not in self._read:
-            found = self._call(tree.operation, *map(self.term, tree.operands)) if isinstance(tree, Call) else self._leaf(tree)
+            found = (
+                self._call(tree.operation, *map(self.term, tree.operands))
+                if isinstance(tree, Call)
+                else self._leaf(tree)
+            )
             self._read[id(tree)] = tree, found
         return self._read[id(tree)][1]
 
@@ -105,7 +134,10 @@ class _Pass:
             else:
                 assert isinstance(tree, Variable)
                 random, corners = Random(tree.name), (0, 1, self._mask, 1 << self._bits - 1)
-                values = tuple(random.getrandbits(self._bits) if at < SAMPLES - 6 else random.choice(corners) for at in range(SAMPLES))
+                values = tuple(
+                    random.getrandbits(self._bits) if at < SAMPLES - 6 else random.choice(corners)
+                    for at in range(SAMPLES)
+                )
             self._terms[tree] = _Term(tree, (), 1, values, self._words)
         return self._terms[tree]
 

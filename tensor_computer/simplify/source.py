@@ -1,7 +1,7 @@
 """Expressions on words, read from C and written back as C."""
 
 import re
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 from pycparser import c_ast
 from pycparser.c_parser import CParser, ParseError
@@ -98,7 +98,7 @@ def _functions(text: str, name: str) -> list[c_ast.FuncDef]:
 
 
 class _Reader:
-    """Runs straight-line C on trees. Only the low `bits` of a value are followed, which is exact for what it accepts."""
+    """Runs straight-line C on trees. It follows only a value's low `bits`, which is exact for what it accepts."""
 
     def __init__(self, name: str, bits: int, is_function: bool) -> None:
         self.name, self.bits, self.is_function = name, bits, is_function
@@ -108,19 +108,19 @@ class _Reader:
         self._widest = 0  # of the types and constants met
         self._needs_high_bits: c_ast.Node | None = None
 
-    def refuse(self, node: c_ast.Node, cause: str) -> NoReturn:
+    def refusal(self, node: c_ast.Node, cause: str) -> UserError:
         line = f", line {node.coord.line}" if self.is_function and node.coord else ""
-        raise UserError(f"{self.name}{line}: {cause}.")
+        return UserError(f"{self.name}{line}: {cause}.")
 
     def type_of(self, node: c_ast.Node) -> tuple[int, bool]:
         """An integer type's width, and whether it is signed."""
         names = getattr(node.type, "names", [None]) if isinstance(node, c_ast.TypeDecl) else [None]
         if names[0] not in NAMED_TYPES and not set(names) <= C_WIDTHS.keys():
-            self.refuse(node, "only C's own integer types and those of stdint.h can be simplified")
+            raise self.refusal(node, "only C's own integer types and those of stdint.h can be simplified")
         width = next((C_WIDTHS[each] for each in C_WIDTHS if each in names), 0)
         width, signed = NAMED_TYPES.get(names[0], (width, "unsigned" not in names))
         if width < self.bits:
-            self.refuse(node, f"a type of {width} bits is mixed with words of {self.bits}")
+            raise self.refusal(node, f"a type of {width} bits is mixed with words of {self.bits}")
         self._widest = max(self._widest, width)
         return width, signed
 
@@ -130,10 +130,12 @@ class _Reader:
         names = [each for each in (declared.params if declared else []) if getattr(each, "type", None) and each.name]
         given = [Variable(each.name, INT) for each in names] if arguments is None else [a.tree for a in arguments]
         if len(given) != len(names):
-            self.refuse(function, f"{function.decl.name} is called with {len(given)} arguments")
+            raise self.refusal(function, f"{function.decl.name} is called with {len(given)} arguments")
         outer = self._scope, self._signs, self.functions
         self._signs = {each.name: self.type_of(each.type)[1] for each in names}
-        self._scope = {name: _Value(tree, signed) for (name, signed), tree in zip(self._signs.items(), given, strict=True)}
+        self._scope = {
+            name: _Value(tree, signed) for (name, signed), tree in zip(self._signs.items(), given, strict=True)
+        }
         self.functions = {name: each for name, each in self.functions.items() if each is not function}
         result = self.block(function.body)
         self._scope, self._signs, self.functions = outer
@@ -146,7 +148,9 @@ class _Reader:
                 case c_ast.Return(expr=c_ast.Node() as value):
                     result = self._value(value).tree
                     if self._needs_high_bits and self._widest > self.bits:
-                        self.refuse(self._needs_high_bits, f">>, / and % need every value to have {self.bits} bits")
+                        raise self.refusal(
+                            self._needs_high_bits, f">>, / and % need every value to have {self.bits} bits"
+                        )
                     return result
                 case c_ast.Decl():
                     self._signs[statement.name], self._scope[statement.name] = self.type_of(statement.type)[1], None
@@ -154,10 +158,12 @@ class _Reader:
                         self._assign(statement.name, self._value(statement.init))
                 case c_ast.Assignment(lvalue=c_ast.ID(name=name)) if name in self._scope:
                     sign, value = statement.op[:-1], statement.rvalue
-                    self._assign(name, self._binary(statement, sign, statement.lvalue, value) if sign else self._value(value))
+                    self._assign(
+                        name, self._binary(statement, sign, statement.lvalue, value) if sign else self._value(value)
+                    )
                 case _:
-                    self.refuse(statement, "only declarations, assignments and a return can be simplified")
-        self.refuse(body, "nothing is returned")
+                    raise self.refusal(statement, "only declarations, assignments and a return can be simplified")
+        raise self.refusal(body, "nothing is returned")
 
     def _assign(self, name: str, value: _Value) -> None:
         self._scope[name] = _Value(value.tree, self._signs[name])
@@ -167,7 +173,9 @@ class _Reader:
             case c_ast.ID(name=name) if not self.is_function:
                 return _Value(Variable(name, INT), False)
             case c_ast.ID(name=name):
-                return self._scope.get(name) or self.refuse(node, f"{name} has no value")
+                if (value := self._scope.get(name)) is None:
+                    raise self.refusal(node, f"{name} has no value")
+                return value
             case c_ast.Constant(value=text) if node.type.endswith("int") and text[0].isdigit():
                 return self._literal(text.lower())
             case c_ast.Cast():
@@ -184,7 +192,7 @@ class _Reader:
             case c_ast.FuncCall(name=c_ast.ID(name=name)) if name in self.functions:
                 function, arguments = self.functions[name], [*map(self._value, node.args.exprs if node.args else [])]
                 return _Value(self.called(function, arguments), self.type_of(function.decl.type.type)[1])
-        self.refuse(node, f"only {' '.join(BINARY)} and ~ on integers can be simplified")
+        raise self.refusal(node, f"only {' '.join(BINARY)} and ~ on integers can be simplified")
 
     def _literal(self, text: str) -> _Value:
         digits = text.rstrip("ul")
@@ -206,9 +214,9 @@ class _Reader:
         a, b, shifts = self._value(left), self._value(right), sign in ("<<", ">>")
         amount = b.tree.value if isinstance(b.tree, Constant) else None
         if shifts and (amount is None or amount >= self.bits):
-            self.refuse(node, f"a shift must be by a constant under {self.bits}")
+            raise self.refusal(node, f"a shift must be by a constant under {self.bits}")
         if sign in ("/", "%") and not amount:
-            self.refuse(node, "a divisor must be a constant other than 0")
+            raise self.refusal(node, "a divisor must be a constant other than 0")
         if shifts or (a.narrow is None) == (b.narrow is None):
             signed = a.signed and (shifts or b.signed)
         else:
@@ -216,7 +224,7 @@ class _Reader:
         if sign in NEED_HIGH_BITS:
             self._needs_high_bits = node
             if signed:
-                self.refuse(node, f"{sign} can be simplified only on unsigned values")
+                raise self.refusal(node, f"{sign} can be simplified only on unsigned values")
         if a.narrow is not None and (shifts or b.narrow is not None):
             return self._narrow(BINARY[sign], signed, a.narrow, amount or 0 if b.narrow is None else b.narrow)
         return _Value(call(BINARY[sign], a.tree, b.tree), signed)

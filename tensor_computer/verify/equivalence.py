@@ -11,6 +11,7 @@ from tensor_computer.isa.comparisons import Comparison
 from tensor_computer.isa.faults import Fault
 from tensor_computer.isa.opcodes import STORES
 from tensor_computer.isa.program import Program
+from tensor_computer.verify.identities import is_identity
 from tensor_computer.verify.limits import DEFAULT_ARRAY_BOUND, DEFAULT_LOOP_BOUND, DEFAULT_SECONDS, MAX_ARRAY_BOUND
 from tensor_computer.verify.ordering import Ordering
 from tensor_computer.verify.preconditions import assumption
@@ -208,6 +209,8 @@ class _Attempt:
         pairs = [*zip(one.elements, other.elements, strict=True)]
         if self.signature.result is not None:
             pairs.append((one.result, other.result))
+        if len(pairs) == 1 and is_identity(*pairs[0]):
+            pairs = []
         values = all_of((one.ending == Fault.NONE.value, any_of(order.compare(UNEQUAL, *pair) for pair in pairs)))
         return any_of((one.ending != other.ending, values))
 

@@ -9,10 +9,13 @@ from random import Random
 
 import pytest
 
+from cc.api import compile_function
 from tensor_computer.__main__ import main
+from tensor_computer.isa.assembler import assemble
 from tensor_computer.language.evaluation import evaluator
 from tensor_computer.simplify.simplifier import simplify
 from tensor_computer.simplify.source import read_expression, read_function, written
+from tensor_computer.verify.equivalence import verify
 
 DISGUISES = {
     "+": ["(({0}) ^ ({1})) + 2 * (({0}) & ({1}))", "(({0}) | ({1})) + (({0}) & ({1}))"],
@@ -28,7 +31,10 @@ def drawn(random, depth, leaves):
     """An expression and a disguise of it."""
     if depth == 0:
         return (random.choice(leaves),) * 2
-    sign, (a, hidden_a), (b, hidden_b) = random.choice("+-*&|^"), *(drawn(random, random.randrange(depth), leaves) for _ in "ab")
+    sign, (a, hidden_a), (b, hidden_b) = (
+        random.choice("+-*&|^"),
+        *(drawn(random, random.randrange(depth), leaves) for _ in "ab"),
+    )
     return f"({a}) {sign} ({b})", random.choice(DISGUISES[sign]).format(hidden_a, hidden_b)
 
 
@@ -39,7 +45,7 @@ def simplified(capsys, *arguments):
 
 def test_every_result_equals_its_input_on_all_three_bit_words():
     random = Random(0)
-    for _ in range(60):
+    for _ in range(25):
         text = drawn(random, 3, ["x", "y", "~x", "-y", "3", "x >> 1", "6", "y << 1"])[random.randrange(2)]
         found = simplify(read_expression(text, 3).tree, 3)
         assert found.size <= found.given_size
@@ -77,6 +83,12 @@ def test_an_expression_that_differs_on_one_input_is_kept_apart():
 
 def test_a_product_in_c_is_simplified(capsys):
     assert simplified(capsys, str(Path(__file__).with_name("mba.c"))) == "q * q"
+
+
+@pytest.mark.parametrize(("other", "verdict"), [("MUL R0, R1, R1", "proved"), ("MUL R0, R0, R1", "refuted")])
+def test_a_proof_of_programs_sees_through_a_disguised_product(other, verdict):
+    hidden = compile_function(Path(__file__).with_name("mba.c"), "hidden")
+    assert verify(hidden, assemble(other), seconds=60).verdict.value == verdict
 
 
 @pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")

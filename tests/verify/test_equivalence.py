@@ -16,7 +16,7 @@ COUNT_UP = "again: CMP R1, R0\nJGE done\nADD R1, R1, 1\nJMP again\ndone: MOV R0,
 ONE_WORD = Signature((Argument("x"),))
 # Equal, since multiplication distributes, but far beyond a solver that works on bits.
 HARD = (
-    "OR R2, R0, R1\nAND R3, R0, R1\nMUL R4, R2, R3\nXOR R0, R0, R3\nXOR R1, R1, R3\nMUL R0, R0, R1\nADD R0, R0, R4",
+    "SHR R2, R0, 1\nMUL R2, R2, R1\nAND R0, R0, 1\nMUL R0, R0, R1\nADD R0, R0, R2\nADD R0, R0, R2",
     "MUL R0, R0, R1",
 )
 
