@@ -11,10 +11,11 @@ from playwright.sync_api import expect, sync_playwright
 from train_harness.run import Run
 from umrnn import analysis_job
 from umrnn.explanation import Explanation, Neuron, Pattern
-from umrnn.files import models, sn, text
+from umrnn.files import lines, models, sequences, sn, text
 from umrnn.model import SatRNN
 from umrnn.position_report import Request
 from umrnn.source import Source
+from umrnn.stacked import StackedRNN
 from umrnn.study import Trace
 from umrnn.tables import Events, Position, Table
 from umrnn.training import DEFAULT
@@ -38,9 +39,9 @@ class OwnPage:
         study.show("Own <b>page</b>", MARKUP, table)
 
 
-def analyse(folder, model, data, depth=DEPTH, decimals=0):
+def analyse(folder, model, data, depth=DEPTH):
     models.save(model, folder / "m.pt")
-    settings = DEFAULT, Trace(depth=depth), Request(), sn.Format(decimals), {"own": OwnPage()}
+    settings = DEFAULT, Trace(depth=depth), Request(), sn.Format(decimals=0), {"own": OwnPage()}
     analysis_job.analyze(Run(folder / "run", quiet=True), Source(str(folder / "m.pt")), data, *settings)
     return folder / "run"
 
@@ -95,8 +96,9 @@ def visit_other(visit, tmp_path, monkeypatch):
     """Analyses another model, without the plots, and opens its page."""
     monkeypatch.setattr(analysis_job, "_report_sparsity", lambda study: None)
 
-    def open_other(model, contents, fragment="", width=WIDE, **settings):
-        return visit(fragment, width, analyse(tmp_path, model, text_file(tmp_path, contents), **settings))
+    def open_other(model, data, fragment="", width=WIDE, **settings):
+        data = text_file(tmp_path, data) if isinstance(data, bytes) else data
+        return visit(fragment, width, analyse(tmp_path, model, data, **settings))
 
     return open_other
 
@@ -422,6 +424,99 @@ def test_the_chosen_event_is_in_sight(visit, width):
     page = visit("view=events&event=The+output+is+0xFF.", width)
     press(page, "1", "2")
     expect(page.locator("#event-list .chosen")).to_be_in_viewport(ratio=1)
+
+
+# Other cells and data
+
+
+def stacked(cell, units, inputs, outputs=None):
+    torch.manual_seed(0)
+    model = StackedRNN(cell, units, inputs, outputs).requires_grad_(False)
+    for weights in model.parameters():
+        weights *= 2
+    return model
+
+
+def sequence_file(folder, inputs, targets):
+    records = (json.dumps({"inputs": x, "targets": y}) for x, y in zip(inputs, targets, strict=True))
+    (folder / "data.jsonl").write_text("\n".join(records))
+    return sequences.load(folder / "data.jsonl")
+
+
+def explanation(model, data, t, depth=DEPTH):
+    return Explanation(model, data.readings(model)[0].data, t, depth)
+
+
+def test_a_stack_of_every_cell_explains_as_python_does(visit_other):
+    contents = TEXT[:90]
+    model = stacked(["lstm", "relu", "gru", "tanh"], [3, 4, 3, 2], Vocabulary.of(sorted(set(contents))))
+    page, ours = visit_other(model, contents, "t=70", depth=8), Explanation(model, contents, 70, 8)
+    expect_effects_of(page, ours)
+    expect(page.get_by_role("link", name="Events")).to_have_count(0)  # a ReLU has no Universal Model
+    every_chain = page.evaluate("() => predictionsView.trace.gradient.chains(Infinity, 1).map(({ flow }) => flow)")
+    assert sum(every_chain) == pytest.approx(ours.input_gradients()[1].item(), rel=1e-3)
+    strongest = page.evaluate("() => predictionsView.trace.gradient.chains(3, 1).map(({ flow }) => flow)")
+    assert strongest == every_chain[:3]
+
+
+def test_separate_sequences_show_their_own_targets(visit_other, tmp_path):
+    model = stacked("gru", [5], Vocabulary.indices(3), Vocabulary.indices(2))
+    inputs = [[0, 1, 2, 2, 1, 0, 1], [2, 0, 0, 1, 2, 1, 1]] * 2
+    data = sequence_file(tmp_path, inputs, [[None, 1, None, None, 0, 1, 0]] * 4)
+    page = visit_other(model, data, "t=19")
+    expect_effects_of(page, explanation(model, data, 19))
+    expect(page.locator("#prediction")).to_contain_text("of 16. Traced over 6 steps")
+    expect(page.locator("#text div")).to_have_text(["".join(map(str, each)) for each in inputs])
+    expect(page.locator("#text .chosen")).to_have_attribute("data-target", "1")
+    for key, t in (("ArrowLeft", 18), ("ArrowLeft", 15), ("ArrowLeft", 13), ("Home", 1), ("ArrowDown", 8)):
+        press(page, key)
+        expect_position(page, t)
+
+
+def test_lines_of_words_and_an_lstms_events(visit_other, tmp_path):
+    model = stacked("lstm", [4, 3], Vocabulary.of(["<s>", "</s>", "the", "cat", "saw", "dog"]))
+    (tmp_path / "lines.txt").write_text("the cat saw the dog\nthe dog saw the cat\n")
+    data = lines.load(tmp_path / "lines.txt", start="<s>", end="</s>")
+    page = visit_other(model, data, "t=0", NARROW)
+    press(page, "/")
+    page.keyboard.type("saw the cat")
+    press(page, "Enter", "Escape")
+    expect(page.locator("#details h2")).to_have_text("Position 10: 'the' then 'cat'")
+    ours = explanation(model, data, 10)
+    expect_effects_of(page, ours)
+    expect(page.locator("#text div").last.locator("span")).to_have_text(
+        ["<s>", "the", "dog", "saw", "the", "cat", "</s>"]
+    )
+    press(page, "2", "/")
+    page.keyboard.type("L2.c1+")
+    press(page, "Enter")
+    expect(page.locator("#fan-in td:first-child")).to_have_text(["L2.g1+ with L2.i1+", "L2.c1+ with L2.f1+"])
+    expect(page.locator("#fan-in").get_by_role("link", name="ablate")).to_have_count(0)  # the cell's own wiring
+    press(page, "i")
+    source = page.locator("#fan-in .event").first.text_content()
+    page.locator("#fan-in").get_by_role("link", name="ablate").first.click()
+    effect = page.locator("#ablation p span").text_content()
+    assert number(effect) == as_shown(-ours.ablate(f"{source[:-1]}:L2.g1").change)
+
+
+def test_real_valued_inputs_and_targets(visit_other, tmp_path):
+    model = stacked("relu", [6], Vocabulary.indices(2), Vocabulary.indices(2))
+    data = sequence_file(tmp_path, torch.randn(4, 6, 2).tolist(), [[[0.5, -1.5]]] * 3 + [[[None, 2.5]]])
+    page = visit_other(model, data, "t=23")
+    ours = explanation(model, data, 23)
+    expect_effects_of(page, ours)
+    expect(page.locator("#prediction .guesses")).to_contain_text(f"'1' {ours.logits[1]:#.3g}actual 2.50")
+    expect(page.locator("#facts")).to_contain_text("MSE")
+
+
+def test_a_published_lstm_with_an_embedding(visit_other, shared_data):
+    suites = shared_data.parent / "suites"
+    darwin = models.load(suites / "lstm_darwin.npz", vocab=str(suites / "lstm_darwin.vocab.json")).model
+    contents = b"It is interesting to see how the species vary"
+    page, ours = visit_other(darwin, contents, "t=38", depth=5), Explanation(darwin, contents, 38, 5)
+    effects, neurons = ours.inputs(), rows(page, "neurons")
+    assert rows(page, "inputs") == {d: as_shown(effects[d]) for d in effects.abs().topk(5).indices.tolist()}
+    assert list(neurons.items())[:6] == [(n, as_shown(-ours.ablate(n).change)) for n, *_ in ours.neurons(6)]
 
 
 # Limits

@@ -7,7 +7,7 @@ const SECTIONS = [
 ];
 const MAX_FAN = 1000;
 
-// Each event's patterns. A pattern between hidden events is stored once, and stands here with its mirror.
+// Each event's patterns, strongest first. A pattern between hidden events is stored once, and stands here with its mirror.
 function fans(strengths) {
   const { events } = data,
     [sources, gates, destinations] = [events.sources, events.gates, events.destinations].map((packed) =>
@@ -27,12 +27,6 @@ function fans(strengths) {
       add({ source: opposite(source), gate, destination: opposite(destination), strength, mirror: true });
   });
   return { into, outOf };
-}
-
-// Strongest first. The files may round strengths, so the model's own weights break their ties.
-function strongestFirst(patterns) {
-  const exact = (pattern) => (partBehind(pattern) ? Math.abs(weightOf(partBehind(pattern))) : 0);
-  return patterns.toSorted((a, b) => b.strength - a.strength || exact(b) - exact(a));
 }
 
 // A single character finds that symbol; anything longer is looked for in the names.
@@ -98,7 +92,7 @@ const eventsView = {
 
   // The chosen event's patterns in one direction, as far as they pass the filter.
   listed(fan) {
-    return strongestFirst(fan[this.event].filter(({ strength }) => strength >= this.least));
+    return fan[this.event].filter(({ strength }) => strength >= this.least);
   },
 
   choose(event, series) {

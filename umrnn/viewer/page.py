@@ -19,7 +19,8 @@ from torch import Tensor
 
 from umrnn.ablation import gives_supports
 from umrnn.effects import replacements
-from umrnn.files.sn import Listing
+from umrnn.files import sn
+from umrnn.layered_um import LayeredUM
 from umrnn.model import Network
 from umrnn.study import Block, Plot, Study
 from umrnn.tables import Events, Position, Table
@@ -42,7 +43,7 @@ SHOWN_VALUES = 3  # of a real-valued input or target
 
 def render(study: Study) -> str:
     """The page for a study."""
-    parts = {"summary": _summary(study), "events": _events(study.listing), "pages": _pages(study)}
+    parts = {"summary": _summary(study), "events": _events(study), "pages": _pages(study)}
     data = json.dumps(parts | _network(study) | _text(study), allow_nan=False, separators=(",", ":"))
     files = ("page.html", "style.css", *(f"{name}.js" for name in SCRIPTS))
     template, style, *scripts = ((FOLDER / name).read_text("utf-8") for name in files)
@@ -140,10 +141,13 @@ def _spelled(values: Sequence[float]) -> str:
     return ",".join(entries[:SHOWN_VALUES]) + ("…" if len(entries) > SHOWN_VALUES else "")
 
 
-def _events(listing: Listing | None) -> dict[str, Any] | None:
-    if listing is None:
+def _events(study: Study) -> dict[str, Any] | None:
+    """The SN files' events, and their patterns strongest first. The files may round, so exact strengths order them."""
+    if (listing := study.listing) is None:
         return None
-    kept = np.argsort(-listing.strengths, kind="stable")[:MAX_PATTERNS]
+    exact = sn.listing(LayeredUM.from_rnn(study.model))
+    pairs = [each.sources * len(each.names) + each.destinations for each in (exact, listing)]  # both ascending
+    kept = np.argsort(-exact.strengths[np.searchsorted(*pairs)], kind="stable")[:MAX_PATTERNS]
     return {
         "names": listing.names,
         "supports": _packed(listing.supports, "<f8"),
