@@ -93,6 +93,7 @@ _TABLE = (
     Operation("sort_by", (LIST, INTS), LIST, "[a[i] for i in sorted(range(len(a)), key=b.__getitem__)]", _KEYED),
     Operation("largest_by", (LIST, INTS), ANY, "a[b.index(max(b))]", _KEYED),
     Operation("smallest_by", (LIST, INTS), ANY, "a[b.index(min(b))]", _KEYED),
+    Operation("mode", (LIST,), ANY, "max(a, key=a.count)"),
     Operation("unique", (LIST,), LIST, "[x for i, x in enumerate(a) if x not in a[:i]]"),
     Operation("runs", (LIST,), list_of(LIST), "runs(a)"),
     Operation("flatten", (list_of(LIST),), LIST, "[x for part in a for x in part]"),

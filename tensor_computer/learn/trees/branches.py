@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import permutations, product
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,9 +12,8 @@ from numpy.typing import NDArray
 from tensor_computer.language.tree import Constant, Tree, call, constant
 from tensor_computer.language.types import BOOL, INT, list_of
 from tensor_computer.learn.trees.bank import Bank
-from tensor_computer.learn.trees.building import chosen, combined, negated
+from tensor_computer.learn.trees.building import at_least, at_most, chosen, combined, negated
 from tensor_computer.learn.trees.goal import Goal, Subtask
-from tensor_computer.learn.trees.meeting import at_least, at_most
 
 Rows: TypeAlias = NDArray[np.bool_]
 
@@ -212,15 +213,21 @@ def _offer_table(goal: Goal, key: Tree) -> None:
 
 
 def _offer_lists(goal: Goal, pieces: list[Piece], tests: Tests) -> None:
-    """Offer a decision list for each likely choice of the piece that comes last."""
+    """Offer the least or the greatest of the pieces, and decision lists of short rules or with a given piece last."""
     if len(pieces) < 2 or not len(tests.bits):
         return
-    for last in [None, *range(min(len(pieces), 3))]:
-        if (tree := _decision_list(goal, pieces, last, tests)) is not None:
+    if goal.type == INT and len(pieces) <= 3:
+        for first, *others in permutations(piece.tree for piece in pieces):
+            for operations in product(("min", "max"), repeat=len(others)):
+                goal.offer(
+                    reduce(lambda tree, step: call(step[0], tree, step[1]), zip(operations, others, strict=True), first)
+                )
+    for last, longest in [(None, 1), (None, 2), *((at, MOST_TESTS_IN_RULE) for at in range(min(len(pieces), 3)))]:
+        if (tree := _decision_list(goal, pieces, last, tests, longest)) is not None:
             goal.offer(tree)
 
 
-def _decision_list(goal: Goal, pieces: list[Piece], last: int | None, tests: Tests) -> Tree | None:
+def _decision_list(goal: Goal, pieces: list[Piece], last: int | None, tests: Tests, longest: int) -> Tree | None:
     """Sequential covering: take the rule that saves the most bits, set its rows aside, and go on."""
     left, rules, bits = np.ones(len(goal.wanted), bool), list[tuple[Tree, Tree]](), 0.0
     possible = np.any([piece.right for piece in pieces], axis=0)
@@ -230,9 +237,9 @@ def _decision_list(goal: Goal, pieces: list[Piece], last: int | None, tests: Tes
         offered = [
             piece for piece in pieces if missed and (last is None or piece is not final) and (piece.right & left).any()
         ]
-        options = [(*_best_rule(goal, piece, left & possible, tests), piece) for piece in offered]
+        options = [(*_best_rule(goal, piece, left & possible, tests, longest), piece) for piece in offered]
         profit, rule, piece = max(options, key=lambda option: option[0], default=(0.0, [], final))
-        if not rule or (profit < 0 and missed <= goal.allowed_wrong and len(rules) > 0 and missed < 2):
+        if not rule or (profit < 0 and rules and missed < min(2, goal.allowed_wrong)):
             tree = final.tree
             for condition, then in reversed(rules):
                 tree = chosen(condition, then, tree)
@@ -253,12 +260,12 @@ def _fewest_rows(goal: Goal, piece: Piece) -> int:
     return 2 if isinstance(piece.tree, Constant) and piece.tree.value not in (True, False, "", ()) else 1
 
 
-def _best_rule(goal: Goal, piece: Piece, rows: Rows, tests: Tests) -> tuple[float, list[int]]:
+def _best_rule(goal: Goal, piece: Piece, rows: Rows, tests: Tests, longest: int) -> tuple[float, list[int]]:
     """The conjunction of tests that saves the most bits by giving some of the rows to a piece, found by beam search."""
     row_bits = max(goal.information / len(goal.wanted), 1.0) + 1.0
     best: tuple[float, list[int]] = (-np.inf, [])
     beam: list[tuple[list[int], Rows, float]] = [([], rows, piece.bits)]
-    for _ in range(MOST_TESTS_IN_RULE):
+    for _ in range(longest):
         extended = []
         for rule, held, spent in beam:
             right, wrong = tests.count(held & piece.right), tests.count(held & ~piece.right)

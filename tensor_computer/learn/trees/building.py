@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import reduce
 
+from tensor_computer.language.cost import shortest_integer
 from tensor_computer.language.tree import Call, Constant, Tree, call, constant
 from tensor_computer.language.types import BOOL
 
@@ -59,3 +60,15 @@ def chosen(test: Tree, then: Tree, otherwise: Tree) -> Tree:
     if isinstance(otherwise, Constant):
         return then if then == otherwise else test if then.value else negated(test)
     return call("or", test, otherwise) if then.value else call("and", negated(test), otherwise)
+
+
+def at_least(tree: Tree, false: int, true: int) -> Tree:
+    """A test that is false up to one value and true from a greater one, with the roundest threshold between them."""
+    threshold = shortest_integer(false, true)
+    return call("less" if threshold == false else "at_most", threshold, tree)
+
+
+def at_most(tree: Tree, true: int, false: int) -> Tree:
+    """A test that is true up to one value and false from a greater one, with the roundest threshold between them."""
+    threshold = shortest_integer(true, false)
+    return call("at_most" if threshold == true else "less", tree, threshold)

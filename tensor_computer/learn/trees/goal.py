@@ -85,6 +85,11 @@ class Goal:
         """Whether a solution is too short to fit by chance."""
         return bool(self.solutions) and CONVINCING * self.solutions[0].score < self.information
 
+    @property
+    def explained(self) -> bool:
+        """Whether a convincing solution is right in every row."""
+        return self.convinced and not self.solutions[0].wrong
+
     def offer(self, tree: Tree) -> list[int]:
         """Keep a tree if it is among the best solutions. Returns the rows that it gets wrong, or the first few."""
         context, wrong = self.context, []

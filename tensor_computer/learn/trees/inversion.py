@@ -46,7 +46,7 @@ def _of_integers(goal: Goal) -> Iterator[Inverse]:
     if set(goal.counts) == {0, 1}:
         yield Inverse("indicator", BOOL, [*map(bool, wanted)], partial(call, "indicator"), 0.7)
     common = [value for value, _ in goal.counts.most_common()]
-    if len(common) > 2 and (step := _common_step(goal, common)) > 1:
+    if len(common) > 2 and not goal.explained and (step := _common_step(goal, common)) > 1:
         offset = Counter(value % step for value in wanted).most_common(1)[0][0]
         inner = [(value - offset) // step for value in wanted]
         yield Inverse("multiple", INT, inner, lambda tree: linear([(step, tree)], offset), 0.6)

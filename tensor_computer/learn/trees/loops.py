@@ -1,6 +1,7 @@
 """A list as a map, zip, scan or filter of others. The loop's body is a smaller task, with a row for each item."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -227,11 +228,53 @@ def filter_items(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
             each for each in _given_lists(goal.context) if each != source and _fits(goal, each, lengths, exactly=True)
         ]
         loop = Loop(goal, [source, *others], [row or [] for row in kept], BOOL)
-        for outer, states in ((False, []), (True, [each for each in loop.delays(of_results=False) if each.turns == 1])):
-            if (test := loop.body("kept", outer=outer, states=states)) is not None:
-                yield Subtask(test, 0.4 / found**2)
-                if test.best is not None:
-                    goal.offer(loop.built(loop.items[0], test.best, states))
+        yield from _learn_test(loop, 0.4 / found**2, loop.items[0], lambda kept: kept)
+
+
+def find_first(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
+    """Where the wanted value is a position in a list or one of its items, learn the test that it is the first to pass.
+
+    One other value may stand for there being none.
+    """
+    context = goal.context
+    if context.depth > 1 or "kept" in goal.steps or len(goal.counts) < 3:
+        return
+    for source in _given_lists(context)[:2]:
+        lists = [items or [] for items in context.column(source)]
+        for by_position in (True, False):
+            if goal.type != (INT if by_position else source.type.item):
+                continue
+            among = [range(len(items)) for items in lists] if by_position else lists
+            found = [
+                each.index(value) if value in each else None for each, value in zip(among, goal.wanted, strict=True)
+            ]
+            missing = [row for row, at in enumerate(found) if at is None]
+            if by_position and missing and all(goal.wanted[row] == len(lists[row]) for row in missing):
+                default: Tree | None = call("length", source)
+            elif len({goal.keys[row] for row in missing}) < 2:
+                default = constant(goal.wanted[missing[0]], goal.type) if missing else None
+            else:
+                continue
+            passed = [
+                [False] * len(items) if at is None else [False] * at + [True]
+                for items, at in zip(lists, found, strict=True)
+            ]
+            loop = Loop(goal, [source], passed, BOOL)
+            yield from _learn_test(loop, 0.2, loop.index if by_position else loop.items[0], partial(_first_of, default))
+
+
+def _learn_test(loop: Loop, share: float, element: Tree, outer: Callable[[Tree], Tree]) -> Iterator[Subtask]:
+    """Learn a filter's test from the items alone, and then with all else in scope. Offer `outer` of the filter."""
+    previous = [each for each in loop.delays(of_results=False) if each.turns == 1]
+    for everything, states in ((False, []), (True, previous)):
+        if (test := loop.body("kept", outer=everything, states=states)) is not None:
+            yield Subtask(test, share)
+            if test.best is not None:
+                loop.goal.offer(outer(loop.built(element, test.best, states)))
+
+
+def _first_of(default: Tree | None, items: Tree) -> Tree:
+    return call("item", items if default is None else call("concatenate", items, call("singleton", default)), 0)
 
 
 def _kept(items: list[Any] | None, wanted: list[Any]) -> list[bool | None] | None:

@@ -6,7 +6,7 @@ from tensor_computer.language.cost import shortest_integer
 from tensor_computer.language.tree import Tree, call
 from tensor_computer.language.types import BOOL, INT
 from tensor_computer.learn.trees.bank import Bank
-from tensor_computer.learn.trees.building import linear
+from tensor_computer.learn.trees.building import at_least, at_most, linear, shifted
 from tensor_computer.learn.trees.compiled import scans
 from tensor_computer.learn.trees.compiled.codes import Op
 from tensor_computer.learn.trees.compiled.heap import UNDEFINED
@@ -39,18 +39,20 @@ def meet(goal: Goal, bank: Bank, effort: int) -> None:
 
 
 def solve_remainder(goal: Goal, bank: Bank, effort: int) -> None:
-    """Try `(e + k) % m` and `(k - e) % m` on any entry, for any k and m."""
-    if goal.type != INT or len(goal.counts) < 2 or not 0 <= min(goal.counts) <= max(goal.counts) < scans.SMALL:
+    """Try `(e + k) % m + j` and `(k - e) % m + j` on any entry, for any j, k and m."""
+    if goal.type != INT or len(goal.counts) < 2 or max(map(abs, goal.counts)) >= scans.SMALL:
         return
     entries, wanted = bank.of_type(INT, effort // (8 * SCAN_WORK)), bank.words(bank.sampled(goal.wanted))
     found = np.zeros((MOST_OFFERS, 3), np.int64)
     count = scans.remainders(bank.store.values, bank.places(entries), wanted, found)
     goal.context.setting.work += 4 * SCAN_WORK * len(entries)
     for at, sign, modulus in found[:count].tolist():
-        offset = (int(wanted[0]) - sign * int(bank.matrix(entries[at : at + 1])[0, 0])) % modulus
+        low, high = max(goal.counts) - modulus + 1, min(goal.counts)
+        base = shortest_integer(low, high) if low <= high else high
+        offset = (int(wanted[0]) - base - sign * int(bank.matrix(entries[at : at + 1])[0, 0])) % modulus
         if sign > 0 and offset > modulus // 2 and goal.context.setting.bits is None:
             offset -= modulus
-        goal.offer(call("modulo", linear([(sign, bank.tree(entries[at]))], offset), modulus))
+        goal.offer(shifted(call("modulo", linear([(sign, bank.tree(entries[at]))], offset), modulus), base))
 
 
 def solve_threshold(goal: Goal, bank: Bank, effort: int) -> None:
@@ -80,15 +82,3 @@ def _within(tree: Tree, values: list[int], wanted: list[bool]) -> Tree | None:
     tests = [] if below is None else [at_least(tree, below, low)]
     tests += [] if above is None else [at_most(tree, high, above)]
     return call("and", *tests) if len(tests) == 2 else tests[0] if tests else None
-
-
-def at_least(tree: Tree, false: int, true: int) -> Tree:
-    """A test that is false up to one value and true from a greater one, with the roundest threshold between them."""
-    threshold = shortest_integer(false, true)
-    return call("less" if threshold == false else "at_most", threshold, tree)
-
-
-def at_most(tree: Tree, true: int, false: int) -> Tree:
-    """A test that is true up to one value and false from a greater one, with the roundest threshold between them."""
-    threshold = shortest_integer(true, false)
-    return call("at_most" if threshold == true else "less", tree, threshold)

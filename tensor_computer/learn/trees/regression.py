@@ -49,6 +49,12 @@ class Fit(NamedTuple):
     residual: Floats
     error: float  # the sum of squares
     losses: Floats  # how much that would grow without each term
+    coefficients: Floats
+
+    @property
+    def within_rounding(self) -> bool:
+        """Whether rounding could explain every residual."""
+        return bool(np.abs(self.residual).max() < 1.25)
 
 
 def column_of(term: Term, rows: int) -> Floats:
@@ -77,19 +83,19 @@ class Regression:
 
     def fitted(self, work: int) -> Fit:
         """The best fit that about so much work finds."""
-        fit, waited, seen = self._fit([()]), 0, set()
-        while fit.error > 2 * self._floor and waited < PATIENCE and self.work < work:
+        fit, waited, seen = self.fit([()]), 0, set()
+        while not self.is_exact(fit) and waited < PATIENCE and self.work < work:
             if len(fit.terms) >= min(MOST_TERMS + self._outliers, self._rows / ROWS_PER_TERM + 1):
                 break
             profit, added = max(self._additions(fit), key=lambda each: each[0], default=(-math.inf, []))
-            if profit == -math.inf or (profit < 0 and np.abs(fit.residual).max() < 1):
+            if profit == -math.inf or (profit < 0 and fit.within_rounding):
                 break
             waited = waited + 1 if profit < 0 else 0
-            fit = self._pruned(self._fit([*fit.terms, *added]), share=0.5 if profit >= 0 else 0.0)
+            fit = self.pruned(self.fit([*fit.terms, *added]), share=0.5 if profit >= 0 else 0.0)
             if (state := (len(fit.terms), f"{fit.error:.9e}")) in seen:
                 break
             seen.add(state)
-        return self._simplified(self._pruned(fit, share=1.0))
+        return self._simplified(self.pruned(fit))
 
     def _bits(self, term: Term) -> float:
         return self._outlier_bits if is_outlier(term) else TERM_BITS + sum(factor.bits for factor in term)
@@ -98,34 +104,41 @@ class Regression:
         """The bits that the residuals lose when their squared error falls."""
         return self._rows / 2 * np.log2(before / np.maximum(after, np.maximum(self._floor, 1e-12 * before)))
 
-    def _fit(self, terms: list[Term]) -> Fit:
-        columns = np.array([column_of(term, self._rows) for term in terms]).T
-        basis, triangle = np.linalg.qr(columns / np.maximum(np.linalg.norm(columns, axis=0), 1e-300))
+    def fit(self, terms: list[Term]) -> Fit:
+        """Least squares on the terms, but for any that the earlier ones already span."""
+        columns = np.array([column_of(term, self._rows) for term in terms[: self._rows]]).T
+        norms = np.maximum(np.linalg.norm(columns, axis=0), 1e-300)
+        basis, triangle = np.linalg.qr(columns / norms)
         self.work += 15_000 + self._rows * len(terms) ** 2 // 4
         if (diagonal := np.abs(triangle.diagonal())).min() < 1e-9:
-            return self._fit([term for at, term in enumerate(terms) if at != np.argmax(diagonal < 1e-9)])
+            return self.fit([term for at, term in enumerate(terms) if at != np.argmax(diagonal < 1e-9)])
         inverse, along = np.linalg.inv(triangle), basis.T @ self.wanted
         residual = self.wanted - basis @ along
-        losses = (inverse @ along) ** 2 / (inverse**2).sum(axis=1)
-        return Fit(terms, np.ascontiguousarray(basis), residual, max(float(residual @ residual), self._floor), losses)
+        weights, error = inverse @ along, max(float(residual @ residual), self._floor)
+        losses = weights**2 / (inverse**2).sum(axis=1)
+        return Fit(terms[: self._rows], np.ascontiguousarray(basis), residual, error, losses, weights / norms)
 
-    def _pruned(self, fit: Fit, share: float) -> Fit:
+    def is_exact(self, fit: Fit) -> bool:
+        """Whether a fit needs no rounding."""
+        return fit.error <= 2 * self._floor
+
+    def pruned(self, fit: Fit, share: float = 1.0) -> Fit:
         """Drop terms while one saves less than a share of its own bits. The constant stays."""
         while len(fit.terms) > 1:
             bits = np.array([self._bits(term) for term in fit.terms])
             profits = self._saved(fit.error + fit.losses, fit.error) - share * bits
             if profits[(worst := 1 + int(profits[1:].argmin()))] >= 0:
                 break
-            fit = self._fit(fit.terms[:worst] + fit.terms[worst + 1 :])
+            fit = self.fit(fit.terms[:worst] + fit.terms[worst + 1 :])
         return fit
 
     def _simplified(self, fit: Fit) -> Fit:
         """Try each term without each of its factors, where the fit is already within rounding."""
-        for term in [term for term in fit.terms if len(term) > 1 and np.abs(fit.residual).max() < 1]:
+        for term in [term for term in fit.terms if len(term) > 1 and fit.within_rounding]:
             for shorter in combinations(term, len(term) - 1) if term in fit.terms else ():
-                other = self._fit([shorter if each == term else each for each in fit.terms])
+                other = self.fit([shorter if each == term else each for each in fit.terms])
                 if self._saved(other.error, fit.error) < TERM_BITS / 2:
-                    fit = self._pruned(other, share=1.0)
+                    fit = self.pruned(other)
                     break
         return fit
 
@@ -160,7 +173,7 @@ class Regression:
         profits = np.where(
             usable, self._saved(fit.error, fit.error - gains) - bits[:, None] - self._factor_bits, -np.inf
         )
-        parent, factor = np.unravel_index(profits.argmax(), profits.shape)
+        parent, factor = divmod(int(profits.argmax()), len(self.factors))
         return float(profits.max()), [(*parents[parent], self.factors[factor])]
 
     def _best_threshold(self, fit: Fit, parents: list[Term], columns: Floats, bits: Floats) -> tuple[float, list[Term]]:

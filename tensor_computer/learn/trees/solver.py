@@ -9,7 +9,17 @@ from typing import Any, NamedTuple
 
 from tensor_computer.language.tree import constant
 from tensor_computer.language.types import BOOL
-from tensor_computer.learn.trees import branches, concatenation, fitting, inversion, loops, meeting, recurrences
+from tensor_computer.learn.trees import (
+    branches,
+    composition,
+    concatenation,
+    fitting,
+    inversion,
+    loops,
+    meeting,
+    recurrences,
+    states,
+)
 from tensor_computer.learn.trees.bank import LEVELS, Bank
 from tensor_computer.learn.trees.context import frozen, size_of
 from tensor_computer.learn.trees.goal import Goal, Subtask
@@ -39,9 +49,12 @@ STRATEGIES = {
     "map": Strategy(loops.map_items, splits=True),
     "filter": Strategy(loops.filter_items, splits=True),
     "branches": Strategy(branches.branch, 500_000),
+    "states": Strategy(states.scan_with_state, 1_500_000, splits=True),
+    "composition": Strategy(composition.compose, 500_000, splits=True),
     "inversion": Strategy(inversion.invert, splits=True),
     "recurrences": Strategy(recurrences.recur, splits=True),
     "peeling": Strategy(branches.peel, 1_000_000, splits=True),
+    "first": Strategy(loops.find_first, 500_000, splits=True),
     "positions": Strategy(inversion.locate, 500_000, splits=True),
     "selection": Strategy(recurrences.select, splits=True),
     "splitting": Strategy(branches.split, 4_000_000, splits=True),
@@ -75,7 +88,7 @@ def solve(goal: Goal, effort: int, bank: Bank | None = None, *, splitting: bool 
 
 def _settled(goal: Goal, level: int) -> bool:
     """Whether nothing useful is left to find. The whole task, which has a margin, goes on looking for rivals."""
-    return goal.limit < level or (not goal.margin and goal.convinced and not goal.solutions[0].wrong)
+    return goal.limit < level or (not goal.margin and goal.explained)
 
 
 def _enumerated(goal: Goal, effort: int) -> Generator[None, None, Bank]:

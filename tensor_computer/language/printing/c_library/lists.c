@@ -102,6 +102,16 @@ static Int list_index(List list, Item item) {
     return position(at, list.length);
 }
 
+/* The commonest item, and the first of those that are equally common. */
+static Item list_mode(List list) {
+    int best = position(0, list.length), most = 0;
+    for (int i = 0; i < list.length; i++) {
+        int count = list_count(list, list.items[i]);
+        if (count > most) best = i, most = count;
+    }
+    return list.items[best];
+}
+
 static List list_unique(List list) {
     List kept = {0};
     for (int i = 0; i < list.length; i++) {

@@ -70,7 +70,7 @@ def _less_common(op: int, a: int, b: int, width: int) -> int:
     if op == Op.DIVIDE or op == Op.MODULO:
         if b == 0:
             return UNDEFINED
-        quotient = np.int64(np.uint64(a) // np.uint64(b)) if width else a // b
+        quotient = int(np.int64(np.uint64(a) // np.uint64(b))) if width else a // b
         return quotient if op == Op.DIVIDE else a - quotient * b
     if op == Op.NEGATE:
         return wrapped(-a, width)
@@ -87,7 +87,7 @@ def _less_common(op: int, a: int, b: int, width: int) -> int:
     if op == Op.BIT_COUNT or op == Op.BIT_LENGTH:
         rest, count = np.uint64(a if width else abs(a)), 0
         while rest:
-            count += 1 if op == Op.BIT_LENGTH else np.int64(rest & np.uint64(1))
+            count += 1 if op == Op.BIT_LENGTH else int(np.int64(rest & np.uint64(1)))
             rest >>= np.uint64(1)
         return count
     if width and (a < 0 or b < 0):
@@ -101,7 +101,7 @@ def _shifted(op: int, a: int, b: int, width: int) -> int:
     if not 0 <= b < 64:
         return UNDEFINED
     if op == Op.SHIFT_RIGHT:
-        return np.int64(np.uint64(a) >> np.uint64(b)) if width else a >> b
+        return int(np.int64(np.uint64(a) >> np.uint64(b))) if width else a >> b
     return times(a, 1 << b, width)
 
 
@@ -109,6 +109,9 @@ def _shifted(op: int, a: int, b: int, width: int) -> int:
 def _number_theory(op: int, a: int, b: int) -> int:
     if op == Op.DIVIDE_UP:
         return -(-a // b) if b > 0 else UNDEFINED
+    if op == Op.DIVIDE_HALF_UP:
+        nearest = abs(a) // b + (abs(a) % b >= b - b // 2) if b > 0 else UNDEFINED
+        return nearest if a >= 0 or b <= 0 else -nearest
     if op == Op.GCD:
         return math.gcd(a, b)
     if op == Op.ISQRT:

@@ -108,6 +108,8 @@ def on_sequence(cells: Words, op: int, a: int, b: int) -> int:
         return _searched(cells, op, first, length, nested, b)
     if Op.SORT <= op <= Op.SMALLEST_BY:
         return _ordered(cells, op, a, a if op == Op.SORT else b)
+    if op == Op.MODE:
+        return _mode(cells, first, length, nested)
     if op == Op.RUNS:
         return _runs(cells, first, length, nested)
     if op == Op.FLATTEN:
@@ -142,6 +144,17 @@ def _searched(cells: Words, op: int, first: int, length: int, nested: int, item:
                 return wrapped(at, cells[WIDTH]) if op == Op.INDEX else 1
             count += 1
     return UNDEFINED if op == Op.INDEX else wrapped(count, cells[WIDTH])
+
+
+@inlined
+def _mode(cells: Words, first: int, length: int, nested: int) -> int:
+    found, most = UNDEFINED, 0
+    for at in range(first, first + length):
+        count = _searched(cells, Op.COUNT, at, first + length - at, nested, cells[at])
+        if count > most:
+            found, most = cells[at], count
+    cells[WORK] += length * length // 4
+    return found
 
 
 @inlined

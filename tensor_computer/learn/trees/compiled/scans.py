@@ -93,19 +93,19 @@ def pairs(matrix: Words, op: int, wanted: Words, width: int, most: int, found: W
 
 @kernel
 def remainders(values: Words, places: Words, wanted: Words, found: Words) -> int:
-    """Entries e with wanted = (sign * e + k) % m. Fills `found` with rows of (position, sign, m)."""
-    count, largest = 0, 0
+    """Entries e with wanted = (sign * e + k) % m + j. Fills `found` with rows of (position, sign, m)."""
+    count, low, high = 0, wanted[0], wanted[0]
     for value in wanted:
-        largest = max(largest, value)
+        low, high = min(low, value), max(high, value)
     for at in range(len(places)):
         for sign in (1, -1):
             modulus, first = 0, sign * values[places[at]] - wanted[0]
             for row in range(len(wanted)):
                 value = values[places[at] + row]
                 modulus = math.gcd(modulus, sign * value - wanted[row] - first) if -SMALL < value < SMALL else 1
-                if 0 < modulus <= largest:
+                if 0 < modulus <= high - low:
                     break
-            if modulus > largest and count < len(found):
+            if modulus > high - low and count < len(found):
                 found[count, 0], found[count, 1], found[count, 2] = at, sign, modulus
                 count += 1
     return count
@@ -157,3 +157,30 @@ def _continues(cells: Words, part: int, whole: int, done: int, step: int) -> boo
         if mine != theirs and not (nested and cells[mine + HASH] == cells[theirs + HASH]):
             return False
     return True
+
+
+@kernel
+def state_updates(
+    values: Words, places: Words, op: int, divisor: int, states: int, turns: Words, seen: Words, found: Words
+) -> int:
+    """Entries that, as the update of a hidden state from 0, make each result a function of the item and the state.
+
+    An entry's values are its table: `states` for each item. It is divided by `divisor` first, with the operation `op`.
+    `turns` has rows of (item, result, whether a list starts), and `seen` has room for one table.
+    """
+    count = 0
+    for at in range(len(places)):
+        for cell in range(len(seen)):
+            seen[cell] = -1
+        state, turn = 0, 0
+        while turn < len(turns):
+            state = 0 if turns[turn, 2] else state
+            cell = turns[turn, 0] * states + state
+            if not 0 <= state < states or (seen[cell] >= 0 and seen[cell] != turns[turn, 1]):
+                break
+            seen[cell], state = turns[turn, 1], arithmetic(op, values[places[at] + cell], divisor, 0)
+            turn += 1
+        if turn == len(turns) and count < len(found):
+            found[count] = at
+            count += 1
+    return count
