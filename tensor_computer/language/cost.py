@@ -90,6 +90,11 @@ def tree_bits(tree: Tree, scope: Mapping[Type, int], bits: int | None = None, la
     own = choices[type(tree).__name__.lower()] + LOOP_PART_BITS * (len(bound) - 1)
     if isinstance(tree, Comprehension) and tree.test is not None and tree.element not in tree.items:
         own += LOOP_PART_BITS
+    if isinstance(tree, Comprehension) and tree.states and tree.states[0].update == tree.element:
+        own -= tree_bits(tree.element, inner, bits, labels)  # a scan that gives its state spells the update once
+        match tree.element:
+            case Call("if", (Call("equal", (tree.index, Constant(0))), first, rest)) if first in tree.items:
+                own -= tree_bits(tree.element, inner, bits, labels) - tree_bits(rest, inner, bits, labels)
     return own + sum(tree_bits(child, inner, bits, labels) for child in children(tree))
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from tensor_computer.learn.trees.compiled import enumeration, heap, interpreter,
 from tensor_computer.learn.trees.compiled.codes import Op
 from tensor_computer.learn.trees.compiled.heap import Words
 from tensor_computer.learn.trees.constants import integer_constants, text_constants
-from tensor_computer.learn.trees.context import size_of
+from tensor_computer.learn.trees.context import Context, size_of
 from tensor_computer.learn.trees.goal import Goal
 from tensor_computer.learn.trees.grammar import Rule, Sort, grammar
 
@@ -26,7 +26,7 @@ BODY_VALUES = 40  # at least this many tell one loop body from another
 SHORTEST_LIMIT, LONGEST_RANGE, LONGEST_LIMIT = 48, 300, 20_000  # on the sequences that a bank makes
 INDEX_BITS = 3  # for reading a loop's position, beyond reading its item
 KERNEL_WORK = 3  # the kernels count this many for one unit of `learn.method`
-SETUP_WORK = 150_000
+SETUP_WORK = 300_000
 
 
 class Bank:
@@ -56,6 +56,13 @@ class Bank:
         self._sought = self.keys(self.words(self._wanted), goal.type)
         self._seen, self._level_ends = 0, np.zeros(LEVELS, np.int64)
         setting.work += SETUP_WORK
+
+    @classmethod
+    def filled(cls, context: Context, effort: int, last_level: float = LEVELS) -> Self:
+        """A bank on all the rows of a context, grown with no goal."""
+        bank = cls(Goal(context, INT, [None] * len(context)), range(len(context)), effort)
+        bank.grow(effort, last_level)
+        return bank
 
     @property
     def level(self) -> int:
@@ -181,6 +188,12 @@ class Bank:
             any(each.is_sequence for each in given) or len(self._goal.counts) * 3 > len(context)
         )
         few_numbers = context.depth == 0 and context.setting.bits is None and len(context.leaves) <= 2
+        texts |= (
+            few_numbers
+            and given == {INT}
+            and len(context.leaves) == 1
+            and max(context.column(next(iter(context.leaves)))) > 999
+        )
         lists = texts or few_numbers or any(each.item for each in present)
         types, items = [INT, BOOL], []
         for item in (INT, TEXT) if texts else (INT,) if lists else ():

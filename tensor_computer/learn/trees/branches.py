@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import permutations, product
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tensor_computer.language.tree import Constant, Tree, call, constant
-from tensor_computer.language.types import BOOL, INT, list_of
+from tensor_computer.language.types import BOOL, INT, TEXT, list_of
 from tensor_computer.learn.trees.bank import Bank
 from tensor_computer.learn.trees.building import at_least, at_most, chosen, combined, negated
 from tensor_computer.learn.trees.goal import Goal, Subtask
@@ -22,6 +22,7 @@ BEAM = 3
 BRANCH_BITS = 4.0  # for an `if` or an `and`
 THRESHOLD_BITS = 6.0  # for a comparison and a constant, beside the bits that pick one of the feature's values
 MOST_CUTS = 400
+LEAST_WORK = 2_000_000  # for the decision lists over one set of pieces
 SCANNED_WORK = 60  # for one entry
 FEW_ROWS = 8  # with fewer, a branch of one row may still be a rule, unless it only returns that row's result
 PEELED_SHARE = 0.08  # of the rows, for a piece to be worth searching the rest without
@@ -82,6 +83,9 @@ class Tests:
             return tree
         values, holds = side * np.array(self.context.column(tree), object), self.holds(test)
         true = min(values[rows & holds])
+        for few, test_for in ((holds, "equal"), (~holds, "unequal")):
+            if len(only := {*values[few]}) == 1 and few.sum() > 2:
+                return call(test_for, tree, side * only.pop())
         false = max(values[rows & ~holds], default=true - 1)
         return at_least(tree, false, true) if side > 0 else at_most(tree, -true, -false)
 
@@ -98,10 +102,10 @@ def branch(goal: Goal, bank: Bank, effort: int) -> None:
         return
     pieces = _pieces(goal, bank, effort)
     if pieces and len(goal.wanted) - np.any([piece.right for piece in pieces], axis=0).sum() <= goal.allowed_wrong:
-        _offer_lists(goal, pieces, Tests(goal, _test_trees(goal, bank, effort)))
+        _offer_lists(goal, pieces, Tests(goal, _test_trees(goal, bank, effort)), LEAST_WORK + effort)
     for category in (leaf for leaf in goal.context.leaves if leaf in goal.context.categories):
         _offer_table(goal, category)
-    for feature in bank.cheapest(INT, 12) if len(goal.counts) > 2 else ():
+    for feature in [*bank.cheapest(INT, 12), *bank.cheapest(TEXT, 3)]:
         _offer_table(goal, feature)
 
 
@@ -118,12 +122,12 @@ def peel(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
         wanted = [goal.wanted[row] for row in rows]
         rest = goal.smaller("rest", goal.type, wanted, piece.bits + 2 * BRANCH_BITS, goal.context.restricted(rows))
         yield Subtask(rest, share)
-        if (other := rest.best) is None or (isinstance(other, Constant) and len(rows) < 2):
+        if (other := rest.best) is None or len(rows) < _fewest_rows(goal, other):
             continue
         for operation in ("min", "max") if goal.type == INT else ():
             goal.offer(call(operation, other, piece.tree))
         second = _piece(goal, other)
-        _offer_lists(goal, [piece, second], Tests(goal, _test_trees(goal, bank, effort // 2)))
+        _offer_lists(goal, [piece, second], Tests(goal, _test_trees(goal, bank, effort // 2)), LEAST_WORK)
         if rows := np.flatnonzero(piece.right != second.right).tolist():
             spent = piece.bits + second.bits + BRANCH_BITS
             test = goal.smaller("test", BOOL, piece.right[rows].tolist(), spent, goal.context.restricted(rows))
@@ -158,7 +162,7 @@ def split(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
 
 def offer_branches(goal: Goal, pieces: Sequence[Tree], tests: Sequence[Tree]) -> None:
     """Choose among the pieces by the given tests, and by thresholds on those of them that are integers."""
-    _offer_lists(goal, [_piece(goal, tree) for tree in pieces], Tests(goal, tests))
+    _offer_lists(goal, [_piece(goal, tree) for tree in pieces], Tests(goal, tests), 2 * LEAST_WORK)
 
 
 def _piece(goal: Goal, tree: Tree) -> Piece:
@@ -174,7 +178,10 @@ def _test_trees(goal: Goal, bank: Bank, effort: int) -> list[Tree]:
 
 def _pieces(goal: Goal, bank: Bank, effort: int) -> list[Piece]:
     """A greedy cover of the rows by the expressions that explain the most for their bits."""
-    trees: list[Tree] = [constant(key, goal.type) for key, count in goal.counts.most_common(MOST_PIECES) if count > 1]
+    trees: list[Tree] = [
+        constant(key, goal.type) for key, count in goal.counts.most_common(MOST_PIECES) if count * goal.repeats >= 2
+    ]
+    trees += goal.leads
     if goal.type != BOOL:
         entries = bank.of_type(goal.type, min(effort // SCANNED_WORK, 200_000))
         right = bank.keys(bank.matrix(entries), goal.type) == bank.keys(
@@ -202,18 +209,27 @@ def _pieces(goal: Goal, bank: Bank, effort: int) -> list[Piece]:
 def _offer_table(goal: Goal, key: Tree) -> None:
     """A table from a key to the commonest result, if each key has several rows on average."""
     keys = goal.context.column(key)
-    if None in keys or 3 * len(set(keys)) > len(keys):
+    if None in keys or 3 * len(set(keys)) > len(keys) * goal.repeats:
         return
     table = dict(pair for pair, _ in reversed(Counter(zip(keys, goal.keys, strict=True)).most_common()))
     if sum(table[each] != wanted for each, wanted in zip(keys, goal.keys, strict=True)) <= goal.allowed_wrong:
         ordered = sorted(table)
+        for holds in (True, False) if goal.type == BOOL else ():
+            test = _among(key, [each for each in ordered if table[each] == holds])
+            goal.offer(test if holds else negated(test))
         goal.offer(
             call("lookup", key, constant(ordered), constant([table[each] for each in ordered], list_of(goal.type)))
         )
 
 
-def _offer_lists(goal: Goal, pieces: list[Piece], tests: Tests) -> None:
-    """Offer the least or the greatest of the pieces, and decision lists of short rules or with a given piece last."""
+def _among(key: Tree, values: list[Any]) -> Tree:
+    if key.type == TEXT and all(len(value) == 1 for value in [*values]):
+        return call("has_text", "".join(values), key)
+    return call("contains", constant(values, list_of(key.type)), key)
+
+
+def _offer_lists(goal: Goal, pieces: list[Piece], tests: Tests, work: int) -> None:
+    """Offer the least or the greatest of the pieces, and decision lists with the pieces in a few orders."""
     if len(pieces) < 2 or not len(tests.bits):
         return
     if goal.type == INT and len(pieces) <= 3:
@@ -222,42 +238,54 @@ def _offer_lists(goal: Goal, pieces: list[Piece], tests: Tests) -> None:
                 goal.offer(
                     reduce(lambda tree, step: call(step[0], tree, step[1]), zip(operations, others, strict=True), first)
                 )
-    for last, longest in [(None, 1), (None, 2), *((at, MOST_TESTS_IN_RULE) for at in range(min(len(pieces), 3)))]:
-        if (tree := _decision_list(goal, pieces, last, tests, longest)) is not None:
+    until = goal.context.setting.work + work
+    by_size = sorted(pieces, key=lambda piece: piece.right.sum())
+    orders = [
+        [[piece] for piece in by_size],
+        [pieces],
+        *([[each for each in pieces if each is not last], [last]] for last in by_size[-2:]),
+    ]
+    for order, longest in [(orders[1], 1), *((order, MOST_TESTS_IN_RULE) for order in orders)]:
+        if (tree := _decision_list(goal, order, tests, longest, until)) is not None:
             goal.offer(tree)
 
 
-def _decision_list(goal: Goal, pieces: list[Piece], last: int | None, tests: Tests, longest: int) -> Tree | None:
-    """Sequential covering: take the rule that saves the most bits, set its rows aside, and go on."""
+def _decision_list(goal: Goal, order: list[list[Piece]], tests: Tests, longest: int, until: int) -> Tree | None:
+    """Sequential covering: take the rule that saves the most bits, set its rows aside, and go on.
+
+    Each group of pieces in `order` gets all its rules before the next. RIPPER's order is the rarest piece first.
+    """
     left, rules, bits = np.ones(len(goal.wanted), bool), list[tuple[Tree, Tree]](), 0.0
-    possible = np.any([piece.right for piece in pieces], axis=0)
-    while len(rules) <= MOST_RULES and bits < min(goal.limit, goal.information + 10 * BRANCH_BITS):
-        final = max(pieces, key=lambda piece: (piece.right & left).sum()) if last is None else pieces[last]
-        missed = int((left & possible & ~final.right).sum())
-        offered = [
-            piece for piece in pieces if missed and (last is None or piece is not final) and (piece.right & left).any()
-        ]
-        options = [(*_best_rule(goal, piece, left & possible, tests, longest), piece) for piece in offered]
+    possible = np.any([piece.right for group in order for piece in group], axis=0)
+    groups = order[:-1] or order[:]
+    while True:
+        final = max(order[-1], key=lambda piece: (piece.right & left).sum())
+        if not groups or not (missed := left & possible & ~final.right).any():
+            break
+        too_long = len(rules) == MOST_RULES or bits > min(goal.limit, goal.information + 10 * BRANCH_BITS)
+        if too_long or goal.context.setting.work > until:
+            return None
+        useful = [piece for piece in groups[0] if (piece.right & (left if len(groups[0]) > 1 else missed)).any()]
+        options = [(*_best_rule(goal, piece, left & possible, tests, longest), piece) for piece in useful]
         profit, rule, piece = max(options, key=lambda option: option[0], default=(0.0, [], final))
-        if not rule or (profit < 0 and rules and missed < min(2, goal.allowed_wrong)):
-            tree = final.tree
-            for condition, then in reversed(rules):
-                tree = chosen(condition, then, tree)
-            return tree if rules and (left & final.right).sum() >= _fewest_rows(goal, final) else None
+        if not rule or (missed.sum() <= goal.allowed_wrong and profit + goal.outlier_bits * missed.sum() < 0):
+            groups = groups[1:]
+            continue
         trees, holds = [], left.copy()
         for at, test in enumerate(rule):
-            others = np.all([holds & possible, *map(tests.holds, rule[at + 1 :])], axis=0)
-            trees.append(tests.tree(test, others))
+            trees.append(tests.tree(test, np.all([holds & possible, *map(tests.holds, rule[at + 1 :])], axis=0)))
             holds &= np.array(goal.context.column(trees[-1]), bool)
         rules.append((combined("and", trees), piece.tree))
         left &= ~holds
         bits += piece.bits + tests.bits[rule].sum() + BRANCH_BITS * len(rule)
-    return None
+    if not rules or (left & final.right).sum() < _fewest_rows(goal, final.tree):
+        return None
+    return reduce(lambda tree, rule: chosen(*rule, tree), reversed(rules), final.tree)
 
 
-def _fewest_rows(goal: Goal, piece: Piece) -> int:
-    """A branch that returns a constant for one row only repeats that row."""
-    return 2 if isinstance(piece.tree, Constant) and piece.tree.value not in (True, False, "", ()) else 1
+def _fewest_rows(goal: Goal, piece: Tree) -> int:
+    """A branch that returns a constant for one row only repeats that row, unless it is one that stands for nothing."""
+    return 2 if goal.repeats < 2 and isinstance(piece, Constant) and piece.value not in (0, 1, -1, "", ()) else 1
 
 
 def _best_rule(goal: Goal, piece: Piece, rows: Rows, tests: Tests, longest: int) -> tuple[float, list[int]]:
@@ -270,7 +298,7 @@ def _best_rule(goal: Goal, piece: Piece, rows: Rows, tests: Tests, longest: int)
         for rule, held, spent in beam:
             right, wrong = tests.count(held & piece.right), tests.count(held & ~piece.right)
             costs = spent + BRANCH_BITS + tests.bits
-            acceptable = (right >= _fewest_rows(goal, piece)) & (wrong <= goal.tolerance * 1.5 * right)
+            acceptable = (right >= _fewest_rows(goal, piece.tree)) & (wrong <= goal.tolerance * 1.5 * right)
             profits = np.where(acceptable, row_bits * right - goal.outlier_bits * wrong - costs, -np.inf)
             if profits.max() > best[0]:
                 best = float(profits.max()), [*rule, int(profits.argmax())]

@@ -33,7 +33,7 @@ def compose(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
         outer = goal.smaller(
             "outer", goal.type, [goal.wanted[row] for row in table.values()], context.bits_of(tree) - 3, values
         )
-        outer.tolerance = 0.0
+        outer.tolerance, outer.repeats = 0.0, goal.repeats * len(context) / len(table)
         yield Subtask(outer, share)
         if outer.best is not None:
             goal.offer(_applied(outer.best, inner, tree))

@@ -9,7 +9,39 @@ from typing import Any
 from tensor_computer.language.cost import literal_bits
 from tensor_computer.language.tree import Constant, constant
 
-USUAL = (0, 1, 2, 3, 4, 5, -1, 6, 7, 8, 9, 10, -2, -3, -4, 16, 32, 100, 255)
+USUAL = (
+    0,
+    1,
+    2,
+    3,
+    4,
+    5,
+    -1,
+    6,
+    7,
+    8,
+    9,
+    10,
+    -2,
+    -3,
+    -4,
+    -5,
+    -6,
+    -7,
+    -8,
+    11,
+    12,
+    16,
+    20,
+    24,
+    32,
+    50,
+    60,
+    64,
+    100,
+    255,
+    1000,
+)
 SUGGESTED_BITS = 6.0  # a constant that the rows suggest is tried as early as one this short
 MOST_NUMBERS, MOST_TEXTS = 4, 14
 TOKEN = re.compile(r"[^\W\d_]+|\d+|\W+|_")

@@ -17,6 +17,7 @@ from tensor_computer.learn.trees.regression import Factor, Regression
 
 FEWEST_ROWS = 6
 RICH_EFFORT = 6_000_000  # from which the bank's own expressions are tried as factors
+MOST_WORK = 12_000_000  # for a regression on a few factors, which by then has lost its way
 PROJECTION_WORK = 60  # for one entry
 MOST_PAIRS = 4
 STEPS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 24, 25, 30, 50, 60, 100, 200, 250, 500, 1000, 2000, 2500, 5000, 10000)
@@ -28,16 +29,18 @@ def regress(goal: Goal, bank: Bank, effort: int) -> None:
     if not _is_numeric(goal):
         return
     leaves = [leaf for leaf in goal.context.leaves if leaf.type in (INT, BOOL)]
-    used = _regress(goal, leaves, leaves, 4 * effort)
+    used = _regress(goal, leaves, leaves, min(4 * effort, MOST_WORK))
     if effort >= RICH_EFFORT // 3 and not goal.explained:
         steps = [call(name, number, step) for number in used[:3] for step in STEPS for name in DIVISIONS]
         ratios = [call(name, a, b) for a, b in permutations(used[:3], 2) for name in DIVISIONS]
-        _regress(goal, [*leaves, *steps, *ratios], leaves, 2 * effort)
+        _regress(goal, [*leaves, *steps, *ratios], leaves, min(effort, MOST_WORK))
     if effort >= RICH_EFFORT and not goal.explained:
         count = int(min(400, 40 * (effort / RICH_EFFORT) ** 0.5))
         numbers, tests = _nonlinear(goal, bank, count), bank.cheapest(BOOL, count // 2)
         products = [call("multiply", a, b) for a, b in combinations(used[:3], 2)]
-        _regress(goal, [*leaves, *products, *numbers, *tests], [*leaves, *products, *numbers[: count // 6]], effort)
+        _regress(
+            goal, [*leaves, *products, *numbers, *tests], [*leaves, *products, *numbers[: count // 6]], effort // 2
+        )
 
 
 def fit_entries(goal: Goal, bank: Bank, effort: int) -> None:

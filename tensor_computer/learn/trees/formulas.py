@@ -70,7 +70,7 @@ def _matrix(terms: list[Term], rows: int) -> Floats:
 
 
 def _roundings(terms: Weighted, denominator: int) -> Iterator[list[Part]]:
-    """The sum rounded once; a rounded share taken from the whole, as a discount is; and each number rounded apart."""
+    """The sum rounded once; the whole and a rounded share of it, as with a discount; and each number rounded apart."""
     if denominator == 1:
         yield [Part(terms)]
         return
@@ -79,8 +79,9 @@ def _roundings(terms: Weighted, denominator: int) -> Iterator[list[Part]]:
     for rounding in ROUNDINGS:
         yield [Part(terms, denominator, rounding)]
         for whole in shares[:1]:
-            taken = [(denominator - weight if term == whole else -weight, term) for weight, term in terms]
-            yield [Part([(1, whole)]), Part(taken, denominator, rounding, sign=-1)]
+            sign = 1 if any(weight > denominator for weight, term in terms if term == whole) else -1
+            share = [(sign * (weight - denominator if term == whole else weight), term) for weight, term in terms]
+            yield [Part([(1, whole)]), Part(share, denominator, rounding, sign)]
         if len(groups) > 1:
             yield [Part(group, denominator, rounding) for group in groups]
 

@@ -14,7 +14,7 @@ from tensor_computer.language.types import Type
 from tensor_computer.learn.trees.context import Context, frozen
 
 KEPT = 6  # solutions for each goal
-OUTLIER_BITS = 8.0  # for each wrong row, beside those that name it and spell its value
+OUTLIER_BITS = 16.0  # for each wrong row, beside those that name it and spell its value
 CONVINCING = 2.5  # a solution this many times shorter than the values that it explains ends a smaller task
 SPELLED = 64  # distinct values whose bits are counted, to estimate those of the rest
 
@@ -39,7 +39,9 @@ class Goal:
     bound: float = math.inf
     steps: tuple[str, ...] = ()  # that led here from the whole task
     margin: float = 0.0  # how much worse than the best a solution may be, and still be looked for as a rival
+    repeats: float = 1.0  # how many rows of the whole task each of these rows stands for
     solutions: list[Solution] = field(default_factory=list)
+    leads: list[Tree] = field(default_factory=list)  # trees that were right in most of the rows tried
     nearest: Solution | None = None
 
     @cached_property
@@ -58,7 +60,7 @@ class Goal:
         some = list(self.counts)[:SPELLED]
         spelling = sum(literal_bits(value, self.context.setting.bits) for value in some) / len(some)
         choosing = sum(count * math.log2(len(self.wanted) / count) for count in self.counts.values())
-        return min(spelling * len(self.wanted), spelling * len(self.counts) + choosing)
+        return min(spelling * len(self.wanted), spelling * len(self.counts) + choosing) * self.repeats
 
     @property
     def allowed_wrong(self) -> int:
@@ -83,7 +85,7 @@ class Goal:
     @property
     def convinced(self) -> bool:
         """Whether a solution is too short to fit by chance."""
-        return bool(self.solutions) and CONVINCING * self.solutions[0].score < self.information
+        return bool(self.solutions) and CONVINCING * self.solutions[0].score < self.information / self.repeats
 
     @property
     def explained(self) -> bool:
@@ -105,6 +107,8 @@ class Goal:
                     break
         if len(wrong) <= most and context.setting.permits(tree):
             self.keep(self.scored(tree, wrong))
+        if wrong and 2 * len(wrong) <= row + 1 and len(self.leads) < KEPT:
+            self.leads.append(tree)
         return wrong
 
     def scored(self, tree: Tree, wrong: Sequence[int]) -> Solution:
@@ -127,7 +131,9 @@ class Goal:
     def smaller(self, step: str, kind: Type, wanted: list[Any], spent: float, context: Context | None = None) -> "Goal":
         """A smaller task, whose solution becomes part of one that takes at least `spent` bits more."""
         context = self.context if context is None else context
-        return Goal(context, kind, wanted, self.tolerance, self.limit - spent, (*self.steps, step))
+        return Goal(
+            context, kind, wanted, self.tolerance, self.limit - spent, (*self.steps, step), repeats=self.repeats
+        )
 
 
 class Subtask(NamedTuple):

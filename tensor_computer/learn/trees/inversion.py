@@ -11,11 +11,11 @@ from tensor_computer.language.evaluation import meaning
 from tensor_computer.language.tree import Call, Tree, call
 from tensor_computer.language.types import BOOL, INT, TEXT, Type, list_of
 from tensor_computer.learn.trees.bank import Bank
-from tensor_computer.learn.trees.building import linear
+from tensor_computer.learn.trees.building import combined, linear
 from tensor_computer.learn.trees.goal import Goal, Subtask
 
 OPERATION_BITS = 3.0  # that an outer operation takes, at the least
-MOST_SEPARATORS, MOST_SOURCES = 3, 3
+MOST_SEPARATORS, MOST_PARTS = 3, 8
 INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 UNDOING = {"add": "subtract", "subtract": "add", "bit_xor": "bit_xor"}
 
@@ -70,6 +70,11 @@ def _of_text(goal: Goal) -> Iterator[Inverse]:
     wanted = goal.wanted
     if all(INTEGER.fullmatch(text) for text in wanted):
         yield Inverse("to_text", INT, [*map(int, wanted)], partial(call, "to_text"), 0.5)
+    elif len(widths := {*map(len, wanted)}) == 1 and all(
+        text.isascii() and text.isdigit() and len(text) < 18 for text in wanted
+    ):
+        width = widths.pop()
+        yield Inverse("to_text", INT, [*map(int, wanted)], lambda n: call("pad_zeros", call("to_text", n), width), 0.5)
     if all(len(text) == 1 for text in wanted):
         if len(goal.counts) > 2:
             yield Inverse("from_code", INT, [*map(ord, wanted)], partial(call, "from_code"), 0.4)
@@ -84,6 +89,7 @@ def _of_text(goal: Goal) -> Iterator[Inverse]:
             parts: list[Any] = [text.split(mark) if text else [] for text in wanted]
             yield Inverse("join", list_of(TEXT), parts, partial(call, "join", mark), share)
     yield Inverse("characters", list_of(TEXT), [*map(list, wanted)], partial(call, "join", ""), 0.3)
+    yield from _chunks(goal, partial(call, "join", ""))
 
 
 def _of_lists(goal: Goal) -> Iterator[Inverse]:
@@ -93,6 +99,29 @@ def _of_lists(goal: Goal) -> Iterator[Inverse]:
         yield Inverse("singleton", item, [items[0] for items in wanted], partial(call, "singleton"), 0.8)
     elif any(items != items[::-1] for items in wanted):
         yield Inverse("reverse", goal.type, [items[::-1] for items in wanted], partial(call, "reverse"), 0.2)
+    yield from _chunks(goal, partial(call, "flatten"))
+
+
+def _chunks(goal: Goal, outer: Callable[[Tree], Tree]) -> Iterator[Inverse]:
+    """Where every length is a multiple of one number, parts of that length may each come from one item."""
+    lengths = {*map(len, goal.wanted)}
+    if len(lengths) > 1 and (size := math.gcd(*lengths)) > 1 and goal.type.depth < 2:
+        parts = [[whole[at : at + size] for at in range(0, len(whole), size)] for whole in goal.wanted]
+        yield Inverse("chunks", list_of(goal.type), parts, outer, 0.6)
+
+
+def take_apart(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
+    """Where the wanted lists all have the same few items, each is a smaller task."""
+    if goal.type.item is None or len(lengths := {*map(len, goal.wanted)}) > 1 or not 1 < max(lengths) <= MOST_PARTS:
+        return
+    parts = []
+    for column in zip(*goal.wanted, strict=True):
+        part = goal.smaller("part", goal.type.item, list(column), OPERATION_BITS * len(goal.wanted[0]))
+        yield Subtask(part, 0.6)
+        if part.best is None:
+            return
+        parts.append(call("singleton", part.best))
+    goal.offer(combined("concatenate", parts))
 
 
 def subtract_entries(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:

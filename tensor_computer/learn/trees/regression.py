@@ -109,7 +109,7 @@ class Regression:
         columns = np.array([column_of(term, self._rows) for term in terms[: self._rows]]).T
         norms = np.maximum(np.linalg.norm(columns, axis=0), 1e-300)
         basis, triangle = np.linalg.qr(columns / norms)
-        self.work += 15_000 + self._rows * len(terms) ** 2 // 4
+        self.work += 25_000 + self._rows * len(terms) ** 2 // 4
         if (diagonal := np.abs(triangle.diagonal())).min() < 1e-9:
             return self.fit([term for at, term in enumerate(terms) if at != np.argmax(diagonal < 1e-9)])
         inverse, along = np.linalg.inv(triangle), basis.T @ self.wanted
@@ -166,7 +166,7 @@ class Regression:
         squares = columns**2 @ (self._matrix**2).T  # (parents, factors)
         inside = ((columns[:, None, :] * fit.basis.T) @ self._matrix.T) ** 2  # (parents, terms, factors)
         outside = squares - inside.sum(axis=1)
-        self.work += 20_000 + inside.size * self._rows // 40 + columns.size * len(fit.terms) // 4
+        self.work += 20_000 + inside.size * (8 + self._rows // 30) + columns.size * len(fit.terms) // 2
         full = np.array([sum(not factor.is_test for factor in term) >= MOST_NUMBERS for term in parents])
         usable = (outside > INDEPENDENT * squares) & ~(full[:, None] & self._is_number)
         gains = ((columns * fit.residual) @ self._matrix.T) ** 2 / np.where(usable, outside, np.inf)
@@ -184,7 +184,7 @@ class Regression:
         gains, counts = np.zeros((len(parents), len(values), 2)), np.zeros((len(parents), len(values), 2), np.int64)
         centred = values - np.median(values, axis=1, keepdims=True)
         best_thresholds(fit.basis, fit.residual, columns, centred, orders, np.zeros((2, len(fit.terms))), gains, counts)
-        self.work += 30_000 + np.count_nonzero(columns) * len(values) * (12 + len(fit.terms)) // 12
+        self.work += 30_000 + np.count_nonzero(columns) * len(values) * (12 + len(fit.terms)) // 8
         feature_bits = np.repeat([feature.bits for feature in self.features], 2)
         step_bits = bits[:, None] + feature_bits + THRESHOLD_BITS
         both_bits = np.stack([step_bits, step_bits + feature_bits + TERM_BITS], axis=2)

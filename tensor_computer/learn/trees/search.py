@@ -196,7 +196,8 @@ class _Thread:
         """Work on one pass. It stops early at a new best solution, which the caller may be content with."""
         if self._steps is None:
             self._earlier = self.work, self.tried
-            self._setting = self.search.setting(self._passes, self.plan.splitting)
+            solved, self._setting = self._setting.solved, self.search.setting(self._passes, self.plan.splitting)
+            self._setting.solved = solved
             results = range(len(self.search.schema.results))
             self.goals = [self.search.goal(at, self._setting, splitting=self.plan.splitting) for at in results]
             self.adopt()

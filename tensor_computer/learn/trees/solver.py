@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from tensor_computer.language.tree import constant
 from tensor_computer.language.types import BOOL
 from tensor_computer.learn.trees import (
+    algebraic,
     branches,
     composition,
     concatenation,
@@ -18,6 +19,7 @@ from tensor_computer.learn.trees import (
     loops,
     meeting,
     recurrences,
+    reductions,
     states,
 )
 from tensor_computer.learn.trees.bank import LEVELS, Bank
@@ -45,10 +47,14 @@ STRATEGIES = {
     "thresholds": Strategy(meeting.solve_threshold),
     "spans": Strategy(fitting.fit_entries),
     "regression": Strategy(fitting.regress, 250_000),
+    "algebra": Strategy(algebraic.solve_algebraically, 600_000, splits=True),
     "concatenation": Strategy(concatenation.concatenate, 200_000, splits=True),
+    "parts": Strategy(inversion.take_apart, splits=True),
     "map": Strategy(loops.map_items, splits=True),
     "filter": Strategy(loops.filter_items, splits=True),
     "branches": Strategy(branches.branch, 500_000),
+    "reductions": Strategy(reductions.reduce_items, 600_000, splits=True),
+    "flat map": Strategy(reductions.flat_map, 600_000, splits=True),
     "states": Strategy(states.scan_with_state, 1_500_000, splits=True),
     "composition": Strategy(composition.compose, 500_000, splits=True),
     "inversion": Strategy(inversion.invert, splits=True),

@@ -44,7 +44,7 @@ def scan_with_state(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
         results = _results(table.column(update), states, turns, [value for row in goal.wanted for value in row])
         inner = _context(context, (*items, state), [cells[cell] for cell in results])
         body = goal.smaller("state", goal.type.item, list(results.values()), LOOP_BITS + table.bits_of(update), inner)
-        body.tolerance = 0.0
+        body.tolerance, body.repeats = 0.0, len(turns) / len(results)
         yield Subtask(body, 0.4)
         if body.best is not None:
             goal.offer(Comprehension(items, tuple(lists), body.best, states=(State(state, constant(0), update),)))
@@ -68,9 +68,7 @@ def _turns(rows: list[list[tuple[int, ...]]], wanted: list[Any], settings: list[
 
 def _updates(table: Context, states: int, turns: Any, effort: int) -> list[Tree]:
     """The shortest updates that pass, among a bank's entries and their quotients and remainders by small numbers."""
-    bank = Bank(Goal(table, INT, [-1] * len(table)), range(len(table)), effort // 2)
-    for _ in bank.grow(effort // 2, np.inf):
-        pass
+    bank = Bank.filled(table, effort // 2)
     seen, found, updates = np.zeros(len(table), np.int64), np.zeros(MOST_UPDATES, np.int64), []
     divisions = [(op, divisor) for divisor in range(2, states + 1) for op in (Op.DIVIDE, Op.MODULO)]
     for op, divisor in [(Op.DIVIDE, 1), *divisions]:
