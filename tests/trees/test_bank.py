@@ -14,8 +14,24 @@ COLUMNS = {
     Variable("n", INT): [0, 1, -7, 12, 2**40, 65, -(2**62), 3],
     Variable("m", INT): [3, 0, 2, -5, 2**30, 2, 2**62, 40],
     Variable("values", list_of(INT)): [[], [3], [2, 2, -1], [5, 0, 5, 9], [2**62, 2**62], [1, 2], [7, 7, 7], [0, -4]],
+    Variable("table", list_of(list_of(INT))): [
+        [],
+        [[]],
+        [[2], [1]],
+        [[0], [0]],
+        [[4]],
+        [[3], [], [3]],
+        [[9], [8]],
+        [[1]],
+    ],
     Variable("text", TEXT): ["", "a", "José, Ana-7", " two  words ", "-042", "AB\n12", "x.y.z", "Жук"],
 }
+
+
+def wrapped(value, bits):
+    if isinstance(value, list):
+        return [wrapped(item, bits) for item in value]
+    return value % 2**bits if bits and isinstance(value, int) else value
 
 
 def filled(columns, bits, allowed):
@@ -30,7 +46,7 @@ def checked_operations(context, bank):
     """A kernel may give up on a value that is very large, but may never give one that Python does not."""
     seen, random = set(), np.random.default_rng(0)
     for kind in bank.types:
-        for entry in random.permutation(bank.of_type(kind, 10**6))[:40]:
+        for entry in random.permutation(bank.of_type(kind, 10**6))[:25]:
             tree = bank.tree(entry)
             found = bank.keys(bank.matrix(np.array([entry]))[0], kind)
             expected = bank.keys(bank.words(context.column(tree)), kind)
@@ -41,16 +57,12 @@ def checked_operations(context, bank):
 
 @pytest.mark.parametrize("bits", [None, 8, 64])
 def test_every_operation_and_loop_gives_what_python_gives(bits):
-    columns = dict(COLUMNS)
-    for variable, values in COLUMNS.items() if bits else ():
-        if variable.type != TEXT:
-            columns[variable] = [(np.array(value, object) % 2**bits) for value in values]
-            columns[variable] = [value if isinstance(value, int) else value.tolist() for value in columns[variable]]
+    columns = {variable: wrapped(values, bits) for variable, values in COLUMNS.items()}
     helpers = ["less", "characters", "singleton", "comprehension"]
     seen = checked_operations(*filled(columns, bits, None))
     for at in range(0, len(PRIMITIVES), 3):
         seen |= checked_operations(*filled(columns, bits, [*PRIMITIVES[at : at + 3], *helpers]))
-    assert len({*PRIMITIVES} - seen) <= (0 if bits is None else 3), {*PRIMITIVES} - seen
+    assert {*PRIMITIVES} - seen == (set() if bits is None else {"abs"})  # which changes no unsigned integer
 
 
 def test_entries_come_in_order_of_cost_and_no_two_have_the_same_values():

@@ -280,7 +280,7 @@ def _decision_list(goal: Goal, order: list[list[Piece]], tests: Tests, longest: 
         bits += piece.bits + tests.bits[rule].sum() + BRANCH_BITS * len(rule)
     if not rules or (left & final.right).sum() < _fewest_rows(goal, final.tree):
         return None
-    return reduce(lambda tree, rule: chosen(*rule, tree), reversed(rules), final.tree)
+    return reduce(lambda tree, rule: chosen(rule[0], rule[1], tree), reversed(rules), final.tree)
 
 
 def _fewest_rows(goal: Goal, piece: Tree) -> int:

@@ -119,18 +119,18 @@ def _enumerate_terms(loop: Loop, outer_bank: Bank, effort: int, *, outer: bool) 
         goal.context.setting.work += REDUCING_WORK * len(entries) + 100_000
         for term, of, build in TOTALS if goal.type == INT else QUANTIFIERS if goal.type == BOOL else ():
             if term == kind:
-                for at, adjust in _matching(np.stack([*map(of, parts)], axis=1), wanted):
+                for at, scale, offset in _matching(np.stack([*map(of, parts)], axis=1), wanted):
                     made, reduce = build(loop, bank.tree(entries[at]))
-                    loop.offer(made, lambda tree, adjust=adjust, reduce=reduce: adjust(reduce(tree)))
+                    loop.offer(made, partial(_adjusted, scale, offset, reduce))
         if picks and kind == INT and len(loop.items) == 1:
-            _pick(loop, rows, parts, lambda at, entries=entries: bank.tree(entries[at]))
+            _pick(loop, rows, parts, bank, entries)
 
 
-def _matching(totals: Words, wanted: list[Any]) -> Iterator[tuple[int, Callable[[Tree], Tree]]]:
-    """The terms whose totals are the wanted values, or for integers are so after scaling and shifting."""
+def _matching(totals: Words, wanted: list[Any]) -> Iterator[tuple[int, int, int]]:
+    """The terms whose totals are the wanted values, each with the scale and the offset that make them so."""
     target = np.array(wanted, float)
     for at in np.flatnonzero((totals == target).all(axis=1))[:MOST_OFFERS]:
-        yield at, lambda tree: tree
+        yield at, 1, 0
     if isinstance(wanted[0], bool):
         return
     steps, other = (totals - totals[:, :1]).astype(float), int(np.flatnonzero(target != target[0])[0])
@@ -138,21 +138,21 @@ def _matching(totals: Words, wanted: list[Any]) -> Iterator[tuple[int, Callable[
     in_line = (steps * rise == steps[:, other, None] * (target - target[0])).all(axis=1) & (steps[:, other] != 0)
     for at in [at for at in np.flatnonzero(in_line)[: 10 * MOST_OFFERS] if rise % steps[at, other] == 0][:MOST_OFFERS]:
         scale = int(rise / steps[at, other])
-        yield at, partial(_adjusted, scale, wanted[0] - scale * int(totals[at, 0]))
+        yield at, scale, wanted[0] - scale * int(totals[at, 0])
 
 
-def _adjusted(scale: int, offset: int, tree: Tree) -> Tree:
-    return linear([(scale, tree)], offset)
+def _adjusted(scale: int, offset: int, reduce: Callable[[Tree], Tree], items: Tree) -> Tree:
+    return linear([(scale, reduce(items))], offset)
 
 
-def _pick(loop: Loop, rows: list[int], parts: list[Words], term: Callable[[int], Tree]) -> None:
+def _pick(loop: Loop, rows: list[int], parts: list[Words], bank: Bank, terms: Words) -> None:
     """Offer the item with the largest or the smallest term."""
     lists = loop.lists[loop.items[0]]
     places = [lists[row].index(loop.goal.wanted[row]) for row in rows]
     for operation, position in (("largest_by", np.argmax), ("smallest_by", np.argmin)):
         right = np.all([position(part, axis=1) == place for part, place in zip(parts, places, strict=True)], axis=0)
         for at in np.flatnonzero(right)[:MOST_OFFERS]:
-            loop.offer(loop.built(term(at)), partial(call, operation, loop.sources[0]))
+            loop.offer(loop.built(bank.tree(terms[at])), partial(call, operation, loop.sources[0]))
 
 
 def _solve_threshold(loop: Loop) -> None:

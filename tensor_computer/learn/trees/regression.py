@@ -189,7 +189,7 @@ class Regression:
         step_bits = bits[:, None] + feature_bits + THRESHOLD_BITS
         both_bits = np.stack([step_bits, step_bits + feature_bits + TERM_BITS], axis=2)
         profits = np.where(counts > 0, self._saved(fit.error, fit.error - gains) - both_bits, -np.inf)
-        parent, at, with_slope = best = np.unravel_index(profits.argmax(), profits.shape)
+        parent, at, with_slope = best = tuple(map(int, np.unravel_index(profits.argmax(), profits.shape)))
         feature, holds = self.features[at // 2], values[at] >= values[at, orders[at, counts[best] - 1]]
         test = Factor(feature.tree, holds.astype(float), feature.bits + THRESHOLD_BITS, True, -1 if at % 2 else 1)
         step = (*parents[parent], test)

@@ -69,7 +69,7 @@ def _turns(rows: list[list[tuple[int, ...]]], wanted: list[Any], settings: list[
 def _updates(table: Context, states: int, turns: Any, effort: int) -> list[Tree]:
     """The shortest updates that pass, among a bank's entries and their quotients and remainders by small numbers."""
     bank = Bank.filled(table, effort // 2)
-    seen, found, updates = np.zeros(len(table), np.int64), np.zeros(MOST_UPDATES, np.int64), []
+    seen, found, updates = np.zeros(len(table), np.int64), np.zeros(MOST_UPDATES, np.int64), list[Tree]()
     divisions = [(op, divisor) for divisor in range(2, states + 1) for op in (Op.DIVIDE, Op.MODULO)]
     for op, divisor in [(Op.DIVIDE, 1), *divisions]:
         entries = bank.of_type(INT, effort // (SIMULATION_WORK * len(divisions)))

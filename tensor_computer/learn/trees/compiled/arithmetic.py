@@ -38,6 +38,12 @@ def times(a: int, b: int, width: int) -> int:
 
 
 @inlined
+def _exact(value: int, width: int) -> int:
+    """The least word has no negation, so it is no integer unless integers wrap."""
+    return wrapped(value, width) if width or value != SIGN else UNDEFINED
+
+
+@inlined
 def arithmetic(op: int, a: int, b: int, width: int) -> int:
     """An operation of the group `ARITHMETIC`."""
     if a == UNDEFINED or b == UNDEFINED:
@@ -48,12 +54,8 @@ def arithmetic(op: int, a: int, b: int, width: int) -> int:
         return plus(a, -b, width)
     if op == Op.MULTIPLY:
         return times(a, b, width)
-    if op == Op.BIT_AND:
-        return a & b
-    if op == Op.BIT_OR:
-        return a | b
-    if op == Op.BIT_XOR:
-        return a ^ b
+    if Op.BIT_AND <= op <= Op.BIT_XOR:
+        return _exact(a & b if op == Op.BIT_AND else a | b if op == Op.BIT_OR else a ^ b, width)
     if op == Op.MIN:
         return a if below(a, b, width) else b
     if op == Op.MAX:
@@ -75,7 +77,7 @@ def _less_common(op: int, a: int, b: int, width: int) -> int:
     if op == Op.NEGATE:
         return wrapped(-a, width)
     if op == Op.BIT_NOT:
-        return wrapped(~a, width)
+        return _exact(~a, width)
     if op == Op.ABS:
         return a if width else abs(a)
     if op == Op.NOT:
