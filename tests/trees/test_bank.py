@@ -39,14 +39,14 @@ def filled(columns, bits, allowed):
     if allowed:
         setting.allowed = frozenset(allowed)
     context = Context(setting, columns, dict.fromkeys(columns, 0.0))
-    return context, Bank.filled(context, 300_000)
+    return context, Bank.filled(context, 400_000)
 
 
 def checked_operations(context, bank):
     """A kernel may give up on a value that is very large, but may never give one that Python does not."""
     seen, random = set(), np.random.default_rng(0)
     for kind in bank.types:
-        for entry in random.permutation(bank.of_type(kind, 10**6))[:25]:
+        for entry in random.permutation(bank.of_type(kind, 10**6))[:40]:
             tree = bank.tree(entry)
             found = bank.keys(bank.matrix(np.array([entry]))[0], kind)
             expected = bank.keys(bank.words(context.column(tree)), kind)

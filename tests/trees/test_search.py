@@ -44,18 +44,27 @@ TASKS = {
     "meeting": (lambda a, b, c, d: abs(a - c) + abs(b * d - a), NUMBER, *[number(-50, 50)] * 4),
     "remainders": (lambda v: (sum(v) + 11) % 37 + 500, NUMBER, numbers(0, 99)),
     "thresholds": (lambda a, b: a * b >= 1500, Column("yes", "boolean"), number(1, 80), number(1, 80)),
-    "rates": (lambda n, tier: (n * RATES[tier] + 5000) // 10000, NUMBER, number(1, 10**6), (TIER, lambda r: r.choice(TIER.labels))),
+    "rates": (
+        lambda n, tier: (n * RATES[tier] + 5000) // 10000,
+        NUMBER,
+        number(1, 10**6),
+        (TIER, lambda r: r.choice(TIER.labels)),
+    ),
     "hinges": (lambda n: (10 * n + 12 * max(0, n - 44725) + 50) // 100, NUMBER, number(1, 10**5)),
     "concatenation": (lambda s: f"<{s.split()[-1].upper()}, {s[0]}.>", TEXT, (TEXT, name)),
     "map": (lambda s, k: "".join(chr((ord(c) + k) % 26 + 65) for c in s), TEXT, text(), number(0, 25)),
-    "scan": (lambda v: list(itertools.accumulate(v, lambda a, x: 3 * a + x + 17, initial=0))[1:], NUMBERS, numbers(0, 9)),
+    "scan": (
+        lambda v: list(itertools.accumulate(v, lambda a, x: 3 * a + x + 17, initial=0))[1:],
+        NUMBERS,
+        numbers(0, 9),
+    ),
     "filter": (lambda v: [x for x in v if 23 < x < 71], NUMBERS, numbers(0, 99)),
     "reductions": (lambda s: sum(c in "aeiou" for c in s), NUMBER, text()),
     "flat map": (lambda s: s.replace("a", "1a").replace("b", "b22"), TEXT, text("abcde")),
     "first": (lambda v: next((i for i, x in enumerate(v) if x < -13), -1), NUMBER, numbers(-20, 20)),
     "states": (carrying, NUMBERS, numbers(0, 2, 8, 8), numbers(0, 2, 8, 8)),
     "branches": (lambda n: "low" if n < 30 else "fair" if n < 70 else "high", TEXT, number(0, 99)),
-}  # fmt: skip
+}
 
 
 def task(key, count=150):
