@@ -48,8 +48,10 @@ class Column:
     labels: tuple[str, ...] = ()
     hexadecimal: bool = False
     replaces: int | None = None  # for a result: the position of the list argument whose final contents it is
-    unsigned: bool = False  # some value is 2**31 or more, so a 32-bit word that holds one has no sign
+    unsigned: bool = False  # it is hex or reaches 2**31, so a 32-bit word that holds it has no sign
     ignored: bool = False  # for an argument: the program never reads it, so new rows may leave it out
+    blanks: bool = False  # some example left it blank, and that stood for 0, false, "" or []
+    bytes: bool = False  # for a list: its items are bytes, as they were written in hex or given as `bytes`
     notation: Notation = Notation()
 
     @property

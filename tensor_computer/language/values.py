@@ -3,7 +3,8 @@
 In JSON a decimal is a number such as 4.95, a date is "2025-03-04", and a category is one of its labels.
 """
 
-from collections.abc import Iterator, Mapping
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields, replace
 from datetime import date
 from decimal import Decimal, InvalidOperation
@@ -113,8 +114,9 @@ def fitted(number: int, bits: int | None) -> int:
 
 
 def folded(text: str) -> str:
-    """The same for labels that differ only in letter case or in spaces."""
-    return " ".join(text.split()).casefold()
+    """The same for labels that differ only in letter case, in spaces, or in how Unicode spells them."""
+    words = unicodedata.normalize("NFKC", text).split()
+    return "".join(filter(str.isprintable, " ".join(words))).casefold()
 
 
 def label_for(text: str, column: Column) -> str:
@@ -143,6 +145,13 @@ def leaves(value: Any) -> Iterator[Any]:
             yield from leaves(item)
     else:
         yield value
+
+
+def mapped(function: Callable[[int], int], value: Any) -> Any:
+    """A number, or a list however deep, with a function applied to each number. None stays None."""
+    if isinstance(value, list):
+        return [mapped(function, item) for item in value]
+    return None if value is None else function(value)
 
 
 def exact_decimal(number: float | Decimal | str) -> Decimal:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -74,6 +75,8 @@ def divided(name: str, schema: Schema, rows: list[Row], notes: Sequence[str], so
     ]
     count = min(round(HELD_OUT_SHARE * len(groups)), MOST_HELD_OUT) if len(groups) >= FEWEST_TO_HOLD_OUT else 0
     chosen = set(np.random.default_rng(seed).choice(len(groups), count, replace=False).tolist())
+    if _is_sequence(schema, [*groups]):
+        chosen = set(range(len(groups) - count, len(groups)))
     known, held_out, repeats = list[Row](), list[Row](), dict[int, list[int]]()
     for at, group in enumerate(groups.values()):
         (held_out if at in chosen else known).extend(_distinct(group, repeats) if len(group) > 1 else group)
@@ -97,6 +100,13 @@ def place_of(source: str, line: int) -> str:
     if source:
         return f"{source}, line {line}"
     return f"row {line}" if line else ""
+
+
+def _is_sequence(schema: Schema, arguments: list[Any]) -> bool:
+    """Whether the one argument counts up in ones. The last terms then test a rule best, and leave no gaps."""
+    if [(column.kind, column.depth) for column in schema.arguments] != [("integer", 0)]:
+        return False
+    return all(later[0] == earlier[0] + 1 for earlier, later in pairwise(arguments))
 
 
 def _distinct(group: list[Row], repeats: dict[int, list[int]]) -> list[Row]:

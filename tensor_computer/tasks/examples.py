@@ -2,72 +2,46 @@
 
 ExamplesTask.from_file("scores.csv")
 ExamplesTask.from_rows([(3, 4, 25), (1, 2, 5), (0, 6, 36)], names=["a", "b", "norm"])
+ExamplesTask.from_rows(data_frame, result="fee")
 """
 
-import gc
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
-from tensor_computer.isa.calling import Signature
 from tensor_computer.statements.naming import label
-from tensor_computer.tasks.known import KnownTask, check_fits, key_of
-from tensor_computer.tasks.readers.examples import Examples, Layout, Names
-from tensor_computer.tasks.readers.files import read_examples
+from tensor_computer.tasks.dataset import divided, place_of
+from tensor_computer.tasks.readers.examples import Examples, Layout
+from tensor_computer.tasks.readers.files import no_collection, read_examples
 from tensor_computer.tasks.readers.records import examples_from_rows
-from tensor_computer.tasks.task import Case
+from tensor_computer.tasks.readers.sheets import is_frame, read_frame
+from tensor_computer.tasks.readers.tabular import examples_from_table
+from tensor_computer.tasks.typed import TypedTask
 from train_harness.errors import UserError
 
-HELD_OUT_SHARE, MOST_HELD_OUT = 0.2, 2000
 
-
-class ExamplesTask(KnownTask):
-    """Repeated examples count once. `seed` chooses which are held out: a fifth, and at most 2,000."""
+class ExamplesTask(TypedTask):
+    """Repeated examples count once. `seed` chooses which are held out: a fifth, at most 2,000, and none of under 30."""
 
     def __init__(self, examples: Examples, name: str, seed: int = 0, steps: int | None = None) -> None:
-        first = examples.cases[0].source
-        check_fits(examples.signature, first, " Choose fewer with task.arguments=[...].")
-        answered = [
-            case
-            for at, case in enumerate(examples.cases)
-            if at not in examples.open_arrays and _is_answered(examples, case)
-        ]
+        schema, rows, notes, source, _ = examples
+        answered = [row for row in rows if None not in row.results]
         if not answered:
-            raise UserError(f"{first}: the result is blank, here and in every other example.")
-        cases, notes = _distinct(answered), list(examples.notes)
-        if blank := len(examples.cases) - len(answered):
-            notes.append(f"Left out for having no result: {blank:,} of the {len(examples.cases):,} rows.")
-        if repeats := len(answered) - len(cases):
-            notes.append(f"Left out for repeating another: {repeats:,} of the {len(examples.cases):,} rows.")
-        count = min(round(HELD_OUT_SHARE * len(cases)), MOST_HELD_OUT)
-        held = set(np.random.default_rng(seed).choice(len(cases), count, replace=False).tolist())
-        known = [case for at, case in enumerate(cases) if at not in held]
-        super().__init__(name, examples.signature, known, [cases[at] for at in sorted(held)], notes, steps)
-        self.examples = len(known)
+            raise UserError(
+                f"{place_of(source, rows[0].line)}: the result is blank, here and in every other example. If "
+                f'"{schema.results[-1].name:.40}" is not the result, name that with task.result=COLUMN.'
+            )
+        if blank := len(rows) - len(answered):
+            notes = [*notes, f"Left out for having no result: {blank:,} of {len(rows):,} rows."]
+        super().__init__(divided(name, schema, answered, notes, source, seed), steps)
+        self.examples = len(self.dataset.known)
 
     @classmethod
-    def from_file(
-        cls,
-        path: str | Path,
-        *,
-        arguments: Names = None,
-        result: Names = None,
-        after: Names = None,
-        hex: Names = None,  # noqa: A002
-        decimal: Names = None,
-        arrays: Names = None,
-        digits: Names = None,
-        header: bool | None = None,
-        seed: int = 0,
-        steps: int | None = None,
-    ) -> Self:
-        """The examples in a CSV or JSON Lines file. `Layout` describes the settings for columns."""
-        with _no_collection():
-            examples = read_examples(path, Layout(arguments, result, after, hex, decimal, arrays, digits, header))
-            return cls(examples, label(Path(path).stem), seed, steps)
+    def from_file(cls, path: str | Path, *, seed: int = 0, steps: int | None = None, **layout: Any) -> Self:
+        """The examples in a CSV, Excel or JSON Lines file. `Layout` describes the other settings."""
+        with no_collection():
+            return cls(read_examples(path, Layout(**layout)), label(Path(path).stem), seed, steps)
 
     @classmethod
     def from_rows(
@@ -78,47 +52,14 @@ class ExamplesTask(KnownTask):
         name: str = "examples",
         seed: int = 0,
         steps: int | None = None,
+        **layout: Any,
     ) -> Self:
-        """Rows of arguments with the result last, or records as in JSON Lines. `names` follow the same order."""
-        examples = examples_from_rows(rows)
-        arguments, result = examples.signature
-        if names and len(names) - len(arguments) not in (0, 1):
-            raise UserError(f"There are {len(names)} names for {len(arguments)} arguments and the result.")
-        if names:
-            renamed = tuple(argument._replace(name=str(new)) for argument, new in zip(arguments, names, strict=False))
-            result = result and str([*names, result][len(arguments)])
-            examples = examples._replace(signature=Signature(renamed, result))
-        return cls(examples, label(name), seed, steps)
-
-
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """Rows hold no cycles, and looking for some again and again would take as long as reading them."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
-
-
-def _is_answered(examples: Examples, case: Case) -> bool:
-    return case.result is not None or examples.signature.result is None or list(case.arrays) != case.inputs
-
-
-def _distinct(cases: list[Case]) -> list[Case]:
-    seen: dict[Hashable, Case] = {}
-    for case in cases:
-        key: Any = key_of(case.arguments) if case.arrays else case.arguments
-        if (other := seen.setdefault(key, case)) is case:
-            continue
-        if other.arrays != case.arrays or (other.result != case.result and None not in (other.result, case.result)):
-            here, there = (c.result if other.arrays == case.arrays else list(c.arrays) for c in (case, other))
-            raise UserError(
-                f"{case.source}: contradicts {other.source.rpartition(', ')[2]}. The same arguments give {here!s:.60} "
-                f"here and {there!s:.60} there; correct one, or add the argument that tells them apart."
-            )
-        if other.result is None:
-            seen[key] = case
-    return list(seen.values())
+        """A DataFrame, rows of arguments with the result last, or records as in JSON Lines. `names` are in order."""
+        with no_collection():
+            if not is_frame(rows):
+                return cls(examples_from_rows(rows, Layout(**layout), names), label(name), seed, steps)
+            table = read_frame(rows)
+            if len(names) not in (0, len(table.names)):
+                raise UserError(f"There are {len(names)} names for {len(table.names)} columns.")
+            table = replace(table, names=[*map(str, names)] or table.names)
+            return cls(examples_from_table(table, Layout(**layout)), label(name), seed, steps)

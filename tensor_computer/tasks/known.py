@@ -1,13 +1,13 @@
 """Tasks whose cases are all known beforehand: some to learn from, and the others held out."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from tensor_computer.isa.calling import ARGUMENT_REGISTERS, Signature, Value
+from tensor_computer.isa.calling import Signature
 from tensor_computer.tasks.constants import result_mask, suggested_constants
 from tensor_computer.tasks.task import Case, Task
 from train_harness.errors import UserError
@@ -73,18 +73,6 @@ class KnownTask(Task):
             "result_mask": self.result_mask,
             "notes": self.notes,
         }
-
-
-def check_fits(signature: Signature, source: str, advice: str = "") -> None:
-    """Refuse a signature that the calling convention cannot pass."""
-    if signature.registers > ARGUMENT_REGISTERS:
-        needs = f"{signature} needs {signature.registers} argument registers"
-        raise UserError(f"{source}: {needs}, and there are four; an array takes two.{advice}")
-
-
-def key_of(arguments: Sequence[Value]) -> Hashable:
-    """Equal for equal arguments."""
-    return tuple([tuple(argument) if isinstance(argument, list) else argument for argument in arguments])
 
 
 def outcome_of(case: Case) -> Hashable:

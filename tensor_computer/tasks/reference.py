@@ -16,8 +16,9 @@ from tensor_computer.isa.calling import Signature, Value
 from tensor_computer.isa.files import load_program
 from tensor_computer.isa.program import Program
 from tensor_computer.statements.naming import label
+from tensor_computer.tasks.dataset import key_of
 from tensor_computer.tasks.domains import Array, Bits, Word
-from tensor_computer.tasks.known import KnownTask, key_of
+from tensor_computer.tasks.known import KnownTask
 from tensor_computer.tasks.task import Case
 from tensor_computer.verify.preconditions import assumption
 from tensor_computer.verify.replay import observe

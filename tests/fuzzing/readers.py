@@ -44,7 +44,7 @@ def examples(path):
     from tensor_computer.tasks.readers.files import read_examples
 
     found = read_examples(path, Layout())
-    assert all(len(case.arguments) == len(found.signature.arguments) for case in found.cases)
+    assert all(len(row.arguments) == len(found.schema.arguments) for row in found.rows)
     found.completed({})
 
 

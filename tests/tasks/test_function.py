@@ -112,8 +112,8 @@ def broken(n: int) -> int:
     raise KeyError("mine")
 
 
-def halves(n: int) -> float:
-    return n + 0.5
+def counts(n: int) -> dict:
+    return {n: 1} if n > 2 else n
 
 
 def fickle(n: int) -> int:
@@ -128,7 +128,7 @@ def fickle(n: int) -> int:
         (["math:gdc"], "Did you mean gcd"),
         ([lambda n: n], "annotate n as int"),
         ([broken], r"broken\(\d\) raised \(KeyError: 'mine'\)"),
-        ([halves], "a float"),
+        ([counts], r"counts\(\d+\) gave a value of no supported type \(a dict\)"),
         ([fickle], "two different answers"),
         ([is_power_of_two, {"m": (0, 1)}], "no argument named m"),
         ([is_power_of_two, [(5, 1)]], "not a range"),

@@ -45,7 +45,7 @@ def check(tmp_path, capsys, monkeypatch):
         (FIRST, "p,first\n1a 02,\n", "p,first\n1a 02,0x1a\n"),
         (FIRST, "p\n1a 02\n", "p,first\n1a 02,0x1a\n"),
         (FIRST, "p0,p1,p2\n7,8,9\n", "p0,p1,p2,first\n7,8,9,7\n"),
-        (CLEAR, "p,q\n1 2,0 2\n3 4,\n", 'p,q\n1 2,0 2\n3 4,"[0, 4]"\n'),
+        (CLEAR, "p,q\n1 2,0 2\n3 4,\n", "p,q\n1 2,0 2\n3 4,0 4\n"),
         (CLEAR, "p\n1 2\n", 'p,p after\n1 2,"[0, 2]"\n'),
         (CLEAR, '{"args": [[1, 2]]}\n', '{"args": [[1, 2]], "after": [[0, 2]]}\n'),
     ],

@@ -1,23 +1,25 @@
-"""Finding the table in a text file: its separator, its header, and its rows with their line numbers."""
+"""Finding the table among rows of cells: its header, and its rows with their line numbers."""
 
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from tensor_computer.tasks.readers.cells import is_value
+from tensor_computer.tasks.dataset import place_of
+from tensor_computer.tasks.readers.cells import MISSING, is_data
 from train_harness.errors import UserError
 
-SEPARATORS = "\t;,|"
 SAMPLE = 64  # rows that decide the separator and the header
 MAX_COLUMNS = 4096
-QUOTED_OR_BRACKETED = re.compile(r'"[^"]*"|(?<![^\s,;|])\[[^][\n"]*\]')
 HEX_PAIRS = re.compile(r"(?:[0-9a-f]{2} ?)+", re.IGNORECASE)
+HEX_BYTE = re.compile(r"\s*[0-9a-f]{2}\s*", re.IGNORECASE)
 NUMBERED = re.compile(r"(.*?)[ _\[]?(\d{1,9})\]?")
 INDEX_NAMES = ("", "Unnamed: 0")  # pandas saves its index under the first, and reads it back as the second
+RULE = re.compile(r"[\s:|+]*[-=]{3}[-=\s:|+]*")  # as under a Markdown table's header
+SUMMARY = re.compile(r"(?:(?:grand |sub)?totals?|sum|summe|gesamt|average|mean|count|合计|合計)\W*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -30,48 +32,66 @@ class Table:
     rows: list[list[str]]
     lines: list[int]
     notes: list[str]
+    point: str | None = None  # the decimal mark, where the file's format fixes it
 
     @property
     def has_index(self) -> bool:
         """Whether the first column is a data frame's row labels."""
         return any(self.names) and self.names[0] in INDEX_NAMES
 
+    @property
+    def title(self) -> str:
+        """The table as messages name it."""
+        return self.source or "The rows"
+
+    def place(self, row: int) -> str:
+        """A row as messages name it."""
+        return place_of(self.source, self.lines[row])
+
     def text(self, names: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
         """Other cells, written with this table's separator. No spreadsheet will take one for a formula."""
         text = io.StringIO()
         writer = csv.writer(text, delimiter=self.separator, lineterminator="\n")
         for row in (names, *rows) if any(self.names) else rows:
-            writer.writerow(
-                "'" + cell if cell.startswith(tuple("=+-@")) and not is_value(cell) else cell for cell in row
-            )
+            writer.writerow(["'" + cell if _is_formula(cell) else cell for cell in row])
         return text.getvalue()
 
 
-def read_table(text: str, source: str, header: bool | None = None, spaces: bool = True) -> Table:
-    """The table in a file's text. `header` says whether it has one, and `spaces` whether they may part columns."""
-    if "[" in text:  # an array typed without quotes is still one cell
-        text = QUOTED_OR_BRACKETED.sub(lambda found: found[0] if found[0][0] == '"' else f'"{found[0]}"', text)
-    separator = _separator(text) or (" " if spaces else ",")
-    rows, lines = _rows(text, separator, source)
+def table_among(
+    rows: list[list[str]], lines: list[int], source: str, separator: str, header: bool | None, known: Collection[str]
+) -> Table:
+    """The table in rows of which none is empty. `known` holds the names that a program gives its columns."""
     if not rows:
         raise UserError(f"{source}, line 1: the file is empty. It needs a row for each example, with the result last.")
-    width = _usual_width(rows[:SAMPLE])
-    top = None if header is False else _header_row(rows[:SAMPLE], width)
+    if len(widest := max(rows[:SAMPLE], key=len)) > MAX_COLUMNS:
+        raise UserError(f"{source}, line {lines[rows.index(widest)]}: more than the limit of {MAX_COLUMNS:,} columns.")
+    head = [[cell.strip() for cell in row] for row in rows[:SAMPLE]]
+    width, numeric = _shape(head)
+    top, first = _header(head, width, numeric, header, known)
     if top is None:
-        first = next((at for at, row in enumerate(rows[:SAMPLE]) if any(map(_is_data, row))), 0)
-        top = first if header else None
-    if top is None:
-        names, skipped, notes = [""] * width, first, [f"There is no header, so line {lines[first]} is an example."]
+        names, notes = [""] * width, [f"There is no header, so line {lines[first]} is an example."]
     else:
-        names, skipped, first, notes = [cell.strip() for cell in rows[top]], top, top + 1, []
+        names, notes = head[top], [] if numeric else [f"Line {lines[top]} is taken for the header."]
         names[:1] = [] if names[0] == "#" and len(names) > width else [names[0].removeprefix("# ")]  # as NumPy writes
-    if skipped:
-        notes.append(f"What stands above line {lines[skipped]} is taken for a title.")
-    if first == len(rows):
+    if above := first if top is None else top:
+        notes.append(f"What stands above line {lines[above]} is taken for a title.")
+    if top is not None and first > top + 1:
+        notes.append(f"Line {lines[top + 1]} is taken for part of the header.")
+    end = _end(rows, first, width, numeric)
+    if end < len(rows):
+        notes.append(f"What stands below line {lines[end - 1]} is taken for totals or notes.")
+    repeated = None if top is None or not numeric else rows[top]
+    kept = [at for at in range(first, end) if not _is_ornament(rows[at], width, repeated)]
+    if not kept:
         raise UserError(f"{source}, line {lines[-1]}: there is a header, but no example below it.")
-    if len(names) > MAX_COLUMNS:
-        raise UserError(f"{source}, line {lines[skipped]}: more than the limit of {MAX_COLUMNS:,} columns.")
-    table = Table(source, separator, names, rows[first:], lines[first:], notes)
+    table = Table(
+        source,
+        separator,
+        [" ".join(n.split()) for n in names],
+        [rows[at] for at in kept],
+        [lines[at] for at in kept],
+        notes,
+    )
     _even_out(table)
     return table
 
@@ -87,74 +107,124 @@ def numbered_run(names: Sequence[str], start: int = 0) -> int:
     return len(names) - start
 
 
-def _rows(text: str, separator: str, source: str) -> tuple[list[list[str]], list[int]]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-    rows, lines, line = [], [], 1
-    try:
-        for row in reader:
-            if "".join(row).strip():
-                rows.append(row)
-                lines.append(line)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise UserError(f"{source}, line {line}: {error}. Is a quotation mark left open?") from None
-    return rows, lines
+def _is_formula(cell: str) -> bool:
+    return cell.lstrip().startswith(tuple("=+-@")) and len(cell) > 1 and not is_data(cell)
 
 
-def _separator(text: str) -> str | None:
-    """The one that gives most rows the same width, if any divides them."""
-    sample = [*islice(filter(str.strip, io.StringIO(text[: 1 << 16], newline=None)), SAMPLE)]
-
-    def agreement(separator: str) -> int:
-        widths = Counter(map(len, csv.reader(sample, delimiter=separator, skipinitialspace=True)))
-        divided = sum(count for width, count in widths.items() if width > 1)
-        return divided + max((count for width, count in widths.items() if width > 1), default=0)
-
-    best = max(SEPARATORS, key=agreement)
-    return best if agreement(best) else None
+def _shape(head: list[list[str]]) -> tuple[int, list[int]]:
+    """The usual number of cells, and the columns in which the later rows hold numbers, dates or arrays."""
+    later = head[len(head) // 2 :][-16:]
+    later = [row for row in later if any(map(is_data, row))] or later
+    width = max(Counter(map(len, later)).items(), key=lambda pair: pair[::-1])[0]
+    columns = zip(*(row for row in later if len(row) == width), strict=True)
+    return width, [at for at, cells in enumerate(columns) if 3 * sum(map(is_data, cells)) > sum(map(bool, cells))]
 
 
-def _usual_width(rows: list[list[str]]) -> int:
-    return Counter(len(row) for row in [row for row in rows if any(map(_is_data, row))] or rows).most_common(1)[0][0]
+def _header(
+    head: list[list[str]], width: int, numeric: list[int], header: bool | None, known: Collection[str]
+) -> tuple[int | None, int]:
+    """The row of names if there is one, and the first row of examples."""
+    full = [at for at, row in enumerate(head) if len(row) >= width and 2 * sum(map(bool, row)) > min(width, 3)]
+    if not numeric:
+        first = full[0] if full else 0
+        names = {cell.casefold() for cell in head[first]}
+        recurs = any(a == b != "" for row in head[first + 1 :] for a, b in zip(head[first], row, strict=False))
+        if header is None:
+            header = bool(names & {name.casefold() for name in known}) if known else not recurs
+        return (first, first + 1) if header else (None, first)
+    first = next((at for at, row in enumerate(head) if _is_example(row, width, numeric)), 0)
+    if header is not False and head[0][1:] and head[0] == ["", *map(str, range(max(2, width - 1)))]:
+        return 0, 1  # pandas' default names
+    named = [at for at in range(first) if _names_in(head[at], numeric) and 2 * len(head[at]) > width]
+    if header is False or not named or max(_distinct(head[at]) for at in named) < min(2, width - 1):
+        is_named = header is None and len(head) > first + 2 and _has_name(head[first], head[first + 1 :], numeric)
+        return (first, first + 1) if header or is_named else (None, first)
+    top = named[-1]
+    while top - 1 in named and _distinct(head[top - 1]) >= _distinct(head[top]):  # units stand below the names
+        top -= 1
+    return top, named[-1] + 1
 
 
-def _is_data(cell: str) -> bool:
-    """Whether a cell cannot be a name, as the hex byte `b0` can."""
-    return is_value(cell) and not cell.strip()[0].isalpha()
+def _is_example(row: list[str], width: int, numeric: list[int]) -> bool:
+    """Whether a row is neither names nor a detail of the title, such as `Rows:,300`."""
+    filled = [*filter(None, row)]
+    are_bytes = all(map(HEX_PAIRS.fullmatch, filled)) and numbered_run(filled) < max(2, len(filled) - 1)
+    if len(filled) >= min(2, width) and (are_bytes or all(map(is_data, filled))):
+        return True
+    if 2 * len(row) <= width or filled[0].endswith(":"):
+        return False
+    if not is_data(filled[0]) and (len(row) < width or 2 * len(filled) <= width):
+        return False
+    cells = [row[at] for at in numeric if at < len(row) and row[at] not in MISSING]
+    return 2 * sum(map(is_data, cells)) >= max(1, len(cells))
 
 
-def _header_row(rows: list[list[str]], width: int) -> int | None:
-    """Of the rows of names above the data, the first of the last group."""
-    found = None
-    for at, row in enumerate(rows):
-        cells = [cell.strip() for cell in row]
-        filled = [cell for cell in cells if cell]
-        if at == 0 and len(cells) > 2 and cells == ["", *map(str, range(len(cells) - 1))]:  # pandas' default names
-            return at
-        hex_bytes = all(map(HEX_PAIRS.fullmatch, filled)) and numbered_run(filled) < max(2, len(filled) - 1)
-        if hex_bytes or 2 * sum(map(_is_data, filled)) > width:
+def _names_in(row: list[str], numeric: list[int]) -> bool:
+    cells = [row[at] for at in numeric if at < len(row) and row[at] not in MISSING]
+    return any(not is_data(cell) and not RULE.fullmatch(cell) for cell in cells)
+
+
+def _has_name(row: list[str], below: list[list[str]], numeric: list[int]) -> bool:
+    """Whether a row with numbers, such as `region,2024,2025,total`, has a word above a column that has no other."""
+    return any(
+        row[at][:1].isalpha()
+        and row[at] not in MISSING
+        and not re.fullmatch("[0-9a-fA-F]+", row[at])
+        and not is_data(row[at])
+        and all(is_data(other[at]) for other in below if at < len(other) and other[at])
+        for at in numeric
+        if at < len(row)
+    )
+
+
+def _distinct(row: list[str]) -> int:
+    return len(set(row) - {""})
+
+
+def _end(rows: list[list[str]], first: int, width: int, numeric: list[int]) -> int:
+    """Where the examples end, above any rows of totals and notes."""
+    end = len(rows)
+    while end > max(first + 1, len(rows) - 8):
+        row = rows[end - 1]
+        at, word = next((at, cell.strip()) for at, cell in enumerate(row) if cell.strip())
+        is_alone = sum(bool(cell.strip()) for cell in row) == 1 and word not in MISSING
+        is_note = is_alone and width > 1 and not is_data(word) and (len(row) == 1 or width > 2 or 0 in numeric)
+        is_note = is_note and not HEX_PAIRS.fullmatch(word)
+        is_summary = SUMMARY.fullmatch(word) and not any(word in other for other in rows[first : end - 1][:SAMPLE])
+        if not (is_note or (is_summary and numeric and at < max(numeric))):
             break
-        if any(map(_is_data, filled)) or len(filled) < min(2, width - (cells[0] == "")):
-            continue
-        above = [] if found is None else [cell for cell in rows[found] if cell.strip()]
-        if found != at - 1 or len(set(above)) < len(filled):
-            found = at
-    return found
+        end -= 1
+    return end
+
+
+def _is_ornament(row: list[str], width: int, header: list[str] | None) -> bool:
+    """Whether a row is the header again, a comment or a line of dashes."""
+    if row == header or (len(row) != width and row[0].startswith("#")):
+        return True
+    return "---" in row[len(row) // 2] and bool(RULE.fullmatch("".join(row)))
 
 
 def _even_out(table: Table) -> None:
     """Drop the empty cells that trailing separators leave, and refuse rows of any other width."""
-    names = table.names
-    while len(names) > 1 and not names[-1] and not any("".join(row[len(names) - 1 :]).strip() for row in table.rows):
-        if not any(names) and table.separator != " " and sum(map(_is_data, table.rows[0])) < 2:
+    names, rows = table.names, table.rows
+    if not any(names) and len({*map(len, rows)}) > 1 and all(all(map(HEX_BYTE.fullmatch, row)) for row in rows):
+        names[:] = [""] * max(map(len, rows))  # packets of several lengths, each ending in its result
+        for row in rows:
+            row[-1:-1] = [""] * (len(names) - len(row))
+    while len(names) > 1 and not names[-1] and not any("".join(row[len(names) - 1 :]).strip() for row in rows):
+        if not any(names) and table.separator != " " and sum(bool(cell.strip()) for cell in rows[0]) < 2:
             break
         names.pop()
-    for row, line in zip(table.rows, table.lines, strict=True):
+    for at, row in enumerate(rows):
         if len(row) == len(names):
             continue
         if len(row) < len(names) or "".join(row[len(names) :]).strip():
             raise UserError(
-                f"{table.source}, line {line}: the row has {len(row)} cell{'s' * (len(row) > 1)}, and the table "
-                f"{len(names)} column{'s' * (len(names) > 1)}. Give every row as many, with an array in one cell."
+                f"{table.place(at)}: the row has {_counted(len(row), 'cell')}, and the table "
+                f"{_counted(len(names), 'column')}. Give every row as many, with an array in one cell."
             )
         del row[len(names) :]
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

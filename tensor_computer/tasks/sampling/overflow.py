@@ -8,7 +8,6 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tensor_computer.isa.calling import Value
 from tensor_computer.isa.semantics import INT_MAX, INT_MIN, MASK
 
 MOST_OPERATIONS = 2000  # a longer call gets the benefit of the doubt
@@ -32,9 +31,9 @@ class Spilled(Watched):
     """One that came of a value that no word holds. Its low bits may still be right."""
 
 
-def overflows(function: Callable[..., Any], arguments: Sequence[Value]) -> bool:
+def overflows(function: Callable[..., Any], arguments: Sequence[Any]) -> bool:
     """Whether 32-bit arithmetic would go astray on these arguments."""
-    watched = [[*map(Watched, argument)] if isinstance(argument, list) else Watched(argument) for argument in arguments]
+    watched = [*map(_watched, arguments)]
     Watched.operations = 0
     try:
         left = [function(*watched), *watched]
@@ -42,7 +41,13 @@ def overflows(function: Callable[..., Any], arguments: Sequence[Value]) -> bool:
         return bool(verdict.args[0])
     except Exception:  # noqa: BLE001 - a function may refuse a subclass of int
         return False
-    return any(Spilled in map(type, value if isinstance(value, list) else [value]) for value in left)
+    return any(Spilled in map(type, value if isinstance(value, list | tuple) else [value]) for value in left)
+
+
+def _watched(argument: Any) -> Any:
+    if isinstance(argument, list | tuple):
+        return type(argument)(map(Watched, argument))
+    return Watched(argument) if type(argument) is int else argument
 
 
 def _method(name: str, reflected: bool) -> Callable[..., Any]:

@@ -9,13 +9,13 @@ from random import Random
 from statistics import median
 
 from tensor_computer.isa.semantics import INT_MAX, INT_MIN
-from tensor_computer.tasks.known import key_of, outcome_of
+from tensor_computer.tasks.dataset import key_of
 from tensor_computer.tasks.sampling.calls import Arguments, Call, Caller, Ending
 from tensor_computer.tasks.sampling.inputs import Span, fresh, landmarks, midpoint, neighbour
-from tensor_computer.tasks.task import Case
 
 HIGHS = (*(2**bits - 1 for bits in (3, 4, 5, 6, 8, 10, 12, 14, 16, 20, 24)), INT_MAX)
 LOWS = (0, -3, *(-high for high in HIGHS[:-1]), INT_MIN)
+LARGEST_OTHER = 2**20  # where nothing watches for overflow: a product of three still fits 64 bits
 LONGEST = (5, 8, 12, 16, 24, 40, 64)
 
 TRIAL_CALLS, MOST_HUNG = 8, 5
@@ -43,12 +43,14 @@ class Sampler:
         return max(self.caller.spent / self.seconds, (time.monotonic() - self._started) / self._real_seconds)
 
     @property
-    def cases(self) -> list[Case]:
-        """The calls within the domain. Where nearly all overflow on the way, that is how the function works."""
-        counts = Counter(call.ending for call in self.calls.values())
-        by_design = counts[Ending.OVERFLOWED] > 9 * counts[Ending.RETURNED]
-        kept = (Ending.RETURNED, Ending.OVERFLOWED)[: 1 + by_design]
-        return [call.case for call in self.calls.values() if call.ending in kept]
+    def cases(self) -> list[Call]:
+        """The calls within the domain. Where nearly all need more than 32 bits, that is how the function works."""
+        counts, kept = Counter(call.ending for call in self.calls.values()), {Ending.RETURNED}
+        if counts[Ending.OVERFLOWED] > 9 * counts[Ending.RETURNED]:
+            kept.add(Ending.OVERFLOWED)
+        if counts[Ending.WIDE] > 9 * sum(counts[ending] for ending in kept):
+            kept |= {Ending.OVERFLOWED, Ending.WIDE}
+        return [call for call in self.calls.values() if call.ending in kept]
 
     def ask(self, inputs: Iterable[Arguments]) -> Iterator[Call]:
         """The outcome of each input, until the time is spent."""
@@ -68,7 +70,7 @@ class Sampler:
         ladders += [(at, "lengths", iter(LONGEST)) for at in lengths]
         while ladders and self._share_spent < 0.5:
             at, side, steps = ladder = ladders.pop(0)
-            if (step := next(steps, None)) is None:
+            if (step := next(steps, None)) is None or (abs(step) > LARGEST_OTHER and not self.caller.in_words):
                 continue
             wider, added = _widened(spans[at], side, step)
             calls = self._trial([*spans[:at], added, *spans[at + 1 :]])
@@ -78,7 +80,7 @@ class Sampler:
                 ladders.append(ladder)
             else:
                 for call in calls:
-                    self.calls.pop(key_of(call.case.arguments), None)
+                    self.calls.pop(key_of(call.arguments), None)
         return spans
 
     def explore(self, spans: Sequence[Span], count: int) -> None:
@@ -91,14 +93,14 @@ class Sampler:
                     parents = (self.random.choice(self.random.choice(groups)) for _ in range(count // 24))
                     list(self.ask(neighbour(self.random, spans, parent.arguments) for parent in parents))
 
-    def boundaries(self, cases: Sequence[Case]) -> list[Case]:
+    def boundaries(self, cases: Sequence[Call]) -> list[Call]:
         """Pairs of adjacent cases with different outcomes, where a common outcome ends: they pin thresholds down."""
-        groups, found = _by_outcome(cases), list[Case]()
+        groups, found = _by_outcome(cases), list[Call]()
         common = groups if len(groups) <= FEW_OUTCOMES else [g for g in groups if len(g) > len(cases) // FEW_OUTCOMES]
         for _ in range(BOUNDARIES if common and len(groups) > 1 else 0):
             group = self.random.choice(common)
             inside, outside = self.random.choice(group), self.random.choice(cases)
-            if outcome_of(inside) == outcome_of(outside):
+            if inside.outcome == outside.outcome:
                 outside = self.random.choice(self.random.choice([other for other in groups if other is not group]))
             while (middle := midpoint(inside.arguments, outside.arguments)) not in (
                 inside.arguments,
@@ -107,9 +109,7 @@ class Sampler:
                 call = next(self.ask([middle]), None)
                 if call is None or call.ending is not Ending.RETURNED:
                     break
-                inside, outside = (
-                    (call.case, outside) if outcome_of(call.case) == outcome_of(inside) else (inside, call.case)
-                )
+                inside, outside = (call, outside) if call.outcome == inside.outcome else (inside, call)
             found += inside, outside
         return found
 
@@ -131,8 +131,8 @@ def _widened(span: Span, side: str, step: int) -> tuple[Span, Span]:
     return replace(span, low=step), replace(span, low=step, high=step // 2)
 
 
-def _by_outcome(cases: Iterable[Case]) -> list[list[Case]]:
+def _by_outcome(cases: Iterable[Call]) -> list[list[Call]]:
     groups = defaultdict(list)
     for case in cases:
-        groups[outcome_of(case)].append(case)
+        groups[case.outcome].append(case)
     return list(groups.values())
