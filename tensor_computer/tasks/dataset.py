@@ -15,6 +15,7 @@ from train_harness.errors import UserError
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.2, 2000
 FEWEST_TO_HOLD_OUT = 30  # rows
+LAST_TERMS = 5  # held out of a sequence: a fifth could hide a price list's whole top bracket
 MISTYPED_SHARE = 0.05  # of a table's rows, up to which contradictions are taken for typing mistakes
 
 
@@ -76,7 +77,7 @@ def divided(name: str, schema: Schema, rows: list[Row], notes: Sequence[str], so
     count = min(round(HELD_OUT_SHARE * len(groups)), MOST_HELD_OUT) if len(groups) >= FEWEST_TO_HOLD_OUT else 0
     chosen = set(np.random.default_rng(seed).choice(len(groups), count, replace=False).tolist())
     if _is_sequence(schema, [*groups]):
-        chosen = set(range(len(groups) - count, len(groups)))
+        chosen = set(range(len(groups) - min(count, LAST_TERMS), len(groups)))
     known, held_out, repeats = list[Row](), list[Row](), dict[int, list[int]]()
     for at, group in enumerate(groups.values()):
         (held_out if at in chosen else known).extend(_distinct(group, repeats) if len(group) > 1 else group)

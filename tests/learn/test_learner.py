@@ -80,7 +80,7 @@ def test_a_rare_case_that_validation_finds_is_learned():
 
 
 def test_held_out_cases_choose_nothing():
-    rows = [(x, 3 * x + 1) for x in range(40)]
+    rows = [(x, 3 * x + 1) for x in range(0, 80, 2)]
     honest, spoiled = ExamplesTask.from_rows(rows), ExamplesTask.from_rows(rows)
     spoiled.held[0] = spoiled.held[0]._replace(result=-1)
     first, second = (learn(task, learner=SEARCH, seconds=None) for task in (honest, spoiled))
