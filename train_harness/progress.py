@@ -2,7 +2,8 @@
 
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from train_harness.status import write_or_discard
@@ -20,6 +21,7 @@ class Progress:
         self.quiet = quiet
         self._live: rich.progress.Progress | None = None
         self._last_line = time.monotonic()
+        self._hushed = False
 
     def say(self, text: str = "") -> None:
         """Print text that stays, on standard output."""
@@ -32,6 +34,8 @@ class Progress:
         self, title: str, done: int = 0, total: int | None = None, figures: Mapping[str, float | str] | None = None
     ) -> None:
         """Replace the status: what is being done, how far it is, and some named figures. Call it freely."""
+        if self._hushed:
+            return
         if self._live:
             (task,) = self._live.tasks
             task.total = total  # `update` cannot go back to an unknown total
@@ -40,6 +44,15 @@ class Progress:
             self._last_line = time.monotonic()
             count = f" {done:,}/{total:,}" if total else ""
             write_or_discard(sys.stderr, f"{title}{count}  {_listed(figures)}".rstrip() + "\n")
+
+    @contextmanager
+    def hushed(self) -> Iterator[None]:
+        """Keep the status as it is, whatever the work inside would show."""
+        self._hushed = True
+        try:
+            yield
+        finally:
+            self._hushed = False
 
     def start(self) -> None:
         """Go live, if standard output is a terminal."""

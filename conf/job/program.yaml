@@ -12,6 +12,7 @@ defaults:
 curriculum: []  # built-in tasks to learn first
 calls: {}  # such as {bubble_sort: [order, bubble_pass]}; a stage that is not listed may call the one before it
 cluster: null  # to search on Dask: a number of workers to start here, or a scheduler's address
+show_assembly: false  # whether a task of your own prints it, above the Python
 budget:
   seconds: 60
 
@@ -28,6 +29,7 @@ learn:
   population: ${oc.select:population,null}  # population=default turns on population-based training
   ladder: ${oc.select:ladder,null}  # ladder=default grows length, input size and memory within each task
   methods: []  # your own, tried before search: see docs/architecture.md
+  trees: true  # false searches a task of your own as statements only
   optimize: length  # or steps: the instructions executed
   start: null  # a file of pseudocode to begin from; where it has ?, only those holes are filled
   library: []  # files of routines that the program may call
@@ -49,3 +51,4 @@ job:
   learner: ${learn}
   curriculum: ${curriculum}
   calls: ${calls}
+  show_assembly: ${show_assembly}

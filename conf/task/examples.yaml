@@ -1,5 +1,8 @@
 # A table of examples: CSV or .xlsx with the result last, or JSON Lines.
 # Columns go by name or by number from 1; first..last is a run of columns that holds one array.
+defaults:
+  - override /learn@_global_.learn: typed
+
 _target_: tensor_computer.tasks.examples.ExamplesTask.from_file
 path: ???
 arguments: null  # such as [width,height] or [b0..b7,key]

@@ -1,4 +1,7 @@
 # A Python function whose arguments have annotations: int, bool, str, Decimal, date, an Enum, or lists of them.
+defaults:
+  - override /learn@_global_.learn: typed
+
 _target_: tensor_computer.tasks.function.FunctionTask
 target: ???  # module:function or file.py:function
 inputs: null  # ranges, such as [[0,99],[1,9]] or {n:[0,99]}; or module:generator

@@ -28,17 +28,20 @@ Scope: TypeAlias = dict[str, Any]
 Evaluator: TypeAlias = Callable[[Scope], Any]
 
 MAX_TURNS = 100_000  # of a `While`, after which it counts as endless
+TURNS_LEFT = ""  # where a scope keeps count, under a name that no variable has
 UNDEFINED = (ArithmeticError, LookupError, ValueError, TypeError)  # what Python raises for an undefined operation
 _NAMES = {**vars(runtime), "math": math, "re": re, "date": date, "LONGEST": LONGEST, "FACTORABLE": FACTORABLE}
 
 
-def runner(function: Function) -> Callable[[Sequence[Value]], tuple[Value, ...] | None]:
-    """A function from arguments to results, which gives None where the program is undefined."""
+def runner(function: Function, turns: int | None = None) -> Callable[[Sequence[Value]], tuple[Value, ...] | None]:
+    """A function from arguments to results. It gives None where the program is undefined, or needs over `turns`."""
     names = [variable.name for variable in parameters(function.schema)]
     evaluators = [evaluator(tree, function.schema.bits) for tree in function.results]
 
     def run(arguments: Sequence[Value]) -> tuple[Value, ...] | None:
-        scope = dict(zip(names, arguments, strict=True))
+        scope: Scope = dict(zip(names, arguments, strict=True))
+        if turns is not None:
+            scope[TURNS_LEFT] = iter(range(turns))
         try:
             return tuple(evaluate(scope) for evaluate in evaluators)
         except UNDEFINED:
@@ -130,6 +133,8 @@ class _States:
         return scope | {name: start(scope) for name, start in self._starts}
 
     def update(self, scope: Scope) -> None:
+        if TURNS_LEFT in scope and next(scope[TURNS_LEFT], None) is None:
+            raise OverflowError("the loops took too many turns")
         if self._updates:
             scope.update([(name, update(scope)) for name, update in self._updates])
 

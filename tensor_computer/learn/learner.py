@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
-from tensor_computer.learn.alternatives import alternatives
 from tensor_computer.learn.gradient.method import GradientDescent
 from tensor_computer.learn.library import SharedLibrary
 from tensor_computer.learn.limits import Limits
@@ -18,12 +17,14 @@ from tensor_computer.learn.problem import Problem
 from tensor_computer.learn.result import Learned
 from tensor_computer.learn.stage import Stage
 from tensor_computer.learn.state import NewMethod, Record, StageState
+from tensor_computer.learn.typed import judged, learn_typed, searches_trees
 from tensor_computer.statements.library import Subroutine, with_callees
 from tensor_computer.statements.loading import load_callees, load_library
 from tensor_computer.statements.routine import Routine
 from tensor_computer.statements.sketch import read_sketch
 from tensor_computer.statements.vocabulary import Row, Vocabulary
 from tensor_computer.tasks.task import Task
+from tensor_computer.tasks.typed import TypedTask
 from train_harness.compiling import timing_compilation
 from train_harness.errors import UserError
 from train_harness.run import Run
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
 Calls: TypeAlias = Mapping[str, Sequence[str]]  # by a stage's name, the earlier stages whose routines it may call
 
 # Each use of randomness has its own stream, so that the held-out cases owe nothing to the rest.
-KNOWN_CASES, HELD_OUT_CASES, PROBES = 1 << 20, 2 << 20, 3 << 20
+KNOWN_CASES, HELD_OUT_CASES = 1 << 20, 2 << 20
 
 
 def _default_gradients() -> "Gradients":
@@ -62,6 +63,7 @@ class Learner:
     ladder: "Ladder | None" = None  # a curriculum within each task
     shared_library: str | Path | None = None  # a file of routines that runs read and add to
     methods: Sequence[NewMethod] = ()  # your own, which each stage tries before search: see docs/architecture.md
+    trees: bool = True  # whether a user's task is searched for as an expression tree too
 
     def __post_init__(self) -> None:
         if not any((self.gradients, self.search, self.rl, self.imitation, self.methods, self.refiner and self.start)):
@@ -82,6 +84,8 @@ class Learner:
 
     def learn(self, run: Run, task: Task, curriculum: Sequence[Task] = (), calls: Calls | None = None) -> Learned:
         """Learn the curriculum's tasks and then `task`. A stage that is left unsolved ends the run."""
+        if isinstance(task, TypedTask) and searches_trees(task, self, curriculum):
+            return learn_typed(run, task, self)
         tasks, routines = [*curriculum, task], dict[str, Subroutine]()
         callees = callable_stages(tasks, calls or {})
         given = load_library(self.library, [each.name for each in tasks])
@@ -113,12 +117,12 @@ class Learner:
                 run.progress.say(f"Learned {current.name} by {stage.record.found_by} in {seconds:.1f} s.")
                 routines[current.name] = problem.best.subroutine
                 _keep(run, shared, problem.best, given)
-            number = stage.state.number
-            probes = np.random.default_rng([run.seed, number, PROBES])
-            others = alternatives(problem, probes) if problem.solved and current.examples else []
-            held_out = current.held_out(np.random.default_rng([run.seed, number, HELD_OUT_CASES]))
-            learned = Learned.of(task, problem, held_out, records, others)
-        if learned.solved:
+            if isinstance(task, TypedTask) and problem.task is task:
+                learned = judged(task, stage, records)
+            else:
+                held_out = current.held_out(np.random.default_rng([run.seed, stage.state.number, HELD_OUT_CASES]))
+                learned = Learned.of(task, problem, held_out, records)
+        if learned.solved and isinstance(learned.routine, Routine):
             _keep(run, shared, learned.routine, given)
         learned.seconds, learned.compile_seconds = run.elapsed, compilation.seconds
         learned.exceptions += dict.fromkeys(stage.exceptions)

@@ -47,6 +47,12 @@ class Limits:
         if not isinstance(self.constants, list | tuple):
             raise UserError(f"constants={self.constants}: give a list, such as [10,255].")
 
+    @property
+    def barred(self) -> set[str]:
+        """The operations and the kinds of control that the user has ruled out."""
+        allowed = OPERATIONS if self.operations is None else _chosen("operations", self.operations, [*OPERATIONS])
+        return {*OPERATIONS} - {*allowed} | {*_chosen("without", self.without, [*OPERATIONS, *CONTROL])}
+
     def vocabulary(self, task: Task, library: Sequence[Subroutine], writes_arrays: bool) -> Vocabulary:
         """The statements on offer for a task."""
         banned = _chosen("without", self.without, [*OPERATIONS, *CONTROL])

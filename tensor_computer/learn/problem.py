@@ -78,6 +78,11 @@ class Problem:
         return bool(self.solutions) and self.within_limits(self.solutions[0].routine)
 
     @property
+    def shortest_over_limit(self) -> int | None:
+        """The instructions of the shortest routine that passes every known case, if none does within the limits."""
+        return None if self.solved else min((len(each.routine.program.code) for each in self.solutions), default=None)
+
+    @property
     def accuracy(self) -> float:
         """The best routine's share of a sample of the training cases."""
         return 1.0 if self.solved else self._closest_accuracy

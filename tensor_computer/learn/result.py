@@ -1,111 +1,200 @@
-"""What a learning run found: as a Python object, as JSON, and in words."""
+"""What a learning run found: as a Python object, and as the files of its folder."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from itertools import islice, zip_longest
+from functools import cached_property
+from itertools import islice
 from typing import Any, Self
 
-from tensor_computer.discrete.machine import Machine
-from tensor_computer.isa.opcodes import IMMEDIATE
+from tensor_computer.discrete.machine import Machine, run
+from tensor_computer.isa.faults import MachineFaultError, StepLimitError
 from tensor_computer.isa.program import Program
-from tensor_computer.learn.alternatives import Alternative, describe, outcome
+from tensor_computer.language.machine import run_rows
+from tensor_computer.language.tree import Function
+from tensor_computer.language.values import from_json, to_json
+from tensor_computer.learn.answers import Answer, RoutineAnswer, TreeAnswer
+from tensor_computer.learn.evidence.rivals import Alternative
+from tensor_computer.learn.evidence.verdict import LISTED_FAILURES, Judgement, Verdict
+from tensor_computer.learn.limits import Limits
 from tensor_computer.learn.problem import Problem
+from tensor_computer.learn.report import describe
 from tensor_computer.learn.sorts import sort_shown
 from tensor_computer.learn.state import Record
 from tensor_computer.learn.suite import Suite
 from tensor_computer.statements.routine import Routine
+from tensor_computer.statements.sketch import read_sketch
+from tensor_computer.tasks.dataset import Dataset
 from tensor_computer.tasks.task import Case, Task
+from tensor_computer.tasks.typed import TypedTask
+from train_harness.errors import UserError
 from train_harness.run import Run
 
-VERSION = 1
-LISTED_FAILURES, PRINTED_FAILURES = 100, 8
-INSTRUCTION_BITS, IMMEDIATE_BITS = 20, 32  # an opcode of 6 bits and selectors of 4, 5 and 5; then any immediate
-DOUBT = 0.05
-WIDEST_BESIDE = 48  # pseudocode that is wider goes above its assembly
+DOUBT = 0.05  # the chance that the error bound does not hold
+CHECKED_CASES = 256  # on which a tree's Python must mean the same as pseudocode, to be written as that
 
 
 @dataclass
 class Learned:
-    """The best routine of a run. Call it to run it on the exact machine."""
+    """The best program of a run, and the verdict on it. Call it to run it on the exact machine."""
 
     task: Task
-    routine: Routine
-    solved: bool
-    held_out: dict[str, int]
+    answer: Answer
+    judgement: Judgement
     stages: list[Record]
-    failures: list[dict[str, Any]]
-    alternatives: list[Alternative]
     too_long: int | None = None  # the instructions of a program that fits, where none does within the limit
     sort: str | None = None  # for a task that is named after a sort: the one that the memory trace shows
     exceptions: list[str] = field(default_factory=list)  # help that was given besides inputs and outputs
+    remarks: list[str] = field(default_factory=list)  # more sentences to print
+    extras: dict[str, Any] = field(default_factory=dict)  # more keys for `result.json`
     seconds: float = 0.0
     compile_seconds: float = 0.0
 
     @classmethod
-    def of(
-        cls, task: Task, problem: Problem, held_out: Sequence[Case], stages: list[Record], others: list[Alternative]
-    ) -> Self:
-        """Score the last stage's best routine on its held-out cases."""
+    def of(cls, task: Task, problem: Problem, held_out: Sequence[Case], stages: list[Record]) -> Self:
+        """Score the last stage's best routine on its held-out cases, which for a built-in task are evidence enough."""
         routine, budget = problem.best, problem.task.step_budget
-        wrong = list(Suite(held_out, budget).failures(routine.program))
+        wrong = list(Suite(held_out, budget).failures(routine.program)) if held_out else []
         contradicting = [] if problem.solved else list(islice(problem.known.failures(routine.program), LISTED_FAILURES))
         failures = [
             {
                 "source": case.source,
                 "arguments": case.arguments,
-                "expected": describe(case),
-                "got": outcome(routine, case, budget(case)),
+                "expected": _outputs(case),
+                "got": _outcome(routine, case, budget(case)),
             }
             for case in {repr(case): case for case in [*contradicting, *wrong][:LISTED_FAILURES]}.values()
         ]
         proved = task.reference is None or (stages[-1].proof or {}).get("verdict", "").startswith("proved")
         solved = problem.task is task and problem.solved and proved and not wrong
         score = {"cases": len(held_out), "passed": len(held_out) - len(wrong)}
-        too_long = min((len(each.routine.program.code) for each in problem.solutions), default=None)
         sort = sort_shown(routine.program) if task.sort and solved else None
         if task.sort and solved and sort != task.sort:
             routine = routine.renamed("sort")
-        return cls(task, routine, solved, score, stages, failures, others, None if problem.solved else too_long, sort)
+        judgement = Judgement("solved" if solved else "unsolved", score, failures)
+        return cls(task, RoutineAnswer(routine), judgement, stages, problem.shortest_over_limit, sort)
+
+    @property
+    def verdict(self) -> Verdict:
+        """One of solved, undetermined, outliers and unsolved."""
+        return self.judgement.verdict
+
+    @property
+    def solved(self) -> bool:
+        """Whether the verdict is solved."""
+        return self.verdict == "solved"
+
+    @property
+    def held_out(self) -> dict[str, int]:
+        """How many held-out `cases` there are, and how many the program `passed`."""
+        return self.judgement.held_out
+
+    @property
+    def failures(self) -> list[dict[str, Any]]:
+        """The first hundred cases that the program gets wrong."""
+        return self.judgement.failures
+
+    @property
+    def outliers(self) -> list[int]:
+        """The lines of the rows that the program gets wrong, if that is the verdict."""
+        return self.judgement.outliers
+
+    @property
+    def alternatives(self) -> list[Alternative]:
+        """Other programs that fit, each with an input on which it differs."""
+        return self.judgement.rivals
+
+    @property
+    def dataset(self) -> Dataset | None:
+        """The rows of a user's task, unless the run stopped at an earlier stage."""
+        is_untyped = isinstance(self.answer, RoutineAnswer) and self.answer.schema is None
+        return None if is_untyped else getattr(self.task, "dataset", None)
+
+    @property
+    def routine(self) -> Routine | TreeAnswer:
+        """The program, with its `pseudocode` and its `assembly`."""
+        return self.answer.routine if isinstance(self.answer, RoutineAnswer) else self.answer
+
+    @property
+    def function(self) -> Function | None:
+        """The program as an expression tree, if it is one."""
+        return self.answer.function if isinstance(self.answer, TreeAnswer) else None
+
+    @property
+    def python(self) -> str:
+        """The contents of `program.py`."""
+        return self.answer.python.source
 
     @property
     def program(self) -> Program:
-        """The routine as a whole program."""
-        return self.routine.program
+        """The program as machine code."""
+        return self.answer.program
 
-    def __call__(self, *arguments: Any) -> int | list[list[int]]:
-        """The result; for a routine that has none, the final contents of its arrays."""
-        result, arrays, _ = Machine(self.program, arguments).run()
-        return arrays if self.routine.vocabulary.signature.result is None else result
+    @property
+    def unused(self) -> list[str]:
+        """The names of the arguments that do not matter to a program that explains its rows."""
+        if self.dataset is None or self.verdict == "unsolved":
+            return []
+        return [self.dataset.schema.arguments[at].name for at in self.answer.unused]
 
     @property
     def error_bound(self) -> float | None:
-        """For a table: the most that a program this short can be wrong on more such examples, 19 times in 20."""
-        if not (self.solved and self.task.examples):
+        """For a table: the most that a program this short can be wrong on more such rows, 19 times in 20."""
+        if self.dataset is None or self.failures or not self.dataset.known[0].line:
             return None
-        bits = sum(INSTRUCTION_BITS + IMMEDIATE_BITS * (IMMEDIATE in (line.a, line.b)) for line in self.program.code)
-        return min(1.0, math.sqrt((bits + math.log(1 / DOUBT)) / (2 * self.task.examples)))
+        return min(1.0, math.sqrt((self.answer.bits + math.log(1 / DOUBT)) / (2 * len(self.dataset.known))))
+
+    def __call__(self, *arguments: Any) -> Any:
+        """The result, or a tuple of several; for a program that has none, the final contents of its lists."""
+        if self.dataset is None:
+            result, arrays, _ = Machine(self.program, arguments).run()
+            return arrays if self.program.signature and self.program.signature.result is None else result
+        schema = self.dataset.schema
+        if len(arguments) != len(schema.arguments):
+            raise UserError(f"{self.task.name}{schema} takes {len(schema.arguments)} arguments, not {len(arguments)}.")
+        row = [from_json(value, column, schema.bits) for value, column in zip(arguments, schema.arguments, strict=True)]
+        ((results, _, fault),) = run_rows(self.program, [row])
+        if results is None:
+            raise UserError(f"{self.task.name} gives no result for {arguments!r:.80}: {fault}.")
+        values = {column: to_json(value, column) for value, column in zip(results, schema.results, strict=True)}
+        if returned := [value for column, value in values.items() if column.replaces is None]:
+            return returned[0] if len(returned) == 1 else tuple(returned)
+        changed = {column.replaces: value for column, value in values.items()}
+        return [changed.get(at, arguments[at]) for at, column in enumerate(schema.arguments) if column.depth]
 
     def write(self, run: Run) -> None:
-        """Put the program, its pseudocode and the result in a run's folder."""
-        run.write("program.asm", self.routine.assembly)
-        run.write("program.txt", self.routine.pseudocode + "\n")
-        run.write_json("result.json", self.as_json())
+        """Put the program, in each of its forms, and the result in a run's folder."""
+        if run.folder is None:
+            return
+        run.write("program.asm", self.answer.assembly)
+        run.write("program.py", self.python)
+        if self._pseudocode is not None:
+            run.write("program.txt", self._pseudocode + "\n")
+        run.write_result(self.as_json())
 
     def as_json(self) -> dict[str, Any]:
-        """The contents of `result.json`."""
+        """The contents of `result.json`, but for its version."""
+        dataset, judgement = self.dataset, self.judgement
         return {
-            "version": VERSION,
             "task": self.task.name,
+            "verdict": self.verdict,
             "solved": self.solved,
+            "function": self.answer.python.name,
+            "arguments": [each.name for each in (dataset.schema if dataset else self.task.signature).arguments],
+            "outliers": self.outliers,
+            "evidence": judgement.evidence,
+            "doubts": judgement.doubts,
+            "gaps": judgement.gaps,
+            "ranges": dataset and dataset.ranges(),
+            "unused": self.unused,
             "found_by": self.stages[-1].found_by,
             "seconds": self.seconds,
             "compile_seconds": self.compile_seconds,
             "candidates": sum(stage.candidates for stage in self.stages),
             "instructions": len(self.program.code),
             "held_out": self.held_out,
-            "signature": str(self.task.signature),
-            "pseudocode": self.routine.pseudocode,
+            "signature": str(dataset.schema if dataset else self.task.signature),
+            "pseudocode": self.answer.pseudocode,
             "sort": self.sort,
             "error_bound": self.error_bound,
             "proof": self.stages[-1].proof,
@@ -114,63 +203,44 @@ class Learned:
             "failures": self.failures,
             "about_task": self.task.report(),
             "stages": [asdict(stage) for stage in self.stages],
+            **self.extras,
         }
 
     def __str__(self) -> str:
-        parts = [_beside(self.routine.pseudocode, self.routine.assembly)]
-        for routine, arguments, gives, chosen_gives in self.alternatives:
-            difference = f"On {_brief(arguments)} it gives {_brief(gives)}, not {_brief(chosen_gives)}"
-            parts.append(f"This fits the examples too. {difference}; add that row to decide.\n\n{routine.pseudocode}")
-        if self.failures:
-            lines = [
-                f"  {failure['source'] or 'case'}: {_brief(failure['arguments'])} should give "
-                f"{_brief(failure['expected'])}, but gives {_brief(failure['got'])}"
-                for failure in self.failures[:PRINTED_FAILURES]
-            ]
-            more = ["  ... result.json lists more."] * (len(self.failures) > PRINTED_FAILURES)
-            parts.append("\n".join(["It fails on:", *lines, *more]))
-        return "\n\n".join([*parts, "\n".join(self._verdict())])
+        return describe(self)
 
-    def _verdict(self) -> list[str]:
-        last, cases, passed = self.stages[-1], self.held_out["cases"], self.held_out["passed"]
-        compiling = f", of which {self.compile_seconds:.1f} s compiling" * (self.compile_seconds > 0)
-        candidates = sum(stage.candidates for stage in self.stages)
-        effort = f"{self.seconds:.1f} s{compiling}, {candidates:,} candidates"
-        if self.solved:
-            lines = [f"Solved by {last.found_by}: {_counted(len(self.program.code), 'instruction')}, {effort}."]
-        else:
-            where = f" It stopped at the stage {last.task}." * (last.task != self.task.name)
-            lines = [f"Not solved: this is the best program after {effort}.{where}"]
-        if self.too_long:
-            lines.append(f"A program of {self.too_long} instructions fits the known cases, but is over the limit.")
-        lines.append(f"Held out: {passed:,} of {cases:,} cases passed." if cases else "No case was held out.")
-        if self.solved and self.task.sort:
-            other = f", not {self.task.sort}, so it is named sort" * (self.sort != self.task.sort)
-            lines.append(f"Its memory trace shows {self.sort or 'an algorithm of its own'}{other}.")
-        if last.proof:
-            lines.append(f"Against the reference: {last.proof['verdict']}.")
-        if (bound := self.error_bound) is not None:
-            shown = (
-                f"only bound its error on more like them to {bound:.0%}"
-                if bound < 1
-                else "promise nothing about others"
-            )
-            lines.append(f"For a program this long, {_counted(self.task.examples or 0, 'example')} can {shown}.")
-        return lines
+    @cached_property
+    def _pseudocode(self) -> str | None:
+        """What a later run can start from. A tree has that only if its Python, read as pseudocode, means the same."""
+        if isinstance(self.answer, RoutineAnswer):
+            return self.answer.pseudocode
+        if not (isinstance(self.task, TypedTask) and (words := self.task.words)):
+            return None
+        vocabulary, schema = Limits().vocabulary(words, (), writes_arrays=True), self.task.dataset.schema
+        try:
+            row = read_sketch(self.answer.pseudocode + "\n", vocabulary).row
+        except UserError:
+            return None
+        routine = RoutineAnswer(Routine(words.name, vocabulary, row), schema)
+        inputs = [row.arguments for row in self.task.dataset.known[:CHECKED_CASES]]
+        return routine.pseudocode if routine.outputs(inputs) == self.answer.outputs(inputs) else None
 
 
-def _beside(pseudocode: str, assembly: str) -> str:
-    left, right = pseudocode.splitlines(), assembly.expandtabs().splitlines()
-    width = max(map(len, left))
-    if width > WIDEST_BESIDE:
-        return f"{pseudocode}\n\n{assembly.rstrip()}"
-    return "\n".join(f"{a:{width}}  | {b}".rstrip() for a, b in zip_longest(left, right, fillvalue=""))
+def _outcome(routine: Routine, case: Case, max_steps: int) -> str:
+    """What a routine does with a case's arguments, in words."""
+    try:
+        result, arrays, _ = run(routine.program, *case.arguments, max_steps=max_steps)
+    except MachineFaultError as error:
+        return f"a fault ({error.fault.cause})"
+    except StepLimitError:
+        return f"no answer in {max_steps:,} steps"
+    has_result = routine.vocabulary.signature.result is not None
+    return _outputs(case._replace(result=result if has_result else None, arrays=(*arrays,)))
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def _brief(value: object, most: int = 60) -> str:
-    text = f"({', '.join(map(str, value))})" if isinstance(value, tuple) else str(value)
-    return text if len(text) <= most else text[: most - 3] + "..."
+def _outputs(case: Case) -> str:
+    """A case's result, and its arrays if they change."""
+    outputs: list[object] = [] if case.result is None else [case.result]
+    if case.result is None or list(case.arrays) != case.inputs:
+        outputs += case.arrays
+    return " and ".join(map(str, outputs))

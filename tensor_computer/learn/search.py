@@ -4,6 +4,8 @@ import time
 from functools import cached_property
 from typing import Any
 
+from tensor_computer.learn.answers import RoutineAnswer
+from tensor_computer.learn.display import show_best
 from tensor_computer.learn.enumeration.method import ReplayedEnumeration
 from tensor_computer.learn.mcmc.executors.choice import executor_for
 from tensor_computer.learn.mcmc.executors.threads import round_length
@@ -12,6 +14,7 @@ from tensor_computer.learn.mcmc.settings import Search
 from tensor_computer.learn.method import Method, advance_together
 from tensor_computer.learn.state import StageMethod, StageState
 from tensor_computer.statements.vocabulary import NO_ROW, Row
+from tensor_computer.tasks.typed import TypedTask
 
 ROUNDS_PER_REPORT = 8
 MOST_EXTRA_ROUNDS = 12
@@ -155,4 +158,7 @@ class CombinedSearch(StageMethod):
         figures |= {"search/accuracy": state.problem.accuracy, "search/candidates_per_second": rate}
         run.steps += 1
         run.board.scalars({**figures, "curriculum/stage": state.number}, run.steps)
-        run.progress.show(f"{state.record.task}: search", figures=figures)
+        if isinstance(state.problem.task, TypedTask):
+            show_best(run, state.record.task, state.problem.accuracy, RoutineAnswer(state.problem.best))
+        else:
+            run.progress.show(f"{state.record.task}: search", figures=figures)

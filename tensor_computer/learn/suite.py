@@ -45,6 +45,11 @@ class Suite:
         self._results = np.array([case.result for case in cases], float)  # NaN where any result will do
         self._words = np.fromiter(chain.from_iterable(array for case in cases for array in case.arrays), np.int32)
 
+    @property
+    def most_steps(self) -> int:
+        """The largest step budget of any case."""
+        return int(self._budgets.max(initial=0))
+
     def failures(self, program: Program) -> Iterator[Case]:
         """The cases that a program gets wrong, faults on, or does not finish. Later ones are run only if asked for."""
         for first, wrong, _ in self._runs(program):

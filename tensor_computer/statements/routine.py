@@ -64,10 +64,13 @@ class Routine:
     @property
     def assembly(self) -> str:
         """The program as text, with each statement beside its first instruction."""
-        routines = with_callees([self._main])
-        labels = self.program.labels
-        comments = {labels[routine.name] + at: text for routine in routines for at, text in routine.comments.items()}
-        return disassemble(self.program, comments)
+        return disassemble(self.program, self.comments)
+
+    @property
+    def comments(self) -> dict[int, str]:
+        """Each statement, by the position of its first instruction in the program."""
+        routines, labels = with_callees([self._main]), self.program.labels
+        return {labels[routine.name] + at: text for routine in routines for at, text in routine.comments.items()}
 
     @property
     def pseudocode(self) -> str:

@@ -58,10 +58,11 @@ class Dataset:
         columns = zip(*(row.arguments for row in self.rows), strict=True)
         return {c.name: _range(values, c) for c, values in zip(self.schema.arguments, columns, strict=True)}
 
-    def describe_ranges(self) -> str:
+    def describe_ranges(self, positions: Sequence[int] | None = None) -> str:
         """The ranges in words, such as "n: from 0 to 99; frame: 2 elements from 0 to 255"."""
         ranges = self.ranges()
-        return "; ".join(f"{c.name}: {_in_words(ranges[c.name], c)}" for c in self.schema.arguments)
+        columns = self.schema.arguments if positions is None else [self.schema.arguments[at] for at in positions]
+        return "; ".join(f"{c.name}: {_in_words(ranges[c.name], c)}" for c in columns)
 
 
 def divided(name: str, schema: Schema, rows: list[Row], notes: Sequence[str], source: str, seed: int) -> Dataset:

@@ -82,7 +82,7 @@ def test_a_rare_case_that_validation_finds_is_learned():
 def test_held_out_cases_choose_nothing():
     rows = [(x, 3 * x + 1) for x in range(0, 80, 2)]
     honest, spoiled = ExamplesTask.from_rows(rows), ExamplesTask.from_rows(rows)
-    spoiled.held[0] = spoiled.held[0]._replace(result=-1)
+    spoiled.dataset.held_out[0] = spoiled.dataset.held_out[0]._replace(results=(-1,))
     first, second = (learn(task, learner=SEARCH, seconds=None) for task in (honest, spoiled))
     assert second.routine.assembly == first.routine.assembly
     assert (first.solved, second.solved) == (True, False)
@@ -91,7 +91,7 @@ def test_held_out_cases_choose_nothing():
 
 
 def test_few_examples_give_alternatives_and_an_input_that_separates_them():
-    learned = learn(ExamplesTask.from_rows([(1, 2, 2), (2, 2, 4)]), learner=SEARCH, seconds=None)
+    learned = learn(ExamplesTask.from_rows([(1, 2, 2), (2, 2, 4)]), learner=Learner(None, trees=False), seconds=None)
     assert learned.error_bound == 1
     assert learned.alternatives
     for routine, arguments, gives, chosen_gives in learned.alternatives:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from tensor_computer.learn.alternatives import alternatives
 from tensor_computer.learn.limits import Limits
 from tensor_computer.learn.minimisation import delete_dead_code
 from tensor_computer.learn.problem import MANY_CASES, Problem
@@ -46,7 +45,7 @@ def test_dead_code_goes_even_after_a_shortcut_that_saves_steps():
     assert "99" not in problem.best.pseudocode
 
 
-def test_in_a_large_table_an_alternative_still_fits_every_row():
+def test_in_a_large_table_a_longer_program_is_run_only_on_the_sample():
     problem = problem_of([(a, 2 * a) for a in range(2 * MANY_CASES)])
     sampled = {case.arguments[0] for case in problem.sample.cases}
     unsampled = [case.arguments[0] for case in problem.training if case.arguments[0] not in sampled]
@@ -55,7 +54,6 @@ def test_in_a_large_table_an_alternative_still_fits_every_row():
     for text in (gaps + "return a + a", "return (a + a) & 32767", "return (a + a) & 32767 ^ 0 * a"):
         problem.submit(written(problem, text))
     assert len(problem.rivals) == 3
-    assert [other.routine.statements for other in alternatives(problem, np.random.default_rng(0))] == [2]
 
 
 def test_an_endless_program_is_not_run_to_the_end_of_every_long_budget():

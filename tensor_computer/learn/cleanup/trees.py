@@ -1,0 +1,118 @@
+"""Cleaning up a tree: greedy descent on description length by small edits, each of which must still fit the rows."""
+
+import math
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from tensor_computer.language.cost import description_length
+from tensor_computer.language.evaluation import runner
+from tensor_computer.language.schema import Row
+from tensor_computer.language.tree import Function, Tree
+from tensor_computer.learn.cleanup.arithmetic import equivalents, reduced
+from tensor_computer.learn.cleanup.checking import Checker, sample_of
+from tensor_computer.learn.cleanup.edits import edited, nearby_constants, parts, places, plain_values
+from tensor_computer.learn.cleanup.loops import natural_starts, simpler_loops
+from tensor_computer.learn.cleanup.thresholds import rows_near_thresholds, with_round_thresholds
+from tensor_computer.learn.evidence.hypotheses import ENOUGH_EVIDENCE, Fit, Table
+
+MOST_NODES = 250  # a larger program is a list of the rows, and no cleaning makes it readable
+MOST_PASSES = 6
+MOST_REFUTATIONS = 4  # by rows outside the sample
+NEW_ROWS = 16  # that join the sample after each
+
+
+def cleaned(function: Function, rows: Sequence[Row], barred: Collection[str] = ()) -> Function:
+    """A program that gets these rows right, as this one does, without any constant or case that they do not force.
+
+    It gains none of the `barred` operations.
+    """
+    if len(places(function)) > MOST_NODES or not rows:
+        return function
+    sample = checked_rows(function, rows)
+    for _ in range(MOST_REFUTATIONS):
+        clean = _cleaned(function, Checker(function, sample, barred))
+        if clean == function or len(sample) == len(rows):
+            return clean
+        run = runner(clean)
+        if not (failures := [row for row in rows if run(row.arguments) != row.results]):
+            return clean
+        sample += failures[:: 1 + len(failures) // NEW_ROWS]
+    return function
+
+
+def pruned(function: Function, fit: Fit, table: Table) -> Fit:
+    """The program without each part that has too little evidence, against listing the rows that need it."""
+    while len(places(function)) <= MOST_NODES:
+        wrong, margin = set(fit.wrong), 0.0 if fit.wrong else ENOUGH_EVIDENCE
+        checker = Checker(function, sample_of([row for at, row in enumerate(table.rows) if at not in wrong]))
+        smaller = ((each, table.fit(each)) for each in _worth_weighing(function, checker, table, len(wrong), margin))
+        if (found := next((pair for pair in smaller if pair[1].total < fit.total + margin), None)) is None:
+            break
+        function, fit = found
+    return fit
+
+
+def checked_rows(function: Function, rows: Sequence[Row]) -> list[Row]:
+    """The rows that edits of a program are tried on: all of them, unless they are many."""
+    sample = sample_of(rows)
+    if len(sample) < len(rows):
+        sample += rows_near_thresholds(function, rows)
+    return list({id(row): row for row in sample}.values())
+
+
+def _cleaned(function: Function, checker: Checker) -> Function:
+    bits = function.schema.bits
+    function = _shortened(function, checker)
+    if (started := _rewritten(function, checker, natural_starts)) != function:
+        function = _shortened(started, checker, lambda node: [*equivalents(node, bits), *simpler_loops(node)])
+    return with_round_thresholds(_rewritten(function, checker, partial(reduced, bits=bits)), checker)
+
+
+def _shortened(function: Function, checker: Checker, edits: Callable[[Tree], list[Tree]] | None = None) -> Function:
+    def every_edit(node: Tree) -> list[Tree]:
+        rewrites = [*equivalents(node, function.schema.bits), *simpler_loops(node)]
+        return [*rewrites, *parts(node), *plain_values(node), *nearby_constants(node)]
+
+    def shorter(node: Tree) -> list[Tree]:
+        own, sizes = _bits(function, node), {new: _bits(function, new) for new in (edits or every_edit)(node)}
+        return sorted((new for new in sizes if sizes[new] < own - 1e-6), key=sizes.__getitem__)
+
+    for _ in range(MOST_PASSES):
+        before, function = function, _rewritten(function, checker, shorter)
+        if function == before:
+            break
+    return function
+
+
+def _rewritten(function: Function, checker: Checker, edits: Callable[[Tree], Iterable[Tree]]) -> Function:
+    """One pass over the nodes, in which each takes the first of its edits that fits."""
+    position, nodes = 0, places(function)
+    while position < len(nodes):
+        place, node = nodes[position]
+        candidates = (edited(function, place, new) for new in edits(node) if new != node)
+        if (found := next(filter(checker.passes, candidates), None)) is not None:
+            function, nodes = found, places(found)
+        position += 1
+    return function
+
+
+def _worth_weighing(
+    function: Function, checker: Checker, table: Table, wrong: int, margin: float
+) -> Iterator[Function]:
+    """The program less one part, where few enough rows need that part. The greatest saving comes first."""
+    edits = [
+        (_bits(function, node) - _bits(function, part) + margin, place, part)
+        for place, node in places(function)
+        for part in parts(node)
+    ]
+    bits_per_row = max(1.0, math.log2(len(table.rows)) / 2)  # at least, for saying which rows are wrong
+    for saving, place, part in sorted(edits, key=lambda edit: -edit[0]):
+        smaller = edited(function, place, part)
+        failures = checker.failures(smaller, min(int(saving / bits_per_row), len(checker.rows) // 4 + 1))
+        if failures and table.position_bits(wrong + len(failures)) - table.position_bits(wrong) < saving:
+            yield smaller
+
+
+def _bits(function: Function, node: Tree) -> float:
+    return description_length(replace(function, results=(node,)))

@@ -1,0 +1,29 @@
+"""Telling mistyped rows, which fall anywhere, from rows that share something: a case that the program lacks."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tensor_computer.language.notation import to_text
+from tensor_computer.language.schema import Column, Row, Schema
+
+CHANCE = 0.01  # that rows which were picked at random are taken to share something
+EDGE_SHARE = 0.05  # of the rows, up to which those at the end of a range count as edge cases
+
+
+def shared_trait(schema: Schema, rows: Sequence[Row], wrong: Sequence[int]) -> str | None:
+    """What the wrong rows have in common, in words, if that is too much for chance."""
+    chances = []
+    for at, column in enumerate(schema.arguments):
+        values: list[Any] = [row.arguments[at] for row in rows]
+        by_length = bool(column.depth) or column.kind == "text"
+        measures = [*map(len, values)] if by_length else values
+        low, high = min(measures[at] for at in wrong), max(measures[at] for at in wrong)
+        if low != high and column.kind == "category" and not by_length:
+            continue
+        share = sum(low <= measure <= high for measure in measures) / len(rows)
+        is_edge = by_length and high == min(measures) and share <= EDGE_SHARE
+        chance = 0.0 if is_edge else len(schema.arguments) * len(wrong) * share ** (len(wrong) - 1)
+        ends = dict.fromkeys(to_text(end, Column("length") if by_length else column) for end in (low, high))
+        chances.append((chance, f"{'a length of ' if by_length else ''}{' to '.join(ends)} in {column.name}"))
+    chance, trait = min(chances, default=(1.0, ""))
+    return trait if chance < CHANCE else None

@@ -1,0 +1,177 @@
+"""The verdict on a program that has been chosen. Held-out rows count here, and never change the choice."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from tensor_computer.language.machine import run_rows
+from tensor_computer.language.schema import Row
+from tensor_computer.language.tree import Function
+from tensor_computer.language.values import to_json
+from tensor_computer.learn.answers import Answer, TreeAnswer
+from tensor_computer.learn.cleanup.checking import Checker
+from tensor_computer.learn.cleanup.edits import places
+from tensor_computer.learn.cleanup.trees import MOST_NODES, checked_rows
+from tensor_computer.learn.evidence.baseline import log2_choose
+from tensor_computer.learn.evidence.gaps import Gap, gaps
+from tensor_computer.learn.evidence.hypotheses import ENOUGH_EVIDENCE, Fit, Table
+from tensor_computer.learn.evidence.outliers import CHANCE, shared_trait
+from tensor_computer.learn.evidence.rivals import Alternative, alternative, neighbours, results_text, rivals
+from tensor_computer.tasks.dataset import Dataset
+
+Verdict: TypeAlias = Literal["solved", "undetermined", "outliers", "unsolved"]
+
+RIVAL_BITS = 4.0  # a program that is longer by no more than this is about as likely
+CONSTANT_ROWS = 100  # of one result, after which another is rarer than 3%, 19 times in 20
+LISTED_FAILURES = 100
+
+
+class Choice(NamedTuple):
+    """What the known rows make of the programs that were found."""
+
+    fit: Fit
+    others: Sequence[Answer] = ()  # that may fit as well
+    simpler: Fit | None = None  # the program less the parts that too few rows need, if it has any
+    tree: Function | None = None  # for a routine: a tree that means the same, in which to look for gaps
+
+
+@dataclass
+class Judgement:
+    """A verdict, and its grounds."""
+
+    verdict: Verdict
+    held_out: dict[str, int]
+    failures: list[dict[str, Any]] = field(default_factory=list)  # the first hundred
+    wrong: list[int] = field(default_factory=list)  # the positions of all of them, among the dataset's rows
+    outliers: list[int] = field(default_factory=list)  # their lines, if that is the verdict
+    evidence: float | None = None  # bits
+    doubts: list[str] = field(default_factory=list)  # why it is not solved, in sentences
+    rivals: list[Alternative] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)
+
+
+def table_of(dataset: Dataset, rows: Sequence[Row]) -> Table:
+    """Some of a dataset's rows, to weigh programs on. A function's calls have no lines, and no mistakes."""
+    return Table(dataset.schema, rows, typed=dataset.known[0].line > 0)
+
+
+def examine(dataset: Dataset, answer: Answer) -> Judgement:
+    """Run a program on every row, on the exact machine. The verdict says only whether it fits them all."""
+    rows, schema = dataset.rows, dataset.schema
+    outcomes = run_rows(answer.program, [row.arguments for row in rows], answer.max_steps)
+    wrong = [at for at, row in enumerate(rows) if outcomes[at].results != row.results]
+    failures = [
+        {
+            "source": dataset.place(rows[at]),
+            "arguments": tuple(map(to_json, rows[at].arguments, schema.arguments)),
+            "expected": results_text(rows[at].results, schema),
+            "got": outcomes[at].fault or results_text(outcomes[at].results, schema),
+        }
+        for at in sorted(wrong, key=lambda at: rows[at].line)[:LISTED_FAILURES]
+    ]
+    cases = len(dataset.held_out)
+    held_out = {"cases": cases, "passed": cases - sum(at >= len(dataset.known) for at in wrong)}
+    return Judgement("unsolved" if wrong else "solved", held_out, failures, wrong)
+
+
+def judge(dataset: Dataset, choice: Choice) -> Judgement:
+    """The verdict on the chosen program."""
+    judgement = examine(dataset, choice.fit.answer)
+    whole, wrong = table_of(dataset, dataset.rows), judgement.wrong
+    fit = whole.fit(choice.fit.answer, wrong)
+    judgement.evidence = fit.evidence
+    if not wrong:
+        # The program was fixed before the held-out rows were seen, so what they add need not pay for it.
+        judgement.evidence -= min(0.0, choice.fit.evidence) if dataset.held_out else 0.0
+        judgement.doubts = _doubts(dataset, choice, judgement.evidence)
+    elif whole.explains(fit) and not _overfitted(dataset, judgement):
+        _blame_rows(dataset, judgement)
+    else:
+        return judgement
+    _look_for_rivals(dataset, choice, judgement)
+    if not wrong and judgement.rivals and not judgement.doubts:
+        judgement.doubts.append("Another program, about as short, fits too. Add a row on which they differ.")
+    if not wrong and judgement.doubts:
+        judgement.verdict = "undetermined"
+    return judgement
+
+
+def _doubts(dataset: Dataset, choice: Choice, evidence: float) -> list[str]:
+    rows = dataset.rows
+    if _covers_domain(dataset):
+        return []
+    if len(rows) == 1:
+        return ["One row fits any number of programs. Add more."]
+    if all(row.results == rows[0].results for row in rows):
+        if len(rows) >= CONSTANT_ROWS:
+            return []
+        return [
+            f"Every row has the same result. Add one with another, or {CONSTANT_ROWS} rows in all if there is none."
+        ]
+    if evidence < ENOUGH_EVIDENCE:
+        return ["The results say too little for a program this long: it could fit them by chance. Add more rows."]
+    if choice.simpler is not None:
+        needing = [dataset.known[at] for at in choice.simpler.wrong]
+        such = f", such as {place}" if (place := dataset.place(needing[0])) else ""
+        return [f"A part of the program rests on only {len(needing)} of the rows{such}. Add more like them."]
+    return []
+
+
+def _covers_domain(dataset: Dataset) -> bool:
+    """Whether the rows hold every input that there is, as a truth table does."""
+    size, is_function = 1, not dataset.known[0].line
+    for at, column in enumerate(dataset.schema.arguments):
+        if column.depth or column.kind == "text":
+            return False
+        values: set[Any] = {row.arguments[at] for row in dataset.rows}
+        if column.kind == "category" and (is_function or dataset.repeats):
+            size *= len(column.labels)
+        elif values == {0, 1}:
+            size *= 2
+        elif column.kind == "integer" and is_function:
+            size *= max(values) - min(values) + 1
+        else:
+            return False
+    return 1 < size == len(dataset.rows)
+
+
+def _overfitted(dataset: Dataset, judgement: Judgement) -> bool:
+    """Whether more of the wrong rows are held out than chance explains, by Fisher's exact test."""
+    held, known, wrong = len(dataset.held_out), len(dataset.known), len(judgement.wrong)
+    counts = range(held - judgement.held_out["passed"], min(held, wrong) + 1)
+    ways = (log2_choose(held, count) + log2_choose(known, wrong - count) for count in counts)
+    return math.fsum(2 ** (bits - log2_choose(held + known, wrong)) for bits in ways) < CHANCE
+
+
+def _blame_rows(dataset: Dataset, judgement: Judgement) -> None:
+    rows = dataset.rows
+    lines = [rows[at].line for at in judgement.wrong]
+    judgement.verdict = "outliers"
+    judgement.outliers = sorted(each for line in lines for each in (line, *dataset.repeats.get(line, ())))
+    if trait := shared_trait(dataset.schema, rows, judgement.wrong):
+        judgement.doubts.append(f"Those rows all have {trait}, so the program may lack a case. Try more such rows.")
+    else:
+        judgement.doubts.append("Check those rows. If they are right, the program lacks a case: add more like them.")
+
+
+def _look_for_rivals(dataset: Dataset, choice: Choice, judgement: Judgement) -> None:
+    """Where the program is in doubt anyway, any rival is worth showing, since its input is a row worth adding."""
+    answer, wrong = choice.fit.answer, set(judgement.wrong)
+    right = [row for at, row in enumerate(dataset.rows) if at not in wrong]
+    others, found = list(choice.others), list[Gap]()
+    longest = math.inf if judgement.doubts and not wrong else answer.bits + RIVAL_BITS
+    function = answer.function if isinstance(answer, TreeAnswer) else choice.tree
+    if function is not None and len(places(function)) <= MOST_NODES:
+        checker = Checker(function, checked_rows(function, right))
+        found = list(gaps(function, checker))
+        others += neighbours(function, checker) if isinstance(answer, TreeAnswer) else ()
+    judgement.gaps = list(dict.fromkeys(gap.description for gap in found if gap.description))
+    judgement.rivals = rivals(
+        answer, [other for other in others if other.bits <= longest], dataset.schema, right, found
+    )
+    if judgement.doubts and not wrong and choice.simpler is not None and not judgement.rivals:
+        row = dataset.known[choice.simpler.wrong[0]]
+        (gives,) = choice.simpler.answer.outputs([row.arguments])
+        rival = alternative(choice.simpler.answer, dataset.schema, row.arguments, gives, row.results)
+        judgement.rivals.append(rival._replace(description=f"It fits all but {len(choice.simpler.wrong)} of the rows."))
