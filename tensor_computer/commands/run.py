@@ -3,13 +3,18 @@
 import io
 import json
 from argparse import REMAINDER, ArgumentParser, Namespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tensor_computer.commands import attachments, examples
 from tensor_computer.commands.options import add_arguments, add_program, count, json_list
 from tensor_computer.isa.files import load_program
 from tensor_computer.isa.program import Program
 from train_harness.errors import UserError
+
+if TYPE_CHECKING:
+    from tensor_computer.language.schema import Schema
+
+MACHINE_OPTIONS = ("native", "counters", "attach", "disk", "screen", "files")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -40,11 +45,28 @@ def main(options: Namespace) -> int:
         arguments = [read_picture(options.image, ImageFormat.of(program)).ravel()]
     if options.examples is not None:
         return examples.check_examples(program, options)
+    if schema := _schema_to_use(program, options):
+        from tensor_computer.commands.typed import run_typed
+
+        return run_typed(program, schema, arguments, options)
     outcome = _interpret(program, arguments, options)
     if options.image is not None and not options.json:
         del outcome["arrays"]
     print(json.dumps(outcome) if options.json else _describe(program, outcome))
     return 0
+
+
+def _schema_to_use(program: Program, options: Namespace) -> "Schema | None":
+    """The program's types, unless an option that is about the machine itself needs it to be called with words."""
+    if not program.types:
+        return None
+    from tensor_computer.language.passing import BLOCKS
+    from tensor_computer.language.stored import schema_of
+
+    given = [name for name in MACHINE_OPTIONS if getattr(options, name)]
+    if given and program.signature == BLOCKS:
+        raise UserError(f"--{given[0]} is for programs whose arguments fit in four registers, and this one's do not.")
+    return None if given else schema_of(program)
 
 
 def _interpret(program: Program, arguments: list[Any], options: Namespace) -> dict[str, Any]:

@@ -4,5 +4,11 @@ from functools import partial
 
 from tensor_computer.isa.faults import MachineFaultError, StepLimitError
 from train_harness import status
+from train_harness.errors import UserError
 
-exit_status = partial(status.exit_status, failures=(MachineFaultError, StepLimitError))
+
+class NoResultError(UserError):
+    """A typed program faulted or ran out of steps."""
+
+
+exit_status = partial(status.exit_status, failures=(MachineFaultError, NoResultError, StepLimitError))

@@ -70,7 +70,7 @@ class _Assembler:
         self.name, self.lines, self.read_tensors = name, re.split(r"\r\n?|\n", text), read_tensors
         self.tensors: Mapping[str, Any] = {}
         self.workspace = 0
-        self.types = ""
+        self.types: list[str] = []
         self.code: list[Instruction] = []
         self.data = bytearray()
         self.in_data = False
@@ -97,7 +97,7 @@ class _Assembler:
         self.resolve(self.labels | symbols)
         code, data = tuple(self.code), bytes(self.data)
         declared = self.signature, self.tensors, self.workspace
-        return Program(code, data, self.labels, symbols, stack, scratch, *declared, types=self.types)
+        return Program(code, data, self.labels, symbols, stack, scratch, *declared, types="".join(self.types))
 
     def read_line(self, number: int, line: str) -> None:
         column = 0
@@ -180,7 +180,7 @@ class _Assembler:
         elif name == ".workspace":
             self.workspace = self.size(head, operands, "words")
         elif name == ".types":
-            self.types += "".join(map(self.string, operands))
+            self.types += map(self.string, operands)
         elif name == ".tensors":
             self.include_tensors(head, operands)
         elif name in (".argument", ".array", ".result"):

@@ -33,7 +33,10 @@ HEAP = 24 << 20
 STACK_PER_NODE = 48  # bytes: more than the temporaries of any one operation
 FIRST_ROOM = 32  # words for a row's results, beyond twice those of its arguments
 MAX_RESULT_WORDS = 1 << 22
-FAIL = Definition("_fail:\n    RAM_LOAD R1, 0\n", ("void",))  # faults, with the address of the cause in R0
+FAILURES = {  # each faults, with the address of the cause in R0
+    "_fail": Definition("_fail:\n    RAM_LOAD R1, 0\n", ("void",)),
+    "_fail_to_divide": Definition("_fail_to_divide:\n    DIV R1, R1, 0\n", ("void",)),
+}
 
 
 class Outcome(NamedTuple):
@@ -43,6 +46,11 @@ class Outcome(NamedTuple):
     steps: int
     fault: str = ""
 
+    @property
+    def is_exhausted(self) -> bool:
+        """Whether it met a limit of the machine, and not a value for which the program is undefined."""
+        return any(limit in self.fault for limit in ("more than", "had not halted", "out of memory"))
+
 
 def compile_tree(function: Function) -> Program:
     """A complete program, which carries its schema and its tree. `passing.py` says how it is called."""
@@ -50,7 +58,7 @@ def compile_tree(function: Function) -> Program:
     source = library.whole_file(source + passing.entries(function.schema, "tc_rule"))
     texts = {"rule.c": source.encode()}
     unit = Unit.parse(installed().compiler.translate("rule.c", [f"-DHEAP_START={RAM_START}"], texts).output.decode())
-    unit.definitions["_fail"] = FAIL
+    unit.definitions |= FAILURES
     words = passing.in_words(function.schema)
     roots = ["_call_with_words", "_call_typed"] if words else ["_call_typed"]
     start = f"{passing.TYPED}:\n    CALL _call_typed\n    HALT\n"
@@ -152,6 +160,6 @@ def _stopped(program: Program, outcomes: Outcomes, case: int, max_steps: int) ->
     steps, offset = outcomes.steps.item(case), outcomes.results.item(case) - program.layout().data.start
     if steps >= max_steps:
         return Outcome(None, steps, f"the program had not halted after {steps:,} steps")
-    if "_fail" not in program.labels or not 0 <= offset < len(program.data):
+    if FAILURES.keys().isdisjoint(program.labels) or not 0 <= offset < len(program.data):
         return Outcome(None, steps, "the program faulted")
     return Outcome(None, steps, program.data[offset:].partition(b"\0")[0].decode(errors="replace"))

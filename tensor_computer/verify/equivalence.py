@@ -11,6 +11,8 @@ from tensor_computer.isa.comparisons import Comparison
 from tensor_computer.isa.faults import Fault
 from tensor_computer.isa.opcodes import STORES
 from tensor_computer.isa.program import Program
+from tensor_computer.language.passing import in_words
+from tensor_computer.language.stored import function_of, schema_of
 from tensor_computer.verify.identities import is_identity
 from tensor_computer.verify.limits import DEFAULT_ARRAY_BOUND, DEFAULT_LOOP_BOUND, DEFAULT_SECONDS, MAX_ARRAY_BOUND
 from tensor_computer.verify.ordering import Ordering
@@ -18,6 +20,7 @@ from tensor_computer.verify.preconditions import assumption
 from tensor_computer.verify.replay import Behaviour, expects_an_array, observe
 from tensor_computer.verify.solving import Condition, Prover, UndecidedError, all_of, any_of, negation, value_in
 from tensor_computer.verify.symbolic import MAX_STEPS_WITHOUT_BRANCH, TOO_LONG, Arguments, Outcome, explore
+from tensor_computer.verify.tree_words import outcome_of
 from tensor_computer.verify.trials import long_trials, short_trials
 from train_harness.errors import UserError
 
@@ -79,6 +82,16 @@ def verify(
     """
     if not 0 <= array_bound <= MAX_ARRAY_BOUND or loop_bound < 0 or not seconds > 0:
         raise UserError(f"The array bound is 0 to {MAX_ARRAY_BOUND}, the loop bound 0 or more, and the time above 0.")
+    if first.types or second.types:
+        functions = [each for each in map(function_of, (first, second)) if each]
+        if len(functions) == 2 and signature is None:
+            from tensor_computer.verify.trees import TreeProof
+
+            prover = Prover(seconds, work)
+            return TreeProof((first, second), functions, preconditions, loop_bound, prover, ignore_first_faults).prove(
+                array_bound
+            )
+        _refuse_what_is_not_words(first, second)
     signature = _common_signature(signature, (first, second))
     attempt = _Attempt(
         (first, second), signature, preconditions, loop_bound, Prover(seconds, work), ignore_first_faults
@@ -91,6 +104,17 @@ def verify(
     if proof.verdict in (Verdict.BOUNDED, Verdict.UNKNOWN) and (found := attempt.test_long_inputs()):
         return Proof(Verdict.REFUTED, "the programs differ", signature, found)
     return proof
+
+
+def _refuse_what_is_not_words(*programs: Program) -> None:
+    """Only another tree can be compared with a program that does not fit the machine's own convention."""
+    for schema in filter(None, map(schema_of, programs)):
+        if in_words(schema) is None:
+            wide = f", wrapping at {schema.bits} bits," if schema.bits == 64 else ""
+            raise UserError(
+                f"The types {schema}{wide} do not fit four registers and one result of 32 bits, so that program can "
+                "only be compared with another that was learned as an expression."
+            )
 
 
 def _common_signature(given: Signature | None, programs: Sequence[Program]) -> Signature:
@@ -180,7 +204,7 @@ class _Attempt:
             return None if model is None else [_concrete(model, argument) for argument in arguments]
 
         order = Ordering([word for each in arguments for word in (each if isinstance(each, list) else [each])], prover)
-        one, other = (explore(program, arguments, assumed, self.loop_bound, order) for program in self.programs)
+        one, other = (self.outcome(program, arguments, assumed, order) for program in self.programs)
         if self.ignore_first_faults:
             assumed = all_of((assumed, one.ending <= Fault.NONE.value))
         both_end = all_of((one.ending >= 0, other.ending >= 0))
@@ -204,6 +228,11 @@ class _Attempt:
         lopsided = any_of(all_of((a.ending < 0, b.ending >= 0)) for a, b in ((one, other), (other, one)))
         beyond = example(lopsided) if prover.may_hold(all_of((assumed, lopsided))) else None
         return None if beyond is None else self.replay(beyond, REPLAY_STEPS)
+
+    def outcome(self, program: Program, arguments: Arguments, assumed: Condition, order: Ordering) -> Outcome:
+        function = function_of(program)
+        found = function and outcome_of(function, arguments, self.prover, self.loop_bound)
+        return found or explore(program, arguments, assumed, self.loop_bound, order)
 
     def differ(self, one: Outcome, other: Outcome, order: Ordering) -> Condition:
         pairs = [*zip(one.elements, other.elements, strict=True)]

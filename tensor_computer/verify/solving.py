@@ -77,6 +77,12 @@ class Prover:
         solver = self._solver(condition)
         return solver.model() if self._decide(solver) else None
 
+    def model(self, condition: Condition) -> Any:
+        """As `example`, for a formula that may be about integers and not only about bits."""
+        solver = z3.Solver(ctx=self.context)
+        solver.add(condition)
+        return solver.model() if self._decide(solver) else None
+
     def may_hold(self, condition: Condition) -> bool:
         """False only if a short search shows that the condition never holds."""
         return bool(self._check(self._solver(condition), GLANCE_WORK) != z3.unsat)

@@ -33,6 +33,16 @@ def program(path):
         assert (again.code, again.data) == (loaded.code, loaded.data)
 
 
+def typed_program(path):
+    from tensor_computer.isa.files import load_program
+    from tensor_computer.language.printing.c import to_c
+    from tensor_computer.language.printing.python import to_python
+    from tensor_computer.language.stored import function_of
+
+    if function := function_of(load_program(path)):
+        to_python(function), to_c(function)
+
+
 def c_source(path):
     from cc.api import compile_program
 
@@ -196,6 +206,7 @@ IMAGES, LABELS = "train-images-idx3-ubyte", "train-labels-idx1-ubyte"
 READERS = {
     "assembly": Reader(program, "program.asm", contents("examples/*.asm")),
     "program": Reader(program, "program.bin", contents("tests/isa/program_v*.bin")),
+    "typed_program": Reader(typed_program, "program.asm", contents("tests/language/shipping_v*.asm")),
     "c": Reader(c_source, "main.c", [b"#define N 3\nint v[N] = {1};\nint main(void) { return v[0] ? 'a' : N; }\n"]),
     "table": Reader(examples, "table.csv", TABLES),
     "records": Reader(examples, "records.jsonl", RECORDS),

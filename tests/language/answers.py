@@ -86,7 +86,7 @@ def congruential(state):
     return call("add", call("multiply", state, 6364136223846793005), 1442695040888963407)
 
 
-@answer([Column("data", depth=1, hexadecimal=True)], [Column("crc", hexadecimal=True)], bits=16)
+@answer([Column("data", depth=1, hexadecimal=True, bytes=True)], [Column("crc", hexadecimal=True)], bits=16)
 def modbus(data):
     byte, crc, bit, inner = variables(INT, INT, INT, INT)
     halved = call("shift_right", inner, 1)

@@ -65,7 +65,7 @@ def test_an_answer_in_each_type_runs(name):
         ("late_fee", ["due < date(2024, 7, 1)", "(date_ - due).days", "due.weekday() >= 5"]),
         ("mixed_units", ["price_hundredths % 7"]),
         ("xorshift", ["x ^= (x << 13) & 0xFFFFFFFF\n    x ^= x >> 17\n"]),
-        ("modbus", ["for byte in data:", "crc ^= byte", "0xA001"]),
+        ("modbus", ["for byte in data:", "crc ^= byte", "for _ in range(8):", "0xA001"]),
         ("initials", ['".".join(word[0] for word in full_name.split())']),
         ("collatz", ["while n > 1:", "steps += 1"]),
         ("middles", ["[row[1:4] for row in rows]"]),
@@ -80,6 +80,16 @@ def test_arguments_may_come_in_any_of_json_s_spellings():
     tax, _ = entry_of(ANSWERS["tax"])
     assert tax(19.99, "north") == tax("19.99", "NORTH")
     assert [*map(str, tax(20, "eu"))] == ["4.00", "7.00"]
+
+
+def test_a_blank_is_read_as_it_was_in_the_table():
+    kinds = {"fee": "decimal", "paid": "date", "note": "text", "tier": "category"}
+    columns = [Column(name, kind, places=2 * (kind == "decimal"), blanks=True) for name, kind in kinds.items()]
+    fee, paid, note, tier = parameters(schema := Schema(tuple(columns), (money("y"), columns[1], Column("z", "text"))))
+    results = call("if", call("equal", paid, 0), call("add", fee, 100), fee), paid, call("concatenate", note, tier)
+    entry, _ = entry_of(Function("rule", schema, results))
+    assert entry(None, None, None, None) == (1, None, "")
+    assert [*map(str, entry("2.50", "2025-03-04", "a", "B"))] == ["2.50", "2025-03-04", "ab"]
 
 
 def test_any_text_can_name_a_column():

@@ -175,7 +175,7 @@ def _is_only_indexed(variable: Variable, tree: Tree) -> bool:
 def _item_type(column: Column, schema: Schema) -> str:
     if column.kind == "boolean":
         return "bool"
-    return "uint8_t" if schema.bits == 8 or (column.hexadecimal and column.notation.width <= 2) else "Int"
+    return "uint8_t" if schema.bits == 8 or column.bytes else "Int"
 
 
 def _result_type(column: Column, schema: Schema) -> str:

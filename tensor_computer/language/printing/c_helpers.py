@@ -88,7 +88,7 @@ class Library:
 def _paragraphs(file: str) -> dict[str, str]:
     """A file's definitions, by each name that they define."""
     text = (Path(__file__).with_name("c_library") / f"{file}.c").read_text(encoding="utf-8")
-    found = {}
+    found: dict[str, str] = {}
     for paragraph in text.strip().split("\n\n")[1:]:
         head = DEFINED.match(re.sub(r"^/\*.*\*/\n", "", paragraph))
         assert head, paragraph

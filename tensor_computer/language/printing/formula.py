@@ -99,7 +99,9 @@ class _Formula(Dialect):
         "days_between": ARITHMETIC["subtract"],
         "add_days": ARITHMETIC["add"],
         "subtract_days": ARITHMETIC["subtract"],
-        "to_day": Code(f"IF({{0}} = 0, 0, {{0}} + {ORDINAL_OF_SERIAL_0})"),
+        "to_day": Code(f"{{0:SUM}} + {ORDINAL_OF_SERIAL_0}", Level.SUM),
+        "to_day_or_blank": Code(f'IF({{0}} = "", 0, {{0}} + {ORDINAL_OF_SERIAL_0})'),
+        "from_day_or_blank": Code(f'IF({{0:SUM}} = 0, "", {{0:SUM}} - {ORDINAL_OF_SERIAL_0})'),
         "from_day": Code(f"{{0:SUM}} - {ORDINAL_OF_SERIAL_0}", Level.SUM),
     }
 

@@ -124,6 +124,6 @@ def _item_names(source: Tree, chosen: dict[Variable, Variable], columns: dict[Va
     if isinstance(source, Variable):
         if source in chosen and (singular := re.fullmatch(r"(.+[^hsiu])s", chosen[source].name)):
             return [re.sub("ie$", "y", singular[1]), "other"]
-        if source in columns and columns[source].hexadecimal and columns[source].depth == 1:
+        if source in columns and columns[source].bytes and columns[source].depth == 1:
             return ["byte", "other"]
     return ["row", "other"] if source.type.depth > 1 else ["x", "y", "z"]

@@ -8,16 +8,19 @@ printed.short    # the function alone, for a terminal
 
 import inspect
 import keyword
+import re
 import symtable
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from tensor_computer.language import runtime
 from tensor_computer.language.printing.binding import distinct, shared
+from tensor_computer.language.printing.code import Level
 from tensor_computer.language.printing.masks import masked
 from tensor_computer.language.printing.merging import merged
 from tensor_computer.language.printing.names import Names, named
-from tensor_computer.language.printing.python_expressions import INFIX, Expressions
+from tensor_computer.language.printing.python_expressions import INFIX, LINE, Expressions
 from tensor_computer.language.printing.steps import (
     Append,
     Assign,
@@ -33,9 +36,18 @@ from tensor_computer.language.printing.steps import (
 )
 from tensor_computer.language.printing.units import ROUNDINGS, in_own_units, own_type
 from tensor_computer.language.schema import Column, Schema
-from tensor_computer.language.tree import Call, Function, Variable, parameters
+from tensor_computer.language.tree import Call, Function, Tree, Variable, parameters
+from tensor_computer.language.values import blank
 
 INDENT = "    "
+BREAKS: dict[int, tuple[str, ...]] = {
+    Level.SUM: (" + ", " - "),
+    Level.BIT_XOR: (" ^ ",),
+    Level.BIT_OR: (" | ",),
+    Level.AND: (" and ",),
+    Level.OR: (" or ",),
+}
+TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"| (?:[-+^|]|and|or) |.')
 MODULES = ("itertools", "math", "re", "sys")
 IMPORTED = {
     "datetime": ("date", "timedelta"),
@@ -127,6 +139,10 @@ def indented(lines: Sequence[str]) -> str:
 
 def _read(name: str, column: Column, depth: int, expressions: Expressions, names: Names) -> str:
     """An argument as the program computes on it, from any way in which JSON can give it."""
+    if column.blanks and depth == column.depth and (depth or column.kind != "date"):
+        filled = f"{name} or {blank(column)!r}".replace("''", '""')
+        value = _read(f"({filled})", replace(column, blanks=False), depth, expressions, names)
+        return filled if value == f"({filled})" else value.replace(f"(({filled}))", f"({filled})")
     if depth:
         item = names.inner().take("x" if depth == 1 else "row")
         value = _read(item, column, depth - 1, expressions, names)
@@ -134,7 +150,7 @@ def _read(name: str, column: Column, depth: int, expressions: Expressions, names
     if column.kind == "decimal":
         return f"Decimal(str({name}))" if column.places else f"int(Decimal(str({name})))"
     if column.kind == "date":
-        return f"date.fromisoformat(str({name}))"
+        return f"date.fromisoformat(str({name}))" + (f" if {name} else None" if column.blanks else "")
     if column.kind != "category" or len({label.casefold() for label in column.labels}) < len(column.labels):
         return name
     for case in ("lower", "upper", "title"):
@@ -163,6 +179,8 @@ class _Statements:
                 a == target and operation in INFIX and target.type.kind not in ("list", "bool")
             ):
                 yield f"{target.name} {INFIX[operation][0]}= {self._expressions.operand(b, operation).text}"
+            case Assign((target,), (value,)):
+                yield from self._wrapped(f"{target.name} = ", value)
             case Assign():
                 yield f"{', '.join(map(text, step.targets))} = {', '.join(map(text, step.values))}"
             case Append():
@@ -170,13 +188,30 @@ class _Statements:
             case Branch():
                 yield from self._branch(step, "if")
             case Each():
-                yield from self._inside(self._expressions.loop(step.items, step.sources, step.index), step.body)
+                used = set().union(*map(read_by, every_step(step.body)))
+                items = [item if item in used else Variable("_", item.type) for item in step.items]
+                yield from self._inside(self._expressions.loop(items, step.sources, step.index), step.body)
             case Repeat():
                 yield from self._inside(f"while {text(step.test)}", step.body)
+            case Return((value,)) if self._schema.results[0].replaces is None:
+                yield from self._wrapped("return ", value)
             case Return():
                 yield from self._return([text(value) for value in step.values])
             case _:
                 yield "break"
+
+    def _wrapped(self, start: str, tree: Tree) -> list[str]:
+        """A statement, with a line for each term if it ends in a long sum or a long condition."""
+        text, level = self._expressions.code(tree)
+        if len(start + text) <= LINE or level not in BREAKS:
+            return [start + text]
+        lines, depth = [""], 0
+        for token in TOKEN.findall(text):
+            depth += (token in "([{") - (token in ")]}")
+            if depth == 0 and token in BREAKS[level]:
+                lines.append("")
+            lines[-1] += token
+        return [f"{start}(", *(INDENT + line.strip() for line in lines), ")"]
 
     def _branch(self, step: Branch, word: str) -> Iterator[str]:
         yield from self._inside(f"{word} {self._expressions.text(step.test)}", step.then)

@@ -31,6 +31,8 @@ TEMPLATES = {
     "subtract_days": "a - timedelta(days=b)",
     "to_day": "a.toordinal()",
     "from_day": "date.fromordinal(a)",
+    "to_day_or_blank": "a.toordinal() if a else 0",
+    "from_day_or_blank": "date.fromordinal(a) if a else None",
     "to_scaled": "round(a.scaleb(b))",
     "from_scaled": "Decimal(a).scaleb(-b)",
 }

@@ -7,7 +7,7 @@ from tensor_computer.language.printing.dialect import ARITHMETIC, Dialect, from_
 from tensor_computer.language.printing.names import Names
 from tensor_computer.language.printing.scalars import InexpressibleError, as_scalars, expanded
 from tensor_computer.language.printing.units import DATE
-from tensor_computer.language.schema import Schema
+from tensor_computer.language.schema import Column, Schema
 from tensor_computer.language.tree import Call, Constant, Function, Let, Tree, constant
 from tensor_computer.language.types import TEXT
 
@@ -29,6 +29,13 @@ def _quoted(text: str, mark: str) -> str:
     if "\0" in text:
         raise InexpressibleError("The program's text holds the character NUL, which SQL cannot.")
     return mark + text.replace(mark, mark * 2) + mark
+
+
+def _cell(column: Column) -> str:
+    name = _quoted(column.name, '"')
+    if not column.blanks or column.kind == "date":
+        return name
+    return f"coalesce({name}, '')" if column.type == TEXT else f"coalesce(nullif({name}, ''), 0)"
 
 
 class _Sql(Dialect):
@@ -75,12 +82,14 @@ class _Sql(Dialect):
         "days_between": Code("CAST(julianday({0}) - julianday({1}) AS INTEGER)"),
         "add_days": Code("date({0}, {1:ATOM} || ' days')"),
         "subtract_days": Code("date({0}, (-{1:ATOM}) || ' days')"),
-        "to_day": Code(f"coalesce(CAST(julianday({{0}}) - {JULIAN_DAY_OF_ORDINAL_0} AS INTEGER), 0)"),
+        "to_day": Code(f"CAST(julianday({{0}}) - {JULIAN_DAY_OF_ORDINAL_0} AS INTEGER)"),
+        "to_day_or_blank": Code(f"coalesce(CAST(julianday({{0}}) - {JULIAN_DAY_OF_ORDINAL_0} AS INTEGER), 0)"),
+        "from_day_or_blank": Code(f"date(nullif({{0}}, 0) + {JULIAN_DAY_OF_ORDINAL_0})"),
         "from_day": Code(f"date({{0:SUM}} + {JULIAN_DAY_OF_ORDINAL_0})"),
     }
 
     def __init__(self, schema: Schema) -> None:
-        super().__init__(schema, [_quoted(column.name, '"') for column in schema.arguments])
+        super().__init__(schema, [*map(_cell, schema.arguments)])
         self._names = Names({column.name.lower() for column in schema.arguments})
 
     def whole(self, tree: Tree) -> str:

@@ -10,6 +10,7 @@ The trees that come out are only for printing. They have two more types, and the
     round_MODE(a, places)       MODE is floor, ceiling, half_up or half_even
     days_between(a, b), add_days(a, n), subtract_days(a, n)
     to_scaled(a, places), from_scaled(n, places), to_day(a), from_day(n)     where the units do not agree
+    to_day_or_blank(a), from_day_or_blank(n)
 """
 
 from collections.abc import Hashable, Sequence
@@ -46,6 +47,7 @@ SUMS = frozenset({"add", "subtract", "negate", "abs", "sum"})
 DATE_PARTS = frozenset({"year", "month", "day", "weekday"})
 LIKELY_DAYS = range(date(1800, 1, 1).toordinal(), date(2300, 1, 1).toordinal())
 SCALE_NAMES = {1: "tenths", 2: "hundredths", 3: "thousandths"}
+LONGEST_ROUNDED = 7  # nodes, beyond which an amount is named before it is rounded
 MAX_PLACES = 18
 ZERO, ONE = "zero", "one"
 
@@ -81,6 +83,8 @@ def in_own_units(schema: Schema, results: Sequence[Tree]) -> Tree:
     found_places, found_dates = places.solved(), dates.solved()
     if found_dates is not None and not all(_is_likely(node) for node in nodes if found_dates.get(_key(node))):
         found_dates = None
+    if any(column.kind == "date" and column.blanks for column in (*schema.arguments, *schema.results)):
+        found_dates = None  # a blank is day 0, which no date is
     if found_places and found_dates and any(found_places.get(key) and found_dates.get(key) for key in map(_key, nodes)):
         found_places = None
     converted = [_converted(tree, found_places or {}, found_dates or {}) for tree in results]
@@ -231,7 +235,7 @@ def _converted(tree: Tree, places: dict[Hashable, int], dates: dict[Hashable, in
     match tree:
         case Call(operation, (a, b)) if operation in ROUNDINGS and a.type == DECIMAL:
             exact = a if isinstance(b, Constant) and b.value == 1 else Call("ratio", (a, b), DECIMAL)
-            return Call(f"round_{ROUNDINGS[operation]}", (exact, constant(own_places)), own)
+            return _rounded(f"round_{ROUNDINGS[operation]}", exact, own_places, own)
         case Call("add", (a, b)) if is_date:
             return Call("add_days", (a, b) if a.type == DATE else (b, a), DATE)
         case Call("subtract", (a, b)) if a.type == DATE:
@@ -239,6 +243,12 @@ def _converted(tree: Tree, places: dict[Hashable, int], dates: dict[Hashable, in
         case Call():
             return Call(tree.operation, tree.operands, own)
     return tree
+
+
+def _rounded(operation: str, exact: Tree, places: int, result: Type) -> Tree:
+    if sum(1 for _ in walk(exact)) <= LONGEST_ROUNDED:
+        return Call(operation, (exact, constant(places)), result)
+    return Let(name := fresh("unrounded", DECIMAL), exact, Call(operation, (name, constant(places)), result))
 
 
 def _with_plain_integers(schema: Schema, results: list[Tree], kinds: set[str]) -> Tree:
@@ -263,7 +273,7 @@ def _each(tree: Tree, direction: str, column: Column) -> Tree:
         return Comprehension((item,), (tree,), _each(item, direction, column))
     result = INT if direction == "to" else _innermost(own_type(column))
     if column.kind == "date":
-        return Call(f"{direction}_day", (tree,), result)
+        return Call(f"{direction}_day_or_blank" if column.blanks else f"{direction}_day", (tree,), result)
     return Call(f"{direction}_scaled", (tree, constant(column.places)), result)
 
 

@@ -4,6 +4,7 @@ import ast
 import inspect
 import keyword
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tensor_computer.isa import semantics
 from tensor_computer.isa.memory_map import DEFAULT_STACK
@@ -87,7 +88,10 @@ def _function(node: ast.FunctionDef, name: str, exact: Exact, names: Names) -> s
 def _is_plain(schema: Schema) -> bool:
     return (
         schema.bits is None
-        and all(column.kind == "integer" and not column.unsigned for column in (*schema.arguments, *schema.results))
+        and all(
+            column.kind == "integer" and not (column.unsigned or column.blanks)
+            for column in (*schema.arguments, *schema.results)
+        )
         and not any(column.depth and column.replaces is None for column in schema.results)
     )
 
@@ -108,8 +112,8 @@ def _converting(inner: str, arguments: list[str], schema: Schema, names: Names) 
     for name, column in zip(arguments, schema.arguments, strict=True):
         passed.append(names.take(f"{name} words") if column.depth else _to_word(name, column, schema))
         if column.depth:
-            word = _to_word(item, column, schema)
-            yield f"{passed[-1]} = " + (f"list({name})" if word == item else f"[{word} for {item} in {name}]")
+            word, items = _to_word(item, column, schema), f"{name} or []" if column.blanks else name
+            yield f"{passed[-1]} = " + (f"list({items})" if word == item else f"[{word} for {item} in {items}]")
     yield f"{f'{result} = ' if None in words.places else ''}{inner}({', '.join(passed)})"
     returned = []
     for column, place in zip(schema.results, words.places, strict=True):
@@ -124,6 +128,8 @@ def _converting(inner: str, arguments: list[str], schema: Schema, names: Names) 
 
 
 def _to_word(name: str, column: Column, schema: Schema) -> str:
+    if column.blanks and not column.depth:
+        return f"{_to_word(name, replace(column, blanks=False), schema)} if {name} else 0"
     if column.kind == "decimal":
         return f"round(Decimal(str({name})).scaleb({column.places}))"
     if column.kind == "date":

@@ -21,14 +21,14 @@ static Int int_multiply(Int a, Int b) {
 
 /* With the sign of b, as in Python. */
 static Int int_modulo(Int a, Int b) {
-    require(b != 0);
+    if (b == 0) fail_to_divide("division by zero");
     Int rest = a == (int32_t)a && b == (int32_t)b && b > 0 ? (int32_t)a % (int32_t)b : a % b;
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
 /* Rounding down, as in Python. */
 static Int int_divide(Int a, Int b) {
-    require(b != 0);
+    if (b == 0) fail_to_divide("division by zero");
     Int quotient = a == (int32_t)a && b == (int32_t)b && b > 0 ? (int32_t)a / (int32_t)b : a / b;
     return quotient - ((a < 0) != (b < 0) && quotient * b != a);
 }

@@ -5,6 +5,8 @@ static void fail(const char *cause) {
     abort();
 }
 
+static void fail_to_divide(const char *cause) { fail(cause); }
+
 typedef struct Block { struct Block *next; int64_t contents[]; } Block;
 
 static _Thread_local Block *blocks;

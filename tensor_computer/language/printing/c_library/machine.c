@@ -2,6 +2,8 @@
 
 void fail(const char *cause);
 
+void fail_to_divide(const char *cause);
+
 extern unsigned __heap_size;
 
 static void *allocate(size_t size) {

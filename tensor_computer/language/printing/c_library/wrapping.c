@@ -7,12 +7,12 @@ static Int int_multiply(Int a, Int b) { return a * b; }
 static Int int_abs(Int n) { return n; }
 
 static Int int_modulo(Int a, Int b) {
-    require(b != 0);
+    if (b == 0) fail_to_divide("division by zero");
     return a % b;
 }
 
 static Int int_divide(Int a, Int b) {
-    require(b != 0);
+    if (b == 0) fail_to_divide("division by zero");
     return a / b;
 }
 
