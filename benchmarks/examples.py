@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from datetime import date, timedelta
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -33,6 +34,14 @@ def records(random: Random) -> str:
     return json.dumps({"args": [values], "result": sum(values)})
 
 
+def orders(random: Random) -> str:
+    """Ten columns as a spreadsheet keeps them, and a fee that is 35 cents a kilogram."""
+    day, kg = date(2020, 1, 1) + timedelta(random.randrange(2000)), random.randint(1, 99)
+    labels = f"{random.choice(('Gold', 'gold', 'Basic'))},{random.choice(('yes', 'no'))},c{random.randrange(10**6)}x"
+    numbers = f'"${random.randrange(10**6) / 100:,.2f}",{random.randrange(30)}%,{random.randrange(9)},{kg}'
+    return f"{random.randrange(10**9)},{day:%d/%m/%Y},{labels},{numbers},{kg * 35 / 100:.2f}"
+
+
 def measure(row: Callable[[Random], str], size: int, folder: Path) -> list[str]:
     """One line of the table."""
     random, path = Random(0), folder / row.__name__
@@ -49,7 +58,7 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         for row in (words, packets):
             measure(row, SIZES[0], Path(folder))
-        lines = [measure(row, size, Path(folder)) for row in (words, packets, records) for size in SIZES]
+        lines = [measure(row, size, Path(folder)) for row in (words, packets, records, orders) for size in SIZES]
     print_table("Learning from a table", ["file", "rows", "reading (CPU s)", "learning (CPU s)", "solved"], lines)
 
 

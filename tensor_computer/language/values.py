@@ -114,9 +114,9 @@ def fitted(number: int, bits: int | None) -> int:
 
 
 def folded(text: str) -> str:
-    """The same for labels that differ only in letter case, in spaces, or in how Unicode spells them."""
+    """The same for labels that differ only in letter case, spaces, a final period, or how Unicode spells them."""
     words = unicodedata.normalize("NFKC", text).split()
-    return "".join(filter(str.isprintable, " ".join(words))).casefold()
+    return "".join(filter(str.isprintable, " ".join(words))).casefold().removesuffix(".")
 
 
 def label_for(text: str, column: Column) -> str:

@@ -56,8 +56,8 @@ class Checked:
 def check_file(program: Program, path: str | Path, layout: Layout, max_steps: int | None = None) -> Checked:
     """Read the rows as the program's training rows were read, and run each on the exact machine."""
     stored = schema_of(program)
-    schema = stored or (program.signature and _schema_for(program.signature))
-    examples = read_examples(path, layout, schema and Expected(schema, remembers=stored is not None))
+    schema = stored or (_schema_for(program.signature) if program.signature else None)
+    examples = read_examples(path, layout, Expected(schema, remembers=stored is not None) if schema else None)
     outcomes = _typed(program, stored, examples, max_steps) if stored else _untyped(program, examples, max_steps)
     checked = Checked(examples, [*examples.notes, *(_new_labels(stored, examples) if stored else ())])
     columns = examples.schema.results

@@ -67,7 +67,7 @@ class Dataset:
 
 def divided(name: str, schema: Schema, rows: list[Row], notes: Sequence[str], source: str, seed: int) -> Dataset:
     """Repeated rows count once. `seed` chooses which are held out: a fifth, at most 2,000, and none of under 30."""
-    groups: dict[Hashable, list[Row]] = defaultdict(list)
+    groups: dict[Any, list[Row]] = defaultdict(list)
     has_lists = any(column.depth for column in schema.arguments)
     for row in rows:
         groups[key_of(row.arguments) if has_lists else row.arguments].append(row)
@@ -144,7 +144,7 @@ def _range(values: Sequence[Any], column: Column) -> dict[str, Any]:
     found: dict[str, Any] = {"lengths": None}
     if column.depth or column.kind == "text":
         found["lengths"] = [min(map(len, values)), max(map(len, values))]
-    items: set[Value] = set(leaves(list(values)) if column.depth else values)  # type: ignore[arg-type]
+    items: set[Value] = set(leaves(list(values)) if column.depth else values)
     if column.kind == "category":
         found["labels"] = sorted(items)
     elif column.kind != "text":

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from PIL import ExifTags, Image
 
 from tests.networks import shapes
+from tests.tasks.workbooks import workbook
 
 ROOT = Path(__file__).resolve().parents[2]
 TESTS = ROOT / "tests"
@@ -178,9 +179,11 @@ TABLES = [
     b'Scores\r\n\r\npacket;check\r\n"0a 1b";2f\r\nff 01 02;02\r\n',
     b"b0\tb1\tb2\tb3\tb4\tok\n1\t2\t3\t4\t5\ttrue\n3.0\t1e1\t0\t0\t\tno\n",
     b'values,sorted\n"[3, 1, 2]","[1, 2, 3]"\n[],[]\n',
+    "day;tier;price;rate;paid;fee\n13/05/2025;Gold;1.234,50 €;10%;ja;(3,5)\n4 Mar 25;gold;;n/a;nein;-\n".encode(),
 ]
 SETTINGS = b'{"version": 1, "overrides": ["task=gym"], "settings": {"data": {"path": "a.csv"}}, "directory": "/"}'
-RECORDS = [b'{"args": [[3, 1, 2], 5], "result": 1, "after": [[1, 2, 3]]}\n{"args": [[], -1], "result": 0}\n']
+RECORDS = [b'{"args": ["2025-03-04", 4.95, [["a"], []]], "results": [true, ""]}\n', b'{"kg": 4, "fee": 4.35}\n']
+RECORDS += [b'{"args": [[3, 1, 2], 5], "result": 1, "after": [[1, 2, 3]]}\n{"args": [[], -1], "result": 0}\n']
 ROUTINES = b"""
 def total(values, n):
     t = 0
@@ -210,6 +213,7 @@ READERS = {
     "c": Reader(c_source, "main.c", [b"#define N 3\nint v[N] = {1};\nint main(void) { return v[0] ? 'a' : N; }\n"]),
     "table": Reader(examples, "table.csv", TABLES),
     "records": Reader(examples, "records.jsonl", RECORDS),
+    "workbook": Reader(examples, "table.xlsx", [workbook({"Fees": [["kg", "tier", "fee"], [4, "Gold", 4.35]]})]),
     "pseudocode": Reader(pseudocode, "routines.txt", [ROUTINES]),
     "library": Reader(shared_library, "library.txt", contents("tests/learn/library_v*.txt")),
     "events": Reader(sn_file, "events.sn", contents("tests/umrnn/sn_v*/events.sn")),

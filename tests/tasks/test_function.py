@@ -2,7 +2,12 @@
 
 import itertools
 import os
+import subprocess
+import sys
 import time
+from datetime import date, timedelta
+from decimal import Decimal
+from enum import Enum
 
 import numpy as np
 import pytest
@@ -106,6 +111,107 @@ def test_a_file_and_a_generator(tmp_path):
     task = FunctionTask(f"{tmp_path}/mine.py:half", f"{tmp_path}/mine.py:evens", calls=100)
     assert len(cases(task)) > 40
     assert all(case.arguments == (2 * case.result,) for case in cases(task))
+
+
+class Tier(Enum):
+    GOLD = 1
+    BASIC = 2
+
+
+def distinct(values: list[int]) -> list[int]:
+    return sorted(set(values))
+
+
+def evens(values: list[int]) -> None:
+    values[:] = [value for value in values if value % 2 == 0]
+
+
+def initials(name: str) -> str:
+    return "".join(word[0] for word in name.split())
+
+
+def ends(values: tuple[int, ...]) -> tuple[int, int]:
+    return min(values), max(values)
+
+
+def lengths(rows: list[list[str]]):
+    return map(len, rows)
+
+
+def bill(price: Decimal, tier: Tier, day: date) -> tuple[Decimal, Tier, date]:
+    return price + (Decimal("4.95") if tier is Tier.BASIC else 0), tier, day + timedelta(30)
+
+
+@pytest.mark.parametrize(
+    ("function", "types", "rule"),
+    [
+        (distinct, "(values: list of integer) -> result: list of integer", lambda v: (sorted(set(v)),)),
+        (evens, "(values: list of integer) -> values after: list of integer", lambda v: ([n for n in v if ~n & 1],)),
+        (initials, "(name: text) -> result: text", lambda name: (initials(name),)),
+        (ends, "(values: list of integer) -> result1: integer, result2: integer", ends),
+        (lengths, "(rows: list of list of text) -> result: list of integer", lambda rows: ([*lengths(rows)],)),
+        (
+            bill,
+            "(price: decimal2, tier: category, day: date) -> result1: decimal2, result2: category, result3: date",
+            lambda cents, tier, day: (cents + {"GOLD": 0, "BASIC": 495}[tier], tier, day + 30),
+        ),
+    ],
+)
+def test_no_call_is_left_out_for_its_types_or_its_shape(function, types, rule):
+    task = FunctionTask(function, calls=200)
+    assert str(task.dataset.schema) == types
+    assert set(task.domain["outside"]) <= {"raised"}
+    assert len(task.dataset.rows) > 100
+    assert all(row.results == rule(*row.arguments) for row in task.dataset.rows)
+    assert task.words is None
+
+
+def test_ranges_are_in_the_arguments_own_units():
+    task = FunctionTask(bill, {"price": (0.5, 2), "day": ("2025-03-01", "2025-03-04")}, calls=400)
+    ranges = task.domain["arguments"]
+    assert [ranges[name][end] for name in ("price", "day") for end in ("low", "high")] == [
+        0.5,
+        2,
+        "2025-03-01",
+        "2025-03-04",
+    ]
+
+
+def test_integers_wrap_at_the_stated_width():
+    rows = FunctionTask(lambda x: x * x - 5, types={"x": "integer"}, bits=64, calls=200).dataset.rows
+    assert max(row.arguments[0] for row in rows) >= 2**63
+    assert all(row.results[0] == (row.arguments[0] ** 2 - 5) % 2**64 for row in rows)
+
+
+USES_TORCH = """
+import torch
+from tensor_computer.tasks.function import FunctionTask
+
+def total(n: int) -> int:
+    torch.set_num_threads(2)
+    return n + int(torch.ones(200_000).sum())
+
+total(0)  # starts OpenMP's threads
+print(len(FunctionTask(total, [0, 9], calls=100).dataset.rows))
+"""
+
+
+@pytest.mark.slow
+def test_a_function_may_use_torch_after_its_threads_have_started():
+    assert (
+        subprocess.run([sys.executable, "-c", USES_TORCH], capture_output=True, text=True, check=True).stdout == "10\n"
+    )
+
+
+def test_a_slow_import_is_not_a_hang(tmp_path, monkeypatch):
+    def doubled(n: int) -> int:
+        import slow_to_import  # noqa: F401
+
+        return 2 * n
+
+    (tmp_path / "slow_to_import.py").write_text("import time\ntime.sleep(0.6)\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert FunctionTask(doubled, [0, 9], calls=100, timeout=0.1).domain["outside"] == {}
 
 
 def broken(n: int) -> int:

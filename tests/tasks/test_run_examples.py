@@ -1,6 +1,7 @@
 """`run PROGRAM --examples FILE`, and the batches that it runs on."""
 
 import json
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -9,6 +10,11 @@ from tensor_computer.__main__ import main
 from tensor_computer.discrete.batch import Batch
 from tensor_computer.discrete.machine import run
 from tensor_computer.isa.assembler import assemble
+from tensor_computer.isa.disassembler import disassemble
+from tensor_computer.language.machine import compile_tree
+from tensor_computer.language.stored import with_schema
+from tensor_computer.language.tree import Function, call, parameters
+from tensor_computer.tasks.examples import ExamplesTask
 from train_harness.errors import UserError
 
 DIVIDE = '.argument "a"\n.argument "b"\n.result "q"\nDIV R0, R0, R1\n'
@@ -53,6 +59,43 @@ def check(tmp_path, capsys, monkeypatch):
 def test_blanks_are_filled_in(check, program, rows, filled):
     assert check(program, rows)[:2] == (0, filled)
     assert check(program, filled)[0] == 0
+
+
+@pytest.fixture
+def schema_of(tmp_path):
+    def schema_of(text, **layout):
+        (tmp_path / "training").write_text(text)
+        return ExamplesTask.from_file(tmp_path / "training", **layout).dataset.schema
+
+    return schema_of
+
+
+def test_a_program_of_words_remembers_how_its_table_was_read(check, schema_of):
+    xor = with_schema(assemble("XOR R0, R0, 0x5a"), schema_of("code,check\nc5,9f\n0a,50\n"))
+    assert check(disassemble(xor), "code\n10\n42\n")[:2] == (0, "code,check\n10,4a\n42,18\n")
+    count = with_schema(assemble("MOV R0, R1"), schema_of("card,digits\n6692148,7\n", digits="card"))
+    assert check(disassemble(count), "card\n1234\n")[:2] == (0, "card,digits\n1234,4\n")
+
+
+def test_results_are_written_in_the_tables_notation(check, schema_of):
+    training = "who;day;price;tier;due;total;kind\nAda;13.05.2025;1.200,50 €;Gold;14.05.2025;2.401,00 €;Gold\n"
+    schema = schema_of(training + training.partition("\n")[2], result=["due", "total", "kind"])
+    schema = replace(schema, arguments=(replace(schema.arguments[0], ignored=True), *schema.arguments[1:]))
+    _, day, price, tier = parameters(schema)
+    program = disassemble(compile_tree(Function("rule", schema, (day, call("add", price, price), tier))))
+    status, out, _ = check(program, "tier;price;day\nGOLD;600,25;2025-03-04\n")
+    assert (status, out) == (0, "tier;price;day;due;total;kind\nGOLD;600,25;2025-03-04;04.03.2025;1.200,50 €;Gold\n")
+    assert check(program, out)[0] == 0
+    assert (
+        "expected 1.200,51 € for total, but the program gives 1.200,50 €"
+        in check(program, out.replace(",50", ",51"))[1]
+    )
+    assert '"Iron" is a "tier" that the program never saw' in check(program, "tier;price;day\nIron;1;2025-03-04\n")[2]
+    rows = [
+        {"args": ["x", "2025-03-04", 1.5, "Gold"], "results": ["2025-03-04", total, "Gold"]} for total in (3, 4, None)
+    ]
+    report = json.loads(check(program, "\n".join(map(json.dumps, rows)), "--json")[1])
+    assert (report["passed"], report["failed"], report["filled"][0]["results"]) == (1, 1, ["2025-03-04", 3.0, "Gold"])
 
 
 def test_wrong_rows_and_faults_are_listed(check):

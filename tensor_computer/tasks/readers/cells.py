@@ -36,14 +36,14 @@ class Habits(NamedTuple):
     has_hex: bool = False
 
 
-def habits_of(columns: Sequence[Sequence[str]], separator: str, point: str | None) -> Habits:
-    """The habits of these columns. `point` is the decimal mark, if the file's format fixes one."""
+def habits_of(columns: Sequence[Sequence[str]], separator: str) -> Habits:
+    """The habits of these columns."""
     samples = [sample for cells in columns if (sample := sample_of([cell.strip() for cell in _spread(cells)]))]
     points = {numbers.proven_point(sample) for sample in samples if _mostly(numbers.is_number, sample)} - {None}
     orders = {*map(dates.proven_order, samples)} - {None}
     return Habits(
         separator,
-        point or (points.pop() if len(points) == 1 else None),
+        points.pop() if len(points) == 1 else None,
         orders.pop() if len(orders) == 1 else None,
         any(map(hexadecimal.is_hex, samples)),
     )
@@ -74,6 +74,7 @@ class ColumnReader:
     key: str
     layout: Layout
     habits: Habits
+    has_floats: bool = False  # whether its numbers came as numbers, and so have a point
     notes: list[str] = field(default_factory=list)
 
     def read(self, raw: Sequence[str], stated: Stated) -> Series:
@@ -157,6 +158,8 @@ class ColumnReader:
             raise CellError(error.row, f"{error}{self._hint(cells[error.row], stated)}") from None
 
     def _point(self, cells: list[str], sample: list[str], stated: Stated) -> str:
+        if self.has_floats:
+            return "."
         if self.layout.decimal_mark:
             return DECIMAL_MARKS[self.layout.decimal_mark]
         marked = [*_spread([cell for cell in cells if "." in cell or "," in cell])]
@@ -208,7 +211,7 @@ class ColumnReader:
         lists = [cell.strip("[]()").translate(SPACED).split() for cell in cells]
         ends = [0, *accumulate(map(len, lists))]
         learned = stated.learned and replace(stated.learned, depth=0, notation=Notation())
-        reader = replace(self, habits=Habits(point="."), layout=replace(self.layout, decimal_mark=None))
+        reader = replace(self, habits=Habits(), has_floats=True)
         try:
             column, items = reader.read([*chain.from_iterable(lists)], stated._replace(depth=0, learned=learned))
             if None in items:

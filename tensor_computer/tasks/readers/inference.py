@@ -15,6 +15,7 @@ from tensor_computer.tasks.readers.examples import CellError, Series, Stated
 from train_harness.errors import UserError
 
 MOST_LABELS, ROWS_A_LABEL = 12, 8  # strings that recur this often are a category
+FEW_PLACES = 4
 NATIVE = {"integer": int, "boolean": bool, "text": str}  # kinds whose values need no conversion
 
 
@@ -27,6 +28,14 @@ def series_of(name: str, values: Sequence[Any], stated: Stated) -> Series:
         depth, items = depth + 1, [*chain.from_iterable(items)]
     if types - {int, bool, str, float}:
         items = [*map(plain, items)]
+    are_floats = depth == 0 and float in types and types <= {int, float}
+    if (
+        are_floats
+        and stated.kind in (None, "decimal")
+        and not stated.depth
+        and (quick := _short_decimals(name, values, stated))
+    ):
+        return quick
     kind = stated.kind or _kind(items)
     column = Column(name, kind, depth if stated.depth is None else stated.depth)
     if kind == "decimal":
@@ -67,10 +76,22 @@ def _kind(items: list[Any]) -> Kind:
         return "boolean" if types == {bool} else "integer"
     if all(issubclass(each, date) for each in types):
         return "date"
-    strings = {item for item in items if isinstance(item, str)}
-    if strings and (all(issubclass(each, str) for each in types) or not all(map(_is_numeral, strings))):
+    words = [item for item in items if isinstance(item, str) and not _is_numeral(item)]
+    if all(issubclass(each, str) for each in types) or (10 * len(words) > len(items) and types <= {int, str}):
         return "text"
     return "decimal"
+
+
+def _short_decimals(name: str, values: Sequence[Any], stated: Stated) -> Series | None:
+    """The quick way, if every value is the float that is nearest to a decimal of a few places."""
+    if None in values or not all(abs(value) < 10**9 for value in values):
+        return None
+    for places in range(FEW_PLACES + 1):
+        scale = 10**places
+        if stated.places in (None, places) and all(round(value * scale) / scale == value for value in values):
+            column = stated.learned or Column(name, "decimal" if places else "integer", places=places)
+            return Series(column, [round(value * scale) for value in values])
+    return None
 
 
 def _places(items: list[Any]) -> int:

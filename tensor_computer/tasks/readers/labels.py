@@ -16,9 +16,11 @@ TRUTH = {word: bool(at) for pair in ENGLISH + OTHERS for at, word in enumerate(p
 MOST_LABELS = 64
 
 
-def are_booleans(sample: Sequence[str]) -> bool:
+def are_booleans(cells: Sequence[str]) -> bool:
     """Whether the cells are all words for yes or no."""
-    words = {cell.casefold() for cell in sample}
+    if cells[0].casefold() not in TRUTH:
+        return False
+    words = {cell.casefold() for cell in set(cells)}
     if words <= {word for pair in ENGLISH for word in pair}:
         return not words <= {"0", "1"}
     return any(words == set(pair) for pair in OTHERS)

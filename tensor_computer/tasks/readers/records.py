@@ -217,9 +217,8 @@ def _gather_by_key(records: Records, objects: list[Any], layout: Layout, expecte
     advice = f" Choose among the keys with {layout.setting('arguments', '[...]')}."
     check_counts(len(arguments), len(results), records.source or "The rows", advice)
     records.names = [*map(str, arguments + results)]
-    records.arguments, records.results = (
-        [[record.get(key) for record in objects] for key in part] for part in (arguments, results)
-    )
+    records.arguments = [[record.get(key) for record in objects] for key in arguments]
+    records.results = [[record.get(key) for record in objects] for key in results]
 
 
 def _stated(records: Records, layout: Layout) -> list[Stated]:

@@ -6,10 +6,11 @@ import re
 import zipfile
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime, time
+from datetime import date, datetime, time
+from decimal import Decimal
 from typing import Any
 
-from tensor_computer.language.values import is_list, plain
+from tensor_computer.language.values import FLOAT_DIGITS, is_list, plain
 from tensor_computer.tasks.readers.examples import Layout
 from tensor_computer.tasks.readers.table import Table, table_among
 from train_harness.errors import UserError
@@ -26,22 +27,28 @@ def read_workbook(contents: bytes, source: str, layout: Layout, known: Sequence[
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     try:
-        _check_size(contents, source)
+        has_merged_cells = _checked(contents, source)
         book = CalamineWorkbook.from_filelike(io.BytesIO(contents))
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
         names = names if layout.sheet is None else [_sheet_named(book.sheet_names, layout.sheet, source)]
-        sheet = max(map(book.get_sheet_by_name, names), key=lambda sheet: sheet.height)
-        cells, first = sheet.to_python(), (sheet.start or (0, 0))[0] + 1
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=has_merged_cells) for name in names)
+        sheet = max(sheets, key=lambda sheet: sheet.height)
+        cells, (top, left) = sheet.to_python(), sheet.start or (0, 0)
+        for (row, column), (last, _) in sheet.merged_cell_ranges if has_merged_cells else ():
+            if 0 <= row - top < len(cells) and 0 <= column - left < len(cells[0]):
+                for below in cells[row - top + 1 : last - top + 1]:  # a cell that spans rows belongs to each
+                    below[column - left] = cells[row - top][column - left]
     except (UserError, KeyboardInterrupt):
         raise
     except BaseException:  # noqa: BLE001 - a panic in the library is not an Exception
         raise UserError(f"{source}: not an .xlsx workbook, or a damaged or encrypted one.") from None
-    rows = {line: [*map(_text, row)] for line, row in enumerate(cells, first)}
+    columns = [*zip(*cells, strict=True)]
+    rows = dict(enumerate(map(list, zip(*map(_texts, columns), strict=True)), top + 1))
     rows = {line: row for line, row in rows.items() if "".join(row).strip()}
     table = table_among([*rows.values()], [*rows], source, ",", layout.header, known)
     if len(names) > 1:
         table.notes.insert(0, f'The sheet "{sheet.name}" is read. {layout.setting("sheet", "NAME")} chooses another.')
-    return replace(table, point=".")
+    return replace(table, floats=_with_floats(columns))
 
 
 def is_frame(rows: Any) -> bool:
@@ -56,26 +63,38 @@ def read_frame(frame: Any) -> Table:
     names = [*map(str, frame.columns)]
     if names == [*map(str, range(len(names)))]:
         names = [""] * len(names)
-    columns = [
-        ["" if missing else _text(value) for value, missing in zip(_values(column), column.isna(), strict=True)]
-        for _, column in frame.items()
-    ]
-    rows = [*map(list, zip(*columns, strict=True))]
-    return Table("", ",", names, rows, [*range(1, len(rows) + 1)], [], point=".")
+    columns = [_values(column) for _, column in frame.items()]
+    rows = [*map(list, zip(*map(_texts, columns), strict=True))]
+    return Table("", ",", names, rows, [*range(1, len(rows) + 1)], [], _with_floats(columns))
 
 
-def _values(column: Any) -> Any:
-    """A float32 is 4.95 as text, and 4.949999809 as a Python float."""
-    return column.astype(str).tolist() if str(column.dtype).lower() == "float32" else column.tolist()
+def _values(column: Any) -> list[Any]:
+    if str(column.dtype).lower() == "float32":  # 4.95 as text, and 4.949999809 if it is only widened
+        column = column.astype(str).where(column.notna(), "nan").astype(float)
+    return ["" if missing else value for value, missing in zip(column.tolist(), column.isna().tolist(), strict=True)]
+
+
+def _with_floats(columns: Sequence[Sequence[Any]]) -> frozenset[int]:
+    found = set()
+    for at, values in enumerate(columns):
+        if Decimal in map(type, values) or not all(value.is_integer() for value in values if type(value) is float):
+            found.add(at)
+    return frozenset(found)
+
+
+def _texts(values: Sequence[Any]) -> list[str]:
+    if {*map(type, values)} == {float} and max(map(abs, values)) < 10**FLOAT_DIGITS:
+        return [f"{value:.15g}" for value in values]
+    return [value if type(value) is str else _text(value) for value in values]
 
 
 def _text(value: Any) -> str:
-    if isinstance(value, str):
-        return value
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() else f"{value:.15g}"
     if isinstance(value, datetime):
         return value.isoformat(" ", "seconds")
+    if isinstance(value, date):
+        return value.isoformat()
     if isinstance(value, time):
         return value.isoformat("seconds" if value.second else "minutes")
     if is_list(value):
@@ -90,14 +109,19 @@ def _sheet_named(names: list[str], wanted: str | int, source: str) -> str:
     raise UserError(f'{source}: there is no sheet "{wanted}". {suggestion(str(wanted), names)}')
 
 
-def _check_size(contents: bytes, source: str) -> None:
+def _checked(contents: bytes, source: str) -> bool:
+    """Refuse a workbook past the limits, and say whether it merges cells, which the library reads twice for."""
+    merges = False
     with zipfile.ZipFile(io.BytesIO(contents)) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise UserError(f"{source}: larger than the limit of {MAX_UNPACKED_BYTES:,} bytes, once unpacked.")
         for member in archive.infolist():
-            if FAR_CELL.search(text := archive.read(member)):
+            text = archive.read(member)
+            merges = merges or b"mergeCell " in text
+            if FAR_CELL.search(text):
                 cells = FILLED_CELL.findall(text)
                 letters = max((column for column, _ in cells), key=lambda column: (len(column), column), default=b"")
                 columns = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters[::-1]))
                 if columns * max((int(row) for _, row in cells), default=0) > MAX_CELLS:
                     raise UserError(f"{source}: a sheet spans more than the limit of {MAX_CELLS:,} cells.")
+    return merges

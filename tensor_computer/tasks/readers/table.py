@@ -32,7 +32,7 @@ class Table:
     rows: list[list[str]]
     lines: list[int]
     notes: list[str]
-    point: str | None = None  # the decimal mark, where the file's format fixes it
+    floats: frozenset[int] | None = None  # where cells have types: the columns with numbers that have a point
 
     @property
     def has_index(self) -> bool:

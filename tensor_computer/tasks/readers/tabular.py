@@ -15,6 +15,7 @@ from tensor_computer.tasks.readers.examples import (
     Examples,
     Expected,
     Layout,
+    Names,
     Series,
     Stated,
     as_learned,
@@ -51,7 +52,9 @@ class _Reader:
         self.table, self.layout, self.fields, self.notes = table, layout, fields, table.notes + fields.notes
         self.columns = [*zip(*table.rows, strict=True)]
         self.cells = {field: self._joined(field) for field in fields.arguments + fields.outputs if field}
-        self.habits = habits_of([*self.cells.values()], table.separator, table.point)
+        self.floats = table.floats or frozenset()
+        written = [cells for field, cells in self.cells.items() if field[0] not in self.floats]
+        self.habits = habits_of(written, table.separator if table.floats is None else "")
         self.types = {self._named(key)[0][0]: stated_type(name) for key, name in (layout.types or {}).items()}
         cells = [cell for row in table.rows[:SAMPLE] for cell in row if cell]
         self.is_dump = self.habits.has_hex and not any(table.names) and all(map(HEX_BYTE.fullmatch, cells))
@@ -120,7 +123,7 @@ class _Reader:
             stated = stated._replace(depth=stated.depth or 1)
         name = self.table.names[field[0]]
         key = name if name.isascii() and name.isidentifier() else str(field[0] + 1)
-        reader = ColumnReader(name_of(self.table, field), key, self.layout, self.habits)
+        reader = ColumnReader(name_of(self.table, field), key, self.layout, self.habits, field[0] in self.floats)
         try:
             series = reader.read(self.cells[field], stated._replace(digits=states("digits")))
         except CellError as error:
@@ -143,13 +146,12 @@ class _Reader:
         return cells
 
     def _final_contents(self, series: Series, arguments: list[Series], at: int) -> Series:
-        values = [
-            [] if new is None and not old else new for old, new in zip(arguments[at].values, series.values, strict=True)
-        ]
+        pairs = zip(arguments[at].values, series.values, strict=True)
+        values = [old if new is None and not old else new for old, new in pairs]
         return Series(replace(series.column, replaces=at), values)
 
-    def _named(self, setting: object) -> list[Field]:
-        return named(self.table.names, setting, self.table.title)  # type: ignore[arg-type]
+    def _named(self, setting: Names) -> list[Field]:
+        return named(self.table.names, setting, self.table.title)
 
     def _error(self, field: Field, row: int, message: object) -> UserError:
         return UserError(f"{self.table.place(row)}, {label_of(self.table, field)}: {message}")

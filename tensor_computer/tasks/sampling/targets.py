@@ -117,7 +117,7 @@ def _parameter(name: str, annotation: Any, places: int) -> Parameter | None:
     if origin in (bytes, bytearray):
         return Parameter(Column(name, depth=1, bytes=True), origin)
     if origin is typing.Literal or (isinstance(origin, type) and issubclass(origin, Enum)):
-        members = {plain(member): member for member in parts or origin}
+        members = {plain(member): member for member in parts or annotation}
         if members and all(isinstance(label, str) for label in members):
             return Parameter(Column(name, "category", labels=tuple(members)), members.__getitem__)
     if origin in (list, tuple, Sequence, MutableSequence, Iterable) and len(set(parts) - {Ellipsis}) <= 1:
