@@ -27,7 +27,6 @@ class Setting:
     allowed: frozenset[str] = frozenset(OPERATIONS) | LOOPS
     constants: Sequence[int] = ()  # the user's
     labels: frozenset[str] = frozenset()  # of the arguments' categories
-    disabled: frozenset[str] = frozenset()  # strategies, for an ablation
     solved: dict[Hashable, list[Tree]] = field(default_factory=dict)  # what algebraic solvers gave, in any pass
     work: int = 0
     tried: int = 0

@@ -184,7 +184,7 @@ class Regression:
         gains, counts = np.zeros((len(parents), len(values), 2)), np.zeros((len(parents), len(values), 2), np.int64)
         centred = values - np.median(values, axis=1, keepdims=True)
         best_thresholds(fit.basis, fit.residual, columns, centred, orders, np.zeros((2, len(fit.terms))), gains, counts)
-        self.work += 30_000 + np.count_nonzero(columns) * len(values) * (12 + len(fit.terms)) // 8
+        self.work += 30_000 + int(np.count_nonzero(columns)) * len(values) * (12 + len(fit.terms)) // 8
         feature_bits = np.repeat([feature.bits for feature in self.features], 2)
         step_bits = bits[:, None] + feature_bits + THRESHOLD_BITS
         both_bits = np.stack([step_bits, step_bits + feature_bits + TERM_BITS], axis=2)

@@ -53,7 +53,7 @@ PLANS = (Plan(False, 1_500_000, 5, 1_000_000_000), Plan(True, 700_000, 3, 600_00
 
 
 class TreeSearch:
-    """`operations` names the operations and loops that may be used, and `disabled` the strategies that may not."""
+    """`operations` names the operations and loops that may be used."""
 
     def __init__(
         self,
@@ -62,10 +62,9 @@ class TreeSearch:
         seed: int = 0,
         operations: Collection[str] | None = None,
         constants: Sequence[int] = (),
-        disabled: Collection[str] = (),
     ) -> None:
         self.schema, self.rows, self.seed = schema, rows, seed
-        self._options: dict[str, Any] = {"constants": constants, "disabled": frozenset(disabled)}
+        self._options: dict[str, Any] = {"constants": constants}
         if operations is not None:
             self._options["allowed"] = frozenset(operations)
         self._working = sorted(np.random.default_rng(seed).permutation(len(rows))[:WORKING_ROWS].tolist())

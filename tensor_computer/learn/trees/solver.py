@@ -70,7 +70,6 @@ STRATEGIES = {
 
 def solve(goal: Goal, effort: int, bank: Bank | None = None, *, splitting: bool = True) -> Iterator[None]:
     """Search for a goal's solutions, pausing now and then. `bank` is one that was built on the same context."""
-    setting = goal.context.setting
     commonest, count = goal.counts.most_common(1)[0]
     if len(goal.wanted) - count <= goal.allowed_wrong:
         goal.offer(constant(commonest, goal.type))
@@ -79,10 +78,10 @@ def solve(goal: Goal, effort: int, bank: Bank | None = None, *, splitting: bool 
     else:
         for tree in bank.find(goal):
             goal.offer(tree)
-    for name, (apply, least_effort, splits) in STRATEGIES.items():
+    for apply, least_effort, splits in STRATEGIES.values():
         if _settled(goal, bank.level):
             return
-        if effort < least_effort or name in setting.disabled or (splits and not splitting):
+        if effort < least_effort or (splits and not splitting):
             continue
         for smaller, share in apply(goal, bank, effort) or ():
             if _settled(goal, bank.level):
