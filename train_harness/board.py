@@ -1,4 +1,4 @@
-"""TensorBoard events, written with its message types alone: the usual writers take a second to import."""
+"""TensorBoard events, written with its own message types and record writer: torch's writer would import torch."""
 
 import io
 import os
@@ -6,7 +6,6 @@ import re
 import struct
 import time
 from collections.abc import Mapping
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,8 +19,6 @@ if TYPE_CHECKING:
 
 HEAT_COLOURS = np.array([[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [253, 231, 37]])  # dark to bright
 HEAT_MAP_PIXELS = 640  # cells grow until the longer side is about this long, or the browser would blur them
-CRC32C_POLYNOMIAL = 0x82F63B78
-CRC_MASK_OFFSET = 0xA282EAD8
 # The charts of the Custom Scalars page, by category, with patterns for their tags. A run gets those that it fills.
 CHARTS = {
     "Search": {
@@ -115,10 +112,15 @@ class Board:
     def _log(self, step: int, *values: dict[str, Any]) -> None:
         if not self.enabled:
             return
-        header = b"" if self._started else _record(file_version="brain.Event:2")
+        from tensorboard.compat.proto.event_pb2 import Event
+        from tensorboard.summary.writer.record_writer import RecordWriter
+
+        events = [] if self._started else [Event(wall_time=time.time(), file_version="brain.Event:2")]
+        events.append(Event(wall_time=time.time(), step=int(step), summary={"value": values}))
         try:
             with self._path.open("ab") as file:
-                file.write(header + _record(step=int(step), summary={"value": values}))
+                for event in events:
+                    RecordWriter(file).write(event.SerializeToString())
         except OSError as error:
             raise UserError(f"{self._path}: cannot be written: {error.strerror}.") from None
         self._started = True
@@ -127,28 +129,3 @@ class Board:
 def _string(tag: str, plugin: str, contents: bytes) -> dict[str, Any]:
     tensor = {"dtype": "DT_STRING", "string_val": [contents], "tensor_shape": {"dim": [{"size": 1}]}}
     return {"tag": tag, "tensor": tensor, "metadata": {"plugin_data": {"plugin_name": plugin}}}
-
-
-def _record(**fields: Any) -> bytes:
-    """An event in TFRecord framing: its length and its bytes, each followed by a checksum."""
-    from tensorboard.compat.proto.event_pb2 import Event
-
-    event = Event(wall_time=time.time(), **fields).SerializeToString()
-    length = struct.pack("<Q", len(event))
-    return length + _checksum(length) + event + _checksum(event)
-
-
-def _checksum(contents: bytes) -> bytes:
-    table, crc = _crc_table(), 0xFFFFFFFF
-    for byte in contents:
-        crc = table[(crc ^ byte) & 0xFF] ^ (crc >> 8)
-    crc ^= 0xFFFFFFFF
-    return struct.pack("<I", ((crc >> 15 | crc << 17) + CRC_MASK_OFFSET) & 0xFFFFFFFF)
-
-
-@cache
-def _crc_table() -> list[int]:
-    table = np.arange(256)
-    for _ in range(8):
-        table = (table >> 1) ^ (table & 1) * CRC32C_POLYNOMIAL
-    return table.tolist()

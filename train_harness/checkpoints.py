@@ -1,8 +1,9 @@
 """Versioned files of tensors, arrays and plain values, written atomically and loaded without running code.
 
-They are in torch's format, but a run that has no use for torch writes them without importing it.
+They are in torch's format, but a run that has no use for torch writes and reads them without importing it.
 """
 
+import codecs
 import io
 import pickle
 import sys
@@ -20,6 +21,8 @@ FORMAT = "tensor-computer checkpoint"
 VERSION = 2
 SIZE_LIMIT = 1 << 30
 ARRAY = "__npy__"  # marks a NumPy array, which `weights_only` admits only as bytes; version 1 has them in a tensor
+PICKLE_FILE, VERSION_FILE = "archive/data.pkl", "archive/version"  # all that there is without tensors
+SPELLINGS_OF_BYTES = {("_codecs", "encode"): codecs.encode, ("__builtin__", "bytes"): bytes}
 
 
 def snapshot(state: Any) -> Any:
@@ -65,30 +68,39 @@ def save(path: str | Path, parts: Mapping[str, Any]) -> None:
     stored = {"format": FORMAT, "version": VERSION, "parts": snapshot(parts)}
     if torch := sys.modules.get("torch"):
         torch.save(stored, contents)
-    else:  # there can be no tensors, and the rest of the format is these two files
+    else:  # there can be no tensors
         with zipfile.ZipFile(contents, "w") as archive:
-            archive.writestr("archive/data.pkl", pickle.dumps(stored, protocol=2))
-            archive.writestr("archive/version", "3\n")
+            archive.writestr(PICKLE_FILE, pickle.dumps(stored, protocol=2))
+            archive.writestr(VERSION_FILE, "3\n")
     write_atomically(path, contents.getvalue())
 
 
-def _check_archive(file: io.BytesIO) -> None:
-    """Torch ignores an archive's checksums, and would take damaged weights for sound ones."""
+class _PlainUnpickler(pickle.Unpickler):
+    """Admits plain values alone."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        return SPELLINGS_OF_BYTES[module, name]
+
+
+def _unpacked(file: io.BytesIO) -> Any:
     archive = zipfile.ZipFile(file)
+    # Torch ignores an archive's checksums, and would take damaged weights for sound ones.
     if sum(member.file_size for member in archive.infolist()) > SIZE_LIMIT or archive.testzip():
         raise zipfile.BadZipFile
+    if archive.namelist() == [PICKLE_FILE, VERSION_FILE]:
+        return _PlainUnpickler(archive.open(PICKLE_FILE)).load()
+    import torch
+
     file.seek(0)
+    with torch.serialization.safe_globals([bytes]):  # how pickle spells empty bytes, such as an empty row's
+        return torch.load(file, map_location="cpu", weights_only=True)
 
 
 def load(path: str | Path) -> dict[str, Any]:
     """The named parts that `save` wrote."""
-    import torch
-
     file = io.BytesIO(read_bytes(path, SIZE_LIMIT))
     try:
-        _check_archive(file)
-        with torch.serialization.safe_globals([bytes]):  # how pickle spells empty bytes, such as an empty row's
-            stored = revive(torch.load(file, map_location="cpu", weights_only=True))
+        stored = revive(_unpacked(file))
     except Exception:  # noqa: BLE001  (unpickling damaged bytes can raise anything)
         raise UserError(f"{path}: not a checkpoint, or a damaged one.") from None
     match stored:

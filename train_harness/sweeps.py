@@ -18,7 +18,7 @@ from train_harness.status import Status
 
 PLUGINS = {"joblib": "joblib", "submitit_local": "submitit", "submitit_slurm": "submitit"}  # by launcher
 RESULT_FILES = ("result.json", "summary.json")
-SAID_OTHERWISE = ("solved", "verdict")
+NOT_FIGURES = ("solved", "verdict", "task", "function", "compile_seconds")
 MOST_FIGURES, LONGEST_TEXT = 6, 24
 
 
@@ -70,7 +70,7 @@ def report(endings: list[Ending]) -> None:
     """Print a line for each job: the settings that vary, how it ended, and the first of the figures that vary."""
     settings = [_settings(ending.overrides) for ending in endings]
     results = [{} if ending.mistake else _result(ending.folder) for ending in endings]
-    figures = _varying([{k: v for k, v in result.items() if k not in SAID_OTHERWISE} for result in results])
+    figures = _varying([{k: v for k, v in result.items() if k not in NOT_FIGURES} for result in results])
     swept = _varying(settings)
     shown = [name for name in figures if name not in swept and name != "seconds"][:MOST_FIGURES]
     if any("seconds" in result for result in results):

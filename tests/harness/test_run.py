@@ -4,7 +4,9 @@ import math
 import os
 import pickle
 import random
+import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import pytest
@@ -163,3 +165,27 @@ def test_a_run_lays_out_the_curves_that_it_has(tmp_path):
     *_, last = EventAccumulator(str(tmp_path)).Reload().Tensors("custom_scalars__config__")
     (category,) = Layout.FromString(last.tensor_proto.string_val[0]).category
     assert [chart.title for chart in category.chart] == ["Loss", "Bits per character"]
+
+
+WITHOUT_TORCH = """
+import sys
+import numpy as np
+from train_harness.run import Run
+
+Run(sys.argv[1]).save("part", [np.arange(3), b"", 2**70])
+array, *others = Run(resume=sys.argv[1]).restore("part")
+assert (array.tolist(), others, "torch" in sys.modules) == ([0, 1, 2], [b"", 2**70], False)
+"""
+
+
+def test_a_run_without_torch_resumes_without_it(tmp_path, repository):
+    subprocess.run([sys.executable, "-c", WITHOUT_TORCH, tmp_path], cwd=repository, check=True)
+
+
+def test_a_checkpoint_without_tensors_runs_no_code(tmp_path):
+    with zipfile.ZipFile(tmp_path / "checkpoint.pt", "w") as archive:
+        archive.writestr("archive/data.pkl", f"cbuiltins\nopen\n(V{tmp_path / 'ran'}\nVw\ntR.")
+        archive.writestr("archive/version", "3\n")
+    with pytest.raises(UserError, match="not a checkpoint"):
+        checkpoints.load(tmp_path / "checkpoint.pt")
+    assert not (tmp_path / "ran").exists()
