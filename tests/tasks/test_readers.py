@@ -100,6 +100,8 @@ def test_the_same_examples_however_they_are_saved(read, text):
         ("80,6F,A3,01,02,18\n80,6F,A3,01,02,03,04,4A\n", {}, "(values[]) -> result", ([128, 111, 163, 1, 2],), 24),
         ("v,unique\n3 1 3,1 3\n2,2\n", {}, "(v[]) -> unique", ([3, 1, 3],), [1, 3]),
         ("m,n\n[[1, 2], [3]],3\n", {}, "(m[][]) -> n", ([[1, 2], [3]],), 3),
+        ("ab,cd\n1,2\n", {}, "(ab) -> cd", (1,), 2),
+        ("who,fee\nAda,free\nBo,5\nCy,free\nDi,7\n", {}, "(who) -> fee", ("Ada",), "free"),
         ("name,initial\nAda King,A\nBo Li,B\n", {}, "(name) -> initial", ("Ada King",), "A"),
         ("zone,2024,2025,sum\nN,1,2,3\nS,2,3,5\nW,3,4,7\n", {}, "(zone, 2024, 2025) -> sum", ("N", 1, 2), 3),
         ("n,said\n1,1\n2,2\n3,Fizz\n4,4\n5,Buzz\n", {}, "(n) -> said", (1,), "1"),
@@ -201,6 +203,10 @@ def test_new_rows_are_read_as_the_training_rows_were():
     assert rows[0][:2] == ((16, MARCH_4, 2000, "Gold"), (None,))
     with pytest.raises(UserError, match=r'line 2, column "price": 0.0001 has more than the 3 decimal places'):
         from_text("tier,code,day,price\nGold,10,04/03/2025,0.0001\n", Expected(schema))
+
+
+def test_a_last_label_is_not_taken_for_a_total():
+    assert len(from_text("operation,a,y\nadd,1,2\nsum,3,5\n").rows) == 2
 
 
 def test_a_blank_label_is_a_result_unless_only_blanks_follow():

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple
 
-from tensor_computer.language.schema import Column, Notation
+from tensor_computer.language.schema import MAX_DEPTH, Column, Notation
 from tensor_computer.tasks.readers import dates, hexadecimal, labels, numbers
 from tensor_computer.tasks.readers.examples import DECIMAL_MARKS, CellError, Layout, Series, Stated
 from tensor_computer.tasks.readers.inference import series_of
@@ -123,6 +123,8 @@ class ColumnReader:
             return self._lists(cells, sample, stated)
         if stated.kind or stated.hex is not None or _are_numbers(sample):
             return self._numbers(cells, sample, stated)
+        if 2 * sum(map(numbers.is_number, sample)) > len(sample):
+            self.notes.append("the numbers are too long, in several units or among words, so they are read as text.")
         return None
 
     def _is_hex(self, sample: list[str], stated: Stated) -> bool:
@@ -189,7 +191,7 @@ class ColumnReader:
 
     def _lists(self, cells: list[str], sample: list[str], stated: Stated) -> Series:
         bracketed = any(map(BRACKETED.fullmatch, sample))
-        if bracketed and (stated.depth == 2 or any(re.search(r"""['"[(]""", cell[1:]) for cell in cells)):
+        if stated.depth == MAX_DEPTH or (bracketed and any(re.search(r"""['"[(]""", cell[1:]) for cell in cells)):
             return series_of(self.name, [_literal(row, cell) for row, cell in enumerate(cells)], stated)
         stated = stated._replace(hex=self._is_hex(sample, stated) or stated.hex)
         are_pairs = all(map(hexadecimal.PAIRS.fullmatch, sample))

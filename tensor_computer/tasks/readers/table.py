@@ -15,6 +15,7 @@ from train_harness.errors import UserError
 SAMPLE = 64  # rows that decide the separator and the header
 MAX_COLUMNS = 4096
 HEX_PAIRS = re.compile(r"(?:[0-9a-f]{2} ?)+", re.IGNORECASE)
+HEX_DIGITS = re.compile(r"[0-9a-f :-]+", re.IGNORECASE)
 HEX_BYTE = re.compile(r"\s*[0-9a-f]{2}\s*", re.IGNORECASE)
 NUMBERED = re.compile(r"(.*?)[ _\[]?(\d{1,9})\]?")
 INDEX_NAMES = ("", "Unnamed: 0")  # pandas saves its index under the first, and reads it back as the second
@@ -117,7 +118,12 @@ def _shape(head: list[list[str]]) -> tuple[int, list[int]]:
     later = [row for row in later if any(map(is_data, row))] or later
     width = max(Counter(map(len, later)).items(), key=lambda pair: pair[::-1])[0]
     columns = zip(*(row for row in later if len(row) == width), strict=True)
-    return width, [at for at, cells in enumerate(columns) if 3 * sum(map(is_data, cells)) > sum(map(bool, cells))]
+    return width, [at for at, cells in enumerate(columns) if _are_data([c for c in cells if c not in MISSING])]
+
+
+def _are_data(cells: list[str]) -> bool:
+    count = sum(is_data(cell) or bool(HEX_DIGITS.fullmatch(cell)) for cell in cells)
+    return any(map(is_data, cells)) and 4 * count > 3 * len(cells)
 
 
 def _header(
@@ -132,7 +138,7 @@ def _header(
         if header is None:
             header = bool(names & {name.casefold() for name in known}) if known else not recurs
         return (first, first + 1) if header else (None, first)
-    first = next((at for at, row in enumerate(head) if _is_example(row, width, numeric)), 0)
+    first = next((at for at, row in enumerate(head) if _is_example(row, head[-1], width, numeric)), 0)
     if header is not False and head[0][1:] and head[0] == ["", *map(str, range(max(2, width - 1)))]:
         return 0, 1  # pandas' default names
     named = [at for at in range(first) if _names_in(head[at], numeric) and 2 * len(head[at]) > width]
@@ -145,10 +151,11 @@ def _header(
     return top, named[-1] + 1
 
 
-def _is_example(row: list[str], width: int, numeric: list[int]) -> bool:
+def _is_example(row: list[str], last: list[str], width: int, numeric: list[int]) -> bool:
     """Whether a row is neither names nor a detail of the title, such as `Rows:,300`."""
     filled = [*filter(None, row)]
     are_bytes = all(map(HEX_PAIRS.fullmatch, filled)) and numbered_run(filled) < max(2, len(filled) - 1)
+    are_bytes = are_bytes and (any(map(is_data, row)) or all(map(HEX_PAIRS.fullmatch, filter(None, last))))
     if len(filled) >= min(2, width) and (are_bytes or all(map(is_data, filled))):
         return True
     if 2 * len(row) <= width or filled[0].endswith(":"):
@@ -169,7 +176,7 @@ def _has_name(row: list[str], below: list[list[str]], numeric: list[int]) -> boo
     return any(
         row[at][:1].isalpha()
         and row[at] not in MISSING
-        and not re.fullmatch("[0-9a-fA-F]+", row[at])
+        and not HEX_DIGITS.fullmatch(row[at])
         and not is_data(row[at])
         and all(is_data(other[at]) for other in below if at < len(other) and other[at])
         for at in numeric
@@ -191,7 +198,8 @@ def _end(rows: list[list[str]], first: int, width: int, numeric: list[int]) -> i
         is_note = is_alone and width > 1 and not is_data(word) and (len(row) == 1 or width > 2 or 0 in numeric)
         is_note = is_note and not HEX_PAIRS.fullmatch(word)
         is_summary = SUMMARY.fullmatch(word) and not any(word in other for other in rows[first : end - 1][:SAMPLE])
-        if not (is_note or (is_summary and numeric and at < max(numeric))):
+        is_marked = at in numeric or "" in row or "total" in word.lower()  # a label could be "sum" or "mean"
+        if not (is_note or (is_summary and is_marked and numeric and at < max(numeric))):
             break
         end -= 1
     return end
