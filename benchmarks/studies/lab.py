@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from benchmarks.learning_runs import Results, learn_within
+from tensor_computer.statements.routine import Routine
 
 Trial = dict[str, Any]
 
@@ -61,7 +62,7 @@ def _trial(overrides: Sequence[str], limit: float) -> Trial:
         "steps": sum(phase.get("steps", 0) for phase in phases),
         "curve": [point for phase in learned.stages[-1].phases for point in phase.get("curve", ())],
         "accuracy": learned.held_out["passed"] / max(1, learned.held_out["cases"]),
-        "statements": learned.routine.statements,
+        "statements": cast(Routine, learned.routine).statements,
         "pseudocode": learned.routine.pseudocode,
         "assembly": learned.routine.assembly,
     }

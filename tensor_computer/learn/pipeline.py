@@ -14,12 +14,11 @@ from tensor_computer.learn.display import show_best
 from tensor_computer.learn.evidence.choice import choose
 from tensor_computer.learn.evidence.hypotheses import ENOUGH_EVIDENCE, MOST_OUTLIERS, Fit, Table
 from tensor_computer.learn.evidence.outliers import shared_trait
-from tensor_computer.learn.evidence.verdict import Choice, table_of
+from tensor_computer.learn.evidence.verdict import Choice
 from tensor_computer.learn.method import Method
 from tensor_computer.learn.stage import Stage
 from tensor_computer.learn.state import Record
 from tensor_computer.learn.trees.search import Candidate, TreeSearch
-from tensor_computer.tasks.dataset import Dataset
 from train_harness.run import Run
 
 SECOND = 100_000_000  # the work of one core in about a second
@@ -40,14 +39,14 @@ class Pipeline(Method[Fit]):
     def __init__(
         self,
         run: Run,
-        dataset: Dataset,
+        name: str,
+        table: Table,
         trees: TreeSearch,
         new_stage: Callable[[], Stage] | None,
         head_start: int,
         barred: Collection[str],
     ) -> None:
-        self.run, self.dataset, self.trees = run, dataset, trees
-        self.table = table_of(dataset, dataset.known)
+        self.run, self.name, self.table, self.trees = run, name, table, trees
         self._new_stage, self._head_start, self._barred = new_stage, head_start, barred
         self.stage: Stage | None = None
         self._stage_work, self._tree_seconds = 0, 0.0
@@ -113,7 +112,7 @@ class Pipeline(Method[Fit]):
 
     def record(self) -> Record:
         """What both searches have done."""
-        record = Record(**asdict(self.stage.record)) if self.stage else Record(self.dataset.name)
+        record = Record(**asdict(self.stage.record)) if self.stage else Record(self.name)
         best = self.candidates()[0]
         record.solved, record.best_accuracy = not best.wrong, self._accuracy(best)
         if isinstance(best.answer, TreeAnswer):
@@ -137,7 +136,7 @@ class Pipeline(Method[Fit]):
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Go on from a checkpoint, unless it was made for other rows."""
         if state["rows"] != self._fingerprint:
-            self.run.progress.say(f"The rows of {self.dataset.name} have changed, so it starts again.")
+            self.run.progress.say(f"The rows of {self.name} have changed, so it starts again.")
             return
         started = time.monotonic()
         self.trees.load_state_dict(state["trees"])
@@ -191,7 +190,7 @@ class Pipeline(Method[Fit]):
 
     def _tree_fit(self, candidate: Candidate) -> Fit:
         if candidate not in self._tree_fits:
-            function = Function(self.dataset.name, self.table.schema, candidate.results)
+            function = Function(self.name, self.table.schema, candidate.results)
             self._tree_fits[candidate] = self.table.fit(function, candidate.wrong)
         return self._tree_fits[candidate]
 
@@ -209,7 +208,7 @@ class Pipeline(Method[Fit]):
     def _report(self, best: Fit) -> None:
         self.run.steps += 1
         self.run.board.scalars({"search/accuracy": self._accuracy(best), "search/bits": best.total}, self.run.steps)
-        show_best(self.run, self.dataset.name, self._accuracy(best), best.answer)
+        show_best(self.run, self.name, self._accuracy(best), best.answer)
 
 
 def routine_fits(table: Table, stage: Stage) -> list[Fit]:

@@ -52,6 +52,7 @@ def _verdict(learned: "Learned", dataset: Dataset) -> Iterator[str]:
         lines = _brief(", ".join(map(str, learned.outliers)), 100)
         named = ("line" if dataset.source else "row") + ("s" if len(learned.outliers) > 1 else "")
         yield f"Outliers: the program below fits every row but {named} {lines}."
+        yield "Check them. If they are right, the program lacks a case."
     else:
         right = rows - len(judgement.wrong)
         yield f"Not solved in {_effort(learned)}. The best program, below, fits {right:,} of {_counted(rows, 'row')}."

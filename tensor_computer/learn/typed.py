@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from tensor_computer.language.operations import OPERATIONS
 from tensor_computer.learn.answers import TreeAnswer
 from tensor_computer.learn.evidence.choice import choose
-from tensor_computer.learn.evidence.verdict import judge, table_of
+from tensor_computer.learn.evidence.verdict import judge, known_table
 from tensor_computer.learn.limits import Limits
 from tensor_computer.learn.mcmc.settings import Search
 from tensor_computer.learn.method import drive
@@ -74,13 +74,13 @@ def searches_trees(task: TypedTask, learner: "Learner", curriculum: Sequence[Tas
 def learn_typed(run: Run, task: TypedTask, learner: "Learner") -> Learned:
     """Search trees and, where they can state the task, statements."""
     dataset, limits = task.dataset, learner.limits
-    barred = _barred_in_trees(limits)
+    table, barred = known_table(dataset), _barred_in_trees(limits)
     with timing_compilation(run) as compilation:
         allowed = {*OPERATIONS, "comprehension", "fold", "while"} - barred if barred else None
-        trees = TreeSearch(dataset.schema, dataset.known, run.seed, allowed, limits.constants)
-        new_stage = task.words and partial(learner.stage, run, task.words)
+        trees = TreeSearch(dataset.schema, table.rows, run.seed, allowed, limits.constants)
+        new_stage = partial(learner.stage, run, task.words) if task.words else None
         is_asked_for = run.cluster or run.requested_device.startswith("cuda")
-        pipeline = Pipeline(run, dataset, trees, new_stage, 0 if is_asked_for else HEAD_START, barred)
+        pipeline = Pipeline(run, task.name, table, trees, new_stage, 0 if is_asked_for else HEAD_START, barred)
         drive(run, pipeline, "typed")
         choice = pipeline.conclude()
         answer = replace(choice.fit.answer, max_steps=task.steps or choice.fit.answer.max_steps)
@@ -94,8 +94,10 @@ def learn_typed(run: Run, task: TypedTask, learner: "Learner") -> Learned:
 
 def judged(task: TypedTask, stage: Stage, records: list[Record]) -> Learned:
     """The result of a search over statements alone. Its program stays one of statements."""
-    table = table_of(task.dataset, task.dataset.known)
-    choice = choose(table, routine_fits(table, stage), "as they are" if stage.state.holes else "cleaned")
+    table = known_table(task.dataset)
+    best, *others = routine_fits(table, stage)  # by the user's objective, which is not their bits
+    choice = choose(table, [best], "as they are" if stage.state.holes else "cleaned")
+    choice = choice._replace(others=[fit.answer for fit in others])
     return Learned(task, choice.fit.answer, judge(task.dataset, choice), records, stage.problem.shortest_over_limit)
 
 

@@ -94,7 +94,7 @@ def test_few_examples_give_alternatives_and_an_input_that_separates_them():
     learned = learn(ExamplesTask.from_rows([(1, 2, 2), (2, 2, 4)]), learner=Learner(None, trees=False), seconds=None)
     assert learned.error_bound == 1
     assert learned.alternatives
-    for routine, arguments, gives, chosen_gives in learned.alternatives:
+    for routine, arguments, gives, chosen_gives, _ in learned.alternatives:
         assert [Machine(routine.program, row).run().result for row in ((1, 2), (2, 2))] == [2, 4]
         assert gives != chosen_gives == str(learned(*arguments))
 

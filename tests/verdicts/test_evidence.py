@@ -11,7 +11,7 @@ from tensor_computer.language.tree import Function, call, constant, parameters
 from tensor_computer.learn.evidence.baseline import result_bits
 from tensor_computer.learn.evidence.choice import choose
 from tensor_computer.learn.evidence.probes import probes
-from tensor_computer.learn.evidence.verdict import judge, table_of
+from tensor_computer.learn.evidence.verdict import judge, known_table
 from tensor_computer.tasks.dataset import Dataset, divided
 
 NUMBERS = Schema((Column("x"), Column("y")), (Column("result"),))
@@ -31,7 +31,7 @@ def sampled(rule, count, seed=0):
 
 def verdict_on(table, *trees, schema=NUMBERS):
     dataset = table if isinstance(table, Dataset) else divided("f", schema, rows_of(table), [], "f.csv", 0)
-    known = table_of(dataset, dataset.known)
+    known = known_table(dataset)
     choice = choose(known, [known.fit(Function("f", schema, (tree,))) for tree in trees])
     return judge(dataset, choice), choice.fit.answer
 
@@ -90,6 +90,15 @@ def test_branches_that_remember_mistyped_rows_become_outliers():
         table[at], tree = (*table[at][:2], value), call("if", call("equal", X, table[at][0]), value, tree)
     judgement, answer = verdict_on(table, tree)
     assert (judgement.verdict, judgement.outliers, answer.function.results) == ("outliers", [9, 22, 63], (LINE,))
+
+
+def test_among_repeated_rows_a_mistake_is_outvoted_and_a_special_case_is_not():
+    table = [(x, 1, 77 if x == 317 else 35 * x + 495) for x in range(310, 322)] * 10
+    special = call("if", call("equal", X, 317), 77, LINE)
+    for at in (13, 26, 40):
+        table[at] = (*table[at][:2], at)
+    judgement, answer = verdict_on(table, LINE, special)
+    assert (judgement.verdict, judgement.outliers, answer.function.results) == ("outliers", [15, 28, 42], (special,))
 
 
 def test_a_branch_that_one_of_few_rows_needs_is_not_solved():

@@ -34,10 +34,13 @@ class Fit(NamedTuple):
 
 
 class Table:
-    """Rows to weigh programs on. Unless they were `typed` by someone, no wrong row is put down to a mistake."""
+    """Rows to weigh programs on. A function's calls have no lines, and no mistakes.
 
-    def __init__(self, schema: Schema, rows: Sequence[Row], typed: bool = True) -> None:
-        self.schema, self.rows, self.typed = schema, rows, typed
+    `copies` says how often each row was written. That adds no evidence, but a mistake is seldom made twice.
+    """
+
+    def __init__(self, schema: Schema, rows: Sequence[Row], copies: Sequence[int] | None = None) -> None:
+        self.schema, self.rows, self.copies = schema, rows, copies or [1] * len(rows)
 
     @cached_property
     def bits(self) -> float:
@@ -45,10 +48,11 @@ class Table:
         weighed = self.rows[:: 1 + len(self.rows) // MOST_WEIGHED]
         return result_bits(self.schema, weighed) * len(self.rows) / max(1, len(weighed))
 
-    @property
+    @cached_property
     def most_outliers(self) -> int:
         """How many wrong rows may be put down to mistakes."""
-        return int(MOST_OUTLIERS * len(self.rows)) if self.typed and len(self.rows) >= FEWEST_FOR_OUTLIERS else 0
+        written = sum(self.copies)
+        return int(MOST_OUTLIERS * written) if written >= FEWEST_FOR_OUTLIERS and self.rows[0].line else 0
 
     def fit(self, program: Answer | Function, wrong: Sequence[int] | None = None) -> Fit:
         """Weigh a program. It is run on every row, unless `wrong` is known."""
@@ -64,9 +68,9 @@ class Table:
         if not wrong:
             return 0.0
         counts, spelling = self._results
-        found = [counts[key_of(self.rows[at].results)] for at in wrong]
+        found = [counts[key_of(self.rows[at].results)] for at in wrong for _ in range(self.copies[at])]
         results = sum(math.log2(len(self.rows) / count) + spelling / count for count in found)
-        return self.position_bits(len(wrong)) + results
+        return self.position_bits(len(found)) + results
 
     def position_bits(self, count: int) -> float:
         """The bits that say which rows are wrong, where so many are."""
@@ -74,7 +78,8 @@ class Table:
 
     def explains(self, fit: Fit) -> bool:
         """Whether a program fits every row, or has enough evidence for its few wrong ones to be outliers."""
-        return not fit.wrong or (len(fit.wrong) <= self.most_outliers and fit.evidence >= ENOUGH_EVIDENCE)
+        count = sum(self.copies[at] for at in fit.wrong)
+        return not count or (count <= self.most_outliers and fit.evidence >= ENOUGH_EVIDENCE)
 
     def ranked(self, fits: Sequence[Fit]) -> list[Fit]:
         """Those that explain the rows first, and then the shortest."""

@@ -1,13 +1,36 @@
 """Telling mistyped rows, which fall anywhere, from rows that share something: a case that the program lacks."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from tensor_computer.language.notation import to_text
 from tensor_computer.language.schema import Column, Row, Schema
+from tensor_computer.tasks.dataset import Dataset, key_of
 
 CHANCE = 0.01  # that rows which were picked at random are taken to share something
 EDGE_SHARE = 0.05  # of the rows, up to which those at the end of a range count as edge cases
+
+
+def lines_of(dataset: Dataset, row: Row) -> list[int]:
+    """Every line on which a row stands."""
+    return [row.line, *dataset.repeats.get(row.line, ())]
+
+
+def by_majority(dataset: Dataset) -> Dataset:
+    """The dataset without each row that more rows of the same arguments contradict: an outlier to any program."""
+    if not dataset.repeats:
+        return dataset
+    most = defaultdict[Hashable, int](int)
+    for row in dataset.rows:
+        key = key_of(row.arguments)
+        most[key] = max(most[key], len(lines_of(dataset, row)))
+
+    def kept(rows: list[Row]) -> list[Row]:
+        return [row for row in rows if len(lines_of(dataset, row)) == most[key_of(row.arguments)]]
+
+    return replace(dataset, known=kept(dataset.known), held_out=kept(dataset.held_out))
 
 
 def shared_trait(schema: Schema, rows: Sequence[Row], wrong: Sequence[int]) -> str | None:

@@ -16,7 +16,7 @@ from tensor_computer.learn.cleanup.trees import MOST_NODES, checked_rows
 from tensor_computer.learn.evidence.baseline import log2_choose
 from tensor_computer.learn.evidence.gaps import Gap, gaps
 from tensor_computer.learn.evidence.hypotheses import ENOUGH_EVIDENCE, Fit, Table
-from tensor_computer.learn.evidence.outliers import CHANCE, shared_trait
+from tensor_computer.learn.evidence.outliers import CHANCE, by_majority, lines_of, shared_trait
 from tensor_computer.learn.evidence.rivals import Alternative, alternative, neighbours, results_text, rivals
 from tensor_computer.tasks.dataset import Dataset
 
@@ -51,9 +51,10 @@ class Judgement:
     gaps: list[str] = field(default_factory=list)
 
 
-def table_of(dataset: Dataset, rows: Sequence[Row]) -> Table:
-    """Some of a dataset's rows, to weigh programs on. A function's calls have no lines, and no mistakes."""
-    return Table(dataset.schema, rows, typed=dataset.known[0].line > 0)
+def known_table(dataset: Dataset) -> Table:
+    """The rows that programs are searched for on, and chosen by."""
+    dataset = by_majority(dataset)
+    return _table(dataset, dataset.known)
 
 
 def examine(dataset: Dataset, answer: Answer) -> Judgement:
@@ -76,25 +77,32 @@ def examine(dataset: Dataset, answer: Answer) -> Judgement:
 
 
 def judge(dataset: Dataset, choice: Choice) -> Judgement:
-    """The verdict on the chosen program."""
-    judgement = examine(dataset, choice.fit.answer)
-    whole, wrong = table_of(dataset, dataset.rows), judgement.wrong
-    fit = whole.fit(choice.fit.answer, wrong)
+    """The verdict on a program that was chosen by the `known_table`."""
+    judgement, rows, agreed = examine(dataset, choice.fit.answer), dataset.rows, by_majority(dataset)
+    failed, whole = {id(rows[at]) for at in judgement.wrong}, _table(agreed, agreed.rows)
+    fit = whole.fit(choice.fit.answer, [at for at, row in enumerate(whole.rows) if id(row) in failed])
     judgement.evidence = fit.evidence
-    if not wrong:
-        # The program was fixed before the held-out rows were seen, so what they add need not pay for it.
-        judgement.evidence -= min(0.0, choice.fit.evidence) if dataset.held_out else 0.0
-        judgement.doubts = _doubts(dataset, choice, judgement.evidence)
-    elif whole.explains(fit) and not _overfitted(dataset, judgement):
-        _blame_rows(dataset, judgement)
-    else:
+    if not fit.wrong:
+        if dataset.held_out:  # the program was fixed before these were seen, so what they add need not pay for it
+            judgement.evidence -= min(0.0, choice.fit.evidence)
+        judgement.doubts = _doubts(agreed, choice, judgement.evidence)
+    elif not whole.explains(fit) or _overfitted(agreed, fit.wrong):
         return judgement
-    _look_for_rivals(dataset, choice, judgement)
-    if not wrong and judgement.rivals and not judgement.doubts:
-        judgement.doubts.append("Another program, about as short, fits too. Add a row on which they differ.")
-    if not wrong and judgement.doubts:
+    elif trait := shared_trait(dataset.schema, whole.rows, fit.wrong):
+        judgement.doubts.append(f"They all have {trait}, which typing mistakes would not. Add more such rows.")
+    _look_for_rivals(agreed, choice, fit, judgement)
+    if judgement.wrong:
+        judgement.verdict = "outliers"
+        judgement.outliers = sorted(line for at in judgement.wrong for line in lines_of(dataset, rows[at]))
+    elif judgement.rivals or judgement.doubts:
         judgement.verdict = "undetermined"
+    if judgement.rivals and not judgement.doubts:
+        judgement.doubts.append("Another program, about as short, fits as well. Add a row on which they differ.")
     return judgement
+
+
+def _table(dataset: Dataset, rows: Sequence[Row]) -> Table:
+    return Table(dataset.schema, rows, [len(lines_of(dataset, row)) for row in rows])
 
 
 def _doubts(dataset: Dataset, choice: Choice, evidence: float) -> list[str]:
@@ -136,28 +144,17 @@ def _covers_domain(dataset: Dataset) -> bool:
     return 1 < size == len(dataset.rows)
 
 
-def _overfitted(dataset: Dataset, judgement: Judgement) -> bool:
+def _overfitted(dataset: Dataset, wrong: Sequence[int]) -> bool:
     """Whether more of the wrong rows are held out than chance explains, by Fisher's exact test."""
-    held, known, wrong = len(dataset.held_out), len(dataset.known), len(judgement.wrong)
-    counts = range(held - judgement.held_out["passed"], min(held, wrong) + 1)
-    ways = (log2_choose(held, count) + log2_choose(known, wrong - count) for count in counts)
-    return math.fsum(2 ** (bits - log2_choose(held + known, wrong)) for bits in ways) < CHANCE
+    held, known = len(dataset.held_out), len(dataset.known)
+    counts = range(sum(at >= known for at in wrong), min(held, len(wrong)) + 1)
+    ways = (log2_choose(held, count) + log2_choose(known, len(wrong) - count) for count in counts)
+    return math.fsum(2 ** (bits - log2_choose(held + known, len(wrong))) for bits in ways) < CHANCE
 
 
-def _blame_rows(dataset: Dataset, judgement: Judgement) -> None:
-    rows = dataset.rows
-    lines = [rows[at].line for at in judgement.wrong]
-    judgement.verdict = "outliers"
-    judgement.outliers = sorted(each for line in lines for each in (line, *dataset.repeats.get(line, ())))
-    if trait := shared_trait(dataset.schema, rows, judgement.wrong):
-        judgement.doubts.append(f"Those rows all have {trait}, so the program may lack a case. Try more such rows.")
-    else:
-        judgement.doubts.append("Check those rows. If they are right, the program lacks a case: add more like them.")
-
-
-def _look_for_rivals(dataset: Dataset, choice: Choice, judgement: Judgement) -> None:
+def _look_for_rivals(dataset: Dataset, choice: Choice, fit: Fit, judgement: Judgement) -> None:
     """Where the program is in doubt anyway, any rival is worth showing, since its input is a row worth adding."""
-    answer, wrong = choice.fit.answer, set(judgement.wrong)
+    answer, wrong = fit.answer, set(fit.wrong)
     right = [row for at, row in enumerate(dataset.rows) if at not in wrong]
     others, found = list(choice.others), list[Gap]()
     longest = math.inf if judgement.doubts and not wrong else answer.bits + RIVAL_BITS
