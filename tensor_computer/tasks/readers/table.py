@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -134,7 +134,7 @@ def _header(
     if not numeric:
         first = full[0] if full else 0
         names = {cell.casefold() for cell in head[first]}
-        recurs = any(a == b != "" for row in head[first + 1 :] for a, b in zip(head[first], row, strict=False))
+        recurs = _recurs(head[first], head[first + 1 :], range(width))
         if header is None:
             header = bool(names & {name.casefold() for name in known}) if known else not recurs
         return (first, first + 1) if header else (None, first)
@@ -142,6 +142,7 @@ def _header(
     if header is not False and head[0][1:] and head[0] == ["", *map(str, range(max(2, width - 1)))]:
         return 0, 1  # pandas' default names
     named = [at for at in range(first) if _names_in(head[at], numeric) and 2 * len(head[at]) > width]
+    named = [at for at in named if not _recurs(head[at], head[first:], numeric)]
     if header is False or not named or max(_distinct(head[at]) for at in named) < min(2, width - 1):
         is_named = header is None and len(head) > first + 2 and _has_name(head[first], head[first + 1 :], numeric)
         return (first, first + 1) if header or is_named else (None, first)
@@ -164,6 +165,13 @@ def _is_example(row: list[str], last: list[str], width: int, numeric: list[int])
         return False
     cells = [row[at] for at in numeric if at < len(row) and row[at] not in MISSING]
     return 2 * sum(map(is_data, cells)) >= max(1, len(cells))
+
+
+def _recurs(row: list[str], below: list[list[str]], columns: Iterable[int]) -> bool:
+    """Whether a word of this row stands again further down its column, as a label would and a name would not."""
+    others = [other for other in below if other != row]
+    words = [(at, row[at]) for at in columns if at < len(row) and row[at] and not is_data(row[at])]
+    return any(other[at : at + 1] == [word] for at, word in words for other in others)
 
 
 def _names_in(row: list[str], numeric: list[int]) -> bool:
