@@ -29,7 +29,7 @@ from tensor_computer.language.values import leaves
 from train_harness.errors import UserError
 
 DEFAULT_STEPS = 100_000_000
-HEAP = 24 << 20
+HEAP = 33 << 20  # past 32 MiB, glibc maps fresh pages for host code; below, it clears them all on every call
 STACK_PER_NODE = 48  # bytes: more than the temporaries of any one operation
 FIRST_ROOM = 32  # words for a row's results, beyond twice those of its arguments
 MAX_RESULT_WORDS = 1 << 22

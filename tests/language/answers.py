@@ -101,6 +101,13 @@ def initials(name):
     return call("join", ".", Comprehension((word,), (call("words", name),), call("character", word, 0)))
 
 
+@answer([Column("sentence", "text")], [Column("check")])
+def parity(sentence):
+    character, code, total = variables(TEXT, INT, INT)
+    codes = Comprehension((character,), (call("characters", sentence),), call("code", character))
+    return Fold((code,), (codes,), (State(total, constant(0), call("bit_xor", total, code)),), total)
+
+
 @answer([Column("n")], [Column("steps")])
 def collatz(start):
     n, steps = variables(INT, INT)

@@ -67,6 +67,7 @@ def test_an_answer_in_each_type_runs(name):
         ("xorshift", ["x ^= (x << 13) & 0xFFFFFFFF\n    x ^= x >> 17\n"]),
         ("modbus", ["for byte in data:", "crc ^= byte", "for _ in range(8):", "0xA001"]),
         ("initials", ['".".join(word[0] for word in full_name.split())']),
+        ("parity", ["for char in sentence:\n        check ^= ord(char)"]),
         ("collatz", ["while n > 1:", "steps += 1"]),
         ("middles", ["[row[1:4] for row in rows]"]),
     ],

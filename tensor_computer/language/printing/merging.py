@@ -53,7 +53,8 @@ def _candidates(steps: Steps, arguments: Sequence[Variable]) -> Iterator[tuple[V
             for source in dict.fromkeys(node for node in walk(value) if isinstance(node, Variable)):
                 is_renamed = not hint_of(target)[-1:].isdigit() and hint_of(target) != hint_of(source)
                 is_alone = source not in arguments or len(free_variables(value)) == 1
-                if source.type == INT and source != target and is_alone and not is_renamed:
+                is_update = isinstance(value, Call) and value.operation == "bit_xor" and value.operands[0] == source
+                if source.type == INT and source != target and is_alone and (is_update or not is_renamed):
                     yield target, source
 
 

@@ -15,7 +15,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tensor_computer.language import runtime
-from tensor_computer.language.printing.binding import distinct, shared
+from tensor_computer.language.printing.binding import distinct, shared, unnested
 from tensor_computer.language.printing.code import Level
 from tensor_computer.language.printing.masks import masked
 from tensor_computer.language.printing.merging import merged
@@ -101,7 +101,7 @@ def names_in(source: str) -> set[str]:
 def _print(function: Function, needed: frozenset[str]) -> Printed:
     schema = function.schema
     results = [masked(tree, schema.bits) if schema.bits else tree for tree in function.results]
-    tree = distinct(shared(in_own_units(schema, results), overflows=False))
+    tree = unnested(distinct(shared(in_own_units(schema, results), overflows=False)))
     reserved = {*keyword.kwlist, *needed}
     entry, names = Names(reserved | HELPERS.keys()).take(function.name), Names(reserved)
     arguments = {
