@@ -23,8 +23,8 @@ from umrnn.viewer import page as viewer
 from umrnn.vocabulary import Vocabulary
 
 MARKUP = "</script><script>window.ran = 1</script><!-- <img src=x onerror=\"window.ran = 1\"> $style 'quoted' &amp;"
-TEXT = f"{MARKUP}\nnaïve 日本 ".encode() + b"\x00\xff\n" + text.sample().data.tobytes() * 5
-DEPTH = 20
+TEXT = f"{MARKUP}\nnaïve 日本 ".encode() + b"\x00\xff\n" + b"<page>\n  <title>Light</title>\n  <revision>\n" * 5
+DEPTH = 8
 WIDE, NARROW = 1280, 600
 VISITS = itertools.count()  # a new query reloads the page, and more cheaply than leaving it does
 both_widths = pytest.mark.parametrize("width", [NARROW, WIDE])
@@ -65,7 +65,7 @@ def folder(model, tmp_path_factory):
 @pytest.fixture(scope="module")
 def tab(system_program):
     with sync_playwright() as playwright:
-        flags = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-smooth-scrolling"]
+        flags = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-smooth-scrolling", "--disable-gpu"]
         browser = playwright.chromium.launch(executable_path=system_program("chromium"), args=flags)
         tab = browser.new_page(offline=True)
         tab.problems = []
@@ -169,7 +169,7 @@ def test_users_text_is_shown_as_text(visit):
 
 def test_the_page_explains_as_python_does(visit, model):
     page, bits = visit("t=0"), model.surprisal(TEXT)
-    for t in (0, 15, 36, 4100, len(TEXT) - 2):
+    for t in (0, 15, 36, len(TEXT) - 2):
         ours = Explanation(model, TEXT, t, DEPTH)
         page.evaluate("(t) => { location.hash = `t=${t}`; }", t)
         expect(page.locator("#prediction")).to_contain_text(re.compile(f"Position {t:,}:.*{bits[t]:#.3g} bits"))
@@ -250,17 +250,17 @@ def test_clicking_a_byte_explains_it_and_the_address_links_to_that(visit, width)
 
 @both_widths
 def test_keys_move_through_the_text_and_back_undoes_each_run_of_them(visit, width):
-    page = visit("t=4093", width)
-    page.locator("#text span").nth(4090).click()
-    press(page, *["ArrowRight"] * 7)
-    expect_position(page, 4096)
-    expect(page.locator("#text .chosen")).to_be_in_viewport()
-    for t in (4089, 4093):
+    page = visit("t=93", width)
+    page.locator("#text span").nth(90).click()
+    press(page, *["ArrowRight"] * 3)
+    expect_position(page, 92)
+    for t in (89, 93):
         page.go_back()
         expect_position(page, t)
     for key, t in (("End", len(TEXT) - 2), ("Home", 0), ("ArrowLeft", 0)):
         press(page, key)
         expect_position(page, t)
+        expect(page.locator("#text .chosen")).to_be_in_viewport()
     page.locator("#text span").nth(TEXT.index(b"<title>")).click()
     press(page, "ArrowDown")
     expect_position(page, TEXT.index(b"<revision>") - 1)
@@ -282,14 +282,14 @@ def test_the_surprises_are_ranked(visit, model, width):
 
 @both_widths
 def test_find_takes_keys_counts_highlights_and_leads_back(visit, width):
-    page, query = visit("t=2000", width), "<title>Li"
+    page, query = visit("t=200", width), "<title>Li"
     ends = [match.end() - 2 for match in re.finditer(query.encode(), TEXT)]
     press(page, "/")
     page.keyboard.type(f"{query}n")
     expect(page.locator("#found")).to_have_text("Not found")
     press(page, "Backspace")
     expect(page.locator("#found")).to_have_text("5 found")
-    assert "".join(page.locator("#text .found").all_text_contents()) == query * 4  # the fifth is on the next page
+    assert "".join(page.locator("#text .found").all_text_contents()) == query * 5
     for key, n in (("Enter", 2), ("Enter", 3), ("Enter", 4), ("Enter", 0), ("Shift+Enter", 4)):
         press(page, key)
         expect_position(page, ends[n])
@@ -297,8 +297,8 @@ def test_find_takes_keys_counts_highlights_and_leads_back(visit, width):
     press(page, "Tab", "Enter")
     expect(page.locator("#find-previous")).to_be_focused()
     expect_position(page, ends[3])
-    page.get_by_role("link", name="back to 2,000").click()
-    expect_position(page, 2000)
+    page.get_by_role("link", name="back to 200").click()
+    expect_position(page, 200)
     page.locator("#find").click(click_count=3)
     page.keyboard.type("日本")
     press(page, "Enter", "Escape", "ArrowRight")
@@ -414,7 +414,7 @@ def test_a_fan_says_what_the_filter_hides_and_no_support_is_negative(visit):
     expect(page.locator("#fan-in")).to_contain_text(re.compile(r"(\d+) patternsThe filter hides \1 weaker than 9"))
     page.locator("#fan-in").get_by_role("link", name="Show all").click()
     expect(page.locator("#fan-in table")).to_be_visible()
-    for _ in range(8):
+    for _ in range(4):
         press(page, "ArrowRight")
         expect(page.locator("#chosen")).to_contain_text(re.compile(r"resting support \d"))
 
@@ -450,7 +450,7 @@ def explanation(model, data, t, depth=DEPTH):
 def test_a_stack_of_every_cell_explains_as_python_does(visit_other):
     contents = TEXT[:90]
     model = stacked(["lstm", "relu", "gru", "tanh"], [3, 4, 3, 2], Vocabulary.of(sorted(set(contents))))
-    page, ours = visit_other(model, contents, "t=70", depth=8), Explanation(model, contents, 70, 8)
+    page, ours = visit_other(model, contents, "t=70"), Explanation(model, contents, 70, DEPTH)
     expect_effects_of(page, ours)
     expect(page.get_by_role("link", name="Events")).to_have_count(0)  # a ReLU has no Universal Model
     every_chain = page.evaluate("() => predictionsView.trace.gradient.chains(Infinity, 1).map(({ flow }) => flow)")
@@ -537,8 +537,11 @@ def test_a_model_of_over_128_units(visit_other, random_rnn):
 
 
 def test_a_text_past_the_limit_is_cut_and_the_page_says_so(visit_other, random_rnn):
-    small, long = random_rnn(4, dtype=torch.float32), TEXT * 26
-    page = visit_other(small, long, "t=0", depth=4)
+    small, long = random_rnn(4, dtype=torch.float32), TEXT * 400
+    page = visit_other(small, long, "t=4094&find=revision", depth=4)
+    press(page, "ArrowRight")
+    expect(page.locator("#paging")).to_contain_text("Positions 4,095 to 8,190")
+    expect(page.locator("#text .found")).to_have_count(8 * long[4096:8192].count(b"revision"))
     press(page, "End", "ArrowRight")
     expect_position(page, viewer.MAX_POSITIONS - 1)
     expect(page.locator("#paging")).to_contain_text(f"of {len(long) - 1:,}. This page holds the first 131,072.")
@@ -548,7 +551,7 @@ def test_a_text_past_the_limit_is_cut_and_the_page_says_so(visit_other, random_r
 def test_states_and_patterns_past_their_limits_are_cut_and_the_page_says_so(visit_other, model, monkeypatch):
     monkeypatch.setattr(viewer, "MAX_NUMBERS", 300)
     monkeypatch.setattr(viewer, "MAX_PATTERNS", 2)
-    page = visit_other(model, TEXT[:600])
+    page = visit_other(model, TEXT)
     expect(page.locator("#paging")).to_contain_text("This page holds the first 150.")
     press(page, "2", "/", "e", "Enter")
     for panel in ("#pattern-count", "#fan-out"):

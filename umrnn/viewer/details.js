@@ -19,51 +19,49 @@ function partLinks(part) {
 
 function heading({ t, offsets }) {
   const relation = PREDICTS_INPUTS ? " then " : ", with the target ",
+    steps = counted(offsets.length, "step"),
     rank = ranking.indexOf(t) + 1,
     standing = rank > 1 ? `Number ${count(rank)} in surprisal` : "The most surprising";
   return [
     html("h2", {}, `Position ${count(t)}: `, literal(inputLabel(t)), relation, literal(targetLabel(t))),
-    hint(
-      `${brief(surprisal[t])} bits. ${standing} of ${count(ranking.length)}. Traced over ${counted(offsets.length, "step")}.`,
-    ),
+    hint(`${brief(surprisal[t])} bits. ${standing} of ${count(ranking.length)}. Traced over ${steps}.`),
   ];
 }
 
-// The actual outcome and the likeliest ones. Under an ablation, each figure follows what it was as read.
-function guesses({ target, outputs: asRead }, outputs = asRead) {
-  const group = (title, entries) =>
-    html("div", { style: `flex-grow: ${entries.length}` }, html("h3", {}, title), html("div", {}, entries));
-  const [before, after] = [asRead, outputs].map((values) =>
-    targetVectors ? values : logSoftmax(values).map(Math.exp),
-  );
-  const figure = (o, format) => arrows((outputs === asRead ? [after[o]] : [before[o], after[o]]).map(format));
-  if (targetVectors) {
-    const listed = Best.indices(outputErrors(outputs, target), LISTED_GUESSES),
-      actual = rowOf(targetVectors, target, outputs.length);
-    const entry = (o) => html("div", {}, outputLink(o), " ", figure(o, brief), hint(`actual ${brief(actual[o])}`));
-    return html("div", { class: "guesses" }, group("The model's outputs, the worst first", listed.map(entry)));
-  }
-  const entry = (o) =>
-    html("div", {}, outputLink(o), " ", figure(o, percent), meter(after[o], o === target ? "actual" : ""));
-  return html(
-    "div",
-    { class: "guesses" },
-    group(`Actual ${PREDICTS_INPUTS ? NOUN : "target"}`, [entry(target)]),
-    group("The model's guesses", Best.indices(after, LISTED_GUESSES).map(entry)),
-  );
+const guessGroup = (title, entries) =>
+  html("div", { style: `flex-grow: ${entries.length}` }, html("h3", {}, title), html("div", {}, entries));
+
+function classGuesses(target, runs) {
+  const probabilities = runs.map(softmax),
+    last = probabilities.at(-1);
+  const entry = (o) => {
+    const figures = arrows(probabilities.map((run) => percent(run[o])));
+    return html("div", {}, outputLink(o), " ", figures, meter(last[o], o === target ? "actual" : ""));
+  };
+  return [
+    guessGroup(`Actual ${PREDICTS_INPUTS ? NOUN : "target"}`, [entry(target)]),
+    guessGroup("The model's guesses", Best.indices(last, LISTED_GUESSES).map(entry)),
+  ];
 }
 
+function valueGuesses(target, runs) {
+  const actual = rowOf(targetVectors, target, by.length),
+    worst = Best.indices(outputErrors(runs.at(-1), target), LISTED_GUESSES);
+  const entry = (o) =>
+    html("div", {}, outputLink(o), " ", arrows(runs.map((run) => brief(run[o]))), hint(`actual ${brief(actual[o])}`));
+  return guessGroup("The model's outputs, the worst first", worst.map(entry));
+}
+
+// `runs` are the model's outputs as read and then, if something is ablated, without it.
+const guesses = (target, ...runs) =>
+  html("div", { class: "guesses" }, (targetVectors ? valueGuesses : classGuesses)(target, runs));
+
 function ablationReport(trace, part) {
-  const title = html("h2", {}, "Without ", partLinks(part));
-  const effect = html(
-    "p",
-    {},
-    "Its effect is ",
-    signed(trace.effect(part)),
-    " nats · ",
-    link({ ablate: null }, "restore"),
-  );
-  return [html("div", {}, title, effect), guesses(trace, trace.without(part))];
+  const effect = ["Its effect is ", signed(trace.effect(part)), " nats · ", link({ ablate: null }, "restore")];
+  return [
+    html("div", {}, html("h2", {}, "Without ", partLinks(part)), html("p", {}, effect)),
+    guesses(trace.target, trace.outputs, trace.without(part)),
+  ];
 }
 
 // Each row has a `label`, an `effect` and `actions`, and may be the `current` one.

@@ -44,7 +44,12 @@ const count = new Intl.NumberFormat("en-US", {
   signDisplay: "negative",
 }).format;
 const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
-const percent = (share) => `${share < 0.001 ? "<0.1" : share > 0.999 ? ">99.9" : (100 * share).toFixed(1)}%`;
+
+function percent(share) {
+  if (share > 0.999) return ">99.9%";
+  const value = 100 * share;
+  return `${value >= 0.1 ? value.toFixed(1) : value >= 0.001 ? value.toPrecision(1) : value.toExponential(0)}%`;
+}
 
 function brief(value) {
   const size = Math.abs(value);

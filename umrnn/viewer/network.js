@@ -87,20 +87,27 @@ function step(state, token, silenced = []) {
 
 const readOut = (state) => kernel.affine(wy, by, topLayer.h(state), new Float64Array(by.length));
 
-function logSoftmax(logits) {
-  const most = logits.reduce((a, b) => Math.max(a, b)),
-    total = Math.log(sum(logits.map((logit) => Math.exp(logit - most))));
-  return logits.map((logit) => logit - most - total);
+function logSumExp(logits) {
+  let most = -Infinity,
+    total = 0;
+  for (const logit of logits) most = Math.max(most, logit);
+  for (const logit of logits) total += Math.exp(logit - most);
+  return most + Math.log(total);
+}
+
+function softmax(logits) {
+  const total = logSumExp(logits);
+  return logits.map((logit) => Math.exp(logit - total));
 }
 
 // The gradient of log P with respect to the outputs. A real-valued target is a unit Gaussian's, and NaN is not scored.
 function outputErrors(outputs, target) {
-  if (!targetVectors) return logSoftmax(outputs).map((logP, o) => (o === target) - Math.exp(logP));
+  if (!targetVectors) return softmax(outputs).map((probability, o) => (o === target) - probability);
   return outputs.map((output, o) => targetVectors[target * by.length + o] - output || 0);
 }
 
 function logLikelihood(outputs, target) {
-  if (!targetVectors) return logSoftmax(outputs)[target];
+  if (!targetVectors) return outputs[target] - logSumExp(outputs);
   return -sum(outputErrors(outputs, target).map((error) => error * error)) / 2;
 }
 

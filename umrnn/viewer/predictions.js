@@ -58,7 +58,7 @@ const predictionsView = {
     }
     this.source = chosenIndex("from", this.trace.offsets.length) ?? this.source;
     surprises.show(t);
-    fill($("prediction"), heading(this.trace), guesses(this.trace));
+    fill($("prediction"), heading(this.trace), guesses(this.trace.target, this.trace.outputs));
     fill($("active"), activeCounts(t));
     fill($("ablation"), part ? ablationReport(this.trace, part) : []);
     textPanel.show(t); // once the ablation's panel has taken its room
@@ -102,7 +102,7 @@ const predictionsView = {
     const stop = performance.now() + SLICE_MILLISECONDS;
     let progress = this.work.next();
     while (!progress.done && performance.now() < stop) progress = this.work.next();
-    $("progress").value = progress.value ?? 1;
+    $("progress").value = (progress.value ?? 1).toFixed(1); // in tenths, since each change costs a repaint
     $("predictions").ariaBusy = !progress.done;
     if (!progress.done) this.timer = setTimeout(() => view === this && this.resume());
   },

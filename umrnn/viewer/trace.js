@@ -30,6 +30,7 @@ class Trace {
     this.states = [statesFrom(first).next().value]; // ends with the state before the earliest step
     for (const token of this.tokens.toReversed()) this.states.unshift(step(this.states[0].slice(), token));
     this.outputs = readOut(this.states[0]);
+    this.logP = logLikelihood(this.outputs, this.target);
     this.gradient = new Gradient(this);
   }
 
@@ -41,8 +42,7 @@ class Trace {
   }
 
   #remembered(key, outputsWithout) {
-    if (!this.#effects.has(key))
-      this.#effects.set(key, logLikelihood(this.outputs, this.target) - logLikelihood(outputsWithout(), this.target));
+    if (!this.#effects.has(key)) this.#effects.set(key, this.logP - logLikelihood(outputsWithout(), this.target));
     return this.#effects.get(key);
   }
 
