@@ -4,8 +4,9 @@ import math
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from train_harness.quota import cpu_quota
 
@@ -21,6 +22,18 @@ def cores() -> int:
 @cache
 def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(cores() - 1)
+
+
+@cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """For many small matrices. BLAS's threads spin while they wait, which on a busy machine takes 100 times as long."""
+    return _libraries().limit(limits=1, user_api="blas")
 
 
 def in_parallel(jobs: Sequence[Callable[[], Result]]) -> list[Result]:

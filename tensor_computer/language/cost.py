@@ -1,6 +1,7 @@
 """Description length in bits: the one cost that orders the search, picks among programs and weighs their evidence."""
 
 import math
+import re
 import tomllib
 from collections.abc import Collection, Mapping
 from functools import cache
@@ -21,6 +22,7 @@ from tensor_computer.language.tree import (
 )
 from tensor_computer.language.types import Type
 
+WORD = re.compile(r"([^\W\d_]{2,})")
 CHARACTER_BITS = 5.5
 PUNCTUATION_BITS = 3.5  # separators are the commonest constants in programs on text
 LOOP_PART_BITS = 2.0  # for a test, an index, a state or a further source
@@ -62,15 +64,13 @@ def shortest_integer(low: int, high: int) -> int:
 
 
 def literal_bits(value: Any, bits: int | None = None, labels: Collection[str] = ()) -> float:
-    """The bits that spell a constant's value. One of a table's category `labels` need only be picked out."""
+    """The bits that spell a constant's value. A text or a word that is among `labels` need only be picked out."""
     if isinstance(value, bool):
         return 1.0
     if isinstance(value, int):
         return integer_bits(value, bits)
-    if isinstance(value, str) and value in labels:
-        return 1.0 + math.log2(len(labels))
     if isinstance(value, str):
-        return 0.5 + sum(CHARACTER_BITS if each.isalnum() else PUNCTUATION_BITS for each in value)
+        return 0.5 + sum(_word_bits(part, labels) for part in ([value] if value in labels else WORD.split(value)))
     return _natural_bits(len(value)) + sum(literal_bits(item, bits, labels) for item in value)
 
 
@@ -107,8 +107,13 @@ def description_length(function: Function) -> float:
 
 
 def labels_of(schema: Schema) -> frozenset[str]:
-    """The labels of the arguments' categories. A result's labels must still be spelled."""
-    return frozenset(label for column in schema.arguments for label in column.labels)
+    """The labels of the arguments' categories, and their text's recurring words. A result's must still be spelled."""
+    return frozenset([*schema.words, *(label for column in schema.arguments for label in column.labels)])
+
+
+def _word_bits(word: str, labels: Collection[str]) -> float:
+    spelled = sum(CHARACTER_BITS if each.isalnum() else PUNCTUATION_BITS for each in word)
+    return min(spelled, 1.0 + math.log2(len(labels))) if word in labels else spelled
 
 
 def _natural_bits(value: int) -> float:

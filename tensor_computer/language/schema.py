@@ -1,6 +1,6 @@
 """One description of a task's arguments and results, for readers, learners, printers, the runner and the exporters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 from tensor_computer.language.types import BOOL, INT, TEXT, Type, Value, list_of
@@ -76,6 +76,7 @@ class Schema:
     arguments: tuple[Column, ...]
     results: tuple[Column, ...]
     bits: int | None = None
+    words: tuple[str, ...] = field(default=(), compare=False)  # that recur in the arguments' text; never stored
 
     def __str__(self) -> str:
         arguments, results = (

@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from tensor_computer.language.cost import WORD
 from tensor_computer.language.schema import Column, Row, Schema
 from tensor_computer.language.types import Value
 from tensor_computer.language.values import NO_DATE, leaves, to_json
 from train_harness.errors import UserError
 
+ROWS_FOR_WORDS, MOST_WORDS = 200, 32
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.2, 2000
 FEWEST_TO_HOLD_OUT = 30  # rows
 LAST_TERMS = 5  # held out of a sequence: a fifth could hide a price list's whole top bracket
@@ -84,7 +86,21 @@ def divided(name: str, schema: Schema, rows: list[Row], notes: Sequence[str], so
         (held_out if at in chosen else known).extend(_distinct(group, repeats) if len(group) > 1 else group)
     if repeats:
         notes.append(f"Left out for repeating another: {sum(map(len, repeats.values())):,} of {len(rows):,} rows.")
-    return Dataset(name, schema, known, held_out, notes, source, repeats)
+    return Dataset(
+        name, replace(schema, words=_recurring_words(schema, known)), known, held_out, notes, source, repeats
+    )
+
+
+def _recurring_words(schema: Schema, rows: list[Row]) -> tuple[str, ...]:
+    """Words that the text arguments of several rows hold. A program that mentions one need not spell it out."""
+    texts = [at for at, column in enumerate(schema.arguments) if column.kind == "text"]
+    counts: Counter[str] = Counter()
+    for row in rows[:ROWS_FOR_WORDS]:
+        found = (word for at in texts for text in leaves(row.arguments[at]) for word in WORD.findall(text[:1000]))
+        counts.update(dict.fromkeys(found, 1))
+    return tuple(
+        word for word, count in counts.most_common(MOST_WORDS) if count > max(1, len(rows[:ROWS_FOR_WORDS]) / 20)
+    )
 
 
 def key_of(values: Sequence[Any]) -> Hashable:

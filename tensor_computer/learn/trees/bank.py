@@ -55,7 +55,7 @@ class Bank:
         self._hits = np.zeros((MOST_HITS, store.ENTRY_FIELDS), np.int64)
         self._sought = self.keys(self.words(self._wanted), goal.type)
         self._seen, self._level_ends = 0, np.zeros(LEVELS, np.int64)
-        setting.work += SETUP_WORK
+        setting.work += SETUP_WORK + 60 * sum(size_of(value) for column in self._columns.values() for value in column)
 
     @classmethod
     def filled(cls, context: Context, effort: int, last_level: float = LEVELS) -> Self:
@@ -208,9 +208,9 @@ class Bank:
         for leaf, values in plain.items():
             bits = node_bits(leaf.type.kind, wrapping)["variable"] + math.log2(max(1, kinds.count(leaf.type)))
             yield Rule("given", Sort(leaf.type), (), round(bits + context.leaves[leaf])), leaf, values
-        constants = integer_constants(self._wanted, setting.constants, setting.bits)
+        inputs = [[values[row] for values in plain.values()] for row in range(len(self.sample))]
+        constants = integer_constants(inputs, self._wanted, setting.constants, setting.bits)
         if list_of(TEXT) in types:
-            inputs = [[values[row] for values in plain.values()] for row in range(len(self.sample))]
             constants |= text_constants(inputs, self._wanted)
         constants |= {constant([], each): 1.0 for each in types if each == self._goal.type and each.item}
         for literal, bits in constants.items():

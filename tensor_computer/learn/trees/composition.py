@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tensor_computer.language.tree import Let, Tree, Variable, substituted, walk
+from tensor_computer.language.tree import Let, Tree, Variable, call, substituted, walk
 from tensor_computer.language.types import INT, TEXT
 from tensor_computer.learn.trees.bank import Bank
 from tensor_computer.learn.trees.context import Context
@@ -13,14 +13,16 @@ EVIDENCE_BITS = 12.0  # that rows with equal values of the expression must give,
 
 
 def compose(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
-    """Look for cheap entries that take the same value only in rows that want the same."""
+    """Look for cheap entries, and remainders, that take the same value only in rows that want the same."""
     context = goal.context
     if "outer" in goal.steps or len(goal.counts) < 2:
         return
     count = int(min(600, (effort / (len(context) + 20)) ** 0.6))
     row_bits, found = goal.information / len(context), []
-    for tree in [*bank.cheapest(INT, count), *bank.cheapest(TEXT, count // 4)]:
-        context.setting.work += 10 * len(context)
+    numbers = [each for each in context.variables if each.type == INT][:2]
+    periods = [call("modulo", each, period) for each in numbers for period in range(2, min(count, len(context)))]
+    for tree in dict.fromkeys([*bank.cheapest(INT, count), *bank.cheapest(TEXT, count // 4), *periods]):
+        context.setting.work += 5000 + 10 * len(context)
         if [tree] != list(context.variables) and (table := _function_of(context.column(tree), goal)) is not None:
             evidence = row_bits * (len(context) - len(table)) - context.bits_of(tree)
             found += [(evidence, tree, table)] if evidence > EVIDENCE_BITS else []

@@ -114,6 +114,7 @@ def _literals(goal: Goal, rests: list[Any], step: int) -> Iterator[Tree]:
 def _extended(goal: Goal, path: Path, piece: Tree, rests: list[Any], step: int) -> Path | None:
     """The path with one more piece, if that fits every row and not just the sample."""
     values = goal.context.column(piece)
+    goal.context.setting.work += 3000 + 40 * len(values)
     for value, rest in zip(values, rests, strict=True):
         if value is None or value != (rest[: len(value)] if step > 0 else rest[len(rest) - len(value) :]):
             return None

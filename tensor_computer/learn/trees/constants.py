@@ -47,9 +47,14 @@ MOST_NUMBERS, MOST_TEXTS = 4, 14
 TOKEN = re.compile(r"[^\W\d_]+|\d+|\W+|_")
 
 
-def integer_constants(wanted: Sequence[Any], given: Sequence[int], bits: int | None) -> dict[Constant, float]:
-    """Each integer constant, with the bits at which it is tried. A value that is often wanted is suggested."""
+def integer_constants(
+    inputs: Sequence[Any], wanted: Sequence[Any], given: Sequence[int], bits: int | None
+) -> dict[Constant, float]:
+    """Each integer constant, with the bits at which it is tried. The rows suggest those that are often wanted, or lost."""
     counts = Counter(value for row in wanted for value in set(_innermost(row)) if type(value) is int)
+    for before, after in zip(inputs, wanted, strict=True):
+        lost = set(_innermost(before)) - set(_innermost(after)) if isinstance(after, list) else set()
+        counts.update(value for value in lost if type(value) is int)
     frequent = [value for value, count in counts.most_common(MOST_NUMBERS) if count > max(1, len(wanted) // 5)]
     found = {value: literal_bits(value) for value in USUAL}
     found |= {value: min(SUGGESTED_BITS, literal_bits(value)) for value in (*frequent, *given)}
@@ -59,7 +64,7 @@ def integer_constants(wanted: Sequence[Any], given: Sequence[int], bits: int | N
 
 
 def text_constants(inputs: Sequence[Sequence[Any]], wanted: Sequence[Any]) -> dict[Constant, float]:
-    """Each text constant, with the bits at which it is tried: what recurs in the rows, or only one side of them has."""
+    """Each text constant, with the bits at which it is tried: what recurs, or only one side of a row has."""
     scores: Counter[str] = Counter()
     rows: Counter[str] = Counter()
     for given, result in zip(inputs, wanted, strict=True):

@@ -16,6 +16,7 @@ from tensor_computer.learn.trees.context import Context, frozen
 KEPT = 6  # solutions for each goal
 OUTLIER_BITS = 16.0  # for each wrong row, beside those that name it and spell its value
 CONVINCING = 2.5  # a solution this many times shorter than the values that it explains ends a smaller task
+SHORT = 100.0  # bits
 SPELLED = 64  # distinct values whose bits are counted, to estimate those of the rest
 
 
@@ -89,8 +90,8 @@ class Goal:
 
     @property
     def explained(self) -> bool:
-        """Whether a convincing solution is right in every row."""
-        return self.convinced and not self.solutions[0].wrong
+        """Whether a convincing solution is right in every row and, if this is the whole task, short as well."""
+        return self.convinced and not self.solutions[0].wrong and not (self.margin and self.solutions[0].bits > SHORT)
 
     def offer(self, tree: Tree) -> list[int]:
         """Keep a tree if it is among the best solutions. Returns the rows that it gets wrong, or the first few."""

@@ -85,6 +85,7 @@ def filter_items(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
         grown = isinstance(source, Call) and source.operation in ("concatenate", "repeat")
         if source.type != goal.type or grown or not shares:
             continue
+        goal.context.setting.work += 30 * sum(goal.context.sizes)
         kept = [*map(_kept, goal.context.column(source), goal.wanted)]
         if kept.count(None) <= goal.allowed_wrong and any(False in (row or []) for row in kept):
             others = [each for each in given if each != source and _lengths(goal, each) == _lengths(goal, source)]

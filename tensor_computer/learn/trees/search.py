@@ -22,7 +22,7 @@ from tensor_computer.language.tree import Function, Tree, call, constant, parame
 from tensor_computer.learn.trees.context import Context, Setting
 from tensor_computer.learn.trees.goal import Goal, Solution
 from tensor_computer.learn.trees.solver import solve
-from train_harness.threads import in_parallel
+from train_harness.threads import in_parallel, one_blas_thread
 
 ROUND_WORK = 4_000_000
 WORKING_ROWS, MOST_ADDED = 600, 100  # of a large table: those that are searched on, and those that one failure adds
@@ -93,7 +93,8 @@ class TreeSearch:
     def advance(self, work: int = ROUND_WORK) -> int:
         """Give the threads equal shares of the work, and check what they have found."""
         before, active = self.work, [thread for thread in self._threads if not thread.finished]
-        in_parallel([partial(thread.advance, work // len(active)) for thread in active])
+        with one_blas_thread():
+            in_parallel([partial(thread.advance, work // len(active)) for thread in active])
         for thread in active:
             for result, goal in enumerate(thread.goals):
                 for solution in [*goal.solutions, *([goal.nearest] if goal.nearest else [])]:
