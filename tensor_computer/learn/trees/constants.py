@@ -50,7 +50,7 @@ TOKEN = re.compile(r"[^\W\d_]+|\d+|\W+|_")
 def integer_constants(
     inputs: Sequence[Any], wanted: Sequence[Any], given: Sequence[int], bits: int | None
 ) -> dict[Constant, float]:
-    """Each integer constant, with the bits at which it is tried. The rows suggest those that are often wanted, or lost."""
+    """Each integer constant, with the bits at which it is tried. The rows suggest those often wanted or lost."""
     counts = Counter(value for row in wanted for value in set(_innermost(row)) if type(value) is int)
     for before, after in zip(inputs, wanted, strict=True):
         lost = set(_innermost(before)) - set(_innermost(after)) if isinstance(after, list) else set()
