@@ -146,8 +146,8 @@ def _events(study: Study) -> dict[str, Any] | None:
     if (listing := study.listing) is None:
         return None
     exact = sn.listing(LayeredUM.from_rnn(study.model))
-    pairs = [each.sources * len(each.names) + each.destinations for each in (exact, listing)]  # both ascending
-    kept = np.argsort(-exact.strengths[np.searchsorted(*pairs)], kind="stable")[:MAX_PATTERNS]
+    every, written = (each.sources * len(each.names) + each.destinations for each in (exact, listing))  # ascending
+    kept = np.argsort(-exact.strengths[np.searchsorted(every, written)], kind="stable")[:MAX_PATTERNS]
     return {
         "names": listing.names,
         "supports": _packed(listing.supports, "<f8"),
