@@ -31,11 +31,7 @@ class KnownTask(Task):
         studied = [studied[at] for at in order.tolist()]
         self.known, self._weights = studied + others, _weights(studied, sizes[order], magnitudes[order])
         self.result_mask, self.constants = result_mask(known), suggested_constants(studied)
-        self.notes = [
-            f"The signature is {name}{signature}.",
-            *notes,
-            f"Cases: {len(known):,} to learn from, {len(held):,} held out.",
-        ]
+        self.notes = summary(f"{name}{signature}", notes, len(known), len(held))
         if self.result_mask:
             bits = self.result_mask.bit_length()
             self.notes.append(f"The results fill {bits} bits, so only a program's low {bits} bits count.")
@@ -73,6 +69,11 @@ class KnownTask(Task):
             "result_mask": self.result_mask,
             "notes": self.notes,
         }
+
+
+def summary(signature: str, notes: list[str], known: int, held: int) -> list[str]:
+    """What a run first says of its task."""
+    return [f"The signature is {signature}.", *notes, f"Cases: {known:,} to learn from, {held:,} held out."]
 
 
 def outcome_of(case: Case) -> Hashable:

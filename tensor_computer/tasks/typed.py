@@ -9,7 +9,7 @@ from tensor_computer.isa.semantics import INT_MAX, INT_MIN, MASK, wrap
 from tensor_computer.language.passing import in_words
 from tensor_computer.language.schema import Column, Row
 from tensor_computer.tasks.dataset import Dataset
-from tensor_computer.tasks.known import KnownTask
+from tensor_computer.tasks.known import KnownTask, summary
 from tensor_computer.tasks.task import Case, Task
 from train_harness.errors import UserError
 
@@ -18,20 +18,15 @@ class TypedTask(KnownTask):
     """Any dataset as a task. It has cases of words only if `words` is not None."""
 
     def __init__(self, dataset: Dataset, steps: int | None = None) -> None:
-        self.dataset, self.name, self.steps = dataset, dataset.name, steps
-        self.notes = [f"The signature is {dataset.name}{dataset.schema}.", *dataset.notes]
-        if dataset.schema.bits:
-            self.notes.append(f"Integers have no sign, and wrap at {dataset.schema.bits} bits.")
-        found = word_cases(dataset)
-        if found is None:
-            self._fits = False
-            self.notes.append(f"Cases: {len(dataset.known):,} to learn from, {len(dataset.held_out):,} held out.")
-            return
-        self._fits, notes, (signature, known, held) = True, self.notes, found
-        super().__init__(dataset.name, signature, known, held, [], steps)
-        self.notes = notes + self.notes[1:]
-        if dataset.schema.bits in (8, 16):
-            self.result_mask = (1 << dataset.schema.bits) - 1
+        found, bits = word_cases(dataset), dataset.schema.bits
+        self.dataset, self.name, self.steps, self._fits = dataset, dataset.name, steps, found is not None
+        notes = [*dataset.notes]
+        if bits:
+            notes.append(f"Integers have no sign, and wrap at {bits} bits.")
+        if found is not None:
+            super().__init__(dataset.name, *found, [], steps)
+            self.result_mask = (1 << bits) - 1 if bits in (8, 16) else self.result_mask
+        self.notes = summary(f"{dataset.name}{dataset.schema}", notes, len(dataset.known), len(dataset.held_out))
 
     @property
     def words(self) -> Task | None:
