@@ -7,9 +7,12 @@ import pytest
 from tensor_computer.language.evaluation import runner
 from tensor_computer.language.printing.python import to_python
 from tensor_computer.language.schema import Column, Schema
-from tensor_computer.language.tree import Function, call, constant, parameters
-from tests.language.answers import ANSWERS, in_own_type, money, rows_for
-from tests.language.random_trees import Maker
+from tensor_computer.language.tree import Comprehension, Function, State, call, constant, parameters
+from tensor_computer.language.types import INT
+from tests.language.answers import ANSWERS, in_own_type, money, rows_for, variables
+from tests.language.random_trees import Maker, column_of
+
+LISTS = Schema((Column("xs", depth=1), Column("ys", depth=1), Column("n")), ())
 
 
 def entry_of(function):
@@ -75,6 +78,34 @@ def test_an_answer_in_each_type_runs(name):
 def test_it_reads_as_a_person_would_write_it(name, lines):
     short = to_python(ANSWERS[name]).short
     assert all(line in short for line in lines), short
+
+
+def idioms():
+    xs, ys, _ = parameters(LISTS)
+    x, y, at, best = variables(INT, INT, INT, INT)
+    running = call("if", call("equal", at, 0), x, call("max", best, x))
+    positive = Comprehension((x,), (xs,), x, call("less", 0, x))
+    first, last = (call("singleton", call("to_text", call("item", xs, end))) for end in (0, -1))
+    inner = Comprehension((y,), (ys,), call("multiply", x, y))
+    return {
+        "list(itertools.accumulate(xs, max))": Comprehension(
+            (x,), (xs,), running, None, at, (State(best, constant(0), running),)
+        ),
+        "next((x for x in xs if x > 0), -1)": call("item", call("concatenate", positive, constant([-1])), 0),
+        "[str(xs[0]), str(xs[-1])]": call("concatenate", first, last),
+        'f"{xs[0]}-{xs[-1]}"': call("join", "-", call("concatenate", first, last)),
+        "[x * y for x in xs for y in ys]": call("flatten", Comprehension((x,), (xs,), inner)),
+        "[x + y for x, y in zip(xs, ys)]": Comprehension((x, y), (xs, ys), call("add", y, x)),
+        "max(xs, key=abs)": call("largest_by", xs, Comprehension((x,), (xs,), call("abs", x))),
+        "previous = x": Comprehension((x,), (xs,), call("subtract", x, y), states=(State(y, constant(0), x),)),
+    }
+
+
+@pytest.mark.parametrize(("text", "tree"), idioms().items())
+def test_python_s_idioms(text, tree):
+    function = Function("rule", replace(LISTS, results=(column_of("out", tree.type),)), (tree,))
+    assert text in to_python(function).short
+    assert_agrees(function, [([-3, 2, -9, 5], [1, 2, 3], 0), ([-1], [], 0)])
 
 
 def test_arguments_may_come_in_any_of_json_s_spellings():

@@ -69,23 +69,6 @@ def distinct(tree: Tree, renamed: dict[Variable, Variable] | None = None) -> Tre
     return with_binders(rebuilt(tree, lambda child: distinct(child, inner)), inner.__getitem__)
 
 
-def unnested(tree: Tree) -> Tree:
-    """A loop over a mapped list as one loop, where that repeats no work. The tree's variables are `distinct`."""
-    tree = rebuilt(tree, unnested)
-    if not isinstance(tree, Comprehension | Fold):
-        return tree
-    match tree.items, tree.sources:
-        case (item,), (Comprehension(items, sources, element, None, None, ()),):
-            if sum(node == item for node in walk(tree)) == 1 and not _is_in_an_inner_loop(item, tree):
-                return substituted(replace(tree, items=items, sources=sources), {item: element})
-    return tree
-
-
-def _is_in_an_inner_loop(variable: Variable, loop: Tree) -> bool:
-    inner = (node for child in children(loop) for node in walk(child) if isinstance(node, Comprehension | Fold | While))
-    return any(variable in free_variables(node) for node in inner)
-
-
 def shared(tree: Tree, *, overflows: bool) -> Tree:
     """A tree that computes each repeated subtree once. Nothing that can fail moves out of the branch that guards it.
 

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Sequence
 from itertools import chain, count
 
 from tensor_computer.language.printing.binding import hint_of, with_binders
-from tensor_computer.language.printing.steps import Assign, Each, Return, Steps, changed, every_step
+from tensor_computer.language.printing.steps import Assign, Each, Repeat, Return, Steps, changed, every_step
 from tensor_computer.language.schema import Column, Schema
 from tensor_computer.language.tree import Call, Comprehension, Constant, Tree, Variable, rebuilt
 
@@ -64,6 +64,8 @@ def named(steps: Steps, arguments: dict[Variable, str], schema: Schema, names: N
     """Steps whose variables all have their final names. Those of the `arguments` are already taken."""
     values: dict[Variable, Tree] = {}
     results: dict[Tree, str] = {}
+    loops = [step.body for step in every_step(steps) if isinstance(step, Each | Repeat)]
+    carried = {target for body in loops for step in body if isinstance(step, Assign) for target in step.targets}
     for step in every_step(steps):
         if isinstance(step, Assign):
             values |= zip(step.targets, step.values, strict=True)
@@ -76,7 +78,9 @@ def named(steps: Steps, arguments: dict[Variable, str], schema: Schema, names: N
         elif isinstance(step, Assign):
             for target in step.targets:
                 result = [results[target].lower()] if target in results else []
-                naming.choose(target, [*result, *_value_names(target, values[target])], names)
+                naming.choose(
+                    target, [*result, *_value_names(target, values[target], is_carried=target in carried)], names
+                )
     return changed(steps, naming.chosen.__getitem__, lambda tree: naming.renamed(tree, names))
 
 
@@ -105,8 +109,10 @@ class _Naming:
         return with_binders(rebuilt(tree, lambda child: self.renamed(child, scope)), self.chosen.__getitem__)
 
 
-def _value_names(variable: Variable, last: Tree) -> list[str]:
+def _value_names(variable: Variable, last: Tree, *, is_carried: bool) -> list[str]:
     match last:
+        case Variable():
+            return ["previous", BY_TYPE[variable.type.kind]] if is_carried else [BY_TYPE[variable.type.kind]]
         case Call("add", (a, Constant(1))) if a == variable:
             return ["count", "steps"]
         case Call("bit_and" | "modulo", (Call(operation), Constant())) | Call(operation) if operation in VALUES:

@@ -15,8 +15,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tensor_computer.language import runtime
-from tensor_computer.language.printing.binding import distinct, shared, unnested
+from tensor_computer.language.printing.binding import distinct, shared
 from tensor_computer.language.printing.code import Level
+from tensor_computer.language.printing.idioms import with_idioms
 from tensor_computer.language.printing.masks import masked
 from tensor_computer.language.printing.merging import merged
 from tensor_computer.language.printing.names import Names, named
@@ -55,8 +56,8 @@ IMPORTED = {
 }
 HELPERS = dict(inspect.getmembers(runtime, inspect.isfunction))
 BUILT_IN = (
-    "abs", "all", "any", "chr", "dict", "divmod", "enumerate", "int", "len", "list", "max", "min", "ord", "range",
-    "reversed", "round", "set", "sorted", "str", "sum", "zip",
+    "abs", "all", "any", "chr", "dict", "divmod", "enumerate", "int", "len", "list", "max", "min", "next", "ord",
+    "range", "reversed", "round", "set", "sorted", "str", "sum", "zip",
 )  # fmt: skip
 GLOBALS = frozenset({*MODULES, *IMPORTED["datetime"], *IMPORTED["decimal"], *HELPERS, *BUILT_IN})
 
@@ -101,7 +102,7 @@ def names_in(source: str) -> set[str]:
 def _print(function: Function, needed: frozenset[str]) -> Printed:
     schema = function.schema
     results = [masked(tree, schema.bits) if schema.bits else tree for tree in function.results]
-    tree = unnested(distinct(shared(in_own_units(schema, results), overflows=False)))
+    tree = distinct(shared(with_idioms(distinct(in_own_units(schema, results))), overflows=False))
     reserved = {*keyword.kwlist, *needed}
     entry, names = Names(reserved | HELPERS.keys()).take(function.name), Names(reserved)
     arguments = {

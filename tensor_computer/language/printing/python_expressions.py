@@ -1,6 +1,7 @@
 """Trees as Python expressions. An operation that has no case here is printed as `OPERATIONS` defines it."""
 
 import ast
+import re
 from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
@@ -10,6 +11,7 @@ from typing import Any
 from tensor_computer.language.operations import OPERATIONS
 from tensor_computer.language.printing.code import BITWISE, COMPARISONS, Code, Level, flattened, infix, is_call, number
 from tensor_computer.language.printing.code import INFIX as OPERATORS
+from tensor_computer.language.printing.idioms import listed
 from tensor_computer.language.printing.names import Names
 from tensor_computer.language.printing.steps import negated
 from tensor_computer.language.printing.units import DATE, DATE_PARTS, DECIMAL
@@ -26,6 +28,9 @@ TAKE_GENERATORS = ("sum", "product", "minimum", "maximum", "any", "all", "sort",
 TEMPLATES = {
     "divide_up": "-(-a // b)",
     "flatten": "list(itertools.chain.from_iterable(a))",
+    "accumulate_add": "list(itertools.accumulate(a))",
+    "accumulate_max": "list(itertools.accumulate(a, max))",
+    "accumulate_min": "list(itertools.accumulate(a, min))",
     "days_between": "(a - b).days",
     "add_days": "a + timedelta(days=b)",
     "subtract_days": "a - timedelta(days=b)",
@@ -69,7 +74,15 @@ class Expressions:
             case Comprehension():
                 return Code(f"[{self._generator(tree)}]")
         assert isinstance(tree, Call)
-        for printer in (self._test, self._arithmetic, self._sequence, self._keyed, self._string, self._in_units):
+        for printer in (
+            self._test,
+            self._arithmetic,
+            self._sequence,
+            self._built,
+            self._keyed,
+            self._string,
+            self._in_units,
+        ):
             if code := printer(tree):
                 return code
         if tree.operation in INFIX:
@@ -108,7 +121,7 @@ class Expressions:
             case str():
                 return quoted(value)
             case Decimal():
-                return f'Decimal("{value:f}")'
+                return f'Decimal("{_digits(value)}")'
             case date():
                 return f"date({value.year}, {value.month}, {value.day})"
             case tuple():
@@ -208,6 +221,21 @@ class Expressions:
                 return _filled(OPERATIONS[operation].python, [*map(self.code, others), last])
         return None
 
+    def _built(self, tree: Call) -> Code | None:
+        """Lists that are put together, or searched for their first item."""
+        match tree:
+            case Call("concatenate") if items := listed(tree):
+                return Code(f"[{', '.join(map(self.text, items))}]")
+            case Call("item", (Call("concatenate", (Comprehension() as loop, rest)), Constant(0))) if last := listed(
+                rest
+            ):
+                return Code(f"next(({self._generator(loop)}), {self.text(last[0])})")
+            case Call("flatten", (Comprehension(element=Comprehension() as inner) as outer,)):
+                return Code(f"[{self.text(inner.element)} {self._clauses(outer)} {self._clauses(inner)}]")
+            case Call("flatten", (Comprehension() as loop,)):
+                return _filled(TEMPLATES["flatten"], [Code(self._generator(loop))])
+        return None
+
     def _keyed(self, tree: Call) -> Code | None:
         if tree.operation not in KEYED:
             return None
@@ -267,8 +295,16 @@ class Expressions:
         return self.code(tree)
 
     def _generator(self, tree: Comprehension) -> str:
+        return f"{self.text(tree.element)} {self._clauses(tree)}"
+
+    def _clauses(self, tree: Comprehension) -> str:
         test = "" if tree.test is None else f" if {self.code(tree.test).at(Level.OR)}"
-        return f"{self.text(tree.element)} {self.loop(tree.items, tree.sources, tree.index)}{test}"
+        return self.loop(tree.items, tree.sources, tree.index) + test
+
+
+def _digits(value: Decimal) -> str:
+    """With no zeros at the end, but for the two of money."""
+    return re.sub(r"(\.\d\d\d*?)0+$", r"\1", f"{value:f}")
 
 
 def _filled(template: str, operands: Sequence[Code]) -> Code:

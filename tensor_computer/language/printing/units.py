@@ -263,7 +263,12 @@ def _with_plain_integers(schema: Schema, results: list[Tree], kinds: set[str]) -
         if column.kind in kinds and own_type(column) != column.type and variable in free_variables(tree):
             plain = fresh(integer_name(column).replace("#", ""), variable.type)
             value = _each(Variable(variable.name, own_type(column)), "to", column)
-            tree = Let(plain, value, substituted(tree, {variable: plain}))
+            replacements: dict[Tree, Tree] = {variable: plain}
+            if own_type(column) == DATE and not column.blanks:
+                own = Variable(variable.name, DATE)
+                replacements |= {call(part, variable): Call(part, (own,), INT) for part in DATE_PARTS}
+            tree = substituted(tree, replacements)
+            tree = Let(plain, value, tree) if plain in free_variables(tree) else tree
     return tree
 
 
