@@ -40,7 +40,8 @@ def body(function):
         (call("add", call("add", X, 36), 38), "return x + 74"),
         (call("add", call("multiply", call("add", X, X), 3), -5), "return 6 * x - 5"),
         (call("subtract", call("add", X, Y), call("subtract", Y, call("multiply", 2, 5))), "return x + 10"),
-        (call("if", call("less", X, Y), Y, X), "return max(y, x)"),
+        (call("if", call("less", X, Y), Y, X), "return max(x, y)"),
+        (call("subtract", call("multiply", call("subtract", X, Y), 2), Y), "return 2 * x - 3 * y"),
         (call("if", call("less", X, 5000), call("add", X, Y), 7), "return x + y"),
         (call("bit_and", call("bit_xor", X, 0x255), 255), "return (x ^ 85) & 0xFF"),
         (call("modulo", call("add", X, 114), 7), "return (x + 2) % 7"),
@@ -48,6 +49,15 @@ def body(function):
 )
 def test_arithmetic_is_folded_and_unforced_parts_go(tree, wanted):
     assert body(clean(tree)) == wanted
+
+
+def test_what_depends_on_a_label_alone_becomes_one_table():
+    schema = Schema((Column("tier", "category", labels=("basic", "plus", "pro")), Column("n")), (Column("fee"),))
+    tier, inputs = parameters(schema)[0], [(label, n) for label in ("basic", "plus", "pro") for n in range(9)]
+    tree = call("subtract", call("multiply", 4, Y), call("multiply", 45, call("find", tier, "pro")))
+    assert body(clean(tree, schema, inputs)) == 'return (0 if tier == "pro" else 45) + 4 * n'
+    rates = call("lookup", tier, constant(["basic", "plus", "pro"]), constant([3, 0, 10]))
+    assert "12" in to_python(clean(call("add", call("add", Y, rates), 2), schema, inputs)).short
 
 
 def test_a_modular_constant_takes_its_known_positive_form():

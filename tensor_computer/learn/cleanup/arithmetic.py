@@ -1,11 +1,23 @@
 """Rewrites of arithmetic and tests that keep their value: folding constants, collecting terms, and reducing mod m."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import reduce
 
 from tensor_computer.language.evaluation import evaluator, value_or_none
-from tensor_computer.language.tree import Call, Constant, Let, Tree, call, constant, free_variables, substituted
+from tensor_computer.language.operations import COMMUTATIVE
+from tensor_computer.language.tree import (
+    Call,
+    Constant,
+    Let,
+    Tree,
+    Variable,
+    call,
+    constant,
+    free_variables,
+    substituted,
+    walk,
+)
 from tensor_computer.language.types import INT
 
 ONE = constant(1)  # stands for the constant term of a sum
@@ -21,17 +33,17 @@ def equivalents(tree: Tree, bits: int | None) -> Iterator[Tree]:
             yield constant(value, tree.type)
     match tree:
         case Call("add" | "subtract" | "negate" | "multiply"):
-            yield _sum(_terms(tree), None if bits is None else 1 << bits)
+            yield sum_of(terms_of(tree), None if bits is None else 1 << bits)
         case Call("not", (Call(operation, (a, b)),)) if operation in OPPOSITES:
             yield call(OPPOSITES[operation], b, a)
         case Call("if", (test, then, otherwise)):
             yield from _without_branches(test, then, otherwise)
         case Call("less" | "at_most" | "equal" | "unequal" as operation, (a, b)) if a.type == INT and bits is None:
-            terms = _terms(call("subtract", a, b))
+            terms = terms_of(call("subtract", a, b))
             offset = terms.pop(ONE, 0)
-            yield call(operation, _sum(terms), -offset)
-            yield call(operation, offset, _sum(Counter({term: -factor for term, factor in terms.items()})))
-            yield call(operation, _sum(+terms), _sum(-terms))
+            yield call(operation, sum_of(terms), -offset)
+            yield call(operation, offset, sum_of(Counter({term: -factor for term, factor in terms.items()})))
+            yield call(operation, sum_of(+terms), sum_of(-terms))
         case Call(operation, (Call(inner, (a, Constant() as b)), Constant() as c)) if inner == operation:
             joining = {"divide": "multiply", "shift_left": "add", "shift_right": "add"}.get(operation, operation)
             if b.type == c.type == tree.type == INT and (b := value_or_none(evaluator(call(joining, b, c), bits), {})):
@@ -53,11 +65,30 @@ def reduced(tree: Tree, bits: int | None) -> Iterator[Tree]:
             yield _reduced(tree, 1 << bits)
 
 
+def in_reading_order(tree: Tree, arguments: Sequence[Variable], bits: int | None) -> Iterator[Tree]:
+    """A node with its operands in the order of the columns, and a sum with each term once: `2 * a - 3 * b`."""
+
+    def first_column(part: Tree) -> int:
+        read = free_variables(part)
+        return min((arguments.index(each) if each in arguments else -1 for each in read), default=len(arguments))
+
+    match tree:
+        case Call("add" | "subtract") | Call("multiply", (_, Constant())):
+            terms = terms_of(tree)
+            ordered = sum_of(
+                Counter({term: terms[term] for term in sorted(terms, key=first_column)}), bits and 1 << bits
+            )
+            if len([*walk(ordered)]) <= len([*walk(tree)]):
+                yield ordered
+        case Call(operation, (Variable(), Variable()) as operands) if operation in COMMUTATIVE:
+            yield call(operation, *sorted(operands, key=first_column))
+
+
 def _reduced(tree: Tree, modulus: int) -> Tree:
     """The tree as it is, if its constants are in range: `2 * (a + b)` is not multiplied out for nothing."""
-    terms = _terms(tree)
+    terms = terms_of(tree)
     in_range = all(_residue(factor, modulus) == factor for factor in terms.values())
-    return tree if in_range else _sum(terms, modulus)
+    return tree if in_range else sum_of(terms, modulus)
 
 
 def _without_branches(test: Tree, then: Tree, otherwise: Tree) -> Iterator[Tree]:
@@ -72,14 +103,14 @@ def _without_branches(test: Tree, then: Tree, otherwise: Tree) -> Iterator[Tree]
     if (then, otherwise) == (ONE, constant(0)):
         yield call("indicator", test)
     if then.type == INT:  # what both branches add is added once
-        first, second = _terms(then), _terms(otherwise)
+        first, second = terms_of(then), terms_of(otherwise)
         if shared := Counter({term: factor for term, factor in first.items() if factor and second[term] == factor}):
             first.subtract(shared)
             second.subtract(shared)
-            yield call("add", _sum(shared), call("if", test, _sum(first), _sum(second)))
+            yield call("add", sum_of(shared), call("if", test, sum_of(first), sum_of(second)))
 
 
-def _terms(tree: Tree) -> Counter[Tree]:
+def terms_of(tree: Tree) -> Counter[Tree]:
     """An integer expression as a sum: each term, and the constant that multiplies it."""
     found = Counter[Tree]()
 
@@ -108,7 +139,7 @@ def _residue(factor: int, modulus: int) -> int:
     return factor - modulus if (modulus - factor) ** 2 < factor and modulus > SMALL else factor
 
 
-def _sum(terms: Counter[Tree], modulus: int | None = None) -> Tree:
+def sum_of(terms: Counter[Tree], modulus: int | None = None) -> Tree:
     """What is added comes before what is subtracted, and the constant comes last unless it alone is added."""
     factors = {term: factor if modulus is None else _residue(factor, modulus) for term, factor in terms.items()}
     order = sorted((term for term in factors if factors[term]), key=lambda term: (term == ONE, factors[term] < 0))

@@ -8,8 +8,9 @@ from functools import partial
 from tensor_computer.language.cost import description_length
 from tensor_computer.language.evaluation import runner
 from tensor_computer.language.schema import Row
-from tensor_computer.language.tree import Function, Tree
-from tensor_computer.learn.cleanup.arithmetic import equivalents, reduced
+from tensor_computer.language.tree import Function, Tree, parameters
+from tensor_computer.learn.cleanup.arithmetic import equivalents, in_reading_order, reduced
+from tensor_computer.learn.cleanup.categories import tabulated
 from tensor_computer.learn.cleanup.checking import Checker, sample_of
 from tensor_computer.learn.cleanup.edits import edited, nearby_constants, parts, places, plain_values
 from tensor_computer.learn.cleanup.loops import natural_starts, simpler_loops
@@ -66,7 +67,13 @@ def _cleaned(function: Function, checker: Checker) -> Function:
     function = _shortened(function, checker)
     if (started := _rewritten(function, checker, natural_starts)) != function:
         function = _shortened(started, checker, lambda node: [*equivalents(node, bits), *simpler_loops(node)])
-    return with_round_thresholds(_rewritten(function, checker, partial(reduced, bits=bits)), checker)
+    for edits in (
+        partial(tabulated, schema=function.schema),
+        partial(in_reading_order, arguments=parameters(function.schema), bits=bits),
+        partial(reduced, bits=bits),
+    ):  # these make it plainer, even if no shorter
+        function = _rewritten(function, checker, edits)
+    return with_round_thresholds(function, checker)
 
 
 def _shortened(function: Function, checker: Checker, edits: Callable[[Tree], list[Tree]] | None = None) -> Function:
