@@ -15,7 +15,6 @@ from tensor_computer.learn.limits import Limits
 from tensor_computer.learn.mcmc.settings import Search
 from tensor_computer.learn.problem import Problem
 from tensor_computer.learn.result import Learned
-from tensor_computer.learn.stage import Stage
 from tensor_computer.learn.state import NewMethod, Record, StageState
 from tensor_computer.learn.typed import judged, learn_typed, searches_trees
 from tensor_computer.statements.library import Subroutine, with_callees
@@ -33,6 +32,7 @@ if TYPE_CHECKING:
     from tensor_computer.learn.gradient.descent import Gradients
     from tensor_computer.learn.paper.evolution import Evolution
     from tensor_computer.learn.paper.ladder import Ladder
+    from tensor_computer.learn.stage import Stage
 
 Calls: TypeAlias = Mapping[str, Sequence[str]]  # by a stage's name, the earlier stages whose routines it may call
 
@@ -78,7 +78,7 @@ class Learner:
         if evolution and self.search:
             object.__setattr__(self, "search", replace(self.search, evolution=evolution, chains=evolution.members))
 
-    def stage(self, run: Run, task: Task, number: int = 0) -> Stage:
+    def stage(self, run: Run, task: Task, number: int = 0) -> "Stage":
         """One task as a `Method`, to run beside others. `number` sets its random streams apart from other stages'."""
         return self._stage(run, load_library(self.library, [task.name]), self.start, number, task, self.limits)
 
@@ -135,7 +135,9 @@ class Learner:
     def _stage(
         self, run: Run, library: list[Subroutine], start: str | Path | None,
         number: int, task: Task, limits: Limits, calling: bool = True, carried: Routine | None = None,
-    ) -> Stage:  # fmt: skip
+    ) -> "Stage":  # fmt: skip
+        from tensor_computer.learn.stage import Stage  # which a task that trees solve at once never needs
+
         library = library if calling else []
         own = {routine.name: routine for routine in load_callees(start, library)} if start is not None else {}
         library = [*(routine for routine in library if routine.name not in own), *own.values()]

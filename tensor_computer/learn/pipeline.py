@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Collection
 from dataclasses import asdict
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tensor_computer.language.tree import Function
 from tensor_computer.learn.answers import RoutineAnswer, TreeAnswer
@@ -16,10 +16,12 @@ from tensor_computer.learn.evidence.hypotheses import ENOUGH_EVIDENCE, MOST_OUTL
 from tensor_computer.learn.evidence.outliers import shared_trait
 from tensor_computer.learn.evidence.verdict import Choice
 from tensor_computer.learn.method import Method
-from tensor_computer.learn.stage import Stage
 from tensor_computer.learn.state import Record
 from tensor_computer.learn.trees.search import Candidate, TreeSearch
 from train_harness.run import Run
+
+if TYPE_CHECKING:
+    from tensor_computer.learn.stage import Stage
 
 SECOND = 100_000_000  # the work of one core in about a second
 HEAD_START = SECOND  # of the trees, so that an easy task never loads the other kernels
@@ -42,7 +44,7 @@ class Pipeline(Method[Fit]):
         name: str,
         table: Table,
         trees: TreeSearch,
-        new_stage: Callable[[], Stage] | None,
+        new_stage: Callable[[], "Stage"] | None,
         head_start: int,
         barred: Collection[str],
     ) -> None:
@@ -154,7 +156,7 @@ class Pipeline(Method[Fit]):
     def _stage_may_go_on(self) -> bool:
         return self._new_stage is not None and not (self.stage and self.stage.finished)
 
-    def _started_stage(self) -> Stage:
+    def _started_stage(self) -> "Stage":
         if self.stage is None:
             assert self._new_stage is not None
             self.stage = self._new_stage()
@@ -211,7 +213,7 @@ class Pipeline(Method[Fit]):
         show_best(self.run, self.name, self._accuracy(best), best.answer)
 
 
-def routine_fits(table: Table, stage: Stage) -> list[Fit]:
+def routine_fits(table: Table, stage: "Stage") -> list[Fit]:
     """A stage's solutions, or else its best routine, weighed on the rows that its cases were made from."""
     problem = stage.problem
     steps = problem.known.most_steps

@@ -132,8 +132,8 @@ class Learned:
 
     @property
     def unused(self) -> list[str]:
-        """The names of the arguments that do not matter to a program that explains its rows."""
-        if self.dataset is None or self.verdict == "unsolved":
+        """The names of the arguments that do not matter to a program that the rows bear out."""
+        if self.dataset is None or self.verdict not in ("solved", "outliers"):
             return []
         return [self.dataset.schema.arguments[at].name for at in self.answer.unused]
 

@@ -14,7 +14,6 @@ from tensor_computer.learn.mcmc.settings import Search
 from tensor_computer.learn.method import drive
 from tensor_computer.learn.pipeline import HEAD_START, Pipeline, routine_fits
 from tensor_computer.learn.result import Learned
-from tensor_computer.learn.stage import Stage
 from tensor_computer.learn.state import Record
 from tensor_computer.learn.trees.search import TreeSearch
 from tensor_computer.tasks.task import Task
@@ -25,6 +24,7 @@ from train_harness.run import Run
 
 if TYPE_CHECKING:
     from tensor_computer.learn.learner import Learner
+    from tensor_computer.learn.stage import Stage
 
 # The tree operations that need each of the machine's, and those that branch or loop
 NEEDS = {
@@ -92,7 +92,7 @@ def learn_typed(run: Run, task: TypedTask, learner: "Learner") -> Learned:
     return learned
 
 
-def judged(task: TypedTask, stage: Stage, records: list[Record]) -> Learned:
+def judged(task: TypedTask, stage: "Stage", records: list[Record]) -> Learned:
     """The result of a search over statements alone. Its program stays one of statements."""
     table = known_table(task.dataset)
     best, *others = routine_fits(table, stage)  # by the user's objective, which is not their bits

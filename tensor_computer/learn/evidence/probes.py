@@ -15,6 +15,7 @@ from tensor_computer.language.types import Value
 Draw: TypeAlias = Callable[[Random], Any]
 
 REDRAWN_SHARE = 0.7  # of a row's arguments
+FEW = 6  # values, which may all be equal by chance
 ALPHABETS = (string.digits, string.ascii_lowercase, string.ascii_uppercase)
 PIECE = re.compile(r"[0-9]+|[^\W\d_]+|.", re.DOTALL)
 
@@ -48,7 +49,8 @@ def _drawing(values: Sequence[Any], labels: bool = False) -> Draw:
 
 def _novelty(values: Sequence[Any]) -> float:
     """The chance that the next value is a new one, by Good and Turing: the share of values that were seen once."""
-    return sum(count == 1 for count in Counter(values).values()) / len(values)
+    least = 1 if len(values) < FEW else 0
+    return max(least, sum(count == 1 for count in Counter(values).values())) / len(values)
 
 
 def _numbers(values: Sequence[int]) -> Draw:
@@ -82,14 +84,18 @@ def _texts(values: Sequence[str]) -> Draw:
     for pieces in split:
         for at, piece in enumerate(pieces):
             pools[at, piece.isdigit(), piece.isalpha()].append(piece)
-    novelty = {key: _novelty(pool) if len(pool) > 1 or len(values) == 1 else 0.0 for key, pool in pools.items()}
+    novelty = {key: _novelty(pool) if len({*pool}) > 1 or len(values) == 1 else 0.0 for key, pool in pools.items()}
+    lengths = {key: _numbers([*map(len, pool)]) for key, pool in pools.items()}
 
     def exchanged(at: int, piece: str, random: Random) -> str:
         if not piece.isalnum():
             return piece
         key = at, piece.isdigit(), piece.isalpha()
         other = random.choice(pools[key])
-        return "".join(_alike(each, random) for each in other) if random.random() < novelty[key] / 2 else other
+        if random.random() >= novelty[key] / 2:
+            return other
+        length = max(1, lengths[key](random)) if piece.isalpha() else len(other)
+        return "".join(_alike(each, random) for each in other[:length].ljust(length, other[-1]))
 
     return lambda random: "".join(exchanged(at, piece, random) for at, piece in enumerate(random.choice(split)))
 

@@ -1,13 +1,14 @@
 """The verdict on a program that has been chosen. Held-out rows count here, and never change the choice."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from tensor_computer.language.machine import run_rows
 from tensor_computer.language.schema import Row
-from tensor_computer.language.tree import Function
+from tensor_computer.language.tree import Function, constant
 from tensor_computer.language.values import to_json
 from tensor_computer.learn.answers import Answer, TreeAnswer
 from tensor_computer.learn.cleanup.checking import Checker
@@ -18,7 +19,7 @@ from tensor_computer.learn.evidence.gaps import Gap, gaps
 from tensor_computer.learn.evidence.hypotheses import ENOUGH_EVIDENCE, Fit, Table
 from tensor_computer.learn.evidence.outliers import CHANCE, by_majority, lines_of, shared_trait
 from tensor_computer.learn.evidence.rivals import Alternative, alternative, neighbours, results_text, rivals
-from tensor_computer.tasks.dataset import Dataset
+from tensor_computer.tasks.dataset import Dataset, key_of
 
 Verdict: TypeAlias = Literal["solved", "undetermined", "outliers", "unsolved"]
 
@@ -167,8 +168,21 @@ def _look_for_rivals(dataset: Dataset, choice: Choice, fit: Fit, judgement: Judg
     judgement.rivals = rivals(
         answer, [other for other in others if other.bits <= longest], dataset.schema, right, found
     )
-    if judgement.doubts and not wrong and choice.simpler is not None and not judgement.rivals:
-        row = dataset.known[choice.simpler.wrong[0]]
-        (gives,) = choice.simpler.answer.outputs([row.arguments])
-        rival = alternative(choice.simpler.answer, dataset.schema, row.arguments, gives, row.results)
-        judgement.rivals.append(rival._replace(description=f"It fits all but {len(choice.simpler.wrong)} of the rows."))
+    if judgement.doubts and not wrong and not judgement.rivals:
+        table = known_table(dataset)
+        simpler = choice.simpler or table.fit(_commonest_result(dataset))
+        if simpler.wrong:
+            row = table.rows[simpler.wrong[0]]
+            (gives,) = simpler.answer.outputs([row.arguments])
+            rival = alternative(simpler.answer, dataset.schema, row.arguments, gives, row.results)
+            description = (
+                f"It is simpler, and wrong on {len(simpler.wrong)} of the {len(table.rows)} rows learned from."
+            )
+            judgement.rivals.append(rival._replace(description=description))
+
+
+def _commonest_result(dataset: Dataset) -> Function:
+    counts = Counter(key_of(row.results) for row in dataset.known)
+    results = max((row.results for row in dataset.known), key=lambda results: counts[key_of(results)])
+    pairs = zip(results, dataset.schema.results, strict=True)
+    return Function(dataset.name, dataset.schema, tuple(constant(value, column.type) for value, column in pairs))
