@@ -4,7 +4,6 @@ import json
 from argparse import ArgumentParser, Namespace
 
 from train_harness.errors import UserError
-from train_harness.storage import read_text
 
 LARGEST_RESULT = 5000  # operations and operands, once a function's variables are written out
 
@@ -22,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
 def main(options: Namespace) -> int:
     """Print the expression, and then how it was proved."""
     from tensor_computer.simplify.simplifier import deep_recursion, simplify
-    from tensor_computer.simplify.source import MAX_CHARACTERS, read_expression, read_function, written
+    from tensor_computer.simplify.source import read_expression, read_file, written
 
     is_file = options.source.lower().endswith((".c", ".h"))
     if options.bits and is_file:
@@ -32,8 +31,7 @@ def main(options: Namespace) -> int:
     try:
         with deep_recursion():
             if is_file:
-                text = read_text(options.source, MAX_CHARACTERS)
-                tree, bits = read_function(text, options.source, options.function)
+                tree, bits = read_file(options.source, options.function)
             else:
                 tree, bits = read_expression(options.source, options.bits or 64)
             if (found := simplify(tree, bits)).size > LARGEST_RESULT:

@@ -1,8 +1,8 @@
 """The job that `python train.py` runs to learn a program."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from tensor_computer.learn.learner import Calls, Learner
 from tensor_computer.learn.report import describe
 from tensor_computer.learn.result import Learned
 from tensor_computer.tasks.catalogue import named
@@ -10,15 +10,18 @@ from tensor_computer.tasks.task import Task
 from train_harness.run import Run
 from train_harness.status import Status
 
+if TYPE_CHECKING:  # the searches are slow to import, and `finish` needs none of them
+    from tensor_computer.learn.learner import Calls, Learner
+
 STATUSES = {"solved": Status.SUCCEEDED, "unsolved": Status.FAILED}  # any other verdict is inconclusive
 
 
 def learn_program(
     run: Run,
     task: Task,
-    learner: Learner,
+    learner: "Learner",
     curriculum: Sequence[str] = (),
-    calls: Calls | None = None,
+    calls: "Calls | None" = None,
     show_assembly: bool = False,
 ) -> Status:
     """Learn the task after the curriculum's stages, which may end with the task itself, and write what was found."""

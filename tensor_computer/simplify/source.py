@@ -1,6 +1,7 @@
 """Expressions on words, read from C and written back as C."""
 
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 from pycparser import c_ast
@@ -11,6 +12,7 @@ from tensor_computer.language.evaluation import meaning
 from tensor_computer.language.tree import Call, Constant, Tree, Variable, call, constant
 from tensor_computer.language.types import INT
 from train_harness.errors import UserError
+from train_harness.storage import read_text
 
 MAX_CHARACTERS = 200_000
 BINARY = {
@@ -49,8 +51,9 @@ def read_expression(text: str, bits: int) -> Source:
     return Source(reader.block(function.body), bits)
 
 
-def read_function(text: str, name: str, wanted: str | None = None) -> Source:
+def read_file(path: str | Path, wanted: str | None = None) -> Source:
     """A C function with no branch or loop: the one that is named, or else the file's last. It may call the others."""
+    text, name = read_text(path, MAX_CHARACTERS), str(path)
     functions = {each.decl.name: each for each in _functions(text, name)}
     if not functions or wanted not in (None, *functions):
         raise UserError(f"{name}: defines no function{f' called {wanted}' if wanted else ''}.")

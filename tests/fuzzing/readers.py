@@ -59,6 +59,24 @@ def examples(path):
     found.completed({})
 
 
+def packets(path):
+    from tensor_computer.tasks.packets.dump import Dump
+
+    assert all(set(packet) <= {"0", "1"} for reading in Dump.from_file(path).readings() for packet in reading.lines)
+
+
+def sequence(path):
+    from tensor_computer.tasks.sequence import SequenceTask
+
+    SequenceTask.from_file(path)
+
+
+def obfuscated(path):
+    from tensor_computer.simplify.source import read_file
+
+    read_file(path)
+
+
 def pseudocode(path):
     from tensor_computer.statements.loading import load_routines
 
@@ -214,6 +232,9 @@ READERS = {
     "table": Reader(examples, "table.csv", TABLES),
     "records": Reader(examples, "records.jsonl", RECORDS),
     "workbook": Reader(examples, "table.xlsx", [workbook({"Fees": [["kg", "tier", "fee"], [4, "Gold", 4.35]]})]),
+    "packets": Reader(packets, "dump.txt", [*contents("tests/packets/dumps/*.txt"), b"{12}abc\nRX: 0x1, 2f # a\n"]),
+    "sequence": Reader(sequence, "terms.txt", [b"a\n1\n-2\n0x1f\n", b"0 1\n1 1\n2 2\n"]),
+    "obfuscated": Reader(obfuscated, "hidden.c", contents("tests/simplify/mba.c")),
     "pseudocode": Reader(pseudocode, "routines.txt", [ROUTINES]),
     "library": Reader(shared_library, "library.txt", contents("tests/learn/library_v*.txt")),
     "events": Reader(sn_file, "events.sn", contents("tests/umrnn/sn_v*/events.sn")),

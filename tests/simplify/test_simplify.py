@@ -14,7 +14,7 @@ from tensor_computer.__main__ import main
 from tensor_computer.isa.assembler import assemble
 from tensor_computer.language.evaluation import evaluator
 from tensor_computer.simplify.simplifier import simplify
-from tensor_computer.simplify.source import read_expression, read_function, written
+from tensor_computer.simplify.source import read_expression, read_file, written
 from tensor_computer.verify.equivalence import verify
 
 DISGUISES = {
@@ -103,7 +103,7 @@ def test_functions_are_read_as_gcc_reads_them(tmp_path):
     test = 'int printf(const char *, ...); int main() { printf("%lu", f(0xfedcba9876543210, -77)); }'
     (tmp_path / "f.c").write_text(source + test)
     subprocess.run(["gcc", "-w", "-o", tmp_path / "f", tmp_path / "f.c"], check=True)
-    value = evaluator(read_function(source, "f.c").tree, 64)({"a": 0xFEDCBA9876543210, "b": 2**64 - 77})
+    value = evaluator(read_file(tmp_path / "f.c", "f").tree, 64)({"a": 0xFEDCBA9876543210, "b": 2**64 - 77})
     assert value == int(subprocess.check_output(tmp_path / "f"))
 
 

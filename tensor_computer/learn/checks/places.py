@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from tensor_computer.tasks.packets.layout import Field, Layout
@@ -82,19 +83,20 @@ class Places:
         starts = self._starts(field) if pins.start is None else {pins.start: 0.0}
         stops = self._stops(field) if pins.stop is None else {pins.stop: 0.0}
         for start, start_cost in starts.items():
-            for stop, stop_cost in stops.items():
-                layout, cost = Layout(field, start, stop), start_cost + stop_cost
-                if cost > most or layout.covered_bits(self.shape.longest) <= 0:
+            for stop in [stop for stop, cost in stops.items() if start_cost + cost <= most]:
+                layout, cost = Layout(field, start, stop), start_cost + stops[stop]
+                if layout.covered_bits(self.shape.longest) <= 0:
                     continue
-                layout = layout.in_units_for(self._usual_lengths(layout))
+                layout = layout.in_units_for(self._usual_lengths)
                 cost += 0.0 if layout.unit >= self.shape.grain or (field.width | field.position) % 8 else 1.0
                 found.append((cost, layout))
                 if start <= field.position and stop <= 0 and (field.position - start | field.width) % layout.unit == 0:
                     found.append((cost + 2, layout._replace(zeroed=True)))
         return sorted(found)
 
-    def _usual_lengths(self, layout: Layout) -> list[int]:
-        """Those that leave the commonest remainder of a byte, if nearly all packets do."""
+    @cached_property
+    def _usual_lengths(self) -> list[int]:
+        """The packets' lengths, or just one if nearly all leave the same remainder of a byte."""
         lengths = [len(packet) for packet in self._packets]
         rest, count = Counter(length % 8 for length in lengths).most_common(1)[0]
         return [self.shape.longest // 8 * 8 + 8 + rest] if count >= STEADY_SHARE * len(lengths) else lengths
@@ -145,7 +147,7 @@ class Places:
         if self._notation == "digits":
             costs = {"digits": 0.0}
         if self._pins.order:
-            costs = {self._pins.order: 0.0} if width % {"big": 1, "nibbles": 4}.get(self._pins.order, 8) == 0 else {}
+            costs = {self._pins.order: 0.0} if Field(position, width, self._pins.order).is_sound else {}
         return ((cost, Field(position, width, order)) for order, cost in costs.items())
 
     def _starts(self, field: Field) -> dict[int, float]:

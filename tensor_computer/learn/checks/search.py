@@ -9,15 +9,17 @@ from typing import NamedTuple
 from tensor_computer.learn.checks.families import DIGIT_FAMILIES, FAMILIES, Family
 from tensor_computer.learn.checks.places import Places
 from tensor_computer.learn.checks.rule import Rule, Sample
-from tensor_computer.learn.solvers.evidence import CONVINCING, surprise
+from tensor_computer.learn.solvers.evidence import CONVINCING, FEW, surprise
 from tensor_computer.tasks.packets.dump import Reading
 from tensor_computer.tasks.packets.layout import Field, Layout
 from tensor_computer.tasks.packets.settings import Pins
 
+SUGGESTIVE = 8.0  # bits of evidence, under which a rule is not worth showing
 SHALLOWEST, DEEPEST, BEYOND = 9, 16, 2  # costs: to which the search always goes, at most goes, and goes after a find
+HORIZONS = (SHALLOWEST, 12, DEEPEST)  # up to which layouts are listed at a time
 MOST_JUDGED, MOST_FITTED = 400, 40  # distinct packets
 MOST_GROUPS, GROUP_SIZE, GROUP_COST = 8, 8, 3.0
-PARTIAL_WEIGHT = 0.25  # of a rule that ignores most of what varies, as a repeated field does
+PARTIAL_WEIGHT = 0.25  # of a rule that ignores most of what varies, as a header's own check does
 
 
 class Finding(NamedTuple):
@@ -46,9 +48,11 @@ class Finding(NamedTuple):
         return check is not None and check == self.layout.field.read(packet)
 
 
-def search(readings: Sequence[Reading], pins: Pins, stopping: Callable[[], bool] = bool) -> tuple[list[Finding], int]:
-    """Every rule found that has any evidence, the best first; and how many layouts and families were tried."""
-    searches = [_Search(reading, pins) for reading in readings if any(reading.lines)]
+def search(
+    readings: Sequence[Reading], pins: Pins, most_bad: int, stopping: Callable[[], bool]
+) -> tuple[list[Finding], int]:
+    """The rules with any evidence that fail on at most `most_bad` lines, the best first; and the number of trials."""
+    searches = [_Search(reading, pins, most_bad) for reading in readings if any(reading.lines)]
     findings: list[Finding] = []
     last, tried = DEEPEST, 0
     for level in range(DEEPEST + 1):
@@ -81,29 +85,34 @@ class _Messages:
 class _Search:
     """The search in one reading of a dump."""
 
-    def __init__(self, reading: Reading, pins: Pins) -> None:
+    def __init__(self, reading: Reading, pins: Pins, most_bad: int) -> None:
         self._reading, self._pins = reading, pins
         distinct = [packet for packet in reading.lines if packet]
         self._packets = Random(0).sample(distinct, min(len(distinct), MOST_JUDGED))
-        lines = sum(len(reading.lines[packet]) for packet in self._packets)
-        unread = len(reading.lines.get("", ())) * len(self._packets) / len(distinct)
-        slack = 1.0 if len(distinct) <= MOST_JUDGED else 1.5  # a sample may have more than its share of the bad ones
-        self._allowed = int(slack * pins.bad * (lines + unread) - unread + 1e-9)
+        share = min(1.0, 1.5 * len(self._packets) / len(distinct))  # a sample may have more than its part of the bad
+        self._allowed = int(share * (most_bad - len(reading.lines.get("", ()))))
         self._places = Places(self._packets[:64], reading.notation, pins)
         families = DIGIT_FAMILIES if reading.notation == "digits" else FAMILIES
         self._families = [each for each in families if pins.family in (None, each.kind)]
+        if len(distinct) < FEW:  # which any family with a constant to solve for would fit
+            self._families = self._families[:2]
+        self._horizon, self._fields = -1, list[tuple[float, Field]]()
         self._layouts: dict[Field, list[tuple[float, Layout]]] = {}
         self._checks: dict[Field, dict[str, int | None]] = {}
+        self._surprise: dict[Field, float] = {}
         self._seen: set[tuple[Layout, str]] = set()
 
     def trials(self, level: int) -> Iterator[list[Finding]]:
         """What each trial finds, of those whose cost rounds up to this level."""
         cheapest = min(family.cost for family in self._families) if self._families else math.inf
+        horizon = next(each for each in HORIZONS if each >= level)
+        if horizon != self._horizon:
+            self._horizon, self._fields, self._layouts = horizon, self._places.fields(horizon - cheapest), {}
         for field_cost, field in self._fields:
             if self._reading.cost + field_cost + cheapest > level:
                 return
             if field not in self._layouts:
-                self._layouts[field] = self._places.layouts(field, DEEPEST - field_cost - cheapest)
+                self._layouts[field] = self._places.layouts(field, horizon - field_cost - cheapest)
             for layout_cost, layout in self._layouts[field]:
                 cost = self._reading.cost + field_cost + layout_cost
                 if cost + cheapest > level:
@@ -115,10 +124,6 @@ class _Search:
                         yield from (
                             self._try(layout, family, each, cost) for each in self._groups[family.needs_many_rows]
                         )
-
-    @cached_property
-    def _fields(self) -> list[tuple[float, Field]]:
-        return self._places.fields(DEEPEST - 2)
 
     @cached_property
     def _whole(self) -> dict[bool, list[str]]:
@@ -142,6 +147,9 @@ class _Search:
         field = layout.field
         if field not in self._checks:
             self._checks[field] = {packet: field.read(packet) for packet in self._packets}
+            self._surprise[field] = surprise([each for each in self._checks[field].values() if each is not None])
+        if self._surprise[field] - cost - family.cost < SUGGESTIVE:
+            return []
         carried = self._checks[field]
         checks = [check for packet in packets if (check := carried[packet]) is not None]
         if len(checks) < len(packets) or (len(packets) > 1 and len(set(checks)) == 1):
@@ -154,7 +162,7 @@ class _Search:
                 found.append(
                     self._judged(Finding(self._reading, layout, rule, cost + family.cost + rule.cost, 0, True))
                 )
-        return [each for each in found if each is not None and each.evidence > 0]
+        return [each for each in found if each is not None and each.evidence >= 0]
 
     def _judged(self, finding: Finding) -> Finding | None:
         carried, checks, bad_lines = self._checks[finding.layout.field], [], 0
@@ -165,12 +173,16 @@ class _Search:
                 return None
         choice = math.log2(math.comb(len(self._packets), len(checks)))  # of which packets are bad
         evidence = surprise(checks) - choice - finding.cost
-        return finding._replace(evidence=evidence, covers_most=self._covers_most(finding.layout))
+        covered, varying = self._varying_bits(finding.layout)
+        if 2 * covered <= varying and covered <= finding.layout.field.width:  # one field that follows another
+            return None
+        return finding._replace(evidence=evidence, covers_most=2 * covered > varying)
 
-    def _covers_most(self, layout: Layout) -> bool:
+    def _varying_bits(self, layout: Layout) -> tuple[int, int]:
+        """In the longest packet: how many are covered, and how many there are besides the check."""
         shape = self._places.shape
-        if shape.shortest != shape.longest:
-            return 2 * layout.covered_bits(shape.longest) >= shape.longest - layout.field.width - shape.header
-        parts, (start, stop) = layout.field.parts(shape.from_start), layout.span
-        varying = parts[0] + parts[2] if parts else ""
-        return 2 * varying[start : stop or None].count("1") >= varying.count("1")
+        middle = "1" * (shape.longest - shape.shortest)
+        at = max(shape.header, shape.shortest // 2)
+        parts = layout.field.parts(shape.from_start[:at] + middle + shape.from_end[at:])
+        varying, (start, stop) = parts[0] + parts[2] if parts else "", layout.span
+        return varying[start : stop or None].count("1"), varying.count("1")

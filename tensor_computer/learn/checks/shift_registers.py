@@ -34,7 +34,7 @@ NARROWEST, WIDEST_EXACT = 3, 61  # a wider register, shifted left, needs integer
 NAMED_COST, KNOWN_POLYNOMIAL_COST = 6.0, 4.0
 SPARE_DEGREE = 96  # a multiple of the polynomial that is this much longer has too many divisors to try
 MOST_EQUATIONS = 24  # for the two constants, once the polynomial is known
-BIT = Variable("position", INT)
+BIT = Variable("shift", INT)
 DIGEST_ORDERS = [  # shifts right, from the end, low bit first
     (right, from_end, low_first)
     for from_end, low_first in ((False, False), (True, True), (False, True), (True, False))
@@ -69,14 +69,14 @@ class Crc(NamedTuple):
     def tree(self, source: Tree, item: Variable, unit: int) -> Tree:
         """The usual bitwise loop. A register narrower than an item is kept in the item's high bits."""
         spare = 0 if self.reflect_in else max(0, unit - self.width)
-        width, crc, register = self.width + spare, Variable("crc", INT), Variable("register", INT)
+        width, state, crc = self.width + spare, Variable("state", INT), Variable("crc", INT)
         taps, start = (_turned(each, self.width, self.reflect_in) << spare for each in (self.polynomial, self.initial))
-        fed = call("bit_xor", crc, item if self.reflect_in else unless_neutral("shift_left", item, width - unit))
-        step = _shifted(register, taps, width, self.reflect_in)
-        update = Let(register, fed, step) if unit == 1 else fold(BIT, call("range", 0, unit), register, fed, step)
-        result = unless_neutral("shift_right", fold(item, source, crc, start, update), spare)
+        fed = call("bit_xor", state, item if self.reflect_in else unless_neutral("shift_left", item, width - unit))
+        step = _shifted(crc, taps, width, self.reflect_in)
+        update = Let(crc, fed, step) if unit == 1 else fold(BIT, call("range", 0, unit), crc, fed, step)
+        result = unless_neutral("shift_right", fold(item, source, state, start, update), spare)
         if self.reflect_in != self.reflect_out:
-            result = Let(register := Variable("remainder", INT), result, reflection(register, self.width))
+            result = Let(rest := Variable("remainder", INT), result, reflection(rest, self.width))
         return unless_neutral("bit_xor", result, self.final_xor)
 
     def __str__(self) -> str:
@@ -113,7 +113,10 @@ def crcs(sample: Sample) -> Iterator[Rule]:
         shape = Crc(width, 0, 0, into, out, 0)
         if (found := polynomials.modulus_multiple(shape.equations(sample), 2, width)) is None:
             continue
-        known = {1 << width | crc.polynomial for crc in _known(width)}
+        # With no equation to spare, every polynomial fits; but a named CRC can still be told by its constants.
+        message, check = next(sample.rows)
+        named = [crc for crc in _known(width) if found[0] or crc.value(message, sample.unit) == check]
+        known = {1 << width | crc.polynomial for crc in named}
         for modulus in sorted({each for each in known if not remainder(found[0], each)} | {*_moduli(*found, width)}):
             codewords = {power: codeword for _, power, codeword in shape.equations(sample)}
             yield from _crcs_with(shape._replace(polynomial=modulus ^ 1 << width), codewords, sample)
@@ -187,12 +190,12 @@ class Digest(NamedTuple):
 
     def tree(self, source: Tree, item: Variable, unit: int) -> Tree:
         """By Horner's rule: the bits are taken in the opposite order, and the digest steps in place of the key."""
-        digest, register = Variable("digest", INT), Variable("register", INT)
+        state, digest = Variable("state", INT), Variable("digest", INT)
         bit = bit_of(item, call("subtract", unit - 1, BIT) if self.low_bit_first else BIT)
-        step = call("bit_xor", _shifted(register, self.generator, self.width, self.shifts_right), _keyed(bit, self.key))
-        update = fold(BIT, call("range", 0, unit), register, digest, step)
+        step = call("bit_xor", _shifted(digest, self.generator, self.width, self.shifts_right), _keyed(bit, self.key))
+        update = fold(BIT, call("range", 0, unit), digest, state, step)
         items = source if self.from_end else call("reverse", source)
-        return unless_neutral("bit_xor", fold(item, items, digest, 0, update), self.final_xor)
+        return unless_neutral("bit_xor", fold(item, items, state, 0, update), self.final_xor)
 
     def __str__(self) -> str:
         generator, key, final = (_hex(each, self.width) for each in (self.generator, self.key, self.final_xor))
@@ -248,16 +251,16 @@ def _key_table(sample: Sample, period: int) -> Rule | None:
         return None
     keys = [images.get(at, 0) for at in range(period * unit)]
     start = xor([keys[at] for at in ones(base)]) ^ first_check
-    digest, register = Variable("digest", INT), Variable("register", INT)
+    state, digest = Variable("state", INT), Variable("digest", INT)
     row = call("multiply", call("modulo", INDEX, period), unit)
     key = call("item", constant(keys), call("add", row, BIT) if period > 1 else BIT)
-    step = call("bit_xor", register, _keyed(bit_of(item, BIT), key))
-    update = fold(BIT, call("range", 0, unit), register, digest, step)
+    step = call("bit_xor", digest, _keyed(bit_of(item, BIT), key))
+    update = fold(BIT, call("range", 0, unit), digest, state, step)
     return Rule(
         f"the XOR of a key for each bit that is set, from a table of {len(keys)} keys",
         2 + (rank + 1) * max(sample.checks).bit_length(),
         lambda message: xor([keys[at] for at in ones(folded(message))]) ^ start,
-        lambda source: fold(item, source, digest, start, update, indexed=period > 1),
+        lambda source: fold(item, source, state, start, update, indexed=period > 1),
         {"keys": keys, "initial": start},
         wraps=sample.width > WIDEST_EXACT,
     )

@@ -68,7 +68,8 @@ def of_total(sample: Sample, total: Total) -> Iterator[Rule]:
 def of_totals(sample: Sample, parts: Sequence[Total]) -> Iterator[Rule]:
     """The checks that are linear in some totals."""
     for found in congruences(sample, lambda message: [each.value(message) for each in parts]):
-        yield _linear(found, parts)
+        if any(factor for factor, total in zip(found.coefficients, parts, strict=True) if total is not LENGTH):
+            yield _linear(found, parts)
 
 
 def _linear(found: Congruence, parts: Sequence[Total]) -> Rule:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tensor_computer.algebra import rational
 from tensor_computer.algebra.binary import Span, stacked
 from tensor_computer.algebra.terms import combination
-from tensor_computer.language.tree import Fold, State, Tree, Variable, call, constant
+from tensor_computer.language.tree import Fold, State, Tree, Variable, call, constant, free_variables
 from tensor_computer.language.types import INT
 from tensor_computer.learn.solvers import polynomials, words
 from tensor_computer.learn.solvers.evidence import CONVINCING, surprise
@@ -46,7 +46,9 @@ class Terms(NamedTuple):
         """The terms from the last of so many given ones on. Each is `step`, a tree over `lags(order)` and `STEP`."""
         variables, starts = lags(order), map(constant, self.values[given - order : given])
         states = tuple(map(State, variables, starts, (*variables[1:], step)))
-        return Fold((STEP,), (call("range", self.first + given, call("add", self.n, 1)),), states, variables[-1])
+        early = 0 if STEP in free_variables(step) else 1  # a loop that only counts can do without n + 1
+        turns = call("range", self.first + given - early, combination([(1, self.n)], 1 - early))
+        return Fold((STEP,), (turns,), states, variables[-1])
 
     def unrolled(self, step: Tree, order: int, given: int) -> Tree:
         """The whole sequence: the given terms, and then the loop."""

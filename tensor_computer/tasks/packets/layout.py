@@ -27,8 +27,16 @@ class Field(NamedTuple):
     order: str = "big"
 
     @property
+    def is_sound(self) -> bool:
+        """Whether a check of this width can be written in this order."""
+        step = {"big": 1, "nibbles": 4}.get(self.order, 8)
+        return self.order in ORDERS and 0 < self.width <= 64 and self.width % step == 0
+
+    @property
     def capacity(self) -> int:
         """How many values it can hold."""
+        if (self.order, self.width) == ("digits", 8):
+            return 11  # ten is written X
         if self.order in ("decimal", "digits"):
             return 10 ** (self.width // 8)
         return 1 << (self.width // 2 if self.order == "hex" else self.width)
