@@ -22,6 +22,7 @@ from tensor_computer.learn.report import describe
 from tensor_computer.learn.sorts import sort_shown
 from tensor_computer.learn.state import Record
 from tensor_computer.learn.suite import Suite
+from tensor_computer.statements.from_trees import to_pseudocode
 from tensor_computer.statements.routine import Routine
 from tensor_computer.statements.sketch import read_sketch
 from tensor_computer.tasks.dataset import Dataset
@@ -31,7 +32,7 @@ from train_harness.errors import UserError
 from train_harness.run import Run
 
 DOUBT = 0.05  # the chance that the error bound does not hold
-CHECKED_CASES = 256  # on which a tree's Python must mean the same as pseudocode, to be written as that
+CHECKED_CASES = 256  # on which a tree and its pseudocode must agree
 
 
 @dataclass
@@ -211,14 +212,18 @@ class Learned:
 
     @cached_property
     def _pseudocode(self) -> str | None:
-        """What a later run can start from. A tree has that only if its Python, read as pseudocode, means the same."""
+        """What a later run can start from. A tree has that only if statements on 32-bit words can do the same."""
         if isinstance(self.answer, RoutineAnswer):
             return self.answer.pseudocode
-        if not (isinstance(self.task, TypedTask) and (words := self.task.words)):
+        if not (
+            isinstance(self.task, TypedTask)
+            and (words := self.task.words)
+            and (text := to_pseudocode(self.answer.function))
+        ):
             return None
         vocabulary, schema = Limits().vocabulary(words, (), writes_arrays=True), self.task.dataset.schema
         try:
-            row = read_sketch(self.answer.pseudocode + "\n", vocabulary).row
+            row = read_sketch(text, vocabulary).row
         except UserError:
             return None
         routine = RoutineAnswer(Routine(words.name, vocabulary, row), schema)

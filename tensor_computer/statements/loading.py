@@ -2,12 +2,15 @@
 
 import ast
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from tensor_computer.isa.calling import Argument, Signature
 from tensor_computer.isa.files import load_program
+from tensor_computer.language.stored import function_of
 from tensor_computer.statements.adapting import adapted
 from tensor_computer.statements.forms import SCRATCH
+from tensor_computer.statements.from_trees import to_pseudocode
 from tensor_computer.statements.library import Subroutine, with_callees
 from tensor_computer.statements.naming import label
 from tensor_computer.statements.parsing.source import Source, read_source
@@ -34,7 +37,13 @@ def load_library(paths: Iterable[str | Path], taken: Collection[str] = ()) -> li
 def load_routines(path_or_text: str | Path, library: Sequence[Subroutine] = ()) -> list[Subroutine]:
     """Every routine in pseudocode (a .txt or .py file, or a string of several lines); from any other file, one."""
     if "\n" not in str(path_or_text) and Path(path_or_text).suffix.lower() not in PSEUDOCODE_SUFFIXES:
-        return [adapted(load_program(path_or_text), str(path_or_text))]
+        program = load_program(path_or_text)
+        if (function := function_of(program)) is None:
+            return [adapted(program, str(path_or_text))]
+        with suppress(UserError):
+            if (text := to_pseudocode(function)) is not None:
+                return load_routines(text)
+        raise UserError(f"{path_or_text}: its tree does not fit statements. Learn it again with learn.trees=false.")
     source = read_source(path_or_text)
     if not source.routines:
         source.fail(source.body[0], "a library routine begins with def and its name.")

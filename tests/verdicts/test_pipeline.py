@@ -30,10 +30,10 @@ DEFAULT = Learner(gradients=None)
 @pytest.fixture
 def job(tmp_path, capsys):
     def finished(task, learner=DEFAULT, **settings):
-        with Run(tmp_path / "run") as run:
-            status = learn_program(run, task, learner, **settings)
-        result = json.loads((run.folder / "result.json").read_text())
-        function = runpy.run_path(str(run.folder / "program.py"))[result["function"]]
+        with Run(tmp_path / "run") as own:
+            status = learn_program(own, task, learner, **settings)
+        result = json.loads((own.folder / "result.json").read_text())
+        function = runpy.run_path(str(own.folder / "program.py"))[result["function"]]
         return status, result, function, capsys.readouterr().out
 
     return finished
@@ -115,10 +115,15 @@ def test_a_users_program_stays_one_of_statements_with_plain_constants():
     assert "1103515245" in learned.routine.pseudocode
 
 
-def test_a_tree_on_words_can_start_another_run(job, tmp_path):
+def test_a_tree_on_words_can_start_another_run_or_join_its_library(job, tmp_path):
     job(table(lambda a, b: 3 * a - b))
     learner = Learner(None, start=tmp_path / "run" / "program.txt")
     assert learn(table(lambda a, b: 3 * a - b), learner=learner).stages[-1].found_by == "start"
+    learner = Learner(
+        None, library=[tmp_path / "run" / "program.asm"], start="def f(a, b):\n    return examples(b, a)\n"
+    )
+    swapped = ExamplesTask.from_rows([(a, a * a % 91, 3 * (a * a % 91) - a) for a in range(40)], name="swapped")
+    assert learn(swapped, learner=learner).stages[-1].found_by == "start"
 
 
 def test_settings_that_text_cannot_obey_are_refused_and_limits_on_operations_are_kept():

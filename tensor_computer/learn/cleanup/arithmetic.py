@@ -84,6 +84,13 @@ def in_reading_order(tree: Tree, arguments: Sequence[Variable], bits: int | None
             yield call(operation, *sorted(operands, key=first_column))
 
 
+def as_mask(tree: Tree) -> Iterator[Tree]:
+    """`x & 0xFF` for `x % 256`, as it is written beside hex numbers."""
+    match tree:
+        case Call("modulo", (inner, Constant(modulus))) if modulus > 2 and modulus.bit_count() == 1:
+            yield call("bit_and", inner, modulus - 1)
+
+
 def _reduced(tree: Tree, modulus: int) -> Tree:
     """The tree as it is, if its constants are in range: `2 * (a + b)` is not multiplied out for nothing."""
     terms = terms_of(tree)

@@ -1,16 +1,16 @@
 """What the rows leave open at a program's edges: where exactly a threshold lies, and which way a tie goes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from tensor_computer.language.evaluation import runner
 from tensor_computer.language.notation import to_text
 from tensor_computer.language.printing.python import to_python
-from tensor_computer.language.schema import Column, Row
+from tensor_computer.language.schema import Column
 from tensor_computer.language.tree import Call, Constant, Function, Tree, call, free_variables, parameters
 from tensor_computer.learn.cleanup.checking import Checker
-from tensor_computer.learn.cleanup.edits import edited, places
+from tensor_computer.learn.cleanup.edits import Place, edited, places
 from tensor_computer.learn.cleanup.thresholds import Threshold, column_of, slack, thresholds
 
 MOST_TRIED = 64  # rows, moved into a gap to see whether it matters
@@ -35,7 +35,7 @@ def gaps(function: Function, checker: Checker) -> Iterator[Gap]:
         low, high = slack(function, threshold, checker)
         if low < high:
             variants = threshold.moved(function, low), threshold.moved(function, high)
-            yield Gap(_describe(function, threshold, low, high, checker.rows), variants)
+            yield Gap(_describe(function, threshold, low, high, checker), variants)
     for place, node in places(function):
         if not (isinstance(node, Call) and node.operation in OTHER_WAY):
             continue
@@ -47,22 +47,30 @@ def gaps(function: Function, checker: Checker) -> Iterator[Gap]:
         if is_rounding:
             yield Gap("No row shows whether an exact half rounds up or to the even number.", (variant,))
             continue
-        undefined_at_ties = call("less", call("divide", 0, call("subtract", *node.operands)), 1)
-        if checker.passes(edited(function, place, call("and", undefined_at_ties, node))):
-            yield Gap(f"No row shows what a tie does in {_printed(function, node) or 'a comparison'}.", (variant,))
-        else:
+        if _meets(function, place, node.operands[0], node.operands[1], checker):
             yield Gap("", (variant,))
+        else:
+            yield Gap(f"No row shows what a tie does in {_printed(function, node) or 'a comparison'}.", (variant,))
 
 
-def _describe(function: Function, threshold: Threshold, low: int, high: int, rows: Sequence[Row]) -> str:
+def _meets(function: Function, place: Place, a: Tree, b: "Tree | int", checker: Checker) -> bool:
+    """Whether some row makes the test at a place with a equal to b. If so, it fails a program that divides by a - b."""
+    test = dict(places(function))[place]
+    undefined_if_equal = call("less", call("divide", 0, call("subtract", a, b)), 1)
+    return not checker.passes(edited(function, place, call("and", undefined_if_equal, test)))
+
+
+def _describe(function: Function, threshold: Threshold, low: int, high: int, checker: Checker) -> str:
     if (column := column_of(function, threshold.quantity)) is None:
-        if high - low == 1:
+        if high - low == 1 and _meets(function, threshold.place, threshold.quantity, low, checker):
             return ""
-        first, last = (_printed(function, threshold.test(boundary)) or boundary for boundary in (low, high))
-        return f"A threshold could lie anywhere from {first} to {last}."
+        first, last = (_printed(function, threshold.test(boundary)) for boundary in (low, high))
+        if first is None or last is None:
+            return f"A threshold could lie anywhere between {low - 1} and {high}: no row decides it."
+        return f"A test could be anything from {first} to {last}: no row decides it."
     position = parameters(function.schema).index(threshold.quantity)
     first_way, last_way = (runner(threshold.moved(function, boundary)) for boundary in (low, high))
-    inside = ((*row.arguments[:position], low, *row.arguments[position + 1 :]) for row in rows[:MOST_TRIED])
+    inside = ((*row.arguments[:position], low, *row.arguments[position + 1 :]) for row in checker.rows[:MOST_TRIED])
     if high - low == 1 and all(first_way(arguments) == last_way(arguments) for arguments in inside):
         return ""
     below, above = (to_text(value, column) for value in (low - 1, high))
