@@ -84,7 +84,12 @@ def _passes(function: Any, row: Record) -> bool:
 
 
 def _cvc5(task: Record, seconds: float) -> Record:
-    command = [sys.executable, "-m", "benchmarks.baselines.sygus_strings", str(seconds)]
+    command = [
+        sys.executable,
+        "-m",
+        f"benchmarks.baselines.sygus_{'words' if 'bits' in task else 'strings'}",
+        str(seconds),
+    ]
     done = subprocess.run(command, input=json.dumps(task), capture_output=True, text=True, cwd=ROOT, check=False)
     return json.loads(done.stdout) if done.returncode == 0 else {"right": False, "seconds": seconds}
 
@@ -134,7 +139,7 @@ def main() -> None:
     parser.add_argument("--part", choices=["development", "aside", "all"], default="development")
     parser.add_argument("--every", type=int, default=1, help="take only every n-th task")
     parser.add_argument("--limit", type=float, help="seconds for each task, in place of the suite's")
-    parser.add_argument("--cvc5", action="store_true", help="run cvc5 beside each task on text")
+    parser.add_argument("--cvc5", action="store_true", help="run cvc5 beside each task on text or on words")
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--command", action="store_true", help="time whole commands, and not calls from Python")
     mode.add_argument("--without", nargs="+", choices=list(STRATEGIES), default=[], help="strategies to leave out")

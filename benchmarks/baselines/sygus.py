@@ -74,6 +74,19 @@ def solve(text: str) -> str:
     return printed
 
 
+def satisfies(answer: str, claims: list[str]) -> bool:
+    """Whether what `solve` printed is a function of which these claims hold."""
+    if "define-fun" not in answer:
+        return False
+    solver = cvc5.Solver(cvc5.TermManager())
+    parser, printed = cvc5.InputParser(solver), ""
+    script = f"(set-logic ALL) {answer.strip()[1:-1]} (assert (and true {' '.join(claims)})) (check-sat)"
+    parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, script, "check")
+    while not (command := parser.nextCommand()).isNull():
+        printed += command.invoke(solver, parser.getSymbolManager())
+    return printed.strip() == "sat"
+
+
 def main(name: str, limit: str) -> None:
     """Time one problem, after one that warms the library."""
     text = problem(next(task for task in BIT_TRICKS if task.name == name))

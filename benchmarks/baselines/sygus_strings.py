@@ -10,9 +10,7 @@ import sys
 import time
 from typing import Any
 
-import cvc5
-
-from benchmarks.baselines.sygus import solve
+from benchmarks.baselines.sygus import satisfies, solve
 from tensor_computer.learn.trees.constants import text_constants
 
 SORTS = {str: "String", int: "Int", bool: "Bool"}
@@ -53,16 +51,6 @@ def problem(rows: list[dict[str, Any]]) -> str:
     return f"(set-logic SLIA)\n(synth-fun f ({declared}) {result} {grammar})\n{constraints}\n(check-synth)"
 
 
-def _is_right(answer: str, rows: list[dict[str, Any]]) -> bool:
-    solver = cvc5.Solver(cvc5.TermManager())
-    parser, printed = cvc5.InputParser(solver), ""
-    script = f"(set-logic ALL) {answer.strip()[1:-1]} (assert (and true {' '.join(map(_holds, rows))})) (check-sat)"
-    parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, script, "check")
-    while not (command := parser.nextCommand()).isNull():
-        printed += command.invoke(solver, parser.getSymbolManager())
-    return printed.strip() == "sat"
-
-
 def main(limit: str) -> None:
     """Time one problem, after one that warms the library."""
     task = json.load(sys.stdin)
@@ -72,7 +60,7 @@ def main(limit: str) -> None:
     answer = solve(problem(task["train"]))
     seconds = time.perf_counter() - started
     signal.setitimer(signal.ITIMER_PROF, 0)
-    right = "define-fun" in answer and _is_right(answer, [*task["train"], *task["test"]])
+    right = satisfies(answer, [_holds(row) for row in (*task["train"], *task["test"])])
     print(json.dumps({"right": right, "seconds": seconds, "program": answer}))
 
 

@@ -79,6 +79,12 @@ def test_the_same_families_are_found_from_a_table(file, argument, result):
     assert (found.failures, found(argument)) == ([], result)
 
 
+def test_a_crc_in_a_table_is_named_and_what_is_open_is_said():
+    text = str(learn(ExamplesTask.from_file(DUMPS / "one_length.csv"), seconds=60))
+    assert "CRC-8/NRSC-5" in text
+    assert "cannot tell the initial value from the final XOR" in text
+
+
 def generated(count):
     return [pow(48271, n, 2**31 - 1) * 7 % (2**31 - 1) for n in range(count)]
 

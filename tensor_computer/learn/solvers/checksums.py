@@ -8,7 +8,7 @@ from tensor_computer.algebra.terms import byte_swap
 from tensor_computer.language.tree import Call, Comprehension, Let, Tree, Variable, call
 from tensor_computer.language.types import INT, TEXT, list_of
 from tensor_computer.learn.checks.families import DIGIT_FAMILIES, FAMILIES, Family
-from tensor_computer.learn.checks.rule import Message, Sample, sliced
+from tensor_computer.learn.checks.rule import Message, Rule, Sample, sliced
 from tensor_computer.learn.solvers.problem import Problem
 
 COMMON = 1.0  # the cost of the families that are tried first
@@ -27,27 +27,39 @@ class Source(NamedTuple):
     digits: bool = False
 
 
+class Checksum(NamedTuple):
+    """A rule that gives the results, and its tree over the arguments."""
+
+    cost: float
+    family: Family
+    rule: Rule
+    tree: Tree
+
+
 def common_checksums(problem: Problem) -> Iterator[Tree]:
     """CRCs, sums and XORs of a whole list or text."""
-    return _solve(problem, [each for each in _sources(problem) if _is_sequence(each)], COMMON)
+    return (each.tree for each in checksums(problem, COMMON, of_integers=False))
 
 
 def other_checksums(problem: Problem) -> Iterator[Tree]:
-    """Every family, also on slices, and with the result's bytes swapped."""
-    return _solve(problem, list(_sources(problem)), DEEPEST)
+    """Every family, also on slices, on integers, and with the result's bytes swapped."""
+    return (each.tree for each in checksums(problem, DEEPEST, of_integers=True))
 
 
-def _is_sequence(source: Source) -> bool:
-    return not isinstance(source.tree, Call)
+def look_random(problem: Problem) -> bool:
+    """Whether the results fill most of a byte or more, as checks do."""
+    used = max(problem.results).bit_length()
+    return used >= 7 and problem.surprise >= 0.6 * used * len(problem.results)
 
 
-def _solve(problem: Problem, sources: Sequence[Source], deepest: float) -> Iterator[Tree]:
+def checksums(problem: Problem, deepest: float, of_integers: bool) -> list[Checksum]:
+    """The least costly that the rows over-determine."""
     results = problem.results
+    sources = [each for each in _sources(problem) if of_integers or not isinstance(each.tree, Call)]
     if not sources or min(results) < 0 or not problem.determines(0):
-        return
-    used = max(results).bit_length()
+        return []
+    used, looks_random = max(results).bit_length(), look_random(problem)  # or else slices are not worth their time
     width = 4 if used <= 4 else -(-used // 8) * 8
-    looks_random = used >= 7 and problem.surprise >= 0.6 * used * len(results)  # else slices are not worth their time
     slices = itertools.product(STARTS, STOPS) if looks_random else [(0, 0)]
     orders = {False: 0.0, True: 1.5} if looks_random and width > 8 else {False: 0.0}
     trials = [
@@ -57,21 +69,19 @@ def _solve(problem: Problem, sources: Sequence[Source], deepest: float) -> Itera
         for family in (DIGIT_FAMILIES if source.digits else FAMILIES)
         if (cost := STARTS[start] + STOPS[stop] + orders[swapped] + family.cost) <= deepest
     ]
-    found: list[tuple[float, Tree]] = []
+    found: list[Checksum] = []
     for cost, source, start, stop, swapped, family in sorted(trials, key=lambda trial: trial[0]):
-        if found and cost > min(each[0] for each in found):
+        if found and cost > min(each.cost for each in found):
             break
         part = source._replace(tree=sliced(source.tree, start, stop))
         part = part._replace(messages=[each[start : stop or None] for each in source.messages[:MOST_FOR_TABLES]])
-        found += [
-            (cost + more, tree)
-            for more, tree in _trees(problem, part, family, width, swapped)
-            if problem.determines(cost + more)
-        ]
-    yield from (tree for _, tree in sorted(found, key=lambda each: each[0])[:MOST_TREES])
+        for rule, tree in _trees(problem, part, family, width, swapped):
+            if problem.determines(cost + rule.cost):
+                found.append(Checksum(cost + rule.cost, family, rule, tree))
+    return sorted(found, key=lambda each: each.cost)[:MOST_TREES]
 
 
-def _trees(problem: Problem, source: Source, family: Family, width: int, swapped: bool) -> Iterator[tuple[float, Tree]]:
+def _trees(problem: Problem, source: Source, family: Family, width: int, swapped: bool) -> Iterator[tuple[Rule, Tree]]:
     checks = problem.results[:MOST_FOR_TABLES]
     if swapped:
         checks = [int.from_bytes(check.to_bytes(width // 8), "little") for check in checks]
@@ -85,7 +95,7 @@ def _trees(problem: Problem, source: Source, family: Family, width: int, swapped
                 tree = Let(check := Variable("check", INT), tree, byte_swap(check, width // 8))
             elif isinstance(tree, Call) and tree.operation == "bit_and" and problem.is_solved_by(tree.operands[0]):
                 tree = tree.operands[0]  # nothing shows that it ever wraps
-            yield rule.cost, tree
+            yield rule, tree
 
 
 def _sources(problem: Problem) -> Iterator[Source]:
