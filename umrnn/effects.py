@@ -20,7 +20,8 @@ from umrnn.sequences import Sequences, log_likelihood, values
 
 REPLACEMENTS = 16
 BATCH = 64  # runs side by side: enough for matrix products to reach their pace, and few enough to stay in cache
-STAGES = 6  # points in a window from which runs start, so that they share the steps before
+STAGE = 8  # steps whose replacements part together from the run as read, sharing all the steps before
+MAX_SUMS = 2**19  # in one step of all those runs
 STEPS = 50
 Baseline = Tensor | str | int | None
 """What stands in for an input: a symbol, its index, values (I,), or by default zeros, as of a zero embedding."""
@@ -113,16 +114,19 @@ def _everywhere(
 @torch.no_grad()
 def replaced(model: Network, prediction: Prediction, instead: Tensor) -> Tensor:
     """(D + 1, K): how much the objective falls when each input is replaced by each of `instead`."""
-    bottom, count = model.layers[0], len(instead)
+    bottom = model.layers[0]
     given, others = bottom.given(prediction.inputs), bottom.given(instead)
-    states = torch.cat([prediction.first[None], model.states(prediction.inputs, prediction.first)])
     found = []
-    for steps in torch.arange(len(given)).split(max(1, min(-(-len(given) // STAGES), 2 * BATCH // count))):
-        start, each = int(steps[0]), torch.arange(len(steps))
-        sums = given[start:, None, None].repeat(1, len(steps), count, 1)
-        sums[each, each] = others
-        found.append(_objective(model, prediction, sums.flatten(1, 2), states[start]).view(-1, count))
-    return prediction.objective(model.read_out(states[-1])) - torch.cat(found).flip(0)
+    for part in others.split(max(1, MAX_SUMS // given.numel())):
+        states = prediction.first[None]  # of the run as read, and then of those that have parted from it
+        for stage in given.split(STAGE):
+            states, each = torch.cat([states, states[:1].expand(len(stage) * len(part), -1)]), torch.arange(len(stage))
+            sums = stage[:, None].repeat(1, len(states), 1)
+            sums[:, -len(stage) * len(part) :].unflatten(1, (len(stage), -1))[each, each] = part
+            states = torch.cat([steps[-1] for steps in model.unroll(sums, states)], 1)
+        scores = prediction.objective(model.read_out(states))
+        found.append((scores[0] - scores[1:]).view(len(given), -1))
+    return torch.cat(found, 1).flip(0)
 
 
 def integrated_gradients(model: Network, prediction: Prediction, baseline: Baseline, steps: int = STEPS) -> Tensor:
@@ -135,7 +139,8 @@ def integrated_gradients(model: Network, prediction: Prediction, baseline: Basel
     for points, weights in (part.to(mean) for part in _quadrature(steps).split(BATCH, 1)):
         with torch.enable_grad():
             sums = torch.lerp(first, last, points[:, None]).requires_grad_()  # the sums are linear in the inputs
-            total = _objective(model, prediction, sums, prediction.first) @ weights
+            top = model.top(sums, prediction.first)[-1]
+            total = prediction.objective(functional.linear(top, model.wy, model.by)) @ weights
         mean += torch.autograd.grad(total, sums)[0].sum(1)
     return ((mean @ bottom.wx) * (values(inputs, len(origin), origin) - origin)).flip(0)
 
@@ -145,7 +150,3 @@ def _quadrature(steps: int) -> Tensor:
     """Gauss-Legendre points and weights (2, steps) on [0, 1]."""
     points, weights = np.polynomial.legendre.leggauss(steps)
     return torch.from_numpy(np.stack([points + 1, weights]) / 2)
-
-
-def _objective(model: Network, prediction: Prediction, sums: Tensor, state: Tensor) -> Tensor:
-    return prediction.objective(functional.linear(model.top(sums, state)[-1], model.wy, model.by))

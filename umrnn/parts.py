@@ -3,6 +3,8 @@
 import re
 from typing import Literal, NamedTuple
 
+from torch import Tensor
+
 from train_harness.errors import UserError
 from umrnn.model import Network
 
@@ -84,3 +86,12 @@ def unit_of(neuron: str | int | Neuron, model: Network) -> int:
     if not isinstance(part, Neuron):
         raise UserError(f"{neuron} is a pattern. Name a neuron, such as {model.unit_names[0]}.")
     return part.unit
+
+
+def matrices(model: Network) -> list[tuple[Pattern, Tensor]]:
+    """Each matrix of weights, after the pattern in its first row and column."""
+    found: list[tuple[Pattern, Tensor]] = []
+    for n, (layer, span) in enumerate(zip(model.layers, model.spans, strict=True)):
+        below = Pattern("h", model.spans[n - 1].h.start, span.sums.start) if n else Pattern("x", 0, 0)
+        found += [(below, layer.wx), (Pattern("h", span.h.start, span.sums.start), layer.wh)]
+    return [*found, (Pattern("y", model.spans[-1].h.start, 0), model.wy)]
