@@ -61,7 +61,10 @@ def main() -> None:
     from captum.attr import IntegratedGradients, Occlusion
 
     torch.set_num_threads(1)
-    net, symbols = CharacterLSTM().eval().requires_grad_(False), json.loads(MODEL.with_suffix(".vocab.json").read_text())
+    net, symbols = (
+        CharacterLSTM().eval().requires_grad_(False),
+        json.loads(MODEL.with_suffix(".vocab.json").read_text()),
+    )
     model = from_module(net, vocab=sorted(symbols, key=symbols.get))
     tokens = model.tokens("".join(c for c in text.SAMPLE.read_text()[-400:] if c in symbols))[: LENGTH + 1]
     embedded = net.embedding(tokens[None, :-1])
@@ -83,9 +86,17 @@ def main() -> None:
     rows = [
         row("Occlusion, one prediction", lambda: last().occlusion(), [partial(occluded, n) for n in (1, 25, LENGTH)]),
         row("Occlusion, every prediction", partial(occlusions, model, tokens, LENGTH - 1), [everywhere]),
-        row("Integrated gradients, 50 steps", lambda: last().integrated_gradients(), [partial(integrated, n) for n in (None, 25)]),
+        row(
+            "Integrated gradients, 50 steps",
+            lambda: last().integrated_gradients(),
+            [partial(integrated, n) for n in (None, 25)],
+        ),
     ]
-    print_table(f"On {LENGTH} characters", ["", "Ours, ms", "Captum, ms", "Ratio", "At its best batch, ms", "Ratio", "Largest difference"], rows)
+    print_table(
+        f"On {LENGTH} characters",
+        ["", "Ours, ms", "Captum, ms", "Ratio", "At its best batch, ms", "Ratio", "Largest difference"],
+        rows,
+    )
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ defaults:
   - _self_
   - model: sat
   - data: sample
-  - recipe: sat
+  - recipe: unsure
   - analysis: protocol_a
 
 budget:

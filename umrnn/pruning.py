@@ -1,70 +1,90 @@
 """Retraining a sat-RNN until few patterns are left, each with a whole-number strength.
 
-Weights are fixed a few at a time, at zero or at a multiple of ½, while the free ones learn to make up for it. The cost
-of moving a weight is the squared distance times the mean of its squared gradient, and the cheapest are fixed first.
+First the least salient weights are set to zero, a few at a time. Then the others are rounded to multiples of ½, a few
+at a time. All the while the weights that are still free learn to make up for it. They learn by SOAP: a trained
+RNN's weights cancel each other finely, and Adam does not find its way back once that is disturbed.
 """
-
-from functools import partial
 
 import torch
 from torch import Tensor
 
-from train_harness.optimizers import Adam
 from train_harness.run import Run
 from train_harness.schedules import Cosine
-from umrnn.model import Predictor, SatRNN, Tokens
+from umrnn.model import SatRNN, Tokens
+from umrnn.soap import Soap
 from umrnn.training import Recipe, fit
 
 STEP = 0.5  # a pattern's strength is 2 |w|
-EVERY = 5  # updates between two rounds of fixing
-FIRST, LAST = 0.05, 0.95  # of training: before, the gradients are measured, and after, only the biases learn
+MEASURED, PRUNED, ROUNDED = 0.02, 0.45, 0.97  # the shares of training by which each is done; then only biases learn
+EVERY = 4  # updates between two rounds of fixing weights
 MEMORY = 0.99  # of the mean squared gradient
-LEARNING_RATE = 0.01
+RECURRENT_WORTH = 4  # the saliency of a recurrent weight, against others of its size: its error comes round again
+LEARNING_RATE, FINAL_RATE = 0.015, 0.3
 MAX_STREAMS, TRUNCATION = 32, 50
+UPDATES = 4000
 
 
-class _Fixer:
-    """An observer of training, which fixes more weights as it goes and puts the fixed ones back after each update."""
+class _FixingSoap(Soap):
+    """Fixes more weights as it goes. Their gradients are hidden from the optimiser, and its steps for them undone."""
 
     def __init__(self, model: SatRNN, patterns: int, updates: int) -> None:
+        super().__init__(model.parameters(), LEARNING_RATE)
         self.matrices, self.patterns, self.updates = [model.wx, model.wh, model.wy], patterns, updates
-        self.values = self._flat([weights.detach() for weights in self.matrices])
+        self.values = _flat(self.matrices)
         self.squares, self.is_fixed = torch.zeros_like(self.values), torch.zeros_like(self.values, dtype=torch.bool)
 
-    @staticmethod
-    def _flat(matrices: list[Tensor]) -> Tensor:
-        return torch.cat([matrix.flatten() for matrix in matrices])
+    def _shaped(self, flat: Tensor) -> list[Tensor]:
+        parts = flat.split([weights.numel() for weights in self.matrices])
+        return [part.view_as(weights) for part, weights in zip(parts, self.matrices, strict=True)]
 
     @torch.no_grad()
-    def __call__(self, steps: int, _: Predictor) -> None:
-        gradients = self._flat([weights.grad for weights in self.matrices if weights.grad is not None])
-        self.squares.lerp_(gradients.square(), max(1 - MEMORY, 1 / steps))
-        self.values = torch.where(self.is_fixed, self.values, self._flat(list(self.matrices)))
-        progress = (steps / self.updates - FIRST) / (LAST - FIRST)
-        if progress > 0 and (steps % EVERY == 0 or progress >= 1):
-            self._fix(int(len(self.values) * max(0, 1 - progress) ** POWER))
-        for weights, values in zip(self.matrices, self.values.split([w.numel() for w in self.matrices]), strict=True):
-            weights.copy_(values.view_as(weights))
+    def step(self) -> None:
+        gradients = [weights.grad for weights in self.matrices if weights.grad is not None]
+        self.squares.lerp_(_flat(gradients).square(), max(1 - MEMORY, 1 / (self.steps + 1)))
+        for gradient, is_fixed in zip(gradients, self._shaped(self.is_fixed), strict=True):
+            gradient.masked_fill_(is_fixed, 0)
+        super().step()
+        self.values = torch.where(self.is_fixed, self.values, _flat(self.matrices))
+        if (done := self.steps / self.updates) > MEASURED and (self.steps % EVERY == 0 or done >= ROUNDED):
+            self._prune(min(1, (done - MEASURED) / (PRUNED - MEASURED)))
+            self._round(min(1, (done - PRUNED) / (ROUNDED - PRUNED)))
+        for weights, values in zip(self.matrices, self._shaped(self.values), strict=True):
+            weights.copy_(values)
 
-    def _fix(self, still_free: int) -> None:
-        """The patterns that are still to be given go to the free weights that they help most."""
+    def _prune(self, progress: float) -> None:
+        """Quickly at first, and slowly once each weight matters. Saliency is w² times the mean squared gradient."""
+        kept = int(self.patterns + (len(self.values) - self.patterns) * (1 - progress) ** 3)
+        if self.values.count_nonzero() > kept:
+            x, h, y = (squares / (squares.mean() + 1e-30) for squares in self._shaped(self.squares))
+            saliency = (_flat([x, RECURRENT_WORTH * h, y]) * self.values.square()).masked_fill(self.is_fixed, -1)
+            cut = saliency.topk(len(saliency) - kept, largest=False).indices
+            self.values[cut], self.is_fixed[cut] = 0, True
+
+    def _round(self, progress: float) -> None:
+        """Those that are sensitive and happen to lie near a whole strength go first, while many others can adapt."""
         free = (~self.is_fixed).nonzero()[:, 0]
-        weights, squares = self.values[free], self.squares[free]
-        nearest = weights.sign() * (weights.abs() / STEP).round().clamp(min=1) * STEP
-        gains = squares * (weights.square() - (weights - nearest).square())
-        left = self.patterns - int(self.values[self.is_fixed].count_nonzero())
-        best = gains.topk(min(left, int((gains > 0).sum()))).indices
-        targets = torch.zeros_like(weights).index_copy_(0, best, nearest[best])
-        cheapest = (squares * (weights - targets).square()).topk(max(0, len(free) - still_free), largest=False).indices
-        self.values[free[cheapest]], self.is_fixed[free[cheapest]] = targets[cheapest], True
+        if progress > 0 and (count := len(free) - int(self.patterns * (1 - progress))) > 0:
+            nearest = (self.values / STEP).round() * STEP
+            chosen = free[(self.squares / (1e-3 + (self.values - nearest).abs()).square())[free].topk(count).indices]
+            self.values[chosen], self.is_fixed[chosen] = nearest[chosen], True
 
-POWER=3
-def prune(run: Run, model: SatRNN, text: Tokens, patterns: int, updates: int = 2000) -> SatRNN:
+
+def _flat(matrices: list[Tensor] | list[torch.nn.Parameter]) -> Tensor:
+    return torch.cat([matrix.detach().flatten() for matrix in matrices])
+
+
+def prune(run: Run, model: SatRNN, text: Tokens, patterns: int, updates: int = UPDATES) -> SatRNN:
     """A copy of `model`, retrained on `text` to at most `patterns` patterns. Its resting supports need not be whole."""
     small, tokens = SatRNN.of(**model.state_dict(), vocabulary=model.vocabulary), model.checked(text)
     streams = max(1, min(MAX_STREAMS, len(tokens) // (4 * TRUNCATION)))
     chunks = -(-((len(tokens) - 1) // streams) // TRUNCATION)
-    optimizer = partial(Adam, lr=LEARNING_RATE)
-    recipe = Recipe(updates / chunks, TRUNCATION, streams, score_every=None, optimizer=optimizer, schedule=Cosine(final=0.2))
-    fit(run, small, tokens, recipe, _Fixer(small, patterns, updates))
+    recipe = Recipe(
+        epochs=updates / chunks,
+        truncation=TRUNCATION,
+        batch=streams,
+        score_every=None,
+        optimizer=lambda _: _FixingSoap(small, patterns, updates),
+        schedule=Cosine(final=FINAL_RATE),
+    )
+    fit(run, small, tokens, recipe)
     return small

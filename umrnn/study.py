@@ -26,6 +26,9 @@ __all__ = ["Analysis", "Block", "Events", "Plot", "Position", "Study", "Table", 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+USUAL_HELD_OUT = 0.1
+SCORED_SYMBOLS = 2**20
+
 
 @dataclass(frozen=True)
 class Trace:
@@ -123,3 +126,21 @@ def sat_rnn_and_text(model: Network, tokens: Readable, analysis: str) -> tuple[S
     if not isinstance(model, SatRNN) or isinstance(tokens, Sequences):
         raise UnsuitedError(f"analysis={analysis} needs one tanh layer that predicts one continuous text.")
     return model, model.checked(tokens)
+
+
+def check_shares(shares: object) -> None:
+    """Refuse a list that does not say how much to keep at each point of a curve."""
+    listed = shares if isinstance(shares, list | tuple) else []
+    if not (listed and all(isinstance(share, int | float) and 0 < share <= 1 for share in listed)):
+        raise UserError(f"shares={shares}: must list shares above 0 and up to 1, as in [0.5,0.25].")
+
+
+def split_text(model: SatRNN, tokens: NDArray[Any], held_out: float | None) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The text to work from, and the text to score. By default, one that the model could have memorised is both."""
+    memorable = len(tokens) <= sum(weights.numel() for weights in model.parameters())
+    share = (0 if memorable else USUAL_HELD_OUT) if held_out is None else held_out
+    split = len(tokens) - round(share * len(tokens)) if 0 <= share < 1 else 0
+    parts = tokens[:split], (tokens[split:] if share else tokens)[:SCORED_SYMBOLS]
+    if min(map(len, parts)) < 2:
+        raise UserError(f"held_out={held_out}: must be a share that leaves each part two symbols.")
+    return parts

@@ -35,6 +35,7 @@ class FlatTrainee(Trainee):
     chunks: int  # updates in an epoch
     symbols: int  # read in an epoch
     compiled: ChunkGradient | None = None
+    enough = -math.inf  # the score at which training ends
 
     def __init__(self, model: Predictor, chunk_size: int, sample: Readable | None, observe: Observer | None) -> None:
         if chunk_size * (model.hidden + len(model.outputs)) > MAX_CHUNK_NUMBERS:
@@ -55,9 +56,8 @@ class FlatTrainee(Trainee):
         if self.sample is None:
             return Evaluation()
         scores = {name: value for name, value in self.model.scores(self.sample).items() if value is not None}
-        return Evaluation(
-            {f"train/{name}": value for name, value in scores.items()}, scores.get("bpc", scores.get("mse"))
-        )
+        score = scores["mse" if "mse" in scores else "bpc"]
+        return Evaluation({f"train/{name}": value for name, value in scores.items()}, score, score <= self.enough)
 
 
 class TextTrainee(FlatTrainee):

@@ -46,9 +46,10 @@ class Recipe:
     score_every: int | None = 20  # epochs, or passes over as much as is scored; None keeps the last model unscored
     optimizer: OptimizerFactory = partial(Adam, lr=2e-3)  # noqa: RUF009
     schedule: Schedule = Cosine(final=0.01)  # noqa: RUF009
+    enough: float | None = None  # training on a text ends at the first scoring with this bpc or less
 
     def __post_init__(self) -> None:
-        for name in ("epochs", "truncation", "batch", "clip", "score_every"):
+        for name in ("epochs", "truncation", "batch", "clip", "score_every", "enough"):
             if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
                 raise UserError(f"recipe.{name}={value}: must be a number above zero.")
 
@@ -79,6 +80,7 @@ def fit(
         trainee = SequenceTrainee(model, model.read(text), recipe.batch or SEQUENCES, run.seed, scores, observe)
     else:
         trainee = TextTrainee(model, text, recipe.batch or 1, recipe.truncation, scores, observe)
+        trainee.enough = recipe.enough or -math.inf
     overhead = UPDATE_WORK * trainee.chunks if isinstance(model, StackedRNN) or isinstance(text, Sequences) else 0
     steps = math.ceil(_epochs(run, recipe, len(trainee.flat) * trainee.symbols + overhead) * trainee.chunks)
     every = (recipe.score_every or 1) * min(trainee.chunks, math.ceil(EVALUATED_SYMBOLS / trainee.chunk_size))

@@ -1,4 +1,4 @@
-# Every analysis.
+# Protocol B and event spaces.
 defaults:
   - protocol_b
   - event_spaces

@@ -6,6 +6,7 @@ import pytest
 import torch
 
 from train_harness.errors import UserError
+from train_harness.optimizers import Adam
 from umrnn import ranking
 from umrnn.effects import input_effects, occlusions
 from umrnn.explanation import Explanation
@@ -51,9 +52,9 @@ def test_a_remembered_bracket_helps_although_its_gradient_is_nothing(torch_net):
     draw = random.Random(0)
     text = "".join(draw.choice(["(xx)", "[xx]"]) for _ in range(50))
     net, tokens = torch_net("tanh", hidden=12), torch.tensor(["()[]x".index(char) for char in text])
-    optimizer = torch.optim.Adam(net.parameters(), lr=0.03)
+    optimizer = Adam(net.parameters(), lr=0.03)
     for _ in range(100):
-        optimizer.zero_grad()
+        net.zero_grad()
         torch.nn.functional.cross_entropy(net(tokens[:-1]), tokens[1:]).backward()
         optimizer.step()
     model = net.ours("()[]x")

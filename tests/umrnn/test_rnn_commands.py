@@ -159,3 +159,12 @@ def test_a_text_too_long_to_trace_is_refused_before_training(command, tmp_path):
     status, printed, _ = command("analyze", "data=file", f"data.path={tmp_path / 'long'}")
     assert (status, len(printed.splitlines())) == (2, 1)
     assert "data.length" in printed
+
+
+@pytest.mark.slow
+def test_the_default_analysis_has_active_patterns_to_count(command):
+    status, _, folder = command("analyze", "model=sat")
+    summary = json.loads((folder / "summary.json").read_text())
+    assert (status, summary["sn_bpc"]) == (0, pytest.approx(summary["bpc"], abs=0.01))
+    assert 0.05 < summary["bpc"] <= 0.1
+    assert summary["active"]["exact"][1]["median"] > 100

@@ -29,7 +29,9 @@ class Neurons:
         """Refuse a question that has no answer on this data."""
         check_whole(self, count=1)
         if self.regex is None and self.neuron is None:
-            raise UserError("analysis=neurons needs analysis.neurons.regex=EXPRESSION, or analysis.neurons.neuron=NAME.")
+            raise UserError(
+                "analysis=neurons needs analysis.neurons.regex=EXPRESSION, or analysis.neurons.neuron=NAME."
+            )
         if self.regex is not None:
             probes.labels(model, model.read(tokens), self.regex)
         if self.neuron is not None:

@@ -52,11 +52,19 @@ def compare(before: Network, after: Network, text: Readable, count: int = 10) ->
         [context(after, data, t, CONTEXT), _target(after, data, t), Position(t), *losses[t].tolist()]
         for t in _largest(growth, count)
     ]
-    alike = [(layer.cell, layer.units) for layer in before.layers] == [(layer.cell, layer.units) for layer in after.layers]
+    alike = [(layer.cell, layer.units) for layer in before.layers] == [
+        (layer.cell, layer.units) for layer in after.layers
+    ]
     return Changes(
         Table("Scores", ["score", "before", "after"], scores),
-        Table(f"Predictions, by the change in {unit}", ["context", "target", "position", "before", "after"], predictions),
-        Table("Targets, by the bits gained on them in all", ["target", "count", "bits gained"], _targets(after, data, -growth, count)),
+        Table(
+            f"Predictions, by the change in {unit}", ["context", "target", "position", "before", "after"], predictions
+        ),
+        Table(
+            "Targets, by the bits gained on them in all",
+            ["target", "count", "bits gained"],
+            _targets(after, data, -growth, count),
+        ),
         Table(
             "Neurons, by the root-mean-square change in their value",
             ["neuron", "change"],

@@ -85,11 +85,11 @@ def _step(model: Network, inputs: Tensor, state: Tensor | None, held: list[tuple
 
 @torch.no_grad()
 def steer(model: Network, text: Tokens, steering: Steering) -> Tensor:
-    """The logits (T, O) after each symbol of `text`, with neurons or directions set to these values after every step."""
-    held, state, states = _directions(model, steering), None, []
+    """The logits (T, O) after each symbol of `text`, with neurons or directions set after every step."""
+    held, states = _directions(model, steering), [model.wy.new_zeros(model.hidden)]
     for inputs in model.inputs(text):
-        states.append(state := _step(model, inputs, state, held))
-    return model.read_out(torch.stack(states))
+        states.append(_step(model, inputs, states[-1], held))
+    return model.read_out(torch.stack(states[1:]))
 
 
 @torch.no_grad()
@@ -102,7 +102,7 @@ def sample(
     stop: str | None = None,
     seed: int = 0,
 ) -> str:
-    """What the model writes after `prompt`, up to `length` symbols or the symbol `stop`. It is steered as by `steer`."""
+    """What the model writes after `prompt`, up to `length` symbols or to `stop`. `steer` explains steering."""
     if model.outputs != model.vocabulary:
         raise UserError("The model's outputs are not its inputs, so it cannot read what it writes.")
     if not 0 <= temperature < torch.inf:

@@ -66,7 +66,9 @@ def _given(data: Sequences, label: Any) -> Tensor:
         is_nested = len(label) == data.count and np.ndim(label[0]) == 1
         rows = [np.array(row, float) for row in (label if is_nested else [label])]
     except (TypeError, ValueError):
-        raise UserError("A label is a regular expression, or a number for each position. Compare a class: y == c.") from None
+        raise UserError(
+            "A label is a regular expression, or a number for each position. Compare a class: y == c."
+        ) from None
     lengths = data.bounds.diff().tolist() if is_nested else [len(data)]
     for row, length in zip(rows, lengths, strict=True):
         if row.shape not in ((length,), (length + 1,)):
@@ -126,7 +128,9 @@ def find_direction(model: Network, text: Readable, label: Label) -> Direction:
     states, wanted = _labelled_states(model, text, label)
     split = len(wanted) - math.ceil(HELD_OUT * len(wanted))
     if split < 2 or wanted[:split].var() == 0:
-        raise UserError(f"{_name(label)} does not vary in the first three quarters of the data, where a probe is fitted.")
+        raise UserError(
+            f"{_name(label)} does not vary in the first three quarters of the data, where a probe is fitted."
+        )
     mean, level = states[:split].mean(0), wanted[:split].mean()
     centred = states[:split] - mean
     covariance, shared = centred.T @ centred, (wanted[:split] - level) @ centred

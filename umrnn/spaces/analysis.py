@@ -19,15 +19,13 @@ from umrnn.spaces.discovery import METHODS, Shape
 from umrnn.spaces.model import SpaceModel
 from umrnn.spaces.neurons import Grouping
 from umrnn.spaces.sample import Sample
-from umrnn.study import Study, Trace, sat_rnn_and_text
+from umrnn.study import Study, Trace, check_shares, sat_rnn_and_text, split_text
 from umrnn.tables import Events, Table
 
 PAGE, FOLDER = "Event spaces", "event_spaces"
 KEYS = dict(zip(METHODS, ("bpc", "random_bpc", "pruned_bpc"), strict=True))
 LABELS = "discovered", "random groups", "magnitude pruning"
 SIDES: tuple[classes.Side, ...] = ("input", "output")
-USUAL_HELD_OUT = 0.1
-SCORED_SYMBOLS = 2**20
 MAX_UNITS, MAX_VOCABULARY = 1024, 2048
 MAX_LINKS = 16  # to the members of one class
 
@@ -47,30 +45,20 @@ class EventSpaces:
         model, tokens = sat_rnn_and_text(model, tokens, "event_spaces")
         try:
             check_whole(self, size=2, **({} if self.updates is None else {"updates": 0}))
-            shares = self.shares if isinstance(self.shares, list | tuple) else []
-            if not (shares and all(isinstance(share, int | float) and 0 < share <= 1 for share in shares)):
-                raise UserError(f"shares={self.shares}: must list shares above 0 and up to 1, as in [0.5,0.25].")
+            check_shares(self.shares)
             if not self.tolerance >= 0:
                 raise UserError(f"tolerance={self.tolerance}: must not be negative.")
-            if not 0 <= (self.held_out or 0) < 1 or min(map(len, self._split(model, tokens))) < 2:
-                raise UserError(f"held_out={self.held_out}: must be a share that leaves each part two symbols.")
+            training, _ = split_text(model, tokens, self.held_out)
             if model.hidden > MAX_UNITS or len(model.vocabulary) > MAX_VOCABULARY:
                 raise UserError(f"Discovery takes models of up to {MAX_UNITS:,} units and {MAX_VOCABULARY:,} symbols.")
         except UserError as error:
             raise UserError(f"analysis.event_spaces: {error}") from None
-        return len(tokens) - len(self._split(model, tokens)[0])
-
-    def _split(self, model: SatRNN, tokens: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-        """The text to work from, and the text to score. One that the model could have memorised is both."""
-        memorable = len(tokens) <= sum(weights.numel() for weights in model.parameters())
-        share = (0 if memorable else USUAL_HELD_OUT) if self.held_out is None else self.held_out
-        split = len(tokens) - round(share * len(tokens))
-        return tokens[:split], (tokens[split:] if share else tokens)[:SCORED_SYMBOLS]
+        return len(tokens) - len(training)
 
     def __call__(self, study: Study) -> None:
         """Find classes of symbols and spaces of neurons, and score the models built on them."""
         started, model = time.perf_counter(), study.sat_rnn
-        training, scored = self._split(model, study.tokens)
+        training, scored = split_text(model, study.tokens, self.held_out)
         updates = discovery.usual_updates(len(training)) if self.updates is None else self.updates
         work = _Work(study, training, scored, updates, Sample(training, len(model.vocabulary), model.wh.device))
         held_out, bpc = len(training) < len(study.tokens), model.bpc(scored)
