@@ -2,8 +2,8 @@
 
 python -m benchmarks.rnn_explanations
 
-The model is the public character LSTM in ../shared/suites. Captum is timed at its default batch size and at its best; for
-every prediction, only at one batch for each. Its model's weights take no gradients.
+The model is the public character LSTM in ../shared/suites, with weights that take no gradients. Captum is timed at its
+default batch size and at its best; for every prediction, only with one batch for each.
 """
 
 import json
