@@ -92,8 +92,9 @@ def shared_library(path):
 def sn_file(path):
     from umrnn.files import sn
 
+    version = "sn_v2" if b"L1." in path.read_bytes() else "sn_v1"
     for name in {sn.EVENTS, sn.PATTERNS} - {path.name}:
-        path.with_name(name).write_bytes((TESTS / "umrnn" / "sn_v1" / name).read_bytes())
+        path.with_name(name).write_bytes((TESTS / "umrnn" / version / name).read_bytes())
     sn.read(path.parent)
 
 
@@ -135,6 +136,16 @@ def vocabulary(path):
     from umrnn.vocabulary import read_vocabulary
 
     assert len(read_vocabulary(path, 3).labels) == 3
+
+
+def sequences(path):
+    from umrnn.files.sequences import load
+    from umrnn.stacked import StackedRNN
+
+    data = load(path)
+    inputs, outputs = data.vocabularies(None)
+    if len(inputs) + len(outputs) < 1000:
+        data.readings(StackedRNN("gru", [1], inputs, outputs), is_trained=False)
 
 
 def settings(path):
@@ -244,6 +255,16 @@ READERS = {
     "reduced": Reader(reduced_model, "reduced.pt", contents("tests/umrnn/reduced_v*.pt")),
     "disk": Reader(disk_image, "disk.img", [*map(gzip.decompress, contents("tests/discrete/disk_v*.img.gz"))]),
     "text": Reader(text, "text.txt", ["a café\n".replace("f", "€").encode()]),
+    "sequences": Reader(
+        sequences,
+        "sequences.txt",
+        [
+            b'{"inputs": [[0, 1], [1, 1]], "targets": [null, 2]}\n{"inputs": [[1, 0]], "targets": 0}\n',
+            b'{"inputs": [0.5, -1, 2e1]}\n',
+            b'{"inputs": "ab", "targets": "yes"}\n',
+            b"one line\r\nand another\n",
+        ],
+    ),
     "vocabulary": Reader(
         vocabulary, "chars.txt", [b'["a", "\\n", 98]', b'{"a": 1, "b": 0, "c": 2}', b"a\r\nb\r\n<unk>\r\n"]
     ),

@@ -109,9 +109,12 @@ def test_what_changed_between_two_checkpoints(latch, command, tmp_path):
     save(latch, tmp_path / "before.pt"), save(later, tmp_path / "after.pt")
     (tmp_path / "text").write_text(TEXT, "utf-8")
     status, printed, folder = command(
-        "analyze", f"model.checkpoint={tmp_path / 'after.pt'}", f"data.path={tmp_path / 'text'}",
+        "analyze",
+        f"model.checkpoint={tmp_path / 'after.pt'}",
+        f"data.path={tmp_path / 'text'}",
         "analysis=[changes,neurons]",
-        f"analysis.changes.before={tmp_path / 'before.pt'}", "analysis.neurons.regex=a+",
+        f"analysis.changes.before={tmp_path / 'before.pt'}",
+        "analysis.neurons.regex=a+",
     )
     summary = json.loads((folder / "summary.json").read_text())
     assert (status, summary["neurons"]["neuron"], summary["changes"]["patterns"][0]["pattern"]) == (0, "h1", "'(':h2")
