@@ -22,6 +22,7 @@ from umrnn.study import Analysis, Plot, Study, Trace, UnsuitedError
 from umrnn.tables import Table
 from umrnn.training import Recipe, gpu_pays
 from umrnn.viewer import page
+from umrnn.vocabulary import BYTES
 
 SUMMARY_VERSION = 1
 PAGE = "Sparsity"
@@ -55,7 +56,7 @@ def analyze(
     rnn.to(run.device_for(protocol_a.gpu_pays(rnn, traced)))
     steps = rnn.read(steps)
     summary: dict[str, Any] = {"version": SUMMARY_VERSION, "model": origin, "data": str(data), **rnn.scores(steps)}
-    notes = summary["notes"] = [*_worse_than_guessing(summary, steps, len(rnn.outputs)), *skipped, *notes]
+    notes = summary["notes"] = [*_worse_than_guessing(summary, steps, rnn), *skipped, *notes]
     run.progress.say("\n".join([*notes, f"Model: {rnn.description}, {origin}", f"Data:  {data}", ""]))
 
     head = steps.head(traced)
@@ -100,25 +101,23 @@ def _checked(
     return suited, held_out, skipped
 
 
-def _worse_than_guessing(scores: Mapping[str, Any], data: Sequences, outputs: int) -> list[str]:
+def _worse_than_guessing(scores: Mapping[str, Any], data: Sequences, model: Network) -> list[str]:
     if data.has_real_targets:
         ours, guess = scores["mse"], (data.targets - data.targets.nanmean(0)).square().nanmean().item()
         finding = f"a mean squared error of {ours:.3g} is worse than guessing the mean ({guess:.3g})"
     else:
-        ours, guess = scores["bpc"], math.log2(outputs)
+        ours, guess = scores["bpc"], math.log2(len(model.outputs))
         finding = f"{ours:.2f} bpc is worse than a uniform guess ({guess:.2f})"
     if not math.isfinite(ours):
         raise UserError(
             "The model's state overflows on this data. If it was trained on short sequences, use data=lines."
         )
-    advice = "check the order of model.vocab"
+    warning = f"Warning: {finding}. Either the model does not know this data, or it is misread."
+    if model.vocabulary.is_text and model.vocabulary != BYTES:
+        warning += " Check the order of model.vocab."
     if data.is_text:
-        advice += ". A model that was trained on one sequence a line needs data=lines"
-    return (
-        []
-        if ours <= guess
-        else [f"Warning: {finding}. Either the model only knows other data, or it is misread: {advice}."]
-    )
+        warning += " A model that was trained on one sequence a line needs data=lines."
+    return [] if ours <= guess else [warning]
 
 
 def _report_sparsity(study: Study) -> None:

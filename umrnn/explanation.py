@@ -4,7 +4,7 @@ Row d of every (D + 1, ...) tensor belongs to step t - d. Shapes: D offsets, S u
 """
 
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import torch
 from torch import Tensor
@@ -20,9 +20,11 @@ from umrnn.parts import Neuron, Part, Pattern, name, parse
 from umrnn.prediction import DEPTH, Output, Prediction
 from umrnn.protocol_a import Scoring, scoring_index
 from umrnn.stacked import frozen
-from umrnn.tables import Table
+from umrnn.tables import Table, largest
 
 __all__ = ["Ablation", "Explanation", "Neuron", "Pattern", "Ranked", "input_effects", "name", "parse"]
+
+Listed = Literal["inputs", "occlusion", "integrated_gradients", "neurons", "patterns", "chains"]
 
 
 class Ranked(NamedTuple):
@@ -150,7 +152,7 @@ class Explanation:
 
     def _ranked(self, parts: Tensor, changes: Tensor, count: int) -> list[Ranked]:
         ranked = []
-        for n in changes.abs().argsort(descending=True, stable=True)[:count].tolist():
+        for n in largest(changes, count):
             kind, source, destination = parts[n].tolist()
             part = Neuron(source) if kind == NEURON else Pattern(KINDS[kind], source, destination)
             attribution, offset, _ = self._first_order(part)
@@ -197,18 +199,24 @@ class Explanation:
         """The input at an offset, as it is printed."""
         step = self.tokens[offset]
         if step.is_floating_point():
-            return " ".join(f"{value:.3g}" for value in step.tolist())
+            return f"[{', '.join(f'{value:.3g}' for value in step.tolist())}]"
         return self._native.vocabulary.labels[step]
 
-    def table(self, of: Literal["inputs", "neurons", "patterns", "chains"] = "inputs", count: int = 10) -> Table:
+    def table(self, of: Listed = "inputs", count: int = 10) -> Table:
         """The `count` strongest, by the names that the command line prints."""
+        if of in ("occlusion", "integrated_gradients"):
+            found = self.occlusion() if of == "occlusion" else self.integrated_gradients()
+            return Table(
+                f"Inputs, by {of.replace('_', ' ')} of {self.objective.name} against zeros",
+                ["input", "offset", "attribution"],
+                [[self.read(d), d, found[d].item()] for d in largest(found, count)],
+            )
         if of == "inputs":
             found, slopes = self.inputs(), self.input_gradients()
-            strongest = found.abs().argsort(descending=True, stable=True)[:count].tolist()
             return Table(
                 f"Inputs, by their effect on {self.objective.name}; positive means that it helped",
                 ["input", "offset", "effect", "gradient × input"],
-                [[self.read(d), d, found[d].item(), slopes[d].item()] for d in strongest],
+                [[self.read(d), d, found[d].item(), slopes[d].item()] for d in largest(found, count)],
             )
         if of == "chains":
             rows: list[list[str | float]] = [
@@ -217,7 +225,7 @@ class Explanation:
             ]
             return Table("Strongest chains of the gradient", ["flow", "offset", "path"], rows)
         if of not in ("neurons", "patterns"):
-            raise UserError(f"There is no table of {of}. Choose inputs, neurons, patterns or chains.")
+            raise UserError(f"There is no table of {of}. Choose from {', '.join(get_args(Listed))}.")
         ranked = self.neurons(count) if of == "neurons" else self.patterns(count)
         return self.ablations([each.pattern for each in ranked], of.capitalize())
 

@@ -24,11 +24,11 @@ HINTS = {
 }
 TORCH_ROLES = {"weight_ih": "input", "weight_hh": "recurrent"}  # names that leave no doubt
 OUTPUT_BIAS = r"^b(ias)?(y|o|hy|ho|q)$|out|head|decod"
-RECORDS = r"^(h|hs|hprev|hidden|state|states)$|loss|history|sample"  # of training, and no part of the model
+RECORDS = r"^(h|hs|hprev|states)$|loss|history|sample"  # of training, and no part of the model
 UNSUPPORTED = {
     r"_reverse$|backward_": "is bidirectional, so a prediction reads what comes after it",
     r"weight_hr": "is an LSTM with projections",
-    r"(^|[._/])(h0|c0|init\w*)$": "starts from a learned state ({key}), and only a zero state is supported",
+    r"(^|[._/])([hc]_?0|hidden|state|init\w*)$": "starts from a learned state ({key}), and not from zero",
     r"norm|gamma|running_mean|(^|[._/])(ln|bn)\d*[._/]": "normalises its activations ({key})",
 }
 GATES = (1, 3, 4)

@@ -106,7 +106,7 @@ class Source:
             model.to(initial.wy)
             origin = f"trained earlier on the same text with the same settings, and kept in {kept}"
         else:
-            run.progress.say("No model.checkpoint is named, so a model is trained on the text first.")
+            run.progress.say("No model.checkpoint is named, so a model is trained on the data first.")
             model, outcome = self.train(run, initial, tokens, recipe)
             origin, notes = f"trained just now for {outcome.steps:,} updates", _shortfalls(run, outcome)
             if notes or run.resumes:  # the key does not say where training stopped, or what an earlier part read

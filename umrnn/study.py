@@ -18,10 +18,8 @@ from umrnn.prediction import DEPTH, check_depth
 from umrnn.readings import Data
 from umrnn.sequences import Sequences
 from umrnn.source import Source
-from umrnn.tables import Events, Position, Table
+from umrnn.tables import Table
 from umrnn.training import Recipe
-
-__all__ = ["Analysis", "Block", "Events", "Plot", "Position", "Study", "Table", "Trace"]
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

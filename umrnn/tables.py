@@ -4,6 +4,8 @@ import html
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from torch import Tensor
+
 
 class Events(NamedTuple):
     """A table's cell that links to events, numbered from 0 as in `sn.event_names`."""
@@ -63,6 +65,11 @@ class Table(NamedTuple):
         import pandas as pd
 
         return pd.DataFrame(self.records(), columns=list(self.header))
+
+
+def largest(values: Tensor, count: int) -> list[int]:
+    """The places of the `count` values that are largest in size, in that order."""
+    return values.abs().flatten().argsort(descending=True, stable=True)[:count].tolist()
 
 
 def _written(cell: object) -> str:

@@ -156,6 +156,7 @@ def test_results_are_labelled_tables(torch_net):
     why = Explanation(torch_net("gru").ours("<bcde"), TEXT.replace("a", "<"), 4)
     table = why.table("inputs", 5)
     assert table.column("effect") == why.inputs()[table.column("offset")].tolist()
+    assert max(why.table("occlusion").column("attribution")) == why.occlusion().max()
     assert "'<'" in str(table)
     assert "&#x27;&lt;&#x27;" in why._repr_html_()
     pytest.importorskip("pandas")

@@ -61,7 +61,8 @@ def test_a_character_rnn_is_trained_and_analysed(command, planted, tmp_path):
 
     tags, page = EventAccumulator(str(folder)).Reload().Tags(), (folder / "sn-view.html").read_text()
     assert {"plots/a_against_b", "plots/learning_order", "plots/event_spaces"} <= set(tags["images"])
-    assert {"event_spaces/bpc", "protocol_b/prescribed"} <= set(tags["scalars"])
+    assert "event_spaces/bpc" in tags["scalars"]
+    assert any(tag.startswith("protocol_b") for tag in tags["tensors"])
     for title in ("A against B", "Learning order", "Exact against float32", "Event spaces"):
         assert title in page
         assert title in tags["tensors"]

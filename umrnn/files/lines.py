@@ -1,5 +1,6 @@
 """Text with one sequence a line, each read from a fresh state, between a start and an end token."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -16,6 +17,7 @@ from umrnn.vocabulary import BYTES, Vocabulary, label
 
 MAX_BYTES = 2**26
 AUTO = "auto"
+USUAL = {"start": re.compile(rb"(?i)^\W(s|bos|sos|start)\W$"), "end": re.compile(rb"(?i)^\W(/s|e|eos|end)\W$")}
 MAX_CANDIDATES = 16
 TRIED_LINES = 200
 Mark = str | int | None
@@ -65,7 +67,7 @@ class Lines:
         return [character.encode() for character in line]
 
     def _candidates(self, setting: str, vocabulary: Vocabulary, used: set[bytes]) -> list[bytes | None]:
-        """The mark that is named, or the symbols that the lines never use and that are no letters, and then none."""
+        """The mark that is named, or else symbols that the lines never use, the likeliest first, and then none."""
         if (mark := getattr(self, setting)) is None:
             return [None]
         if mark != AUTO:
@@ -73,7 +75,8 @@ class Lines:
                 raise UserError(f"data.{setting}={mark}: the model's vocabulary has no such symbol.")
             return [vocabulary.symbols[token]]
         unused = [symbol for symbol in vocabulary.symbols if symbol not in used]
-        unused.sort(key=lambda symbol: (symbol != b"\n", not symbol.startswith((b"<", b"[")), symbol.isalnum()))
+        usual = USUAL[setting]
+        unused.sort(key=lambda symbol: (not usual.search(symbol), symbol != b"\n", len(symbol) == 1, symbol.isalnum()))
         return [*unused[:MAX_CANDIDATES], None]
 
     def _likeliest_start(self, model: Network, pieces: list[list[bytes]], starts: list[bytes | None]) -> bytes | None:

@@ -43,9 +43,13 @@ class Neurons:
         if self.regex is not None:
             head = data.head(probes.MAX_NUMBERS // model.hidden)
             table = probes.find_neurons(model, head, self.regex, self.count)
-            direction, neuron = probes.find_direction(model, head, self.regex), neuron or table.column("neuron")[0]
-            found |= {"tracking": table.records(), "correlation": direction.correlation, "accuracy": direction.accuracy}
-            _tell(study, "Neurons", table, repr(direction))
+            found["tracking"], neuron = table.records(), neuron or table.column("neuron")[0]
+            try:
+                direction = probes.find_direction(model, head, self.regex)
+                found |= {"correlation": direction.correlation, "accuracy": direction.accuracy}
+                _tell(study, "Neurons", table, repr(direction))
+            except UserError as error:
+                _tell(study, "Neurons", table, f"No direction is fitted: {error}")
         assert neuron is not None
         highest, lowest = (probes.top_contexts(model, data, neuron, self.count, lowest=low) for low in (False, True))
         found |= {"neuron": neuron, "highest": highest.records(), "lowest": lowest.records()}

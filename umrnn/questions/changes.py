@@ -11,7 +11,7 @@ from umrnn.model import Network, Readable
 from umrnn.parts import Pattern, matrices, name
 from umrnn.questions.probes import context
 from umrnn.sequences import Sequences
-from umrnn.tables import Position, Table
+from umrnn.tables import Position, Table, largest
 
 CONTEXT = 30
 
@@ -32,16 +32,11 @@ class Changes(NamedTuple):
         return "".join(table._repr_html_() for table in self if table.rows)
 
 
-def check_comparable(before: Network, after: Network) -> None:
-    """Refuse two models that do not read and predict the same things."""
-    if (before.vocabulary, before.outputs) != (after.vocabulary, after.outputs):
-        raise UserError("The two models have different inputs or outputs, so they cannot be compared.")
-
-
 @torch.no_grad()
 def compare(before: Network, after: Network, text: Readable, count: int = 10) -> Changes:
     """Compare two models on the same data."""
-    check_comparable(before, after)
+    if (before.vocabulary, before.outputs) != (after.vocabulary, after.outputs):
+        raise UserError("The two models have different inputs or outputs, so they cannot be compared.")
     data = after.read(text)
     old, new = before.scores(data), after.scores(data)
     scores = [[key, was, now] for key in old if (was := old[key]) is not None and (now := new[key]) is not None]
@@ -50,7 +45,7 @@ def compare(before: Network, after: Network, text: Readable, count: int = 10) ->
     growth = losses[:, 1] - losses[:, 0]
     predictions = [
         [context(after, data, t, CONTEXT), _target(after, data, t), Position(t), *losses[t].tolist()]
-        for t in _largest(growth, count)
+        for t in _changed(growth, count)
     ]
     alike = [(layer.cell, layer.units) for layer in before.layers] == [
         (layer.cell, layer.units) for layer in after.layers
@@ -81,9 +76,8 @@ def compare(before: Network, after: Network, text: Readable, count: int = 10) ->
 Rows = list[list[str | float]]
 
 
-def _largest(values: Tensor, count: int) -> list[int]:
-    sizes, places = values.abs().flatten().topk(min(count, values.numel()))
-    return places[sizes > 0].tolist()
+def _changed(values: Tensor, count: int) -> list[int]:
+    return [place for place in largest(values, count) if values.flatten()[place]]
 
 
 def _target(model: Network, data: Sequences, t: int) -> str:
@@ -97,20 +91,20 @@ def _targets(model: Network, data: Sequences, gains: Tensor, count: int) -> Rows
         return []
     classes = data.targets[data.scored]
     counts, totals = classes.bincount(), classes.bincount(gains[data.scored])
-    return [[model.outputs.labels[n], int(counts[n]), totals[n].item()] for n in _largest(totals, count)]
+    return [[model.outputs.labels[n], int(counts[n]), totals[n].item()] for n in _changed(totals, count)]
 
 
 def _neurons(before: Network, after: Network, data: Sequences, count: int) -> Rows:
     squares = after.wy.new_zeros(after.hidden)
     for (_, old), (_, new) in zip(before.blocks(data), after.blocks(data), strict=True):
         squares += (new - old.to(new)).square().sum(0)
-    return [[after.unit_names[unit], math.sqrt(squares[unit] / len(data))] for unit in _largest(squares, count)]
+    return [[after.unit_names[unit], math.sqrt(squares[unit] / len(data))] for unit in _changed(squares, count)]
 
 
 def _patterns(before: Network, after: Network, count: int) -> Rows:
     found = []
     for (corner, old), (_, new) in zip(matrices(before), matrices(after), strict=True):
-        for row, column in (divmod(place, new.shape[1]) for place in _largest(new - old.to(new), count)):
+        for row, column in (divmod(place, new.shape[1]) for place in _changed(new - old.to(new), count)):
             pattern = Pattern(corner.kind, corner.source + column, corner.destination + row)
             found.append((name(pattern, after), old[row, column].item(), new[row, column].item()))
     return [[label, old, new] for label, old, new in sorted(found, key=lambda row: -abs(row[2] - row[1]))[:count]]

@@ -13,7 +13,7 @@ from umrnn.model import Network, Tokens
 from umrnn.prediction import Output, objective
 from umrnn.questions.probes import Direction, Feature, direction_of
 from umrnn.sequences import UNSCORED
-from umrnn.tables import Table
+from umrnn.tables import Table, largest
 
 Steering = Mapping[Feature, float] | Iterable[tuple[Feature, float]]
 """Neurons or directions, and the value at which each is held."""
@@ -63,7 +63,7 @@ def patch(
     measure = objective(model, unknown, model.read_out(donated[-1]), target, versus)
     scores = measure(logits)
     changes = scores - scores[0]
-    order = [0, 1, *(2 + changes[2:].abs().argsort(descending=True, stable=True)[:count]).tolist()]
+    order = [0, 1, *(2 + n for n in largest(changes[2:], count))]
     return Table(
         f"{measure.name} after the last step, with parts of the state at step {at} taken from the other text",
         ["patched", "value", "change", "first choice"],

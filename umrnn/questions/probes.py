@@ -16,7 +16,7 @@ from train_harness.errors import UserError
 from umrnn.model import Network, Readable
 from umrnn.parts import Neuron, unit_of
 from umrnn.sequences import Sequences
-from umrnn.tables import Position, Table
+from umrnn.tables import Position, Table, largest
 
 MAX_NUMBERS = 2**28  # positions times units
 HELD_OUT = 0.25
@@ -33,14 +33,14 @@ class Direction(NamedTuple):
     bias: float
     shift: Tensor  # (S,): how the state goes with the label in the data
     correlation: float  # with the label, at positions that the probe was not fitted on
-    accuracy: float | None  # there, for a label of two values
+    accuracy: float | None  # there, and averaged over the two values of a label that has two
 
     def __call__(self, states: Tensor) -> Tensor:
         """Its reading (...) of states (..., S)."""
         return states @ self.weights.to(states) + self.bias
 
     def __repr__(self) -> str:
-        accuracy = "" if self.accuracy is None else f", and accuracy {self.accuracy:.1%}"
+        accuracy = "" if self.accuracy is None else f", and balanced accuracy {self.accuracy:.1%}"
         return f"The direction for {self.name}: on held-out positions, correlation {self.correlation:.3f}{accuracy}."
 
 
@@ -115,11 +115,10 @@ def find_neurons(model: Network, text: Readable, label: Label, count: int = 10) 
     states, wanted = _labelled_states(model, text, label)
     correlations, high = _correlations(states, wanted), wanted > wanted.mean()
     columns = torch.stack([correlations, states[high].mean(0), states[~high].mean(0)], 1).tolist()
-    strongest = correlations.abs().argsort(descending=True, stable=True)[:count].tolist()
     return Table(
         f"Neurons that track {_name(label)}",
         ["neuron", "correlation", "mean where high", "mean where low"],
-        [[model.unit_names[unit], *columns[unit]] for unit in strongest],
+        [[model.unit_names[unit], *columns[unit]] for unit in largest(correlations, count)],
     )
 
 
@@ -127,10 +126,8 @@ def find_direction(model: Network, text: Readable, label: Label) -> Direction:
     """A ridge regression from the state to a label, fitted on the first three quarters and scored on the rest."""
     states, wanted = _labelled_states(model, text, label)
     split = len(wanted) - math.ceil(HELD_OUT * len(wanted))
-    if split < 2 or wanted[:split].var() == 0:
-        raise UserError(
-            f"{_name(label)} does not vary in the first three quarters of the data, where a probe is fitted."
-        )
+    if min(len(part.unique()) for part in wanted.tensor_split([split])) < 2:
+        raise UserError(f"{_name(label)} must vary both in the first three quarters of the data and in the rest.")
     mean, level = states[:split].mean(0), wanted[:split].mean()
     centred = states[:split] - mean
     covariance, shared = centred.T @ centred, (wanted[:split] - level) @ centred
@@ -138,7 +135,8 @@ def find_direction(model: Network, text: Readable, label: Label) -> Direction:
     weights = torch.linalg.solve(covariance + ridge.diag(), shared)
     bias, truth = (level - mean @ weights).item(), wanted[split:]
     read, values = states[split:] @ weights + bias, wanted.unique()
-    accuracy = ((read > values.mean()) == (truth > values.mean())).double().mean().item() if len(values) == 2 else None
+    right = ((read > values.mean()) == (truth > values.mean())).double()
+    accuracy = sum(right[truth == value].mean().item() for value in values) / 2 if len(values) == 2 else None
     shift = (shared / (shared @ weights)).nan_to_num(0)
     return Direction(_name(label), weights, bias, shift, _correlations(read[:, None], truth).item(), accuracy)
 
