@@ -95,6 +95,7 @@ def main() -> None:
         print(f"Skipped: needs gcc, {' and '.join(map(str, files))}.")
         return
     model, text = models.load(files[0]).model.requires_grad_(False), files[1].read_bytes()[:LENGTH]
+    assert isinstance(model, SatRNN)
     against_c(model, text, files)
     against_captum(model, text)
 

@@ -92,7 +92,8 @@ def shared_library(path):
 def sn_file(path):
     from umrnn.files import sn
 
-    version = "sn_v2" if b"L1." in path.read_bytes() else "sn_v1"
+    with path.open("rb") as file:
+        version = "sn_v2" if b"L1." in file.read(4096) else "sn_v1"
     for name in {sn.EVENTS, sn.PATTERNS} - {path.name}:
         path.with_name(name).write_bytes((TESTS / "umrnn" / version / name).read_bytes())
     sn.read(path.parent)

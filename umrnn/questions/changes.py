@@ -14,6 +14,7 @@ from umrnn.sequences import Sequences
 from umrnn.tables import Position, Table, largest
 
 CONTEXT = 30
+Rows = list[list[str | float | Position]]
 
 
 class Changes(NamedTuple):
@@ -39,11 +40,11 @@ def compare(before: Network, after: Network, text: Readable, count: int = 10) ->
         raise UserError("The two models have different inputs or outputs, so they cannot be compared.")
     data = after.read(text)
     old, new = before.scores(data), after.scores(data)
-    scores = [[key, was, now] for key in old if (was := old[key]) is not None and (now := new[key]) is not None]
+    scores: Rows = [[key, was, now] for key in old if (was := old[key]) is not None and (now := new[key]) is not None]
     unit, scale = ("squared error", 2 * math.log(2)) if data.has_real_targets else ("surprisal in bits", 1)
     losses = scale * torch.stack([before.surprisal(data).to(after.wy), after.surprisal(data)], 1).nan_to_num(0)
     growth = losses[:, 1] - losses[:, 0]
-    predictions = [
+    predictions: Rows = [
         [context(after, data, t, CONTEXT), _target(after, data, t), Position(t), *losses[t].tolist()]
         for t in _changed(growth, count)
     ]
@@ -71,9 +72,6 @@ def compare(before: Network, after: Network, text: Readable, count: int = 10) ->
             _patterns(before, after, count) if alike else [],
         ),
     )
-
-
-Rows = list[list[str | float]]
 
 
 def _changed(values: Tensor, count: int) -> list[int]:
