@@ -187,7 +187,7 @@ def _type(name: str) -> Type:
 
 
 def _value(stored: Any, kind: Type) -> Any:
-    if kind.item is not None and isinstance(stored, list):
+    if kind.item is not None and isinstance(stored, list | tuple):
         return tuple(_value(item, kind.item) for item in stored)
     is_too_large = isinstance(stored, int) and not SMALLEST <= stored < 2**64
     if is_too_large or type(stored) is not {INT: int, BOOL: bool, TEXT: str}[kind]:

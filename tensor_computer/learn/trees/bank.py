@@ -221,7 +221,9 @@ class Bank:
     def _loop_variables(self, item: Type) -> Iterator[tuple[Rule, None, list[Any]]]:
         """The variables of a loop over items of a type, set in each row to values that such a loop could meet there."""
         random, rows = self.context.setting.random, len(self.sample)
-        pools = [_typical([values[row] for values in self._columns.values()], item) for row in range(rows)]
+        pools = [
+            _typical([(values[row], leaf.type) for leaf, values in self._columns.items()], item) for row in range(rows)
+        ]
         pools *= self._settings
         cost = round(node_bits("int")["variable"])
 
@@ -268,18 +270,20 @@ class Bank:
         return store.Store(*arrays, rows, self._settings), free
 
 
-def _typical(values: list[Any], item: Type) -> list[Any]:
+def _typical(values: list[tuple[Any, Type]], item: Type) -> list[Any]:
     """Items of a type that a row's values hold, or give when they are split."""
-    found: list[Any] = []
-    for value in values:
-        if isinstance(value, str) and item == TEXT:
-            found += [*value[:40], *value.split()[:20] * 3]
-        elif isinstance(value, list) and value:
-            fits = isinstance(value[0], {"int": int, "text": str, "list": list}[item.kind])
-            found += value if fits else _typical(value, item) if not isinstance(value[0], int) else []
+    found = [each for value, kind in values if value for each in _items_in(value, kind, item)]
     if item == INT:
         return found * (1 + 24 // (len(found) + 1)) + [0, 1, 2, 3, 4, 5, 7, 12]
     return found or ["a" if item == TEXT else []]
+
+
+def _items_in(value: Any, kind: Type, item: Type) -> list[Any]:
+    if kind == item == TEXT:
+        return [*value[:40], *value.split()[:20] * 3]
+    if kind.item is None or kind.item == item:
+        return value if kind.item else []
+    return [each for part in value for each in _items_in(part, kind.item, item)]
 
 
 def _loop(name: str, operands: list[Tree], bound: dict[str, Variable]) -> Tree:

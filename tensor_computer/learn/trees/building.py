@@ -1,10 +1,24 @@
 """Making trees from solved parts, without the steps that do nothing."""
 
 from collections.abc import Iterable
-from functools import reduce
+from functools import partial, reduce
 
 from tensor_computer.language.cost import shortest_integer
-from tensor_computer.language.tree import Call, Constant, Tree, call, constant
+from tensor_computer.language.tree import (
+    Call,
+    Comprehension,
+    Constant,
+    Fold,
+    Let,
+    State,
+    Tree,
+    Variable,
+    While,
+    bound_by,
+    call,
+    constant,
+    rebuilt,
+)
 from tensor_computer.language.types import BOOL
 
 OPPOSITES = {"equal": "unequal", "unequal": "equal"}
@@ -72,3 +86,29 @@ def at_most(tree: Tree, true: int, false: int) -> Tree:
     """A test that is true up to one value and false from a greater one, with the roundest threshold between them."""
     threshold = shortest_integer(true, false)
     return call("at_most" if threshold == true else "less", tree, threshold)
+
+
+def renamed(tree: Tree, scope: tuple[tuple[Variable, Variable], ...] = ()) -> Tree:
+    """A tree whose loops number their variables by depth, since parts that were found apart may share names.
+
+    A name that is a plain word is kept where it is free. `scope` pairs each outer variable with its new one.
+    """
+    if isinstance(tree, Variable):
+        return dict(scope).get(tree, tree)
+    inner = scope
+    for old in bound_by(tree):
+        is_kept = not old.name[-1].isdigit() and all(old.name != new.name for _, new in inner)
+        inner += ((old, old if is_kept else Variable(f"local{len(inner)}", old.type)),)
+    outside, inside, new = partial(renamed, scope=scope), partial(renamed, scope=inner), dict(inner)
+    if isinstance(tree, Constant | Call):
+        return rebuilt(tree, outside)
+    if isinstance(tree, Let):
+        return Let(new[tree.variable], outside(tree.value), inside(tree.body))
+    states = tuple(State(new[variable], outside(start), inside(update)) for variable, start, update in tree.states)
+    if isinstance(tree, While):
+        return While(states, inside(tree.test), inside(tree.result))
+    items, sources = tuple(new[item] for item in tree.items), tuple(map(outside, tree.sources))
+    index = tree.index and new[tree.index]
+    if isinstance(tree, Fold):
+        return Fold(items, sources, states, inside(tree.result), index)
+    return Comprehension(items, sources, inside(tree.element), tree.test and inside(tree.test), index, states)

@@ -106,7 +106,8 @@ def _enumerate_terms(loop: Loop, outer_bank: Bank, effort: int, *, outer: bool) 
         if 0 < loop.lengths[row] <= min(room, MOST_VALUES // FEWEST_ROWS) and len(rows) < MOST_ROWS:
             rows, room = [*rows, row], room - loop.lengths[row]
     picks = goal.type == loop.items[0].type and all(goal.wanted[row] in loop.lists[loop.items[0]][row] for row in rows)
-    if len({goal.keys[row] for row in rows}) < 2 or not (goal.type in (INT, BOOL) or picks):
+    too_large = goal.type == INT and any(abs(goal.wanted[row]) > SMALL for row in rows)
+    if len({goal.keys[row] for row in rows}) < 2 or too_large or not (goal.type in (INT, BOOL) or picks):
         return
     turns = [(row, at) for row in rows for at in range(loop.lengths[row])]
     bank = Bank.filled(loop.context(turns, outer=outer), effort, goal.limit - LOOP_BITS)

@@ -19,6 +19,7 @@ from tensor_computer.language.evaluation import runner
 from tensor_computer.language.schema import Row, Schema
 from tensor_computer.language.stored import tree_from_json, tree_to_json
 from tensor_computer.language.tree import Function, Tree, call, constant, parameters
+from tensor_computer.learn.trees.building import renamed
 from tensor_computer.learn.trees.context import Context, Setting
 from tensor_computer.learn.trees.goal import Goal, Solution
 from tensor_computer.learn.trees.solver import solve
@@ -155,7 +156,7 @@ class TreeSearch:
 
     def _check(self, result: int, goal: Goal, tree: Tree, solution: Solution | None = None) -> None:
         """Score a tree on all the rows. Those of a large table that it fails are searched on from the next pass."""
-        if tree in self._found[result]:
+        if (tree := renamed(tree)) in self._found[result]:
             return
         if solution is None or len(goal.wanted) < len(self.rows):
             run = runner(Function("candidate", self.schema, (tree,)))
@@ -163,7 +164,7 @@ class TreeSearch:
             if solution is not None and not solution.wrong and len(self._working) < 2 * WORKING_ROWS:
                 self._working = sorted({*self._working, *wrong[:MOST_ADDED]})
             solution = goal.scored(tree, wrong)
-        self._found[result][tree], self._candidates = solution, None
+        self._found[result][tree], self._candidates = solution._replace(tree=tree), None
 
 
 class _Thread:

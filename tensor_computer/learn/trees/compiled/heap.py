@@ -42,10 +42,10 @@ def stored(cells: Words, values: list[Any]) -> Words:
 def _stored(cells: Words, value: Any) -> int:
     if isinstance(value, int):
         return value - (1 << 64) if value >> 63 == 1 else value
-    if value is None or len(value) > cells[LONGEST] or cells[TOP] + 8 * len(value) + HEADER > len(cells):
+    if value is None or len(value) > cells[LONGEST]:
         return UNDEFINED
     items = list(map(ord, value)) if isinstance(value, str) else [_stored(cells, item) for item in value]
-    if UNDEFINED in items:
+    if UNDEFINED in items or cells[TOP] + len(items) + HEADER > len(cells):
         return UNDEFINED
     nested = isinstance(value, list) and bool(value) and not isinstance(value[0], int)
     return _copied(cells, np.array(items, np.int64), int(nested))

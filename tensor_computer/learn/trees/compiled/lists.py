@@ -51,8 +51,8 @@ def making(cells: Words, op: int, a: int, b: int, nested: int) -> int:
         return finish(cells, start, nested)
     if cells[WIDTH] and (a < 0 or b < 0):
         return UNDEFINED
-    if op == Op.RANGE and float(b) - float(a) <= cells[LONGEST]:
-        for value in range(a, b):
+    if op == Op.RANGE and (b <= a or 0 < b - a <= cells[LONGEST]):
+        for value in range(a, max(a, b)):  # Numba counts the turns by a subtraction, which could overflow
             push(cells, value)
     elif op == Op.DIGITS and a >= 0 and b > 1:
         _push_digits(cells, a, b, 0)
