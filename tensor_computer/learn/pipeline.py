@@ -29,6 +29,7 @@ MOST_CANDIDATES = 16  # from each search
 
 # How much longer to look, once the best program has stopped changing
 WORK_PER_DOUBTFUL_BIT, MOST_FOR_RIVALS = SECOND // 50, 6 * SECOND
+SHORT = 60  # bits; a longer program may be a patchwork that a shorter one would replace, however well it fits
 FOR_OUTLIERS = 6 * SECOND
 FOR_PATTERNED_OUTLIERS = 60 * SECOND
 GROWTH = 0.8  # trying every program of up to b bits takes about 2 ** (GROWTH * b) units of work
@@ -170,7 +171,7 @@ class Pipeline(Method[Fit]):
         best = self.candidates()[0]
         if self.trees.finished or self._is_being_minimised(best):
             return True
-        is_convincing = not best.wrong and best.evidence >= best.total
+        is_convincing = not best.wrong and best.total <= min(best.evidence, SHORT)
         return self._stage_work <= self.trees.work - self._head_start and not (is_convincing and self._head_start)
 
     def _is_being_minimised(self, fit: Fit) -> bool:
@@ -184,7 +185,7 @@ class Pipeline(Method[Fit]):
             are_many = 2 * len(fit.wrong) > self.table.most_outliers
             is_patterned = are_many or shared_trait(self.table.schema, self.table.rows, fit.wrong)
             return self._found_at + (FOR_PATTERNED_OUTLIERS if is_patterned else FOR_OUTLIERS)
-        doubtful_bits = fit.total * min(1.0, fit.total / max(1.0, fit.evidence))
+        doubtful_bits = max(fit.total * min(1.0, fit.total / max(1.0, fit.evidence)), fit.total - SHORT)
         for_rivals = min(MOST_FOR_RIVALS, WORK_PER_DOUBTFUL_BIT * doubtful_bits)
         if fit.evidence >= ENOUGH_EVIDENCE and not rests_on_few:
             return for_rivals

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tensor_computer.learn.result import Learned
 
 PRINTED_FAILURES = {"outliers": 10, "unsolved": 3}
-PRINTED_BUILT_IN_FAILURES, PRINTED_RIVALS = 8, 2
+PRINTED_BUILT_IN_FAILURES, PRINTED_RIVALS, PRINTED_GAPS = 8, 2, 4
 DOUBTFUL_LINES, DOUBTFUL_COLUMNS = 12, 160  # that are printed of a program which may well be junk
 WIDEST_BESIDE = 48  # pseudocode that is wider goes above its assembly
 
@@ -87,7 +87,9 @@ def _grounds(learned: "Learned", dataset: Dataset) -> Iterator[str]:
                     f"Every {column.name} has the same length, {shortest}. Programs that differ at other lengths, as "
                     "in a starting value or a final constant, cannot be told apart: add rows of another length."
                 )
-    yield from learned.judgement.gaps
+    yield from learned.judgement.gaps[:PRINTED_GAPS]
+    if len(learned.judgement.gaps) > PRINTED_GAPS:
+        yield "result.json lists more gaps."
     yield from learned.remarks
     yield _held_out(learned)
 

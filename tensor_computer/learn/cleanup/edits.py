@@ -19,6 +19,7 @@ from tensor_computer.language.tree import (
 )
 from tensor_computer.language.types import BOOL, INT
 
+PART_LEVELS = 3
 Place = tuple[int, ...]  # the position of a result, and then that of a child at each level
 
 
@@ -48,9 +49,14 @@ def edited(function: Function, place: Place, new: Tree) -> Function:
 
 
 def parts(tree: Tree) -> list[Tree]:
-    """The trees inside a node that could stand in its place, such as one branch of an `if`."""
+    """The trees a few levels inside a node that could stand in its place, such as one branch of an `if`."""
+    inner, level = list[Tree](), [tree]
+    for _ in range(PART_LEVELS):
+        level = [child for node in level for child in children(node)]
+        inner += (node for node in level if node.type == tree.type)
+    if all(isinstance(node, Call | Constant | Variable) for node in walk(tree)):  # so no variable is bound in it
+        return inner
     visible = free_variables(tree)
-    inner = dict.fromkeys(part for part in walk(tree) if part is not tree and part.type == tree.type)
     return [part for part in inner if free_variables(part) <= visible]
 
 

@@ -17,7 +17,7 @@ from tensor_computer.learn.cleanup.loops import natural_starts, simpler_loops
 from tensor_computer.learn.cleanup.thresholds import rows_near_thresholds, with_round_thresholds
 from tensor_computer.learn.evidence.hypotheses import ENOUGH_EVIDENCE, Fit, Table
 
-MOST_NODES = 250  # a larger program is a list of the rows, and no cleaning makes it readable
+MOST_NODES = 160  # a larger program is a list of the rows, and no cleaning makes it readable
 MOST_PASSES = 6
 MOST_REFUTATIONS = 4  # by rows outside the sample
 NEW_ROWS = 16  # that join the sample after each
@@ -44,7 +44,7 @@ def cleaned(function: Function, rows: Sequence[Row], barred: Collection[str] = (
 
 def pruned(function: Function, fit: Fit, table: Table) -> Fit:
     """The program without each part that has too little evidence, against listing the rows that need it."""
-    while len(places(function)) <= MOST_NODES:
+    while len(places(function)) <= MOST_NODES and table.explains(fit):
         wrong, margin = set(fit.wrong), 0.0 if fit.wrong else ENOUGH_EVIDENCE
         checker = Checker(function, sample_of([row for at, row in enumerate(table.rows) if at not in wrong]))
         smaller = ((each, table.fit(each)) for each in _worth_weighing(function, checker, table, len(wrong), margin))
@@ -84,8 +84,8 @@ def _shortened(function: Function, checker: Checker, edits: Callable[[Tree], lis
         return [*rewrites, *parts(node), *plain_values(node), *nearby_constants(node)]
 
     def shorter(node: Tree) -> list[Tree]:
-        own, sizes = _bits(function, node), {new: _bits(function, new) for new in (edits or every_edit)(node)}
-        return sorted((new for new in sizes if sizes[new] < own - 1e-6), key=sizes.__getitem__)
+        own, sized = _bits(function, node), [(_bits(function, new), new) for new in (edits or every_edit)(node)]
+        return [new for bits, new in sorted(sized, key=lambda pair: pair[0]) if bits < own - 1e-6]
 
     for _ in range(MOST_PASSES):
         before, function = function, _rewritten(function, checker, shorter)
@@ -110,10 +110,13 @@ def _worth_weighing(
     function: Function, checker: Checker, table: Table, wrong: int, margin: float
 ) -> Iterator[Function]:
     """The program less one part, where few enough rows need that part. The greatest saving comes first."""
+    sizes = {id(node): _bits(function, node) for _, node in places(function)}
+
+    def bits(node: Tree) -> float:
+        return sizes.get(id(node)) or _bits(function, node)
+
     edits = [
-        (_bits(function, node) - _bits(function, part) + margin, place, part)
-        for place, node in places(function)
-        for part in parts(node)
+        (bits(node) - bits(part) + margin, place, part) for place, node in places(function) for part in parts(node)
     ]
     bits_per_row = max(1.0, math.log2(len(table.rows)) / 2)  # at least, for saying which rows are wrong
     for saving, place, part in sorted(edits, key=lambda edit: -edit[0]):
