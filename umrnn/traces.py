@@ -1,4 +1,4 @@
-"""Every prediction's gradient, traced back through any network. It runs on the CPU.
+"""Every prediction's gradient, traced back through any network, in kernels on the CPU.
 
 Shapes: n positions in a block, D offsets, H units and R sums in a layer, S units in all.
 """
@@ -14,7 +14,7 @@ from umrnn import cells
 from umrnn.bptt import array
 from umrnn.compiled.cells import step_back
 from umrnn.compiled.matrices import Array, product
-from umrnn.model import Network, Readable
+from umrnn.model import Network, Readable, SatRNN
 from umrnn.prediction import DEPTH, check_depth
 from umrnn.sequences import Sequences, log_likelihood
 from umrnn.stacked import frozen
@@ -97,9 +97,28 @@ def _output_gradient(model: Network, states: Tensor, targets: Tensor) -> Tensor:
 def input_gradients(model: Network, text: Readable, depth: int = DEPTH) -> Tensor:
     """`Explanation.input_gradients` at every position, (P, D + 1), with zeros before a sequence's start."""
     check_depth(depth)
+    data = model.read(text)
+    if isinstance(model, SatRNN) and data.is_text:
+        return _sat_input_gradients(model, data, depth)
     copy, found = frozen(model).cpu(), []
     bottom = copy.layers[0]
-    for block in traces(copy, copy.read(text), depth):
+    for block in traces(copy, copy.read(data), depth):
         entering = (bottom.given(block.inputs) - bottom.bx).unfold(0, depth + 1, 1).numpy()  # (n, R, D + 1)
         found.append(np.vecdot(block.given[0], entering.transpose(2, 0, 1)[::-1]).T)
     return torch.from_numpy(np.concatenate(found)).to(model.wy)
+
+
+def _sat_input_gradients(model: SatRNN, data: Sequences, depth: int) -> Tensor:
+    """The fast path, on any device: one matrix product for each offset."""
+    table, found = model.wx.T.contiguous(), model.wy.new_empty(len(data), depth + 1)
+    gates = weights = table.new_zeros(depth, model.hidden)
+    for start, states in model.blocks(data):
+        here = slice(start, start + len(states))
+        gates = torch.cat([gates[len(gates) - depth :], 1 - states.square()])
+        weights = torch.cat([weights[len(weights) - depth :], table[data.inputs[here]]])
+        g = model.output_gradient(states, data.targets[here])
+        for d in range(depth + 1):
+            steps = slice(depth - d, len(gates) - d)
+            found[here, d] = torch.linalg.vecdot(g.mul_(gates[steps]), weights[steps])
+            g = g @ model.wh
+    return found

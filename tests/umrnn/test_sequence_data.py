@@ -66,7 +66,7 @@ def test_without_a_clear_winner_the_user_is_asked(torch_net, tmp_path):
 @pytest.mark.parametrize(("start", "end"), [(".", "."), ("<s>", "</s>"), (None, "</s>")])
 def test_lines_get_the_start_and_end_that_the_model_was_trained_with(torch_net, tmp_path, start, end):
     symbols, words = ["<pad>", "a", "b", "</s>", "c", ".", "<s>"], ["abc", "bcb", "cca", "aab"]
-    (tmp_path / "words").write_text("\r\n\r\n".join(words), "utf-8-sig")
+    (tmp_path / "words").write_text(" \r\n\r\n".join(words), "utf-8-sig")
     net = torch_net("gru", 7, 12, 7)
     tokens = torch.tensor([[symbols.index(symbol) for symbol in (start, *word, end) if symbol] for word in words]).T
     bpc = saved(net, tmp_path / "m.pt", lambda: entropy(net(tokens[:-1]), tokens[1:]))

@@ -134,7 +134,7 @@ def numbered(path: str | Path, offset: int = 0, length: int | None = None) -> di
     if offset < 0 or (length is not None and length < 1):
         raise UserError(f"data.offset={offset}, data.length={length}: they count lines, from 0 and from 1.")
     lines = read_text(path, MAX_BYTES).replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    found = [(number, line) for number, line in enumerate(lines, 1) if line.strip()][offset:][:length]
+    found = [(number, line.rstrip()) for number, line in enumerate(lines, 1) if line.strip()][offset:][:length]
     if not found:
         raise UserError(f"{path}: has no lines{f' after the first {offset:,}' if offset else ''}.")
     return dict(found)

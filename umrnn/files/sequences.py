@@ -194,7 +194,8 @@ def _record(line: str, where: str) -> dict[str, Any]:
     try:
         record = json.loads(line)
     except (ValueError, RecursionError) as error:
-        raise UserError(f"{where}: not valid JSON: {getattr(error, 'msg', 'it is too deep or too long')}.") from None
+        cause = getattr(error, "msg", "it is too deep or too long")
+        raise UserError(f"{where}: not valid JSON: {cause}. Write one object a line.") from None
     if not isinstance(record, dict) or not isinstance(record.get("inputs"), list | str) or not record["inputs"]:
         raise UserError(f'{where}: expected {{"inputs": [...], "targets": [...]}}, with one input at least.')
     if "targets" not in record and (other := {"target", "label", "labels", "outputs"} & set(record)):
