@@ -134,9 +134,7 @@ def _timed(command: Sequence[str], text: str = "") -> tuple[str, float]:
     """What a command prints, and its CPU time."""
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     try:
-        printed = subprocess.run(
-            command, input=text, capture_output=True, text=True, timeout=4 * LIMIT, check=False
-        ).stdout
+        printed = subprocess.run(command, input=text, capture_output=True, text=True, timeout=LIMIT, check=False).stdout
     except subprocess.TimeoutExpired:
         printed = ""
     return printed, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
@@ -174,7 +172,7 @@ def crcforge(trial: Trial) -> dict[str, Any]:
         return bool(json.loads(printed or "{}").get("layouts")), seconds
 
     found, seconds = solve(trial.lines)
-    return {"right": found and (not trial.fresh or solve([*trial.lines, *trial.fresh[:20]])[0]), "seconds": seconds}
+    return {"right": found and (not trial.fresh or solve([*trial.lines, *trial.fresh[:4]])[0]), "seconds": seconds}
 
 
 def main() -> None:

@@ -7,10 +7,17 @@ Equations are read one at a time, and only until they contradict each other, so 
 """
 
 import math
+import operator
 from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 from typing import NamedTuple
 
-SMOOTH_BITS = 32  # prime factors are found up to about this size; what remains of a number counts as one factor
+from flint import fmpz
+
+from tensor_computer.algebra import rational
+
+NARROW = 5  # entries of an equation. With more, elimination needs a modulus to keep its numbers from exploding.
+SMOOTH_BITS = 24  # prime factors are found up to about this size; what remains of a number counts as one factor
 
 
 class Solution(NamedTuple):
@@ -40,20 +47,33 @@ def largest_modulus(equations: Iterable[Sequence[int]], least: int = 2) -> int |
 
     It is 0 if the system is solvable over the rationals. Try its `divisors`: not every one need give a solution.
     """
-    form = _HowellForm(0)
-    for equation in equations:
+    rest = iter(equations)
+    first, form = list(islice(rest, 1)), _HowellForm(0)
+    if first and len(first[0]) > NARROW:
+        first += islice(rest, len(first[0]) + 2)
+        form.modulus = _multiple_of_modulus(first)
+        if form.modulus == 0:
+            first += rest
+            if rational.solve(first) is not None:
+                return 0
+            form.modulus = _multiple_of_modulus(first)
+    for equation in chain(first, rest):
         form.add(equation)
         if 0 < form.modulus < least:
             return None
     return form.modulus
 
 
+def _multiple_of_modulus(equations: Sequence[Sequence[int]]) -> int:
+    """What is left of the values by the combinations of equations in which the unknowns cancel."""
+    *columns, values = zip(*equations, strict=True)
+    return math.gcd(*(sum(map(operator.mul, each, values)) for each in rational.null_space(columns)))
+
+
 def divisors(number: int, least: int, most: int, limit: int = 4096) -> list[int]:
     """A positive number's divisors within bounds, ascending. No more than about `limit` are looked at."""
     if number < 2 * least:
         return [number] if least <= number <= most else []
-    from flint import fmpz
-
     found = [1]
     for prime, power in fmpz(number).factor_smooth(SMOOTH_BITS):
         powers = [int(prime) ** exponent for exponent in range(power + 1)]

@@ -54,6 +54,15 @@ def test_an_unknown_modulus_is_found_from_a_generators_outputs():
     assert modular.divisors(720, 7, 20) == [8, 9, 10, 12, 15, 16, 18, 20]
 
 
+def test_an_unknown_modulus_of_a_wide_system():
+    random, modulus = Random(0), 2**61 - 1
+    secret = [random.getrandbits(64) for _ in range(20)]
+    rows = [[random.getrandbits(190) for _ in secret] for _ in range(40)]
+    assert modular.largest_modulus([*row, dot(row, secret) % modulus] for row in rows) == modulus
+    assert modular.largest_modulus([*row, dot(row, secret)] for row in rows) == 0
+    assert modular.largest_modulus([*row, random.getrandbits(60)] for row in rows) is None
+
+
 def test_rational_solutions_and_null_spaces():
     random = Random(0)
     for _ in range(200):

@@ -110,6 +110,12 @@ FRAMINGS = {
     "fletcher-32": lambda d: (
         (d := d[: len(d) & -2]) + struct.pack(">HH", *fletcher(struct.unpack(f"<{len(d) // 2}H", d), 65535))
     ),
+    "fletcher-64": lambda d: (
+        d
+        + struct.pack(
+            ">II", *fletcher([int.from_bytes(d[at : at + 4], "little") for at in range(0, len(d), 4)], 2**32 - 1)
+        )
+    ),
     "xor and sum": lambda d: d + bytes([reduce(xor, d), sum(d) % 256]),
     "times 33": lambda d: d + struct.pack("<I", reduce(lambda h, x: (33 * h + x) % 2**32, d, 5381)),
     "rotated sum": lambda d: d + struct.pack(">H", reduce(lambda h, x: ((h >> 1 | h << 15) + x) % 65536, d, 0)),

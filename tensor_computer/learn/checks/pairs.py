@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tensor_computer.algebra import modular
-from tensor_computer.algebra.terms import reduced
+from tensor_computer.algebra.terms import joined, reduced
 from tensor_computer.language.tree import Comprehension, Fold, State, Tree, Variable, call, constant
 from tensor_computer.language.types import INT
 from tensor_computer.learn.checks.congruences import moduli, modulus_cost
-from tensor_computer.learn.checks.rule import Message, Rule, Sample, constant_cost
+from tensor_computer.learn.checks.rule import Message, Rule, Sample, constant_cost, sliced, unless_neutral
 from tensor_computer.learn.checks.sums import of_totals, sums
 from tensor_computer.learn.checks.totals import LENGTH, plain_sum, ramp
 
@@ -17,6 +17,7 @@ NAMES = {
     (1, 256, 0, 0): "the 8-bit Fletcher checksum",
     (1, 65521, 1, 0): "Adler-32",
     (2, 65535, 0, 0): "Fletcher-32",
+    (4, 2**32 - 1, 0, 0): "Fletcher-64",
 }
 
 
@@ -39,11 +40,15 @@ class Fletcher(NamedTuple):
 
     def tree(self, source: Tree, item: Variable) -> Tree:
         """The usual loop."""
-        first, second, high = Variable("low", INT), Variable("high", INT), Variable("high_byte", INT)
-        if self.count == 2:
-            odd = call("every", call("drop", call("concatenate", source, constant([0])), 1), 2)
-            word = call("bit_or", item, call("shift_left", high, 8))
-            source, item = Comprehension((item, high), (call("every", source, 2), odd), word), Variable("word", INT)
+        first, second = Variable("low", INT), Variable("high", INT)
+        if self.count > 1:
+            padded = call("concatenate", source, constant([0] * (self.count - 1)))
+            parts = tuple(Variable(f"byte_{letter}", INT) for letter in "abcd"[: self.count])
+            sources = tuple(
+                call("every", sliced(padded if at else source, at, 0), self.count) for at in range(self.count)
+            )
+            word = joined("bit_or", [unless_neutral("shift_left", part, 8 * at) for at, part in enumerate(parts)])
+            source, item = Comprehension(parts, sources, word), Variable("word", INT)
         running = call("add", first, item)
         states = (
             State(second, constant(self.second), reduced(call("add", second, running), self.modulus)),
@@ -61,7 +66,7 @@ def pairs(sample: Sample) -> Iterator[Rule]:
         sample._replace(checks=checks, width=half)
         for checks in zip(*(divmod(check, 1 << half) for check in sample.checks), strict=True)
     )
-    counts = (1, 2) if (sample.unit, half) == (8, 16) else (1,)
+    counts = (1, half // 8) if sample.unit == 8 and half > 8 else (1,)
     if fletchers := [rule for count in counts for rule in _fletchers(high, low, count)]:
         yield from fletchers
     elif (
@@ -95,9 +100,9 @@ def _fletchers(high: Sample, low: Sample, count: int) -> Iterator[Rule]:
 
     def rule(modulus: int, first: int, second: int, caveat: str = "") -> Rule:
         found = Fletcher(count, modulus, first, second, half)
-        name = NAMES.get(found[:4])
+        name, items = NAMES.get(found[:4]), f"{8 * count}-bit word" if count > 1 else low.item.name
         return Rule(
-            f"{name or 'a Fletcher checksum'}: the running sum of the {'16-bit word' if count > 1 else low.item.name}s "
+            f"{name or 'a Fletcher checksum'}: the running sum of the {items}s "
             f"from {first}, and above it the sum of those sums from {second}, each modulo {modulus}",
             2.0 if name else 1 + modulus_cost(modulus, half) + sum(constant_cost(each, modulus) for each in found[2:4]),
             found.value,
@@ -120,6 +125,6 @@ def _fletchers(high: Sample, low: Sample, count: int) -> Iterator[Rule]:
 
 
 def _words(message: Message, count: int) -> Message:
-    return (
-        message if count == 1 else [int.from_bytes(message[at : at + 2], "little") for at in range(0, len(message), 2)]
-    )
+    if count == 1:
+        return message
+    return [int.from_bytes(message[at : at + count], "little") for at in range(0, len(message), count)]

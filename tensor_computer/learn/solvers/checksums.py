@@ -1,6 +1,7 @@
 """The families of `learn.checks`, on an argument that is a list, text, a word or a number's digits."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from tensor_computer.learn.solvers.problem import Problem
 COMMON = 1.0  # the cost of the families that are tried first
 DEEPEST = 10.0  # the cost of a family, a slice and a byte order together
 MOST_ROWS, MOST_FOR_TABLES, MOST_TREES = 40, 400, 4
+USUAL_ITEMS = 1000  # in the rows that are fitted
 STARTS = {0: 0.0, 1: 2.0, 2: 2.5, 3: 3.5, 4: 3.5, 5: 5.0, 6: 5.0, 7: 6.0, 8: 6.0}  # items skipped, and the cost of that
 STOPS = {0: 0.0, -1: 3.0, -2: 4.0}
 
@@ -60,6 +62,8 @@ def checksums(problem: Problem, deepest: float, of_integers: bool) -> list[Check
         return []
     used, looks_random = max(results).bit_length(), look_random(problem)  # or else slices are not worth their time
     width = 4 if used <= 4 else -(-used // 8) * 8
+    items = sum(len(message) for source in sources for message in source.messages[:MOST_ROWS])
+    burden = 1.5 * math.log2(max(1, items / USUAL_ITEMS))  # keeps the work bounded on many or long arguments
     slices = itertools.product(STARTS, STOPS) if looks_random else [(0, 0)]
     orders = {False: 0.0, True: 1.5} if looks_random and width > 8 else {False: 0.0}
     trials = [
@@ -67,7 +71,7 @@ def checksums(problem: Problem, deepest: float, of_integers: bool) -> list[Check
         for (start, stop), swapped, source in itertools.product(slices, orders, sources)
         if start - stop < max(map(len, source.messages))
         for family in (DIGIT_FAMILIES if source.digits else FAMILIES)
-        if (cost := STARTS[start] + STOPS[stop] + orders[swapped] + family.cost) <= deepest
+        if (cost := STARTS[start] + STOPS[stop] + orders[swapped] + family.cost) <= max(COMMON, deepest - burden)
     ]
     found: list[Checksum] = []
     for cost, source, start, stop, swapped, family in sorted(trials, key=lambda trial: trial[0]):
