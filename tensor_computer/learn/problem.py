@@ -47,7 +47,9 @@ class Problem:
         drawn = {*map(id, self.training)}
         known = [*self.training, *(case for case in task.validation(random) if id(case) not in drawn)]
         known[:MANY_CASES] = sorted(known[:MANY_CASES], key=task.size)
-        self.vocabulary = limits.vocabulary(task, library, _changes_arrays(known, task.signature))
+        changes_arrays = _changes_arrays(known, task.signature)
+        self.is_function = bool(task.signature.arguments and task.signature.result is not None and not changes_arrays)
+        self.vocabulary = limits.vocabulary(task, library, changes_arrays)
         self.mask = task.result_mask if Op.AND in self.vocabulary.operations else None
         self.statements = min(limits.statements, limits.instructions or limits.statements)
         self.known = Suite(known, task.step_budget)

@@ -6,7 +6,7 @@ from typing import Any
 
 from tensor_computer.learn.answers import RoutineAnswer
 from tensor_computer.learn.display import show_best
-from tensor_computer.learn.enumeration.method import ReplayedEnumeration
+from tensor_computer.learn.enumeration import Enumeration
 from tensor_computer.learn.mcmc.executors.choice import executor_for
 from tensor_computer.learn.mcmc.executors.threads import round_length
 from tensor_computer.learn.mcmc.method import MCMC
@@ -92,10 +92,11 @@ class CombinedSearch(StageMethod):
         return MCMC(state.problem, self.settings, starts, state.holes, state.random(), executor_for(state.run))
 
     @cached_property
-    def _enumeration(self) -> ReplayedEnumeration | None:
-        if self.state.holes or not self.settings.enumeration:
+    def _enumeration(self) -> Enumeration | None:
+        state = self.state
+        if state.holes or not self.settings.enumeration or not state.problem.is_function:
             return None
-        return ReplayedEnumeration(self.state.problem, stopping=lambda: self.state.run.stopping)
+        return Enumeration(state.problem, state.run.seed, stopping=lambda: state.run.stopping)
 
     @property
     def _tried(self) -> int:

@@ -18,7 +18,7 @@ from tensor_computer.learn.state import NewMethod, Record, StageMethod, StageSta
 from tensor_computer.statements.routine import Routine
 
 MOST_MINIMISATIONS = 3  # that a proof may refute in a row, before the longer solutions get their turn
-SHORT_FORMULA = 3  # instructions. Enumeration goes by size, so one this short is not worth minimising.
+SHORT_FORMULA = 2  # instructions. Enumeration would have found a shorter one, so this is not worth minimising.
 
 
 class Stage(Method[Routine]):

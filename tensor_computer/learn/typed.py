@@ -81,7 +81,8 @@ def learn_typed(run: Run, task: TypedTask, learner: "Learner") -> Learned:
     with timing_compilation(run) as compilation:
         allowed = {*OPERATIONS, "comprehension", "fold", "while"} - barred if barred else None
         trees = TreeSearch(dataset.schema, table.rows, run.seed, allowed, limits.constants)
-        new_stage = partial(learner.stage, run, task.words) if task.words else None
+        chains = replace(learner, search=replace(learner.search or Search(), enumeration=False))  # that is these trees
+        new_stage = partial(chains.stage, run, task.words) if task.words else None
         is_asked_for = run.cluster or run.requested_device.startswith("cuda")
         pipeline = Pipeline(run, task.name, table, trees, new_stage, 0 if is_asked_for else HEAD_START, barred)
         drive(run, pipeline, "typed")

@@ -28,8 +28,8 @@ def searched(tmp_path, monkeypatch):
     [
         ("bubble_sort seed=3", 212_828, "64c61ec0"),
         ("abs learn.search.enumeration=false", 158_753, "40a090c5"),
-        ("sum_array ladder=default", 21_317, "8b556861"),
-        ("hd_p14", 88_662, "22fa5a16"),
+        ("sum_array ladder=default", 19_913, "8b556861"),
+        ("hd_p14", 402_757, "4e465d7d"),
     ],
 )
 def test_a_seed_gives_the_recorded_program(searched, command, candidates, code):

@@ -11,9 +11,11 @@ from tensor_computer.language.tree import constant
 from tensor_computer.language.types import BOOL
 from tensor_computer.learn.trees import (
     algebraic,
+    beam,
     branches,
     composition,
     concatenation,
+    fields,
     fitting,
     inversion,
     loops,
@@ -45,6 +47,7 @@ STRATEGIES = {
     "meeting": Strategy(meeting.meet),
     "remainders": Strategy(meeting.solve_remainder),
     "thresholds": Strategy(meeting.solve_threshold),
+    "fields": Strategy(fields.solve_field, 250_000),
     "spans": Strategy(fitting.fit_entries),
     "regression": Strategy(fitting.regress, 250_000),
     "algebra": Strategy(algebraic.solve_algebraically, 600_000, splits=True),
@@ -63,6 +66,7 @@ STRATEGIES = {
     "first": Strategy(loops.find_first, 500_000, splits=True),
     "positions": Strategy(inversion.locate, 500_000, splits=True),
     "selection": Strategy(recurrences.select, splits=True),
+    "beam": Strategy(beam.extend_nearest, 2_000_000),
     "splitting": Strategy(branches.split, 4_000_000, splits=True),
     "operands": Strategy(inversion.subtract_entries, 4_000_000, splits=True),
 }

@@ -15,8 +15,7 @@ import numpy as np
 from tensor_computer.isa.calling import Signature
 from tensor_computer.isa.memory_map import SEGMENT
 from tensor_computer.isa.semantics import WORD_BYTES
-from tensor_computer.learn.enumeration.evaluation import Words
-from tensor_computer.learn.paper.imitation.fitting import Term, fit_test, fit_value
+from tensor_computer.learn.paper.imitation.fitting import Term, Words, fit_test, fit_value
 from tensor_computer.learn.paper.imitation.structuring import Node, structured
 from tensor_computer.learn.paper.imitation.traces import UNSET, CannotCloneError, Event, Site, Step
 from tensor_computer.statements.forms import SCRATCH

@@ -3,21 +3,30 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tensor_computer.isa import semantics
 from tensor_computer.isa.opcodes import Op
-from tensor_computer.learn.enumeration.evaluation import TESTS, Flags, Words
 from tensor_computer.statements.forms import CONDITIONS, EXPRESSIONS
 from tensor_computer.statements.vocabulary import Vocabulary
 
+Words: TypeAlias = NDArray[np.int64]
+Flags: TypeAlias = NDArray[np.bool_]
+
+TESTS = {"equal": np.equal, "unequal": np.not_equal, "less": np.less, "at_most": np.less_equal}
 SCREENED = 24  # visits on which every hypothesis is tried; the best few then meet them all
 FINALISTS = 64
 SMALL_NUMBERS = range(33)
 # Each test, and the one that holds just when it does not, once the operands are exchanged
 OPPOSITES = {"less": "at_most", "at_most": "less", "equal": "unequal", "unequal": "equal"}
+
+
+@semantics.quotient.register(np.ndarray)
+def _quotient(a: Words, b: Words) -> Words:
+    return (a - np.fmod(a, b)) // b
 
 
 class Term(NamedTuple):

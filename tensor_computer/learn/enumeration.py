@@ -1,0 +1,166 @@
+"""Enumeration for a stage of statements: the search over trees, on the stage's cases, with its trees as rows.
+
+A word can be read as a signed integer, or as an unsigned one that wraps, and each reading has a search of its own.
+Those keep too much to store, so a checkpoint holds what they were told, and replays that.
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any
+
+from tensor_computer.isa.semantics import unsigned
+from tensor_computer.language import schema as typed
+from tensor_computer.language.evaluation import runner
+from tensor_computer.language.tree import Function, Tree, parameters
+from tensor_computer.learn.method import Method
+from tensor_computer.learn.problem import Problem
+from tensor_computer.learn.trees.search import TreeSearch
+from tensor_computer.statements.generating.selection import operations_of, to_row
+from tensor_computer.statements.vocabulary import Row, Vocabulary
+from tensor_computer.tasks.task import Case
+
+ENUMERATED_CASES = 200
+LARGEST_CASE = 1024  # array elements
+MOST_CANDIDATES, SUGGESTED_CONSTANTS = 8, 12
+SLICE = 4_000_000  # of work, between two looks at what has been found
+WIDE = 1 << 24  # where words this large are common, they probably wrap
+FAVOURED_SHARE = 5  # times the work of the less likely reading
+
+
+class Reading:
+    """The search for one reading of the words."""
+
+    def __init__(self, vocabulary: Vocabulary, cases: Sequence[Case], seed: int, *, wrapping: bool) -> None:
+        self.vocabulary, self.seed, self.wrapping = vocabulary, seed, wrapping
+        arguments = (typed.Column(each.name, depth=each.is_array) for each in vocabulary.signature.arguments)
+        self.schema = typed.Schema(tuple(arguments), (typed.Column("result"),), 32 if wrapping else None)
+        self._examples = [*map(self._example, cases)]
+        self._search: TreeSearch | None = None
+        self._seen: set[Tree] = set()
+        self.work = self.tried = 0
+
+    @property
+    def finished(self) -> bool:
+        """Whether more work would find nothing, unless there are new cases."""
+        return self._search is not None and self._search.finished
+
+    def advance(self, work: int) -> list[Row]:
+        """Spend about this much work, or less. Gives the best trees that are new, which need not fit."""
+        search = self._search = self._search or self._new_search()
+        before = search.tried
+        self.work += max(1, search.advance(work))
+        self.tried += search.tried - before
+        # Rows on which a signed tree overflows count as wrong for it, though its statements may wrap as they should.
+        close = [each for each in search.candidates()[:MOST_CANDIDATES] if 4 * len(each.wrong) < len(search.rows)]
+        trees = [each.results[0] for each in close if each.results[0] not in self._seen]
+        self._seen.update(trees)
+        rows = (to_row(tree, parameters(self.schema), self.vocabulary, wrapping=self.wrapping) for tree in trees)
+        return [row for row in rows if row is not None]
+
+    def add_cases(self, cases: Sequence[Case]) -> None:
+        """Require these too. If they refute a tree that fitted, which held the search back, its passes start again."""
+        examples = [*map(self._example, cases)]
+        self._examples = [*examples, *self._examples]
+        if self._search is None:
+            return
+        for best in [each for each in self._search.candidates() if not each.wrong][:1]:
+            run = runner(Function("candidate", self.schema, best.results))
+            if any(run(example.arguments) != example.results for example in examples):
+                state, self._search = self._search.state_dict(), self._new_search()
+                self._search.load_state_dict(state | {"trees": [[]], "working": self._search.state_dict()["working"]})
+
+    def _new_search(self) -> TreeSearch:
+        operations = operations_of(self.vocabulary, wrapping=self.wrapping)
+        constants = self.vocabulary.constants[:SUGGESTED_CONSTANTS]
+        return TreeSearch(self.schema, self._examples, self.seed, operations, constants)
+
+    def _example(self, case: Case) -> typed.Row:
+        def read(value: Any) -> Any:
+            return [*map(read, value)] if isinstance(value, list) else int(unsigned(value) if self.wrapping else value)
+
+        return typed.Row(tuple(map(read, case.arguments)), (read(case.result),))
+
+
+class Enumeration(Method[Row]):
+    """Searches for trees that fit a problem's first cases and its counterexamples."""
+
+    def __init__(self, problem: Problem, seed: int, stopping: Callable[[], bool]) -> None:
+        self.problem, self._seed, self._stopping = problem, seed, stopping
+        # In order: the work of an advance, or 0 for new cases; each with the number of counterexamples by then.
+        self._log = [(0, len(problem.counterexamples))]
+        self._readings = self._new_readings()
+        self._rows: list[Row] = []
+
+    @property
+    def finished(self) -> bool:
+        """Whether more work would find nothing, unless there are new cases."""
+        return all(reading.finished for reading in self._readings)
+
+    @property
+    def tried(self) -> int:
+        """How many expressions have been evaluated."""
+        return sum(reading.tried for reading in self._readings)
+
+    def advance(self, work: int) -> int:
+        """Spend about this much work, or less if there are new programs."""
+        self._log.append((work, self._log[-1][1]))
+        return self._advance(work)
+
+    def candidates(self) -> list[Row]:
+        """The programs that the last advance found."""
+        return self._rows
+
+    def catch_up(self) -> None:
+        """Take in the problem's new counterexamples."""
+        if new := self.problem.counterexamples[self._log[-1][1] :]:
+            self._add_cases(new)
+            self._log.append((0, len(self.problem.counterexamples)))
+
+    def state_dict(self) -> dict[str, Any]:
+        """The log, up to the problem's current cases."""
+        self.catch_up()
+        return {"told": self._log}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Replay the log, once the problem has been restored. A stop cuts that short, and leaves the log whole."""
+        self._log = state["told"]
+        self._readings = self._new_readings()
+        for (_, known), (work, count) in pairwise(self._log):
+            if self._stopping():
+                return
+            if work:
+                self._advance(work)
+            else:
+                self._add_cases(self.problem.counterexamples[known:count])
+
+    def _advance(self, work: int) -> int:
+        spent, self._rows = 0, []
+        while spent < work and not (self._rows or self.finished):
+            favoured, waiting = self._readings[0], [each for each in self._readings if not each.finished]
+            reading = min(waiting, key=lambda each: each.work * (1 if each is favoured else FAVOURED_SHARE))
+            before = reading.work
+            self._rows = reading.advance(min(SLICE, work))
+            spent += reading.work - before
+        return spent
+
+    def _add_cases(self, cases: Sequence[Case]) -> None:
+        for reading in self._readings:
+            reading.add_cases(_usable(cases))
+
+    def _new_readings(self) -> list[Reading]:
+        """The likelier one first."""
+        problem = self.problem
+        if not (cases := _usable([*problem.counterexamples[: self._log[0][1]], *problem.training[:ENUMERATED_CASES]])):
+            return []
+        wide = sum(any(abs(word) >= WIDE for word in _words(case)) for case in cases)
+        order = (True, False) if 4 * wide > len(cases) else (False, True)
+        return [Reading(problem.vocabulary, cases, self._seed, wrapping=wrapping) for wrapping in order]
+
+
+def _usable(cases: Sequence[Case]) -> list[Case]:
+    return [case for case in cases if case.size <= LARGEST_CASE and case.result is not None]
+
+
+def _words(case: Case) -> list[int]:
+    scalars = [each for each in (*case.arguments, case.result) if isinstance(each, int)]
+    return [*scalars, *(word for array in case.inputs for word in array)]
