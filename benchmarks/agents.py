@@ -98,7 +98,9 @@ def _look(folder: Path, seed: int, data: str | None) -> dict[str, Any]:
     encoder = Encoder("google/vit-base-patch16-224")
     for earlier in folder.glob("when_to_look-*"):
         encoder.known.update(Run(resume=earlier, quiet=True).restore("encodings") or {})
-    overrides = ["+experiment=when_to_look", *[f"data.path='{data}'"] * bool(data)]
+    overrides = ["+experiment=when_to_look"]
+    if data:
+        overrides.append(f"data.path='{data}'")
     return run_job(folder / f"when_to_look-{seed}", seed, overrides, encoder=encoder)
 
 

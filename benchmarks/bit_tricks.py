@@ -55,7 +55,8 @@ def main() -> None:
         other = results.get(f"{task.name}, cvc5, {limit:g} s", partial(theirs, task.name, limit))
         times = [run["seconds"] if run["solved"] else "unsolved" for run in (mine, other)]
         rows.append((task.name, task.known, mine["operations"] if mine["solved"] else "", *times))
-        ratios += [other["seconds"] / mine["seconds"]] * (mine["solved"] and other["solved"])
+        if mine["solved"] and other["solved"]:
+            ratios.append(other["seconds"] / mine["seconds"])
         short += mine["solved"] and mine["operations"] <= task.known + 1
         solved = [count + run["solved"] for count, run in zip(solved, (mine, other), strict=True)]
     print_table(f"CPU seconds, within {limit:g}", ("Problem", "Known operations", "Ours", "Our time", "cvc5"), rows)

@@ -75,7 +75,7 @@ def hardware() -> str:
     details = Path("/proc/cpuinfo")
     name = re.search(r"^model name\s*: (.*)", details.read_text(), re.MULTILINE) if details.exists() else None
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return f"{name[1] if name else platform.machine()}, {cores} core{'s' * (cores != 1)}"
+    return f"{name[1] if name else platform.machine()}, {cores} core{'' if cores == 1 else 's'}"
 
 
 class Page:
@@ -92,7 +92,7 @@ class Page:
 
     def record(self, section: Section, output: str, digest: str, *, busy: bool) -> None:
         """Replace a section's figures, and write the page."""
-        origin = f"`python -m benchmarks {section.name}`, on {hardware()}{', busy with other work' * busy}."
+        origin = f"`python -m benchmarks {section.name}`, on {hardware()}{', busy with other work' if busy else ''}."
         self.stored[section.name] = digest, "\n\n".join([f"## {section.title}", section.summary, origin, output])
         measured = [(each.name, *self.stored[each.name]) for each in self.order if each.name in self.stored]
         parts = (f"<!-- {name} {source} -->\n{body}\n" for name, source, body in measured)

@@ -51,7 +51,9 @@ def against_c(model: SatRNN, text: bytes, files: list[Path]) -> None:
         in_c = ours = float("inf")
         with tempfile.TemporaryDirectory() as scratch:
             program, source = Path(scratch, "q1_plain"), FOLDER / "baselines" / "q1_plain.c"
-            flags = ["-O3", "-march=native", "-ffast-math", *["-fopenmp"] * (threads > 1)]
+            flags = ["-O3", "-march=native", "-ffast-math"]
+            if threads > 1:
+                flags.append("-fopenmp")
             subprocess.run(["gcc", *flags, source, "-o", program, "-lm"], check=True)
             for _ in range(ROUNDS):
                 milliseconds, means = run_c(program, files, threads)

@@ -76,7 +76,10 @@ def _names(page: Page) -> list[str]:
 
 
 def _shown(page: Page) -> str:
-    states = (f'="{e.value[:LONGEST_TEXT]}"' if e.value else "=on" * (e.state & State.CHECKED) for e in page.elements)
+    states = (
+        f'="{each.value[:LONGEST_TEXT]}"' if each.value else "=on" if each.state & State.CHECKED else ""
+        for each in page.elements
+    )
     return f"Page: {' '.join(map(str.__add__, _names(page), states))}\nAction:"
 
 

@@ -54,7 +54,8 @@ def _describe(proof: "Proof", options: Namespace) -> str:
     if proof.counterexample:
         arguments, first, second = proof.counterexample
         names = [name if name.isprintable() else repr(name) for name, _ in proof.signature.arguments]
-        lines[0] += " at " * bool(names) + ", ".join(map("{} = {}".format, names, arguments))
+        if names:
+            lines[0] += " at " + ", ".join(map("{} = {}".format, names, arguments))
         lines += [f"  {options.program} {first}", f"  {options.other} {second}"]
     return "\n".join(lines)
 

@@ -52,7 +52,8 @@ class Batch:
         try:
             for index, (kind, column) in enumerate(zip(kinds, zip(*arguments, strict=True), strict=True)):
                 self._values[:, index] = np.fromiter(map(len, column) if kind else column, np.int64)
-                arrays += [column] * kind
+                if kind:
+                    arrays.append(column)
         except (TypeError, ValueError):
             raise UserError("The cases differ in their number of arguments, or in which are arrays.") from None
         self.offsets = np.append(0, self._values[:, self._arrays].sum(axis=1).cumsum())

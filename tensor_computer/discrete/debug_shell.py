@@ -149,7 +149,8 @@ class Shell(cmd.Cmd):
         """list [PLACE]: show the instructions around a place, or around the PC."""
         middle = self._position(line) if line else self.debugger.pc
         for position in range(max(0, middle - AROUND), min(len(self.program.code), middle + AROUND + 1)):
-            marks = "*" * bool(self.debugger.breakpoints[position]) + ">" * (position == self.debugger.pc)
+            marks = "*" if self.debugger.breakpoints[position] else ""
+            marks += ">" if position == self.debugger.pc else ""
             print(f"{marks:>2} {self._instruction(position)}")
 
     def do_trace(self, line: str) -> None:
@@ -198,7 +199,7 @@ class Shell(cmd.Cmd):
         place = f"{position:>{len(str(len(self.program.code)))}}"
         if before := bisect_right(self._starts, position):
             start = self._starts[before - 1]
-            place += f" <{self._targets[start]}{f'+{position - start}' * (position > start)}>"
+            place += f" <{self._targets[start]}{f'+{position - start}' if position > start else ''}>"
         return f"{place}: {format_instruction(self.program.code[position], self._targets)}"
 
     def _watchable(self, text: str) -> tuple[str, int | None]:

@@ -280,7 +280,8 @@ class _Assembler:
     def expect_count(self, head: Token, operands: list[Token], least: int, most: int) -> None:
         if not least <= len(operands) <= most:
             wanted = f"{least} or {most}" if least != most else most
-            message = f"{head.text} takes {wanted} operand{'s' * (most != 1)}, separated by commas, not {len(operands)}"
+            noun = "operand" if most == 1 else "operands"
+            message = f"{head.text} takes {wanted} {noun}, separated by commas, not {len(operands)}"
             self.fail(operands[most] if len(operands) > most else head, message)
 
     def fail(self, token: Token, message: str) -> NoReturn:

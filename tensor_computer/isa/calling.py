@@ -38,7 +38,7 @@ class Signature(NamedTuple):
         return tuple(argument for argument in self.arguments if argument.is_array)
 
     def __str__(self) -> str:
-        listed = ", ".join(name + "[]" * is_array for name, is_array in self.arguments)
+        listed = ", ".join(f"{name}[]" if is_array else name for name, is_array in self.arguments)
         return f"({listed})" + (f" -> {self.result}" if self.result is not None else "")
 
 

@@ -49,9 +49,10 @@ class Export:
         self.name = f"tc_{_identifier(name) or 'program'}"
         self._plan = Plan(program, [0])
         used = devices_used(self._plan)
-        takes_arrays = bool(self.signature.arrays)
-        offered = [PORTS[Port.CONSOLE]] + [PORTS[Port.FILES], SOME_PORT] * (not takes_arrays)
-        refuse_devices(used, offered, "an export" + " with array arguments" * takes_arrays)
+        if self.signature.arrays:
+            refuse_devices(used, [PORTS[Port.CONSOLE]], "an export with array arguments")
+        else:
+            refuse_devices(used, [PORTS[Port.CONSOLE], PORTS[Port.FILES], SOME_PORT], "an export")
         self._has_ports = bool(used)
 
     def header(self) -> str:
@@ -144,7 +145,8 @@ class Export:
                 has_result=int(self.signature.result is not None),
                 is_array=", ".join(str(int(each)) for each in (*arrays, False)),
                 usage="".join(
-                    f" {name.rstrip('_')}{',...' * each}" for name, each in zip(self._names, arrays, strict=True)
+                    f" {name.rstrip('_')}{',...' if each else ''}"
+                    for name, each in zip(self._names, arrays, strict=True)
                 ),
                 call=", ".join([*call, "&result"]),
             )
@@ -180,4 +182,5 @@ def _linker_command(target: str, linker: str | None) -> list[str]:
         raise UserError(f"The linker {linker or os.environ['CC']!r} is not a command.") from None
     if not (path := shutil.which(program)):
         raise UserError(f"The linker {program} was not found. Install it, or name another C compiler with --linker.")
-    return [os.path.abspath(path), *options, *["-static"] * is_foreign]
+    command = [os.path.abspath(path), *options]
+    return [*command, "-static"] if is_foreign else command

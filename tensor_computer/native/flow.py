@@ -106,9 +106,10 @@ class Flow:
             if line.op == Op.HALT:
                 return self.changed[node] & RESULT
             may_leave = line.op == Op.RET or call == CallKind.HOST or node in self.may_give_up
-            put_back = (
-                self.changed[self.routine.entry] if call == CallKind.RECURSIVE else self.changed[node] * may_leave
-            )
+            if call == CallKind.RECURSIVE:
+                put_back = self.changed[self.routine.entry]
+            else:
+                put_back = self.changed[node] if may_leave else 0
             return reads(line) | put_back | (0 if call == CallKind.HOST else after & ~writes(line))
 
         return {node: before(node, after) for node, after in dataflow.backward(self.following, before, 0).items()}

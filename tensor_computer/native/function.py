@@ -81,7 +81,7 @@ class NativeFunction:
             self._write_back(arguments, columns)
         if outcome:
             row = outcome >> ADDRESS_SHIFT
-            raise error_of(outcome, int(results.flat[row]), self.program, f", at row {row}" * bool(rows))
+            raise error_of(outcome, int(results.flat[row]), self.program, f", at row {row}" if rows else "")
         return None if self.signature.result is None else results if rows else int(results)
 
     def _write_back(self, arguments: Sequence[Any], columns: Sequence[NDArray[np.int32]]) -> None:

@@ -39,12 +39,12 @@ class _Printer:
     def __init__(self, function: Function, prototypes: Mapping[str, Prototype]) -> None:
         self.function, self.prototypes, self.numbers = function, prototypes, count()
         parameters = ", ".join(
-            f"{TYPES[each.kind]}{' noalias' * (each is function.unaliased)} %{each.name}.given"
+            f"{TYPES[each.kind]}{' noalias' if each is function.unaliased else ''} %{each.name}.given"
             for each in function.parameters
         )
         linkage = "" if function.is_public else "internal "
         calls = sum(isinstance(statement, code.Call) for statement in function.statements)
-        self.inlining = " noinline" * (calls > MOST_INLINED)
+        self.inlining = " noinline" if calls > MOST_INLINED else ""
         self.variables: dict[str, Kind] = {}
         self.lines = [f"store {TYPES[each.kind]} %{each.name}.given, {self.home(each)}" for each in function.parameters]
         for statement in function.body():

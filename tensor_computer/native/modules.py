@@ -113,7 +113,8 @@ def _finish(function: Function, program: Program, memory: Memory) -> None:
 def _parameters(signature: Signature) -> Iterator[Variable]:
     for number, (_, is_array) in enumerate(signature.arguments):
         yield Variable(f"argument{number}", Kind.POINTER if is_array else Kind.WORD)
-        yield from [Variable(f"length{number}")] * is_array
+        if is_array:
+            yield Variable(f"length{number}")
 
 
 def _pass_arguments(function: Function, program: Program, signature: Signature, memory: Memory) -> None:

@@ -168,7 +168,10 @@ class Plan:
         register, found = self.code[pc].a, []
         for line in reversed(self.code[max(0, pc - TABLE_LOOKBACK) : pc]):
             if line.d == register and IMMEDIATE in (line.a, line.b):
-                found += self._table(line.imm) if line.op == Op.RAM_LOAD else [line.imm] * (line.b == ABSENT)
+                if line.op == Op.RAM_LOAD:
+                    found += self._table(line.imm)
+                elif line.b == ABSENT:
+                    found.append(line.imm)
         return sorted({target for target in found if 0 <= target < len(self.code)})
 
     def _table(self, address: int) -> list[int]:

@@ -37,7 +37,8 @@ def error_of(status: int, address: int, program: Program, where: str = "") -> Ex
         return MemoryError()
     if cause == Refusal.ARRAYS_TOO_LARGE:
         return UserError(f"The arrays do not fit in the machine's {RAM_END:,} bytes of RAM.")
-    detail = f" {unsigned(address):#x}" * (cause in ADDRESSED) + f", in {format_instruction(program.code[pc])}{where}"
+    detail = f" {unsigned(address):#x}" if cause in ADDRESSED else ""
+    detail += f", in {format_instruction(program.code[pc])}{where}"
     if cause == Fault.BAD_ADDRESS and (device := device_at(unsigned(address))):
         detail += f" (native code lacks {device})"
     return MachineFaultError(Fault(cause), pc, detail)

@@ -24,7 +24,8 @@ class Behaviour(NamedTuple):
     def __str__(self) -> str:
         if self.fault or self.endless:
             return "never halts" if self.endless else f"faults: {self.fault.cause}"
-        parts = [f"returns {self.result}"] * (self.result is not None) + [f"leaves {array}" for array in self.arrays]
+        parts = [] if self.result is None else [f"returns {self.result}"]
+        parts += [f"leaves {array}" for array in self.arrays]
         return " and ".join(parts) or "halts"
 
 

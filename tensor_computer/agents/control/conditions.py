@@ -27,7 +27,9 @@ class Condition(NamedTuple):
 
     def statements(self, names: list[str], holds: bool) -> list[Statement]:
         """Statements that open a block, which runs if the answer is `holds`. `names` are the readings' forms."""
-        lines: list[Statement] = [(names[self.first], X), *[(names[self.second], Y)] * abs(self.sign)]
+        lines: list[Statement] = [(names[self.first], X)]
+        if self.sign:
+            lines.append((names[self.second], Y))
         other = Y if self.sign < 0 and not self.constant else self.constant
         if self.sign and other != Y:
             lines.append(("ADD" if self.sign > 0 else "SUB", X, X, Y))

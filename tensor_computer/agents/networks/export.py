@@ -160,7 +160,7 @@ class _Builder:
             self.append(Step(GpuOp.MUL, f"scale{number}"), factor)
             self.append(Step(GpuOp.ADD, f"offset{number}"), offset)
             return
-        self.tensors[weight] *= as_array(factor).reshape(-1, *[1] * (3 * (len(self.shape) > 1)))
+        self.tensors[weight] *= as_array(factor).reshape((-1, 1, 1, 1) if len(self.shape) > 1 else -1)
         if last != weight:
             offset = offset + factor * torch.from_numpy(self.tensors[last])
             self.steps.pop()

@@ -66,7 +66,8 @@ def _layers(word: Word, shape: Shape) -> list[nn.Module]:
         case "conv" | "same":
             return [nn.Conv2d(shape[-3], word.size, word.kernel, word.stride, word.padding)]
         case "linear":
-            return [*[nn.Flatten()] * (len(shape) > 1), nn.Linear(torch.Size(shape).numel(), word.size)]
+            linear = nn.Linear(torch.Size(shape).numel(), word.size)
+            return [nn.Flatten(), linear] if len(shape) > 1 else [linear]
         case "max" | "mean":
             return [(nn.MaxPool2d if word.kind == "max" else nn.AvgPool2d)(word.size or min(shape[-2:]))]
         case "norm":
