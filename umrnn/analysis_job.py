@@ -40,9 +40,10 @@ def analyze(
 ) -> bool:
     """Score the model and its UM, run Protocol A and then `analyses`, and write the SN files, summary and viewer."""
     rnn, tokens, notes = model.initial(run.device_for(gpu_pays=False), data)
-    steps = rnn.read(tokens)
-    traced = min(len(steps), trace.positions or len(steps))
+    positions = len(tokens) if isinstance(tokens, Sequences) else len(tokens) - 1
+    traced = min(positions, trace.positions or positions)
     protocol_a.check_length(traced + 1, len(protocol_a.ascending(trace.thresholds)))
+    steps = rnn.read(tokens)
     explain.parts(rnn, steps)  # refused now rather than after training
     suited, held_out, skipped = _checked(analyses, rnn, tokens, trace)
     origin = str(model.checkpoint)
@@ -60,9 +61,8 @@ def analyze(
     run.progress.say("\n".join([*notes, f"Model: {rnn.description}, {origin}", f"Data:  {data}", ""]))
 
     head = steps.head(traced)
-    protocol_a.sweep(
-        rnn, head.head(int(head.scored.int().argmax()) + 1), trace.thresholds, trace.depth
-    )  # loads kernels
+    first = head.head(int(head.scored.int().argmax()) + 1)
+    protocol_a.sweep(rnn, first, trace.thresholds, trace.depth)  # loads the kernels, which is not timed
     started = time.perf_counter()
     sparsity = protocol_a.sweep(rnn, head, trace.thresholds, trace.depth)
     summary["seconds"] = {"attribution": time.perf_counter() - started}

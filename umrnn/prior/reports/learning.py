@@ -80,7 +80,9 @@ def _stand_in(study: Study) -> SatRNN:
         study.sat_rnn.wh
     )
     work = len(study.tokens) * sum(weights.numel() for weights in model.parameters())
-    recipe = replace(study.recipe, epochs=study.recipe.epochs or min(STAND_IN_EPOCHS, STAND_IN_WORK / work))
+    recipe = replace(
+        study.recipe, epochs=study.recipe.epochs or min(STAND_IN_EPOCHS, STAND_IN_WORK / work), enough=None
+    )
     trained, _ = source.train(run, model, study.tokens, recipe)
     assert isinstance(trained, SatRNN)
     return trained
