@@ -97,8 +97,7 @@ def test_the_compiled_adam_takes_torchs_steps(dtype):
     torch.testing.assert_close(ours, theirs)
 
 
-def test_a_string_is_told_apart_from_a_short_text():
-    with pytest.raises(UserError, match="A text is bytes"):
-        fit(Run(quiet=True), SatRNN(4), "hello", Recipe(1))
+def test_a_string_is_read_as_utf_8_and_a_short_text_is_refused():
+    assert SatRNN(4).tokens("hé").tolist() == [0x68, 0xC3, 0xA9]
     with pytest.raises(UserError, match="too short"):
         fit(Run(quiet=True), SatRNN(4), b"h", Recipe(1))
