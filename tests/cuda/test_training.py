@@ -36,7 +36,8 @@ from umrnn.history import History
 from umrnn.model import SatRNN
 from umrnn.soap import Soap, power_steps
 from umrnn.spaces.model import SpaceModel
-from umrnn.training import Recipe, TextTrainee, fit, gpu_pays
+from umrnn.trainees import TextTrainee
+from umrnn.training import Recipe, fit, gpu_pays
 from umrnn.um import UniversalModel
 
 TEXT = b"the quick brown fox jumps over the lazy dog. " * 9
@@ -137,7 +138,7 @@ def test_a_replayed_loss_has_the_cpus_slopes(monkeypatch, kernels, words):
 @pytest.mark.parametrize("form", FORMS)
 def test_an_rnns_step_stays_on_its_device(form):
     model = FORMS[form](SatRNN(4).to("meta"))
-    trainee, optimizer = TextTrainee(model, TEXT, Recipe(truncation=3)), Soap(model.parameters())
+    trainee, optimizer = TextTrainee(model, TEXT, 1, 3, True, None), Soap(model.parameters())
     assert trainee.backward(0).is_meta
     clip_gradients([trainee.flat], 1.0)
     optimizer.step()
