@@ -145,7 +145,7 @@ const textPanel = {
       span.style.backgroundColor = predicted ? tint("surprise", shade(surprisal[t])) : "";
       span.title = predicted ? `${targetLabel(t)} at position ${count(t)}: ${brief(surprisal[t])} bits` : "";
     });
-    fill($("legend"), "surprisal  0", html("i", { class: "ramp surprise" }), `${FULL_BITS} bits or more`);
+    fill($("legend"), "surprisal  0", html("i", { class: "ramp surprise" }), `${counted(FULL_BITS, "bit")} or more`);
   },
 
   // Colour each symbol by the neuron's state once it is read. That runs the model over the page, so it can be paused.
