@@ -149,7 +149,7 @@ def main() -> None:
     """Run what is not yet stored, and print the tables."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="*", default=["labels", "rules"])
-    parser.add_argument("--first", type=int, default=1000, help="the thresholds were set on tables below 1000")
+    parser.add_argument("--first", type=int, default=2000, help="tables below 2000 were seen during development")
     parser.add_argument("--tables", type=int, default=200)
     parser.add_argument("--limit", type=float, default=10, help="seconds for each run")
     parser.add_argument("--results", type=Path, default=Path("outputs/benchmarks/verdicts.json"))

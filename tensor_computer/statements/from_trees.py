@@ -99,9 +99,9 @@ class _Writer:
                 return self.value(tree.result)
             case While():
                 self._start(tree.states)
-                before, test = len(self.lines), self.value(tree.test)
+                before, holds = len(self.lines), self.value(tree.test)
                 if len(self.lines) == before:
-                    with self._block(f"while {test}"):
+                    with self._block(f"while {holds}"):
                         self._update(tree.states)
                     return self.value(tree.result)
         raise _NoPseudocodeError

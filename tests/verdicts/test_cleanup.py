@@ -44,6 +44,7 @@ def body(function):
         (call("subtract", call("multiply", call("subtract", X, Y), 2), Y), "return 2 * x - 3 * y"),
         (call("if", call("less", X, 5000), call("add", X, Y), 7), "return x + y"),
         (call("bit_and", call("bit_xor", X, 0x255), 255), "return (x ^ 85) & 0xFF"),
+        (call("less", call("if", call("less", X, Y), call("subtract", X, 5000), X), 300), "return x < y or x < 300"),
         (call("modulo", call("add", X, 114), 7), "return (x + 2) % 7"),
     ],
 )

@@ -126,6 +126,14 @@ def test_a_program_that_fails_only_held_out_rows_is_unsolved():
     assert (judgement.verdict, judgement.held_out) == ("unsolved", {"cases": 20, "passed": 15})
 
 
+def test_a_held_out_row_inside_a_gap_is_no_outlier_and_chooses_nothing():
+    rows = rows_of([(x, x % 97, x % 97 if x <= 500 else 0) for x in [*range(3, 1000, 9), 500]])
+    tree = call("if", call("less", X, 500), Y, 0)
+    judgement, answer = verdict_on(Dataset("f", NUMBERS, rows[:-1], rows[-1:]), tree)
+    assert (judgement.verdict, answer.function.results) == ("unsolved", (tree,))
+    assert "x <= 500" in judgement.rivals[0].routine.pseudocode
+
+
 def test_probes_are_new_and_have_the_shape_of_the_rows():
     schema = Schema((Column("cents"), Column("a", depth=1), Column("b", depth=1), Column("code", "text")), ())
     random, rows = Random(0), []

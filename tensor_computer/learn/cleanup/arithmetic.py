@@ -80,6 +80,8 @@ def in_reading_order(tree: Tree, arguments: Sequence[Variable], bits: int | None
             )
             if len([*walk(ordered)]) <= len([*walk(tree)]):
                 yield ordered
+        case Call("if", (Call("unequal", operands), then, otherwise)):
+            yield call("if", call("equal", *operands), otherwise, then)
         case Call(operation, (Variable(), Variable()) as operands) if operation in COMMUTATIVE:
             yield call(operation, *sorted(operands, key=first_column))
 

@@ -11,6 +11,7 @@ from tensor_computer.language.tree import (
     Function,
     Tree,
     Variable,
+    call,
     children,
     constant,
     free_variables,
@@ -58,6 +59,18 @@ def parts(tree: Tree) -> list[Tree]:
         return inner
     visible = free_variables(tree)
     return [part for part in inner if free_variables(part) <= visible]
+
+
+def on_one_branch(tree: Tree) -> Iterator[Tree]:
+    """For a test of `a if c else b`: the test of only a or b, where the other may always pass, or always fail."""
+    if not (isinstance(tree, Call) and tree.type == BOOL):
+        return
+    for at, operand in enumerate(tree.operands):
+        if isinstance(operand, Call) and operand.operation == "if":
+            holds, fails = operand.operands[0], call("not", operand.operands[0])
+            for branch, taken, skipped in ((operand.operands[1], holds, fails), (operand.operands[2], fails, holds)):
+                test = call(tree.operation, *tree.operands[:at], branch, *tree.operands[at + 1 :])
+                yield from (call("and", taken, test), call("or", skipped, test))
 
 
 def plain_values(tree: Tree) -> list[Tree]:

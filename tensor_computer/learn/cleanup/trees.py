@@ -12,7 +12,7 @@ from tensor_computer.language.tree import Function, Tree, parameters
 from tensor_computer.learn.cleanup.arithmetic import as_mask, equivalents, in_reading_order, reduced
 from tensor_computer.learn.cleanup.categories import tabulated
 from tensor_computer.learn.cleanup.checking import Checker, sample_of
-from tensor_computer.learn.cleanup.edits import edited, nearby_constants, parts, places, plain_values
+from tensor_computer.learn.cleanup.edits import edited, nearby_constants, on_one_branch, parts, places, plain_values
 from tensor_computer.learn.cleanup.loops import natural_starts, simpler_loops
 from tensor_computer.learn.cleanup.thresholds import rows_near_thresholds, with_round_thresholds
 from tensor_computer.learn.evidence.hypotheses import ENOUGH_EVIDENCE, Fit, Table
@@ -81,7 +81,7 @@ def _cleaned(function: Function, checker: Checker) -> Function:
 def _shortened(function: Function, checker: Checker, edits: Callable[[Tree], list[Tree]] | None = None) -> Function:
     def every_edit(node: Tree) -> list[Tree]:
         rewrites = [*equivalents(node, function.schema.bits), *simpler_loops(node)]
-        return [*rewrites, *parts(node), *plain_values(node), *nearby_constants(node)]
+        return [*rewrites, *parts(node), *on_one_branch(node), *plain_values(node), *nearby_constants(node)]
 
     def shorter(node: Tree) -> list[Tree]:
         own, sized = _bits(function, node), [(_bits(function, new), new) for new in (edits or every_edit)(node)]

@@ -73,7 +73,11 @@ def rivals(
 
 
 def alternative(
-    other: Answer, schema: Schema, arguments: Sequence[Value], gives: Sequence[Value] | None, own: Sequence[Value]
+    other: Answer,
+    schema: Schema,
+    arguments: Sequence[Value],
+    gives: Sequence[Value] | None,
+    own: Sequence[Value] | None,
 ) -> Alternative:
     """A rival, with the two programs' results in the table's notation."""
     shown = tuple(map(to_json, arguments, schema.arguments))

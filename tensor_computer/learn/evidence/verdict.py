@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from tensor_computer.language.machine import run_rows
@@ -13,6 +14,7 @@ from tensor_computer.language.values import to_json
 from tensor_computer.learn.answers import Answer, TreeAnswer
 from tensor_computer.learn.cleanup.checking import Checker
 from tensor_computer.learn.cleanup.edits import places
+from tensor_computer.learn.cleanup.thresholds import with_round_thresholds
 from tensor_computer.learn.cleanup.trees import MOST_NODES, checked_rows
 from tensor_computer.learn.evidence.baseline import log2_choose
 from tensor_computer.learn.evidence.gaps import Gap, gaps
@@ -87,6 +89,10 @@ def judge(dataset: Dataset, choice: Choice) -> Judgement:
         if dataset.held_out:  # the program was fixed before these were seen, so what they add need not pay for it
             judgement.evidence -= min(0.0, choice.fit.evidence)
         judgement.doubts = _doubts(agreed, choice, judgement.evidence)
+    elif not choice.fit.wrong and (mended := _mended(agreed, fit)):
+        judgement.rivals = [mended]
+        judgement.doubts = ["Only held-out rows tell it from the alternative above. Another seed holds out others."]
+        return judgement
     elif not whole.explains(fit) or _overfitted(agreed, fit.wrong):
         return judgement
     elif trait := shared_trait(dataset.schema, whole.rows, fit.wrong):
@@ -151,6 +157,23 @@ def _overfitted(dataset: Dataset, wrong: Sequence[int]) -> bool:
     counts = range(sum(at >= known for at in wrong), min(held, len(wrong)) + 1)
     ways = (log2_choose(held, count) + log2_choose(known, len(wrong) - count) for count in counts)
     return math.fsum(2 ** (bits - log2_choose(held + known, len(wrong))) for bits in ways) < CHANCE
+
+
+def _mended(dataset: Dataset, fit: Fit) -> Alternative | None:
+    """A program one edit away that also fits the held-out rows, which are then no outliers. They may not choose it."""
+    if not isinstance(fit.answer, TreeAnswer) or len(places(function := fit.answer.function)) > MOST_NODES:
+        return None
+    rows, checker = dataset.rows, Checker(function, checked_rows(function, dataset.known))
+    variants = [variant for gap in gaps(function, checker) for variant in gap.variants]
+    checker.rows[:0] = [rows[at] for at in fit.wrong]
+    for other in chain(filter(checker.passes, variants), (each.function for each in neighbours(function, checker))):
+        answer = TreeAnswer(with_round_thresholds(other, checker))
+        if answer.outputs([row.arguments for row in rows]) == [row.results for row in rows]:
+            row = rows[fit.wrong[0]]
+            (own,) = fit.answer.outputs([row.arguments])
+            found = alternative(answer, dataset.schema, row.arguments, row.results, own)
+            return found._replace(description="It fits every row, those held out too.")
+    return None
 
 
 def _look_for_rivals(dataset: Dataset, choice: Choice, fit: Fit, judgement: Judgement) -> None:
