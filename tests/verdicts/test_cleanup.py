@@ -61,6 +61,13 @@ def test_what_depends_on_a_label_alone_becomes_one_table():
     assert "12" in to_python(clean(call("add", call("add", Y, rates), 2), schema, inputs)).short
 
 
+def test_money_rounds_to_the_nearest_unless_a_row_shows_otherwise():
+    schema = Schema((Column("rate", "decimal", places=2), Column("y")), (Column("pay", "decimal", places=2),))
+    tree = call("divide", call("multiply", 3, X), 2)
+    assert clean(tree, schema, [(2 * x, y) for x, y in PAIRS]).results[0].operation == "divide_half_up"
+    assert clean(tree, schema).results[0].operation == "divide"
+
+
 def test_a_modular_constant_takes_its_known_positive_form():
     tree = call("bit_and", call("subtract", 12345, call("multiply", X, 1043968403)), 2**31 - 1)
     assert "1103515245 * x + 12345" in body(clean(tree))

@@ -93,6 +93,12 @@ def as_mask(tree: Tree) -> Iterator[Tree]:
             yield call("bit_and", inner, modulus - 1)
 
 
+def to_nearest(tree: Tree) -> Iterator[Tree]:
+    """A division that rounds halves up, as money does, for one that rounds down."""
+    if isinstance(tree, Call) and tree.operation == "divide":
+        yield call("divide_half_up", *tree.operands)
+
+
 def _reduced(tree: Tree, modulus: int) -> Tree:
     """The tree as it is, if its constants are in range: `2 * (a + b)` is not multiplied out for nothing."""
     terms = terms_of(tree)

@@ -9,7 +9,7 @@ from tensor_computer.language.cost import description_length
 from tensor_computer.language.evaluation import runner
 from tensor_computer.language.schema import Row
 from tensor_computer.language.tree import Function, Tree, parameters
-from tensor_computer.learn.cleanup.arithmetic import as_mask, equivalents, in_reading_order, reduced
+from tensor_computer.learn.cleanup.arithmetic import as_mask, equivalents, in_reading_order, reduced, to_nearest
 from tensor_computer.learn.cleanup.categories import tabulated
 from tensor_computer.learn.cleanup.checking import Checker, sample_of
 from tensor_computer.learn.cleanup.edits import edited, nearby_constants, on_one_branch, parts, places, plain_values
@@ -75,6 +75,8 @@ def _cleaned(function: Function, checker: Checker) -> Function:
         function = _rewritten(function, checker, edits)
     if any(column.hexadecimal for column in function.schema.results):
         function = _rewritten(function, checker, as_mask)
+    if any(column.kind == "decimal" for column in function.schema.results):
+        function = _rewritten(function, checker, to_nearest)
     return with_round_thresholds(function, checker)
 
 
