@@ -11,7 +11,7 @@ from typing import Any
 from tensor_computer.isa.semantics import unsigned
 from tensor_computer.language import schema as typed
 from tensor_computer.language.evaluation import runner
-from tensor_computer.language.tree import Function, Tree, parameters
+from tensor_computer.language.tree import Function, Tree, Variable, parameters
 from tensor_computer.learn.method import Method
 from tensor_computer.learn.problem import Problem
 from tensor_computer.learn.trees.search import TreeSearch
@@ -27,12 +27,27 @@ WIDE = 1 << 24  # where words this large are common, they probably wrap
 FAVOURED_SHARE = 5  # times the work of the less likely reading
 
 
+class Target:
+    """What trees are sought for. This one is the whole routine."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary, self.signature = vocabulary, vocabulary.signature
+
+    def cases(self, cases: Sequence[Case]) -> list[Case]:
+        """What some of the routine's cases ask of it."""
+        return [case for case in cases if case.result is not None]
+
+    def row(self, tree: Tree, arguments: Sequence[Variable], *, wrapping: bool) -> Row | None:
+        """The routine in which it is this tree."""
+        return to_row(tree, arguments, self.vocabulary, wrapping=wrapping)
+
+
 class Reading:
     """The search for one reading of the words."""
 
-    def __init__(self, vocabulary: Vocabulary, cases: Sequence[Case], seed: int, *, wrapping: bool) -> None:
-        self.vocabulary, self.seed, self.wrapping = vocabulary, seed, wrapping
-        arguments = (typed.Column(each.name, depth=each.is_array) for each in vocabulary.signature.arguments)
+    def __init__(self, target: Target, cases: Sequence[Case], seed: int, *, wrapping: bool) -> None:
+        self.target, self.seed, self.wrapping = target, seed, wrapping
+        arguments = (typed.Column(each.name, depth=each.is_array) for each in target.signature.arguments)
         self.schema = typed.Schema(tuple(arguments), (typed.Column("result"),), 32 if wrapping else None)
         self._examples = [*map(self._example, cases)]
         self._search: TreeSearch | None = None
@@ -54,7 +69,7 @@ class Reading:
         close = [each for each in search.candidates()[:MOST_CANDIDATES] if 4 * len(each.wrong) < len(search.rows)]
         trees = [each.results[0] for each in close if each.results[0] not in self._seen]
         self._seen.update(trees)
-        rows = (to_row(tree, parameters(self.schema), self.vocabulary, wrapping=self.wrapping) for tree in trees)
+        rows = (self.target.row(tree, parameters(self.schema), wrapping=self.wrapping) for tree in trees)
         return [row for row in rows if row is not None]
 
     def add_cases(self, cases: Sequence[Case]) -> None:
@@ -70,8 +85,8 @@ class Reading:
                 self._search.load_state_dict(state | {"trees": [[]], "working": self._search.state_dict()["working"]})
 
     def _new_search(self) -> TreeSearch:
-        operations = operations_of(self.vocabulary, wrapping=self.wrapping)
-        constants = self.vocabulary.constants[:SUGGESTED_CONSTANTS]
+        operations = operations_of(self.target.vocabulary, wrapping=self.wrapping)
+        constants = self.target.vocabulary.constants[:SUGGESTED_CONSTANTS]
         return TreeSearch(self.schema, self._examples, self.seed, operations, constants)
 
     def _example(self, case: Case) -> typed.Row:
@@ -84,8 +99,8 @@ class Reading:
 class Enumeration(Method[Row]):
     """Searches for trees that fit a problem's first cases and its counterexamples."""
 
-    def __init__(self, problem: Problem, seed: int, stopping: Callable[[], bool]) -> None:
-        self.problem, self._seed, self._stopping = problem, seed, stopping
+    def __init__(self, problem: Problem, target: Target, seed: int, stopping: Callable[[], bool]) -> None:
+        self.problem, self._target, self._seed, self._stopping = problem, target, seed, stopping
         # In order: the work of an advance, or 0 for new cases; each with the number of counterexamples by then.
         self._log = [(0, len(problem.counterexamples))]
         self._readings = self._new_readings()
@@ -144,21 +159,22 @@ class Enumeration(Method[Row]):
         return spent
 
     def _add_cases(self, cases: Sequence[Case]) -> None:
+        cases = self._usable(cases) if self._readings else []
         for reading in self._readings:
-            reading.add_cases(_usable(cases))
+            reading.add_cases(cases)
+
+    def _usable(self, cases: Sequence[Case]) -> list[Case]:
+        return self._target.cases([case for case in cases if case.size <= LARGEST_CASE])
 
     def _new_readings(self) -> list[Reading]:
         """The likelier one first."""
         problem = self.problem
-        if not (cases := _usable([*problem.counterexamples[: self._log[0][1]], *problem.training[:ENUMERATED_CASES]])):
+        cases = self._usable([*problem.counterexamples[: self._log[0][1]], *problem.training[:ENUMERATED_CASES]])
+        if not cases:
             return []
         wide = sum(any(abs(word) >= WIDE for word in _words(case)) for case in cases)
         order = (True, False) if 4 * wide > len(cases) else (False, True)
-        return [Reading(problem.vocabulary, cases, self._seed, wrapping=wrapping) for wrapping in order]
-
-
-def _usable(cases: Sequence[Case]) -> list[Case]:
-    return [case for case in cases if case.size <= LARGEST_CASE and case.result is not None]
+        return [Reading(self._target, cases, self._seed, wrapping=wrapping) for wrapping in order]
 
 
 def _words(case: Case) -> list[int]:

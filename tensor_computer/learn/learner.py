@@ -153,12 +153,12 @@ class Learner:
         if start is None:
             row = None if carried is None else _row_in(problem.vocabulary, carried)
             return Stage(StageState(run, number, problem, new_stage, row), self._methods(), self.search)
-        row, holes = read_sketch(start, problem.vocabulary, problem.mask)
+        row, holes, expression = read_sketch(start, problem.vocabulary, problem.mask)
         if (length := problem.routine(row).statements) > problem.statements:
             raise UserError(f"The starting program has {length} statements, and the limit is {problem.statements}.")
         if holes and self.search is None:
             raise UserError("Only search fills a sketch's holes, and it is switched off.")
-        return Stage(StageState(run, number, problem, new_stage, row, holes), self._methods(), self.search)
+        return Stage(StageState(run, number, problem, new_stage, row, holes, expression), self._methods(), self.search)
 
     def _methods(self) -> list[NewMethod]:
         """What each stage tries before search, in order."""

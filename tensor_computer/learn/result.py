@@ -22,7 +22,7 @@ from tensor_computer.learn.report import describe
 from tensor_computer.learn.sorts import sort_shown
 from tensor_computer.learn.state import Record
 from tensor_computer.learn.suite import Suite
-from tensor_computer.statements.from_trees import to_pseudocode
+from tensor_computer.statements.generating.pseudocode import to_pseudocode
 from tensor_computer.statements.routine import Routine
 from tensor_computer.statements.sketch import read_sketch
 from tensor_computer.tasks.dataset import Dataset

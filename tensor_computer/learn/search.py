@@ -6,7 +6,7 @@ from typing import Any
 
 from tensor_computer.learn.answers import RoutineAnswer
 from tensor_computer.learn.display import show_best
-from tensor_computer.learn.enumeration import Enumeration
+from tensor_computer.learn.enumeration import Enumeration, Target
 from tensor_computer.learn.mcmc.executors.choice import executor_for
 from tensor_computer.learn.mcmc.executors.threads import round_length
 from tensor_computer.learn.mcmc.method import MCMC
@@ -94,9 +94,19 @@ class CombinedSearch(StageMethod):
     @cached_property
     def _enumeration(self) -> Enumeration | None:
         state = self.state
-        if state.holes or not self.settings.enumeration or not state.problem.is_function:
+        if not self.settings.enumeration or (target := self._target()) is None:
             return None
-        return Enumeration(state.problem, state.run.seed, stopping=lambda: state.run.stopping)
+        return Enumeration(state.problem, target, state.run.seed, stopping=lambda: state.run.stopping)
+
+    def _target(self) -> Target | None:
+        state, problem = self.state, self.state.problem
+        if not state.holes:
+            return Target(problem.vocabulary) if problem.is_function else None
+        if state.expression is None or state.start is None:
+            return None
+        from tensor_computer.learn.holes.expressions import ExpressionHole  # only sketches need Z3
+
+        return ExpressionHole(problem, state.start, state.expression)
 
     @property
     def _tried(self) -> int:

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tensor_computer.learn.extraction import Extraction
+from tensor_computer.learn.holes.constants import ConstantHoles
 from tensor_computer.learn.mcmc.settings import Search
 from tensor_computer.learn.method import Method, drive
 from tensor_computer.learn.search import CombinedSearch
@@ -24,12 +25,12 @@ SHORT_FORMULA = 2  # instructions. Enumeration would have found a shorter one, s
 class Stage(Method[Routine]):
     """Without `search`, the methods make pass after pass while one of them trains or has a new case to learn from.
 
-    Only search fills a sketch's holes.
+    Only the solver of constants and search fill a sketch's holes.
     """
 
     def __init__(self, state: StageState, methods: Sequence[NewMethod], search: Search | None) -> None:
         self.state, self.run, self.problem = state, state.run, state.problem
-        self._new_methods = () if state.holes else methods
+        self._new_methods: Sequence[NewMethod] = [ConstantHoles] if state.holes else methods
         self._search = None if search is None else CombinedSearch(state, search)
         self._minimisations = 0  # since search last found a solution
         self._pass = self._new_pass()

@@ -11,6 +11,7 @@ import numpy as np
 from tensor_computer.learn.method import ROUND_WORK, Method
 from tensor_computer.learn.problem import Problem
 from tensor_computer.statements.routine import Routine
+from tensor_computer.statements.sketch import Expression
 from tensor_computer.statements.vocabulary import Row
 from tensor_computer.tasks.task import Task
 from train_harness.run import Run
@@ -44,8 +45,10 @@ class StageState:
         new_stage: Callable[[Task], Method[Routine]],
         start: Row | None = None,
         holes: Sequence[tuple[int, int]] = (),
+        expression: Expression | None = None,
     ) -> None:
         self.run, self.number, self.problem, self.holes = run, number, problem, holes
+        self.expression = expression  # the sketch's one typed hole, if each case needs one value there
         self.new_stage = new_stage  # hands a smaller task back to the learner
         self.record = Record(problem.task.name)
         self.start = start  # the user's program or a cloned one, which every later phase sets out from

@@ -17,6 +17,8 @@ from tensor_computer.learn.pipeline import HEAD_START, Pipeline, routine_fits
 from tensor_computer.learn.result import Learned
 from tensor_computer.learn.state import Record
 from tensor_computer.learn.trees.search import TreeSearch
+from tensor_computer.statements.loading import load_library
+from tensor_computer.statements.trees import library_trees
 from tensor_computer.tasks.task import Task
 from tensor_computer.tasks.typed import TypedTask
 from train_harness.compiling import timing_compilation
@@ -58,7 +60,6 @@ def searches_trees(task: TypedTask, learner: "Learner", curriculum: Sequence[Tas
         "learn.limits": limits != Limits() or (learner.limits.barred and task.words),  # or else the trees keep to them
         "learn.optimize": learner.optimize != "length",
         "learn.start": learner.start is not None,
-        "learn.library": learner.library,
         "learn.shared_library": learner.shared_library,
         "learn.methods": learner.methods,
         **{name: getattr(learner, name) for name in ("imitation", "rl", "refiner", "population", "ladder")},
@@ -76,20 +77,29 @@ def learn_typed(run: Run, task: TypedTask, learner: "Learner") -> Learned:
     """Search trees and, where they can state the task, statements."""
     dataset, limits = task.dataset, learner.limits
     table, barred = known_table(dataset), _barred_in_trees(limits)
+    library = load_library(learner.library, [task.name])
+    functions = library_trees(library, dataset.schema.bits)
+    if task.words is None and (unusable := {each.name for each in library} - {each.name for each in functions}):
+        raise UserError(
+            f"learn.library: {min(unusable)} cannot be part of an expression, as {task.name}{dataset.schema} needs. "
+            "It must be pseudocode that returns a value, changes no array and does not call itself."
+        )
     if not barred and (checksum := recognised(run, task)):
         return checksum
     with timing_compilation(run) as compilation:
         allowed = {*OPERATIONS, "comprehension", "fold", "while"} - barred if barred else None
-        trees = TreeSearch(dataset.schema, table.rows, run.seed, allowed, limits.constants)
+        trees = TreeSearch(dataset.schema, table.rows, run.seed, allowed, limits.constants, functions)
         chains = replace(learner, search=replace(learner.search or Search(), enumeration=False))  # that is these trees
         new_stage = partial(chains.stage, run, task.words) if task.words else None
-        is_asked_for = run.cluster or run.requested_device.startswith("cuda")
+        is_asked_for = library or run.cluster or run.requested_device.startswith("cuda")
         pipeline = Pipeline(run, task.name, table, trees, new_stage, 0 if is_asked_for else HEAD_START, barred)
         drive(run, pipeline, "typed")
         choice = pipeline.conclude()
         answer = replace(choice.fit.answer, max_steps=task.steps or choice.fit.answer.max_steps)
         choice = choice._replace(fit=choice.fit._replace(answer=answer))
         learned = Learned(task, answer, judge(dataset, choice), [pipeline.record()])
+    if library:
+        learned.exceptions.append("library")
     if isinstance(answer, TreeAnswer):
         run.board.text("program/best", answer.pseudocode, run.steps)
     learned.seconds, learned.compile_seconds = run.elapsed, compilation.seconds

@@ -10,7 +10,7 @@ from tensor_computer.isa.files import load_program
 from tensor_computer.language.stored import function_of
 from tensor_computer.statements.adapting import adapted
 from tensor_computer.statements.forms import SCRATCH
-from tensor_computer.statements.from_trees import to_pseudocode
+from tensor_computer.statements.generating.pseudocode import to_pseudocode
 from tensor_computer.statements.library import Subroutine, with_callees
 from tensor_computer.statements.naming import label
 from tensor_computer.statements.parsing.source import Source, read_source
@@ -85,7 +85,7 @@ def _subroutine(source: Source, routine: ast.FunctionDef, library: list[Subrouti
         )
     except UserError as error:
         source.fail(routine, str(error))
-    row, holes = sketch_of(source, routine, vocabulary)
+    row, holes, _ = sketch_of(source, routine, vocabulary)
     if holes:
         source.fail(routine, f"{routine.name} has a hole, and only a sketch's main routine can.")
     return Routine(label(routine.name), vocabulary, row).subroutine

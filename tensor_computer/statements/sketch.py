@@ -1,4 +1,5 @@
-"""Reading a user's pseudocode as a row. `?` leaves an operand, an operator or a whole statement to the search.
+"""Reading a user's pseudocode as a row. `?` leaves an operand, an operator or a whole statement to the search,
+and `?int` or `?bool` a whole expression.
 
 def checksum(data):
     for byte in data:
@@ -17,11 +18,19 @@ import numpy as np
 from tensor_computer.statements import flow
 from tensor_computer.statements.forms import Family, is_operation
 from tensor_computer.statements.parsing.allocation import allocate
-from tensor_computer.statements.parsing.flattening import TEMPORARY, Flattener, Statement
+from tensor_computer.statements.parsing.flattening import OPEN_OPERATIONS, OPENERS, TEMPORARY, Flattener, Statement
 from tensor_computer.statements.parsing.source import HOLE, Source, functions_called, read_source
 from tensor_computer.statements.pseudocode import fixed_names
 from tensor_computer.statements.vocabulary import EMPTY, FIELDS, KIND, TARGET, VARIABLE, Row, Vocabulary
 from train_harness.suggestions import suggestion
+
+
+class Expression(NamedTuple):
+    """A typed hole: the open statements that stand for it, and the variable that they leave its value in."""
+
+    slots: range
+    target: int
+    type: str
 
 
 class Sketch(NamedTuple):
@@ -29,6 +38,7 @@ class Sketch(NamedTuple):
 
     row: Row
     holes: tuple[tuple[int, int], ...]  # every field of a slot, where the whole statement is open; it starts EMPTY
+    expression: Expression | None = None  # where the only hole is a typed one, outside any loop
 
 
 def read_sketch(path_or_text: str | Path, vocabulary: Vocabulary, mask: int | None = None) -> Sketch:
@@ -56,7 +66,8 @@ def sketch_of(
     _check_names(source, vocabulary, statements, fixed, result, body[-1])
     variables = allocate(source, vocabulary, statements, fixed, result)
     slots, holes = list[list[int]](), list[tuple[int, int]]()
-    for statement in _without_first_zeros(vocabulary, statements, variables):
+    statements = [*_without_first_zeros(vocabulary, statements, variables)]
+    for statement in statements:
         fields = [statement.target, *statement.operands]
         if statement.any_kind:
             holes.append((len(slots), KIND))
@@ -65,7 +76,26 @@ def sketch_of(
             value if isinstance(value, int) else variables.get(str(value), vocabulary.writable[0]) for value in fields
         ]
         slots.append([statement.kind, *values, *[vocabulary.writable[0]] * FIELDS][:FIELDS])
-    return Sketch(np.array(slots, np.int64).reshape(-1, FIELDS), tuple(holes))
+    row = np.array(slots, np.int64).reshape(-1, FIELDS)
+    return Sketch(row, tuple(holes), _only_expression(vocabulary, statements, holes, variables))
+
+
+def _only_expression(
+    vocabulary: Vocabulary, statements: list[Statement], holes: list[tuple[int, int]], variables: dict[str, int]
+) -> Expression | None:
+    slots = [at for at, statement in enumerate(statements) if statement.typed_hole]
+    if sum(statements[at].any_kind for at in slots) != OPEN_OPERATIONS + 1 or any(at not in slots for at, _ in holes):
+        return None
+    opened = []
+    for family in (vocabulary.forms[statement.kind].family for statement in statements[: slots[0]]):
+        if family in OPENERS.values():
+            opened.append(family)
+        elif family == Family.END:
+            opened.pop()
+    if any(family != Family.IF for family in opened):
+        return None
+    last = [statements[at] for at in slots if statements[at].target][-1]
+    return Expression(range(slots[0], slots[-1] + 1), variables[str(last.target)], last.typed_hole.lstrip(HOLE))
 
 
 def parameters_of(source: Source, routine: ast.FunctionDef) -> list[str]:

@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 from tensor_computer.isa.semantics import MASK
 from tensor_computer.language.printing.binding import shared
-from tensor_computer.language.schema import Schema
+from tensor_computer.language.schema import Column, Schema
 from tensor_computer.language.tree import (
     Call,
     Constant,
@@ -30,7 +30,7 @@ from tensor_computer.language.tree import (
 )
 from tensor_computer.language.types import BOOL, INT
 from tensor_computer.statements import flow
-from tensor_computer.statements.library import with_callees
+from tensor_computer.statements.library import Subroutine, with_callees
 from tensor_computer.statements.parsing.source import LogicalShift, parse
 from tensor_computer.statements.routine import Routine
 
@@ -50,9 +50,10 @@ class _NoTreeError(Exception):
     pass
 
 
-def to_tree(routine: Routine, schema: Schema) -> Function | None:
+def to_tree(routine: Routine | Subroutine, schema: Schema) -> Function | None:
     """The tree, or None if the routine changes an array, calls itself or returns from inside a loop."""
-    if [column.type for column in schema.results] not in ([INT], [BOOL]) or routine.vocabulary.signature.result is None:
+    routine = routine.subroutine if isinstance(routine, Routine) else routine
+    if [column.type for column in schema.results] not in ([INT], [BOOL]) or routine.signature.result is None:
         return None
     try:
         result = _Reader(routine, schema.bits).returned(routine.name, [*map(_as_integer, parameters(schema))])
@@ -60,6 +61,15 @@ def to_tree(routine: Routine, schema: Schema) -> Function | None:
         return None
     result = _as_test(result) if schema.results[0].type == BOOL else result
     return Function(routine.name, schema, (shared(result, overflows=True),))
+
+
+def library_trees(library: Sequence[Subroutine], bits: int | None) -> list[Function]:
+    """Those of the routines that are trees, on integers that wrap at `bits`."""
+    found = []
+    for routine in library:
+        arguments = tuple(Column(each.name, depth=each.is_array) for each in routine.signature.arguments)
+        found.append(to_tree(routine, Schema(arguments, (Column("result"),), bits)))
+    return [function for function in found if function is not None]
 
 
 def _as_integer(tree: Tree) -> Tree:
@@ -86,8 +96,8 @@ def _limited(tree: Tree) -> Tree:
 class _Reader:
     """Runs pseudocode on trees in place of values."""
 
-    def __init__(self, routine: Routine, bits: int | None) -> None:
-        self._texts = {each.name: each.pseudocode for each in with_callees([routine.subroutine])}
+    def __init__(self, routine: Subroutine, bits: int | None) -> None:
+        self._texts = {each.name: each.pseudocode for each in with_callees([routine])}
         self._bits, self._serials = bits, count()
 
     def returned(self, name: str, arguments: Sequence[Tree]) -> Tree:

@@ -4,7 +4,7 @@ A branch on an unknown value splits the run in two. The part that is furthest be
 parts meet again where their branches join, and merge there: a sort's `if` costs one formula, not twice the paths.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
@@ -75,9 +75,18 @@ class State:
         return replace(self, path=(*self.path, decision), registers=[*self.registers], memory={**self.memory}, steps=0)
 
 
-def explore(program: Program, arguments: Arguments, assumed: Condition, loop_bound: int, order: Ordering) -> Outcome:
-    """The outcome as a function of the arguments, wherever `assumed` holds."""
-    return _Exploration(program, arguments, assumed, loop_bound, order).outcome()
+def explore(
+    program: Program,
+    arguments: Arguments,
+    assumed: Condition,
+    loop_bound: int,
+    order: Ordering,
+    unknowns: Mapping[int, Word] | None = None,
+) -> Outcome:
+    """The outcome as a function of the arguments, wherever `assumed` holds. `unknowns` replace some immediates."""
+    exploration = _Exploration(program, arguments, assumed, loop_bound, order)
+    exploration.unknowns = unknowns or {}
+    return exploration.outcome()
 
 
 def _conjunction(path: Sequence[Decision]) -> Condition:
@@ -100,6 +109,7 @@ class _Exploration:
         words = [address if word is None else word for address, word in zip(known, given, strict=True)]
         registers[: len(words)], registers[SP] = words, self.layout.stack.start
         self.addressing = address_registers(program.code)
+        self.unknowns: Mapping[int, Word] = {}
         self.waiting: dict[Place, State] = {}
         self.proceed(State(0, (), (), registers, (CLEAR_EXACT, CLEAR_CARRY), {}), 0)
         self.ends: list[tuple[Condition, Outcome]] = []
@@ -129,7 +139,7 @@ class _Exploration:
     def step(self, state: State, instruction: Instruction) -> None:
         """Execute one instruction, and queue the states that follow."""
         op, d, registers = instruction.op, instruction.d, state.registers
-        registers[IMMEDIATE] = instruction.imm
+        registers[IMMEDIATE] = self.unknowns.get(instruction.imm, instruction.imm)
         a, b = registers[instruction.a], registers[instruction.b]
         if state.compared and op in COMPARISONS:
             holds = self.order.compare(COMPARISONS[op], *state.compared)

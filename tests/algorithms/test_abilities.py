@@ -66,7 +66,7 @@ def test_scratch_is_declared_only_where_it_is_used():
 
 def test_a_stored_program_that_recurs_in_scratch_serves_as_a_library_routine(tmp_path):
     vocabulary = Vocabulary(Signature(ARRAY.arguments, None), library=(TEXTBOOK["merge"],), own_name="ordered")
-    row, _ = read_sketch(TEXTBOOK["merge_sort"].pseudocode, vocabulary)
+    row, _, _ = read_sketch(TEXTBOOK["merge_sort"].pseudocode, vocabulary)
     (tmp_path / "program.asm").write_text(Routine("ordered", vocabulary, row).assembly)
     (median,) = load_routines(
         "def median(v):\n ordered(v)\n return v[len(v) / 2]", load_routines(tmp_path / "program.asm")

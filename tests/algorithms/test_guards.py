@@ -25,7 +25,7 @@ def row_of(problem, text):
 
 
 def chain_at(problem, text):
-    row, holes = read_sketch(text + "\n", problem.vocabulary)
+    row, holes, _ = read_sketch(text + "\n", problem.vocabulary)
     chain = Chain(problem.vocabulary, grammars_of(problem.vocabulary, problem.statements, holes), cases_of(problem))
     chain.state["cap"] = 64
     chain.begin(row)

@@ -10,7 +10,7 @@ from benchmarks import checksums
 from tensor_computer.isa.calling import Argument, Signature
 from tensor_computer.isa.opcodes import Op
 from tensor_computer.isa.semantics import INT_MAX, INT_MIN, wrap
-from tensor_computer.learn.enumeration import Enumeration
+from tensor_computer.learn.enumeration import Enumeration, Target
 from tensor_computer.learn.suite import Suite
 from tensor_computer.statements.forms import Family
 from tensor_computer.statements.routine import Routine
@@ -44,7 +44,8 @@ def vocabulary_for(cases, operations=ALL_OPERATIONS, **options):
 
 
 def enumeration_of(vocabulary, cases):
-    return Enumeration(SimpleNamespace(vocabulary=vocabulary, training=cases, counterexamples=[]), 0, lambda: False)
+    problem = SimpleNamespace(vocabulary=vocabulary, training=cases, counterexamples=[])
+    return Enumeration(problem, Target(vocabulary), 0, lambda: False)
 
 
 def first_row(enumeration, slices=60, mask=None):

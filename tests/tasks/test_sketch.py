@@ -197,7 +197,7 @@ def test_no_jump_leads_to_a_jump_and_no_code_is_unreachable():
 
 def test_holes():
     vocabulary = Vocabulary(WORDS)
-    row, holes = read_sketch("x = a ? b\n?\nif x ? 3:\n    x >>>= ?\nreturn x", vocabulary)
+    row, holes, _ = read_sketch("x = a ? b\n?\nif x ? 3:\n    x >>>= ?\nreturn x", vocabulary)
     families = [vocabulary.forms[kind].family for kind in row[:, KIND]]
     assert families == [Family.COMPUTE, Family.EMPTY, Family.IF, Family.COMPUTE, Family.END]
     assert holes == ((0, KIND), *((1, field) for field in range(FIELDS)), (2, KIND), (3, FIRST_OPERAND + 1))

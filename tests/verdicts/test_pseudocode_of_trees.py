@@ -20,7 +20,7 @@ from tensor_computer.language.tree import (
 )
 from tensor_computer.language.types import INT
 from tensor_computer.learn.answers import RoutineAnswer
-from tensor_computer.statements.from_trees import to_pseudocode
+from tensor_computer.statements.generating.pseudocode import to_pseudocode
 from tensor_computer.statements.routine import Routine
 from tensor_computer.statements.sketch import read_sketch
 from tensor_computer.statements.vocabulary import ALL_OPERATIONS, Vocabulary

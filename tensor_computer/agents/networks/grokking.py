@@ -112,9 +112,8 @@ def grok(
     for moment, kept in trained.items():
         network.cpu().load_state_dict(kept["weights"])
         share = run.remaining / (len(trained) - len(moments))
-        learned = _distilled(
-            run, network, pairs["queried"], 0 if run.interrupted else min(search_seconds[moment], share)
-        )
+        with run.within(min(search_seconds[moment], share)):
+            learned = _distilled(run, network, pairs["queried"])
         moments[moment] = {"step": kept["step"], **_compared(network, learned, addition, pairs)}
         name = "program" if moment == "after" else moment
         run.write(f"{name}.asm", learned.routine.assembly)
@@ -166,12 +165,14 @@ def _trained(run: Run, trainee: _Grokking, steps: int, optimizer: OptimizerFacto
 
 
 @torch.no_grad()
-def _distilled(run: Run, network: nn.Module, queried: Tensor, seconds: float) -> Learned:
+def _distilled(run: Run, network: nn.Module, queried: Tensor) -> Learned:
     """The learner gets pairs and the network's answers to them, and nothing else: not the modulus, nor the truth."""
     rows = torch.column_stack([queried, network(queried).argmax(1)]).tolist()
     task = ExamplesTask.from_rows(rows, ["a", "b"], name="transformer", seed=run.seed)
     run.progress.show("learning a program")
-    return Learner(gradients=None).learn(Run(seed=run.seed, device="cpu", seconds=seconds, quiet=True), task)
+    # A run with no folder, so that the moments do not share a checkpoint
+    search = Run(seed=run.seed, device="cpu", seconds=0 if run.stopping else run.remaining, quiet=True)
+    return Learner(gradients=None).learn(search, task)
 
 
 @torch.no_grad()

@@ -38,8 +38,10 @@ OPERATIONS = frozenset(
     {"add", "subtract", "multiply", "divide", "negate", "bit_and", "bit_or", "bit_xor", "bit_not"}
     | {"shift_left", "shift_right"}
 )
-JOINS = {"add": np.add, "subtract": np.subtract, "bit_xor": np.bitwise_xor, "bit_or": np.bitwise_or}
-JOINS |= {"bit_and": np.bitwise_and}
+JOINS: dict[str, Callable[[Words, Words], Words]] = {
+    "add": np.add, "subtract": np.subtract,
+    "bit_xor": np.bitwise_xor, "bit_or": np.bitwise_or, "bit_and": np.bitwise_and,
+}  # fmt: skip
 
 
 class Program(NamedTuple):
@@ -142,7 +144,9 @@ class _Search:
 
     def _bank(self, names: dict[Tree, Tree]) -> Bank:
         allowed = self.setting.allowed & OPERATIONS
-        setting = replace(self.setting, allowed=allowed if self.stride.is_long else frozenset(), work=0, tried=0)
+        setting = replace(
+            self.setting, allowed=allowed if self.stride.is_long else frozenset(), library=(), work=0, tried=0
+        )
         variables = {name: self.context.column(part) for name, part in names.items() if isinstance(name, Variable)}
         free = -self.context.bits_of(next(iter(names))) - np.log2(len(names))  # a leaf still costs one bit
         leaves: dict[Tree, float] = dict.fromkeys(names, free)
@@ -176,8 +180,8 @@ class _Search:
         entries, current = bank.of_type(INT, self.effort), np.array(bank.context.column(latest))
         rows = np.argsort(current == self.target, kind="stable")[:SCREENING_ROWS]
         few = bank.store.values[bank.places(entries)[:, None] + rows]
-        joins = {None: lambda _, values: values} | {name: JOINS[name] for name in JOINS if name in self.setting.allowed}
-        for name, join in joins.items():
+        for name in (None, *(each for each in JOINS if each in self.setting.allowed)):
+            join = JOINS[name] if name else lambda _, values: values
             self.setting.work += SCREENING_WORK * len(entries) + 100 * SCREENED
             rough = self.distance(join(current[rows], few), self.target[rows], self.mask)
             kept = entries[np.argsort(rough, kind="stable")[:SCREENED]]

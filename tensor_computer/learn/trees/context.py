@@ -10,8 +10,9 @@ import numpy as np
 from tensor_computer.language.cost import tree_bits
 from tensor_computer.language.evaluation import UNDEFINED, evaluator, meaning, value_or_none
 from tensor_computer.language.operations import OPERATIONS
-from tensor_computer.language.tree import Call, Constant, Let, Tree, Variable, walk
+from tensor_computer.language.tree import Call, Constant, Function, Let, Tree, Variable, walk
 from tensor_computer.language.types import Type
+from tensor_computer.learn.trees.library import applications
 
 LAZY = ("if", "and", "or")
 PYTHON_WORK = 25  # for one operation on one value, in the unit of `learn.method`
@@ -26,6 +27,7 @@ class Setting:
     bits: int | None = None
     allowed: frozenset[str] = frozenset(OPERATIONS) | LOOPS
     constants: Sequence[int] = ()  # the user's
+    library: Sequence[Function] = ()  # the user's routines
     labels: frozenset[str] = frozenset()  # of the arguments' categories
     solved: dict[Hashable, list[Tree]] = field(default_factory=dict)  # what algebraic solvers gave, in any pass
     work: int = 0
@@ -48,6 +50,10 @@ class Context:
     categories: frozenset[Tree] = frozenset()  # leaves of type text that are only compared and looked up
     depth: int = 0  # how many loops it is inside
     _columns: dict[Tree, list[Any]] = field(default_factory=dict, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.setting.library:
+            self.leaves = applications(self.setting.library, self.variables) | self.leaves
 
     def __len__(self) -> int:
         return len(next(iter(self.variables.values()), [None]))

@@ -63,9 +63,10 @@ class TreeSearch:
         seed: int = 0,
         operations: Collection[str] | None = None,
         constants: Sequence[int] = (),
+        library: Sequence[Function] = (),
     ) -> None:
         self.schema, self.rows, self.seed = schema, rows, seed
-        self._options: dict[str, Any] = {"constants": constants}
+        self._options: dict[str, Any] = {"constants": constants, "library": library}
         if operations is not None:
             self._options["allowed"] = frozenset(operations)
         self._working = sorted(np.random.default_rng(seed).permutation(len(rows))[:WORKING_ROWS].tolist())

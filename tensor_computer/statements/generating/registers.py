@@ -25,25 +25,36 @@ class Statement(NamedTuple):
     fields: tuple[Operand, ...] = ()
 
 
-def allocated(
-    statements: Sequence[Statement], loops: Sequence[range], result: Temporary, vocabulary: Vocabulary
-) -> Row:
-    """The row in which temporaries that are never live together share a variable.
+class Site(NamedTuple):
+    """Where generated statements go: the arguments' registers, the result's variable, and those free to overwrite."""
 
-    The result's variable and the arguments' are used last, which lets tidying remove the copies to and from them.
-    """
+    arguments: Sequence[int]
+    result: int
+    spare: Sequence[int]
+
+    @classmethod
+    def whole(cls, vocabulary: Vocabulary) -> "Site":
+        """A whole routine. The result's and the arguments' variables come last, so tidying can remove their copies."""
+        return cls(vocabulary.arguments, vocabulary.result, [*vocabulary.locals[1:], *reversed(vocabulary.writable)])
+
+
+def allocated(
+    statements: Sequence[Statement], loops: Sequence[range], result: Temporary, vocabulary: Vocabulary, site: Site
+) -> Row:
+    """The row in which temporaries that are never live together share a variable."""
     spans = _live_ranges([*statements, Statement("return", (result,))], loops)
     chosen: dict[Operand, int] = {each: each for each in spans if isinstance(each, int)}
-    holders = [each for each in chosen if each in vocabulary.readable]
+    holders: list[Operand] = [each for each in chosen if each in vocabulary.readable]
     for each in sorted((each for each in spans if each not in chosen), key=lambda it: (it != result, spans[it].start)):
         span = spans[each]
         busy = {chosen[other] for other in holders if spans[other].start < span.stop and span.start < spans[other].stop}
-        offered = [vocabulary.result] if each == result else [*vocabulary.locals[1:], *reversed(vocabulary.writable)]
+        offered = [site.result] if each == result else site.spare
         if not (free := [variable for variable in offered if variable not in busy]):
             raise NoStatementsError
         chosen[each] = free[0]
         holders.append(each)
-    return vocabulary.row(*((form, *(chosen[field] for field in fields)) for form, fields in statements))
+    slots: list[list[str | int]] = [[form, *(chosen[field] for field in fields)] for form, fields in statements]
+    return vocabulary.row(*slots)
 
 
 def _live_ranges(statements: Sequence[Statement], loops: Sequence[range]) -> dict[Operand, range]:

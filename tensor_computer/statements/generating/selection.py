@@ -30,7 +30,7 @@ from tensor_computer.language.tree import (
 )
 from tensor_computer.language.types import BOOL, INT
 from tensor_computer.statements.generating.loops import REDUCTIONS, NoStatementsError, without_lists
-from tensor_computer.statements.generating.registers import Operand, Statement, Temporary, allocated
+from tensor_computer.statements.generating.registers import Operand, Site, Statement, Temporary, allocated
 from tensor_computer.statements.vocabulary import VARIABLE, Row, Vocabulary
 
 Places: TypeAlias = dict[Tree, Operand]  # where the subtrees that are already computed can be read
@@ -50,14 +50,17 @@ IN_LOOPS = {  # by the kind of loop that they need
 }
 
 
-def to_row(tree: Tree, arguments: Sequence[Variable], vocabulary: Vocabulary, *, wrapping: bool) -> Row | None:
+def to_row(
+    tree: Tree, arguments: Sequence[Variable], vocabulary: Vocabulary, site: Site | None = None, *, wrapping: bool
+) -> Row | None:
     """The statements, or None if they need a list in memory, or a form or more registers than the vocabulary has.
 
     With `wrapping`, the tree's integers are unsigned words.
     """
+    site = site or Site.whole(vocabulary)
     places: Places = {}
     arrays: list[Tree] = []
-    for argument, register in zip(arguments, vocabulary.arguments, strict=True):
+    for argument, register in zip(arguments, site.arguments, strict=True):
         if register in vocabulary.bases:
             places[call("length", argument)] = VARIABLE + register + 1
             arrays.append(argument)
@@ -66,13 +69,9 @@ def to_row(tree: Tree, arguments: Sequence[Variable], vocabulary: Vocabulary, *,
     selector = _Selector(vocabulary, arrays, wrapping)
     try:
         result = selector.value(without_lists(distinct(tree), (0, MASK) if wrapping else (INT_MIN, INT_MAX)), places)
-        if not (isinstance(result, Temporary) and vocabulary.locals):  # one that shares an argument's is written last
+        if not isinstance(result, Temporary) or site.result - VARIABLE in site.arguments:  # so it is written last
             result = selector.computed("MOV", [result])
-        while selector.statements[-1].form == "end":  # open blocks close with the row
-            selector.statements.pop()
-        last = len(selector.statements)
-        loops = [range(loop.start, min(loop.stop, last)) for loop in selector.loops]
-        return allocated(selector.statements, loops, result, vocabulary)
+        return allocated(selector.statements, selector.loops, result, vocabulary, site)
     except NoStatementsError:
         return None
 

@@ -18,13 +18,14 @@ from tensor_computer.statements.parsing.patterns import (
     substituted,
     tree,
 )
-from tensor_computer.statements.parsing.source import HOLE, AnyOperator, Source
+from tensor_computer.statements.parsing.source import HOLE, TYPED_HOLES, AnyOperator, Source
 from tensor_computer.statements.vocabulary import ALL_OPERATIONS, EMPTY, END, Vocabulary
 
 Operand: TypeAlias = int | str  # a constant, a variable's name, or HOLE
 
 TEMPORARY = "$"  # begins the name of each variable that flattening adds
 MOST_SLOTS = 2048
+OPEN_OPERATIONS = 2  # before the last one of a typed hole
 OPENERS = {ast.If: Family.IF, ast.While: Family.WHILE, ast.For: Family.FOR}
 
 
@@ -37,6 +38,7 @@ class Statement:
     target: str | None = None
     operands: list[Operand] = field(default_factory=list)
     any_kind: bool = False
+    typed_hole: str = ""  # the one of `TYPED_HOLES` that it is part of
 
 
 class Flattener:
@@ -90,6 +92,8 @@ class Flattener:
                 pass
             case ast.Expr(ast.Name(name)) if name == HOLE:
                 self.statements.append(Statement(node, EMPTY, HOLE, [HOLE] * len(OPERAND_NAMES), any_kind=True))
+            case ast.Assign([ast.Name() as target], ast.Call(ast.Name(name))) if name in TYPED_HOLES:
+                self._typed_hole(target, name, node)
             case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values) > 0:
                 direct = self._storing.isdisjoint(flow.names(*values))  # whether the first can be computed last
                 held = [*values[:direct], *(ast.Name(self._computed(value, node)) for value in values[direct:])]
@@ -104,6 +108,18 @@ class Flattener:
                 self._hold_bounds(node)
                 if not (self._as_form(node) or self._as_idiom(node)):
                     self.source.fail(node, self._why_not(node))
+
+    def _typed_hole(self, target: ast.Name, name: str, at: ast.stmt) -> None:
+        """Open operations on variables of their own, which the chains can fill or a whole tree can replace."""
+        first, anything = len(self.statements), ast.Name(HOLE)
+        for number in range(OPEN_OPERATIONS):
+            self.assign(f"{HOLE}{number}", anything, at)
+        if name == "?bool":
+            self.assign(target.id, ast.IfExp(anything, ast.Constant(1), ast.Constant(0)), at)
+        else:
+            self.assign(target.id, anything, at)
+        for statement in self.statements[first:]:
+            statement.typed_hole = name
 
     def _hold_bounds(self, node: ast.stmt) -> None:
         """A range with a step becomes a `while`, which must not compute the range anew on every turn."""

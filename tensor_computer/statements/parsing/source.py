@@ -21,6 +21,7 @@ from train_harness.storage import read_text
 MAX_BYTES = 2**16
 MAX_DEPTH = 60  # of the syntax tree
 HOLE = "?"  # the name that a hole goes by
+TYPED_HOLES = ("?int", "?bool")  # each is parsed as a call of that name
 TOKEN = re.compile(rb"#.*|>>>|[\w\x80-\xff]+|\S")
 BLOCK = re.compile(r"\s*(?:def|if|elif|else|for|while)\b.*:")
 MIRRORED: dict[type, type[ast.cmpop]] = {ast.Gt: ast.Lt, ast.GtE: ast.LtE}
@@ -151,8 +152,10 @@ class _Normaliser(ast.NodeTransformer):
 
     def normal(self, node: ast.AST) -> ast.AST:
         match node:
-            case ast.Name() if (node.lineno, node.col_offset) in self.marks:
-                return ast.Name(HOLE)
+            case ast.Name(name) if (node.lineno, node.col_offset) in self.marks:
+                if (name := HOLE + name[1:]) not in (HOLE, *TYPED_HOLES):
+                    self.source.fail(node, f"there is no hole {name}. Write {HOLE}, {' or '.join(TYPED_HOLES)}.")
+                return ast.Name(HOLE) if name == HOLE else ast.Call(ast.Name(name), [], [])
             case ast.Constant(int() | float() as value):
                 try:
                     return ast.Constant(as_word(value))

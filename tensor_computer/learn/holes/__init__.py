@@ -1,0 +1,1 @@
+"""Filling the holes of a sketch exactly, where the chains could only guess."""
