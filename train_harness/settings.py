@@ -12,7 +12,7 @@ from typing import Any
 import hydra
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import OmegaConf
-from omegaconf.errors import MissingMandatoryValue
+from omegaconf.errors import GrammarParseError, MissingMandatoryValue
 
 from train_harness.errors import UserError
 from train_harness.overrides import key_of
@@ -128,6 +128,9 @@ def explain(error: Exception, conf: Path, command: str, overrides: list[str]) ->
         if unknown[1] not in known:
             return f"There is no setting named {unknown[1]}. {suggestion(unknown[1], known)}"
         return f"{unknown[1]} is not a choice that this job has."
+    unclosed = [override for override in overrides if "${" in override]
+    if unclosed and isinstance(error, GrammarParseError):
+        return f"{key_of(unclosed[0])}: Hydra cannot take a value with a ${{ that does not enclose a setting's name."
     if isinstance(error, HydraException) and (override := getattr(error, "override", None)):
         return f"{override}: cannot be read as name=value: {_first_line(error)}."
     return explain_value(error if str(error) else error.__cause__ or error)  # Hydra wraps some in an empty one

@@ -54,6 +54,9 @@ def _as_json(schema: Schema, arguments: Sequence[Value], results: Sequence[Value
     pairs = list(zip(results, schema.results, strict=True))
     returned = [shown(value, column) for value, column in pairs if column.replaces is None]
     places = words.places if words else [column.replaces for column in schema.results]
-    final = dict(enumerate(zip(arguments, schema.arguments, strict=True))) | dict(zip(places, pairs, strict=True))
+    final = dict(enumerate(zip(arguments, schema.arguments, strict=True)))
+    for at, (value, column) in zip(places, pairs, strict=True):
+        if at is not None and (column.replaces is not None or len(value) == len(arguments[at])):  # type: ignore[arg-type]
+            final[at] = value, column
     arrays = [shown(*final[at]) for at, column in enumerate(schema.arguments) if column.depth]
     return {"result": returned[0] if len(returned) == 1 else returned or None, "arrays": arrays}

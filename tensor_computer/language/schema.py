@@ -78,6 +78,11 @@ class Schema:
     bits: int | None = None
     words: tuple[str, ...] = field(default=(), compare=False)  # that recur in the arguments' text; never stored
 
+    @property
+    def used(self) -> list[Column]:
+        """The arguments that are not ignored, and the results."""
+        return [column for column in (*self.arguments, *self.results) if not column.ignored]
+
     def __str__(self) -> str:
         arguments, results = (
             ", ".join(f"{column.name}: {column.type_name}" for column in columns)

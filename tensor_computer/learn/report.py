@@ -6,6 +6,9 @@ from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING, Any
 
+from tensor_computer.language.notation import to_text
+from tensor_computer.language.schema import Column, Schema
+from tensor_computer.language.values import from_json
 from tensor_computer.learn.evidence.rivals import Alternative
 from tensor_computer.tasks.dataset import Dataset
 
@@ -33,7 +36,7 @@ def describe(learned: "Learned", folder: Path | None = None, assembly: bool = Fa
         paragraphs = [
             [learned.answer.assembly.rstrip()] if assembly else [],
             *(_rival(rival, dataset) for rival in learned.alternatives[:PRINTED_RIVALS]),
-            _failures(learned.failures, PRINTED_FAILURES.get(learned.verdict, 0)),
+            _failures(learned.failures, PRINTED_FAILURES.get(learned.verdict, 0), dataset.schema),
             [*_grounds(learned, dataset), *output],
             [*_verdict(learned, dataset)],
             [python if is_sound else _shortened(python)],
@@ -96,7 +99,7 @@ def _grounds(learned: "Learned", dataset: Dataset) -> Iterator[str]:
 
 def _rival(rival: Alternative, dataset: Dataset) -> list[str]:
     named = zip(dataset.schema.arguments, rival.arguments, strict=True)
-    arguments = ", ".join(f"{column.name}={_brief(repr(value))}" for column, value in named)
+    arguments = ", ".join(f"{column.name}={_brief(_as_written(value, column))}" for column, value in named)
     return [
         f"Alternative, not the answer. {rival.description or 'It fits the rows too.'}",
         indent(_shortened(rival.routine.python.short.rstrip()), "    "),
@@ -104,15 +107,26 @@ def _rival(rival: Alternative, dataset: Dataset) -> list[str]:
     ]
 
 
-def _failures(failures: Sequence[dict[str, Any]], most: int) -> list[str]:
+def _failures(failures: Sequence[dict[str, Any]], most: int, schema: Schema | None = None) -> list[str]:
+    def arguments(given: Sequence[Any]) -> object:
+        return given if schema is None else f"({', '.join(map(_as_written, given, schema.arguments))})"
+
     lines = [
-        f"  {failure['source'] or 'case'}: {_brief(failure['arguments'])} should give "
+        f"  {failure['source'] or 'case'}: {_brief(arguments(failure['arguments']))} should give "
         f"{_brief(failure['expected'])}, but gives {_brief(failure['got'])}"
         for failure in failures[:most]
     ]
     if len(failures) > most:
         lines.append("  ... result.json lists more.")
     return ["It fails on:", *lines] if failures else []
+
+
+def _as_written(given: Any, column: Column) -> str:
+    """An argument from JSON in its table's notation, with text in quotes."""
+    if column.kind in ("text", "category"):
+        return repr(given)
+    text = to_text(given if column.kind == "integer" else from_json(given, column), column)
+    return f"[{text}]" if column.depth and not text.startswith("[") else text
 
 
 def _built_in_verdict(learned: "Learned") -> Iterator[str]:

@@ -125,6 +125,11 @@ def test_a_folder_is_named_as_typed_but_for_a_tilde(command, monkeypatch, tmp_pa
     assert os.listdir("home") == ["${seed}"]
 
 
+def test_an_unclosed_interpolation_is_named(command, capsys):
+    assert command("hydra.run.dir=a${b") == 2
+    assert capsys.readouterr().err.startswith("hydra.run.dir: ")
+
+
 def test_a_run_resumes_from_any_directory(command, monkeypatch, tmp_path):
     Path("rows.csv").touch()
     assert command("data.path=rows.csv", "hydra.run.dir=mine") == 0

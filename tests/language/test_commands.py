@@ -9,6 +9,8 @@ import pytest
 from tensor_computer.__main__ import main
 from tensor_computer.isa.disassembler import disassemble
 from tensor_computer.language.machine import compile_tree
+from tensor_computer.language.schema import Column, Schema
+from tensor_computer.language.tree import Function, call, parameters
 from tensor_computer.native.function import NativeFunction
 from tests.language.answers import ANSWERS
 
@@ -76,3 +78,12 @@ def test_a_tree_of_words_is_host_code_too(saved):
     assert main(["export", saved("sort_and_count"), "-o", "exact.c", "--exact"]) == 0
     subprocess.run(["cc", "exact.c", "-o", "exact"], check=True)
     assert subprocess.run(["./exact", "3,-1,2", "0"], capture_output=True, check=True).stdout == b"2\n[-1, 2, 3]\n"
+
+
+def test_a_shorter_list_is_not_reported_as_its_argument_s_final_contents(tmp_path, capsys):
+    schema = Schema((Column("values", depth=1),), (Column("result", depth=1),))
+    program = compile_tree(Function("f", schema, (call("unique", *parameters(schema)),)))
+    (path := tmp_path / "program.asm").write_text(disassemble(program))
+    assert main(["run", str(path), "--args", "[[2, 2, 1]]", "--json"]) == 0
+    outcome = json.loads(capsys.readouterr().out)
+    assert (outcome["result"], outcome["arrays"]) == ([2, 1], [[2, 2, 1]])

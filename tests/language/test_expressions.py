@@ -163,6 +163,23 @@ def test_labels_and_truth_are_read_as_the_table_writes_them(engine):
     assert [bool(got) for (got,) in ENGINES[engine][0](function, rows)] == [True, False, False]
 
 
+@pytest.mark.parametrize("truth", [("false", "true"), ("No", "Yes"), ("falsch", "wahr")])
+def test_sql_takes_a_table_s_truth_as_a_word_or_a_number(truth):
+    schema = Schema((Column("rush", "boolean", notation=Notation(truth=truth, loose=True)),), (Column("y"),))
+    function = Function("f", schema, (call("if", *parameters(schema), 7, 3),))
+    query = f"SELECT {to_sql(function)} FROM (SELECT ? AS rush)"
+    assert [sqlite3.connect(":memory:").execute(query, [x]).fetchone()[0] for x in (*truth, 0, 1)] == [3, 7, 3, 7]
+
+
+@pytest.mark.parametrize("rounding", ["divide", "divide_up", "divide_half_up", "divide_half_even"])
+@pytest.mark.parametrize("engine", ENGINES)
+def test_money_is_rounded_beside_a_date(engine, rounding):
+    day, net = parameters(schema := Schema((Column("day", "date"), money("net")), (money("tax"),)))
+    rate = call("if", call("less", call("weekday", day), 5), 19, 7)
+    function = Function("f", schema, (call(rounding, call("multiply", rate, net), 100),))
+    assert compared(engine, function, [(739_000 + n, 50 * n - 251) for n in range(9)] + [(739_000, 150)]) == 10
+
+
 def test_money_reads_in_its_own_units():
     assert '"Subtotal ($)" >= 100.00 THEN 0.00' in to_sql(ANSWERS["shipping"])
     assert to_formulas(ANSWERS["shipping"])[0].startswith("=IF(A2 >= 100.00, 0.00, ")

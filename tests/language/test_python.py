@@ -96,6 +96,7 @@ def idioms():
         'f"{xs[0]}-{xs[-1]}"': call("join", "-", call("concatenate", first, last)),
         "[x * y for x in xs for y in ys]": call("flatten", Comprehension((x,), (xs,), inner)),
         "[x + y for x, y in zip(xs, ys)]": Comprehension((x, y), (xs, ys), call("add", y, x)),
+        "sorted(set(xs))": call("sort", call("unique", xs)),
         "max(xs, key=abs)": call("largest_by", xs, Comprehension((x,), (xs,), call("abs", x))),
         "previous = x": Comprehension((x,), (xs,), call("subtract", x, y), states=(State(y, constant(0), x),)),
     }
@@ -131,3 +132,15 @@ def test_any_text_can_name_a_column():
     for weight, argument in enumerate(parameters(schema)):
         total = call("add", total, call("multiply", call("length", argument), 10**weight))
     assert_agrees(Function("import os", schema, (total,)), [tuple("x" * (at % 9) for at in range(len(names)))])
+
+
+def test_a_column_that_does_not_matter_leaves_constants_in_decimal():
+    _, n = parameters(schema := Schema((Column("id", hexadecimal=True, ignored=True), Column("n")), (Column("y"),)))
+    assert "n + 495" in to_python(Function("rule", schema, (call("add", n, 495),))).short
+
+
+def test_a_change_of_scale_is_not_printed_as_a_product():
+    (price,) = parameters(schema := Schema((money("price"),), (Column("y", "decimal", places=3),)))
+    function = Function("rule", schema, (call("multiply", 10, price),))
+    assert to_python(function).short.endswith("return price\n")
+    assert_agrees(function, [(495,)])

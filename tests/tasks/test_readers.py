@@ -130,6 +130,7 @@ def test_final_contents(read, text):
     ("cells", "type_name", "values"),
     [
         (["$10", "$1,250", "-$3"], "integer", [10, 1250, -3]),
+        (["1.200 €", "3.450 €"], "integer", [1200, 3450]),
         (["$10.00", "$1,204.00"], "decimal2", [1000, 120400]),
         (["1.234,50 €", "-0,99 €"], "decimal2", [123450, -99]),
         (["1\u202f234,5", "7,0"], "decimal1", [12345, 70]),
@@ -209,6 +210,29 @@ def test_a_last_label_is_not_taken_for_a_total():
     assert len(from_text("operation,a,y\nadd,1,2\nsum,3,5\n").rows) == 2
 
 
+@pytest.mark.parametrize(
+    ("last", "count"),
+    [("Total (3 items),6,$35", 3), ("Gesamtsumme,6,$35", 3), (",6,$35", 3), (",6,$36", 4), ("d,6,$35", 4)],
+)
+def test_totals_are_known_by_their_label_or_their_sum(last, count):
+    assert len(from_text(f"item,n,price\na,1,$5\nb,2,$10\nc,3,$20\n{last}\n").rows) == count
+
+
+def test_a_blank_result_is_no_where_the_others_are_all_yes():
+    assert [row.results for row in from_text("n,late\n9,Yes\n1,\n8,yes\n").rows] == [(True,), (False,), (True,)]
+    assert from_text("n,late\n9,Yes\n1,\n2,No\n").rows[1].results == (None,)
+
+
+def test_a_formula_s_error_is_no_result():
+    assert [row.results for row in from_text("a,b\n1,6\n0,#DIV/0!\n2,3\n").rows] == [(6,), (None,), (3,)]
+
+
+def test_a_result_that_nobody_named_is_pointed_out():
+    text = "a,b,total,difference\n5,2,7,3\n"
+    assert 'one result is in column "difference"' in from_text(text).notes[0]
+    assert not from_text(text, result=["total", "difference"]).notes
+
+
 def test_a_blank_label_is_a_result_unless_only_blanks_follow():
     assert [row.results for row in from_text("n,flag\n1,\n9,late\n8,late\n").rows] == [("",), ("late",), ("late",)]
     assert from_text("n,flag\n9,late\n8,late\n1,\n").rows[2].results == (None,)
@@ -264,6 +288,8 @@ def test_json_has_decimals_dates_and_lists_that_grow():
         ("a,b\n1,1\n2,2\n3,3\n4,4\n5 6,5\n", 'line 6.*"5 6" is not a number'),
         ("a,b\n1,1 200\n", "line 2.*could be one number or an array"),
         ("a;b\n1;12.000\n2;7\n", "line 2.*could be in thousands"),
+        ("a,b\n1,$3.459\n2,$3.299\n", "line 2.*could be in thousands"),
+        ("a;b\n1;1,759 €\n2;1,689 €\n", "line 2.*could be in thousands"),
         ("a\n1\n2\n", "line 2: an example needs an argument and a result"),
         ('{"args": [1], "result": 2}\n{"args": [[1]], "result": 2}', "line 2: a list stands where"),
         ('{"args": [1], "result": 2}\n{"args": [1, 2], "result": 2}', "line 2: the arguments differ in number"),

@@ -76,7 +76,7 @@ def define(function: Function, entry: str, *, on_machine: bool) -> Definition:
     arguments = {variable: names.take(integer_name(column).lower()) for variable, column in columns.items()}
     arrays = [each for each in columns if not on_machine and each.type.depth == 1 and each.type.item != TEXT]
     steps = named(merged(lowered(tree, comprehensions=False), list(arguments), arrays), arguments, schema, names)
-    hexadecimal = any(column.hexadecimal for column in (*schema.arguments, *schema.results))
+    hexadecimal = any(column.hexadecimal for column in schema.used)
     expressions = Expressions(library, names, schema.bits, checked=on_machine, hexadecimal=hexadecimal)
     declarations, opening = [], []
     for variable, column in columns.items():

@@ -8,7 +8,7 @@ from typing import ClassVar
 from tensor_computer.language.printing.code import COMPARISONS, Code, Level
 from tensor_computer.language.printing.scalars import InexpressibleError, expanded, is_natural
 from tensor_computer.language.printing.steps import negated
-from tensor_computer.language.schema import Column, Schema
+from tensor_computer.language.schema import Column, Notation, Schema
 from tensor_computer.language.tree import Call, Constant, Let, Tree, Variable, call, constant, parameters
 from tensor_computer.language.types import BOOL, INT
 
@@ -56,6 +56,11 @@ class Dialect:
         """Whether a cell holds a label, in any letter case."""
         raise NotImplementedError
 
+    def is_true(self, cell: str, notation: Notation) -> Code:
+        """Whether a cell says yes, in its table's word for that."""
+        word = notation.truth[1]
+        return Code(cell) if word.lower() in ("true", "1") else self.same_label(cell, constant(word))
+
     def filled(self, template: Code, *operands: Tree) -> Code:
         """A template with its operands."""
         codes = [self.code(operand) for operand in operands]
@@ -74,8 +79,8 @@ class Dialect:
                 return Code(str(value).upper())
             case Constant(int() | Decimal() as value):
                 return Code(f"{Decimal(value):f}", Level.SIGN if value < 0 else Level.ATOM)
-            case Variable(name) if name in self.columns and (word := _true_word(self.columns[name])):
-                return self.same_label(self.cells[name], constant(word))
+            case Variable(name) if name in self.columns and self.columns[name].kind == "boolean":
+                return self.is_true(self.cells[name], self.columns[name].notation)
             case Variable(name):
                 return Code(self.cells[name])
             case Call("not", (a,)) if negated(a) != tree:
@@ -116,9 +121,3 @@ def _is_label(column: Column | None, label: Constant) -> bool:
     if column is None or column.kind != "category":
         return False
     return [each for each in column.labels if each.casefold() == label.value.casefold()] == [label.value]
-
-
-def _true_word(column: Column) -> str | None:
-    """What a boolean column holds for true, if that is a word such as `yes`."""
-    word = column.notation.truth[1]
-    return word if column.kind == "boolean" and word.lower() not in ("true", "1") else None

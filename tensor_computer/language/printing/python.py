@@ -110,7 +110,7 @@ def _print(function: Function, needed: frozenset[str]) -> Printed:
         for variable, column in zip(parameters(schema), schema.arguments, strict=True)
     }
     given = list(arguments.values())
-    expressions = Expressions(names, any(column.hexadecimal for column in (*schema.arguments, *schema.results)))
+    expressions = Expressions(names, any(column.hexadecimal for column in schema.used))
     steps = lowered(tree, comprehensions=True)
     used = set().union(*map(read_by, every_step(steps)))
     replaced = [list(arguments)[column.replaces] for column in schema.results if column.replaces is not None]

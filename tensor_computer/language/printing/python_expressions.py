@@ -203,6 +203,8 @@ class Expressions:
                 return self._slice(a, f"{self.text(start)}::{self.text(stride)}")
             case Call("reverse", (Call("sort", (a,)),)):
                 return Code(f"sorted({self.text(a)}, reverse=True)")
+            case Call("sort", (Call("unique", (a,)),)) if a.type.depth == 1:
+                return Code(f"sorted(set({self._iterable(a).text}))")
             case Call("range"):
                 return Code(f"list({self._iterable(tree).text})")
             case Call("unique", (a,)) if a.type.depth == 1:

@@ -7,7 +7,7 @@ from tensor_computer.language.printing.dialect import ARITHMETIC, Dialect, from_
 from tensor_computer.language.printing.names import Names
 from tensor_computer.language.printing.scalars import InexpressibleError, as_scalars, expanded
 from tensor_computer.language.printing.units import DATE
-from tensor_computer.language.schema import Column, Schema
+from tensor_computer.language.schema import Column, Notation, Schema
 from tensor_computer.language.tree import Call, Constant, Function, Let, Tree, constant
 from tensor_computer.language.types import TEXT
 
@@ -101,6 +101,13 @@ class _Sql(Dialect):
 
     def same_label(self, cell: str, label: Tree) -> Code:
         return Code(f"{cell} = {self.code(label).text} COLLATE NOCASE", Level.COMPARISON)
+
+    def is_true(self, cell: str, notation: Notation) -> Code:
+        """An imported table keeps its words, and SQLite takes even the text `true` for 0."""
+        if notation == Notation():
+            return Code(cell)
+        words = dict.fromkeys([notation.truth[1].lower(), "yes", "y", "true", "1"])
+        return Code(f"lower({cell}) IN ({', '.join(_quoted(word, chr(39)) for word in words)})", Level.COMPARISON)
 
     def special(self, tree: Tree) -> Code | None:
         match tree:

@@ -72,7 +72,8 @@ def in_own_units(schema: Schema, results: Sequence[Tree]) -> Tree:
     """The results as one tree, over arguments whose types are `own_type`."""
     if all(own_type(column) == column.type for column in (*schema.arguments, *schema.results)):
         return together(results)
-    results = [distinct(_with_decimal_rates(tree)) for tree in results]
+    has_decimals = any(column.kind == "decimal" for column in (*schema.arguments, *schema.results))
+    results = [distinct(_with_decimal_rates(tree) if has_decimals else tree) for tree in results]
     places, dates = _Equations(MAX_PLACES), _Equations(1)
     for tree, column in zip((*parameters(schema), *results), (*schema.arguments, *schema.results), strict=True):
         places.fix(tree, column.places if column.kind == "decimal" else 0)
@@ -80,10 +81,10 @@ def in_own_units(schema: Schema, results: Sequence[Tree]) -> Tree:
     nodes = [node for tree in results for node in walk(tree)]
     for node in nodes:
         _relate(node, places, dates)
-    found_places, found_dates = places.solved(), dates.solved()
+    found_places, found_dates = places.solved() if has_decimals else {}, dates.solved()
     if found_dates is not None and not all(_is_likely(node) for node in nodes if found_dates.get(_key(node))):
         found_dates = None
-    if any(column.kind == "date" and column.blanks for column in (*schema.arguments, *schema.results)):
+    if any(column.kind == "date" and column.blanks for column in schema.used):
         found_dates = None  # a blank is day 0, which no date is
     if found_places and found_dates and any(found_places.get(key) and found_dates.get(key) for key in map(_key, nodes)):
         found_places = None
@@ -236,6 +237,8 @@ def _converted(tree: Tree, places: dict[Hashable, int], dates: dict[Hashable, in
         case Call(operation, (a, b)) if operation in ROUNDINGS and a.type == DECIMAL:
             exact = a if isinstance(b, Constant) and b.value == 1 else Call("ratio", (a, b), DECIMAL)
             return _rounded(f"round_{ROUNDINGS[operation]}", exact, own_places, own)
+        case Call("multiply", (Constant(1), a) | (a, Constant(1))) if a.type == DECIMAL:
+            return a
         case Call("add", (a, b)) if is_date:
             return Call("add_days", (a, b) if a.type == DATE else (b, a), DATE)
         case Call("subtract", (a, b)) if a.type == DATE:

@@ -36,7 +36,8 @@ def read_booleans(name: str, cells: Sequence[str]) -> Series:
     pair = next(pair for pair in ENGLISH + OTHERS if usual.casefold() in pair)
     case = str.upper if usual.isupper() else str.title if usual.istitle() else str.lower
     values = {cell: TRUTH[cell.casefold()] for cell in spellings}
-    return Series(Column(name, "boolean", notation=Notation(truth=tuple(map(case, pair)))), [values[c] for c in cells])
+    notation = Notation(truth=tuple(map(case, pair)), loose=True)
+    return Series(Column(name, "boolean", notation=notation), [values[cell] for cell in cells])
 
 
 def read_words(name: str, cells: Sequence[str], stated: Stated) -> Series:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 from functools import cache
@@ -54,6 +55,15 @@ def is_spaced(cell: str) -> bool:
     return bool(re.fullmatch(r"-?\d{1,3}(?: [1-9]\d\d)+", cell))
 
 
+def is_sum(total: str, cells: Sequence[str]) -> bool:
+    """Whether a cell is the sum of several others, with either decimal mark."""
+    for point in ".,":
+        with suppress(ArithmeticError, ValueError):
+            if len(cells) > 2 and 0 != _number(total, point) == sum(_number(cell, point) for cell in cells):
+                return True
+    return False
+
+
 def proven_point(sample: Sequence[str]) -> str | None:
     """The decimal mark that most cells need, if any needs one."""
     marked = [cell for cell in sample if "." in cell or "," in cell]
@@ -68,10 +78,12 @@ def likely_point(sample: Sequence[str], separator: str) -> str | None:
         return "."
     mark, other = (".", ",") if "." in marked[0] else (",", ".")
     digits = [re.sub(r"\D", "", cell) for cell in marked]
-    has_currency = any(re.search(CURRENCY, cell) for cell in marked)
     small = [cell for cell in sample if 0 < len(re.sub(r"\D", "", cell)) <= 3]
-    if has_currency or (len(marked) > 2 and small and any(text.endswith("0") for text in digits)):
-        return other  # money has no third place, and a format that drops ".000" would drop that last zero
+    if len(marked) > 2 and small and any(text.endswith("0") for text in digits):
+        return other  # a format that drops ".000" would drop that last zero
+    if money := next((cell for cell in marked if re.search(CURRENCY, cell)), None):
+        is_continental = money.endswith("€") or (separator == ";" and not re.search("[$£¥₹]", money))
+        return other if mark == ("." if is_continental else ",") else None  # `$3.459` may be the price of a gallon
     if separator == "," and (mark == "," or not all(text.endswith("000") for text in digits)):
         return "."
     return None

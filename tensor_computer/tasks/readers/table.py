@@ -10,6 +10,7 @@ from itertools import islice
 
 from tensor_computer.tasks.dataset import place_of
 from tensor_computer.tasks.readers.cells import MISSING, is_data
+from tensor_computer.tasks.readers.numbers import is_sum
 from train_harness.errors import UserError
 
 SAMPLE = 64  # rows that decide the separator and the header
@@ -20,7 +21,9 @@ HEX_BYTE = re.compile(r"\s*[0-9a-f]{2}\s*", re.IGNORECASE)
 NUMBERED = re.compile(r"(.*?)[ _\[]?(\d{1,9})\]?")
 INDEX_NAMES = ("", "Unnamed: 0")  # pandas saves its index under the first, and reads it back as the second
 RULE = re.compile(r"[\s:|+]*[-=]{3}[-=\s:|+]*")  # as under a Markdown table's header
-SUMMARY = re.compile(r"(?:(?:grand |sub)?totals?|sum|summe|gesamt|average|mean|count|合计|合計)\W*", re.IGNORECASE)
+SUMMARY = re.compile(
+    r"(?:grand |sub-?)?total[es]?\b.*|(?:sum|\w*summe|gesamt\w*|average|mean|count|合计|合計)\W*", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -205,12 +208,29 @@ def _end(rows: list[list[str]], first: int, width: int, numeric: list[int]) -> i
         is_alone = sum(bool(cell.strip()) for cell in row) == 1 and word not in MISSING
         is_note = is_alone and width > 1 and not is_data(word) and (len(row) == 1 or width > 2 or 0 in numeric)
         is_note = is_note and not HEX_PAIRS.fullmatch(word)
-        is_summary = SUMMARY.fullmatch(word) and not any(word in other for other in rows[first : end - 1][:SAMPLE])
+        above = rows[first : end - 1]
+        is_summary = SUMMARY.fullmatch(word) and not any(word in other for other in above[:SAMPLE])
         is_marked = at in numeric or "" in row or "total" in word.lower()  # a label could be "sum" or "mean"
-        if not (is_note or (is_summary and is_marked and numeric and at < max(numeric))):
+        is_labelled = is_summary and is_marked and numeric and at < max(numeric)
+        if not (is_note or is_labelled or ((is_summary or _has_gap(row, above)) and _adds_up(row, above, numeric))):
             break
         end -= 1
     return end
+
+
+def _has_gap(row: list[str], above: list[list[str]]) -> bool:
+    """Whether a row is blank where the others are not."""
+    columns = zip(row, *above[:SAMPLE], strict=False)
+    return any(not cell.strip() and all(map(str.strip, others)) for cell, *others in columns)
+
+
+def _adds_up(row: list[str], above: list[list[str]], numeric: list[int]) -> bool:
+    """Whether a row's last number is the sum of those above it."""
+    last = max((at for at in numeric if at < len(row) and row[at].strip()), default=None)
+    if last is None:
+        return False
+    cells = (other[last].strip() for other in above if last < len(other))
+    return is_sum(row[last].strip(), [cell for cell in cells if cell not in MISSING])
 
 
 def _is_ornament(row: list[str], width: int, header: list[str] | None) -> bool:

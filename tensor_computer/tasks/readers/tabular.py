@@ -29,6 +29,7 @@ from tensor_computer.tasks.readers.table import HEX_BYTE, SAMPLE, Table
 from train_harness.errors import UserError
 
 BLANK_MEANINGS = {"integer": "0", "decimal": "0", "boolean": "no", "date": "no date"}
+FORMULA_ERRORS = {"#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}  # as a result, they are none
 
 
 def examples_from_table(table: Table, layout: Layout, expected: Expected | None = None) -> Examples:
@@ -52,6 +53,8 @@ class _Reader:
         self.table, self.layout, self.fields, self.notes = table, layout, fields, table.notes + fields.notes
         self.columns = [*zip(*table.rows, strict=True)]
         self.cells = {field: self._joined(field) for field in fields.arguments + fields.outputs if field}
+        for field in filter(None, fields.outputs):
+            self.cells[field] = ["" if cell in FORMULA_ERRORS else cell for cell in self.cells[field]]
         self.floats = table.floats or frozenset()
         written = [cells for field, cells in self.cells.items() if field[0] not in self.floats]
         self.habits = habits_of(written, table.separator if table.floats is None else "")
@@ -65,6 +68,9 @@ class _Reader:
         after = self._named(self.layout.after)
         if after and len(after) != len(lists):
             raise UserError(f"{self.table.title}: there are {len(lists)} arrays, and final contents for {len(after)}.")
+        if self.layout.result is None and not after and len(arguments) > 2:
+            result, setting = label_of(self.table, self.fields.outputs[0]), self.layout.setting("result", "[A,B]")
+            self.notes.append(f"The one result is in {result}. To learn others, name them with {setting}.")
         results = []
         for field in self.fields.outputs:
             series = self._read(field, Stated(depth=1 if field in after else None))
@@ -76,6 +82,9 @@ class _Reader:
             elif _holds_a_word(series, field):
                 self.notes.append(f"The bytes in {label_of(self.table, field)} are one number, the first the highest.")
                 series = _packed(series)
+            elif _marks_only_yes(series):
+                self.notes.append(f"Blank cells are read as no in {label_of(self.table, field)}.")
+                series = without_blanks(series)
             else:
                 series = _with_empty_results(series)
             results.append(Series(replace(series.column, name=series.column.name or "result"), series.values))
@@ -189,6 +198,11 @@ def _packed(series: Series) -> Series:
     notation = replace(series.column.notation, packed=min(len(value) for value in series.values if value is not None))
     values = [None if value is None else int.from_bytes(bytes(value)) for value in series.values]
     return Series(replace(series.column, depth=0, notation=notation), values)
+
+
+def _marks_only_yes(series: Series) -> bool:
+    """Whether a column says yes or nothing, as a column of ticks does."""
+    return series.column.kind == "boolean" and not series.column.depth and {*series.values} == {True, None}
 
 
 def _with_empty_results(series: Series) -> Series:
