@@ -35,10 +35,31 @@ def run_typed(program: Program, schema: Schema, given: Sequence[Any], options: N
 
 
 def _argument(value: Any, column: Column, schema: Schema) -> Value:
+    """A value as JSON gives it, or else a string as the program's table would hold it, such as "$10" or "4a"."""
     try:
+        if isinstance(value, str) and (column.hexadecimal or not _is_json(value, column, schema)):
+            value = _from_cell(value, column)
         return from_json(value, column, schema.bits)
     except UserError as error:
         raise UserError(f"--args, {column.name!r}: {error}") from None
+
+
+def _is_json(text: str, column: Column, schema: Schema) -> bool:
+    try:
+        from_json(text, column, schema.bits)
+    except UserError:
+        return False
+    return True
+
+
+def _from_cell(text: str, column: Column) -> Any:
+    from tensor_computer.tasks.readers.cells import ColumnReader, Habits
+    from tensor_computer.tasks.readers.examples import Layout, as_learned
+
+    (value,) = ColumnReader(column.name, column.name, Layout(), Habits()).read([text], as_learned(column)).values
+    if value is None:
+        raise UserError(f"{text!r:.40} is no value. Write null for a blank.")
+    return to_json(value, column)
 
 
 def _as_json(schema: Schema, arguments: Sequence[Value], results: Sequence[Value]) -> dict[str, Any]:
@@ -54,9 +75,11 @@ def _as_json(schema: Schema, arguments: Sequence[Value], results: Sequence[Value
     pairs = list(zip(results, schema.results, strict=True))
     returned = [shown(value, column) for value, column in pairs if column.replaces is None]
     places = words.places if words else [column.replaces for column in schema.results]
-    final = dict(enumerate(zip(arguments, schema.arguments, strict=True)))
-    for at, (value, column) in zip(places, pairs, strict=True):
-        if at is not None and (column.replaces is not None or len(value) == len(arguments[at])):  # type: ignore[arg-type]
-            final[at] = value, column
+    given: dict[int | None, tuple[Any, Column]] = dict(enumerate(zip(arguments, schema.arguments, strict=True)))
+    final = given | {
+        at: (value, column)
+        for at, (value, column) in zip(places, pairs, strict=True)
+        if isinstance(value, list) and at is not None and (column.replaces == at or len(value) == len(given[at][0]))
+    }
     arrays = [shown(*final[at]) for at, column in enumerate(schema.arguments) if column.depth]
     return {"result": returned[0] if len(returned) == 1 else returned or None, "arrays": arrays}

@@ -47,7 +47,7 @@ class TreeAnswer:
     @cached_property
     def python(self) -> Printed:
         """It as Python."""
-        return to_python(self.function)
+        return to_python(self._marked)
 
     @property
     def pseudocode(self) -> str:
@@ -57,7 +57,7 @@ class TreeAnswer:
     @cached_property
     def program(self) -> Program:
         """It as machine code."""
-        return compile_tree(replace(self.function, schema=_ignoring(self.function.schema, self.unused)))
+        return compile_tree(self._marked)
 
     @property
     def assembly(self) -> str:
@@ -67,6 +67,10 @@ class TreeAnswer:
     def outputs(self, arguments: Sequence[Sequence[Value]]) -> Outputs:
         """What it gives, in Python."""
         return [*map(runner(self.function), arguments)]
+
+    @property
+    def _marked(self) -> Function:
+        return replace(self.function, schema=_ignoring(self.function.schema, self.unused))
 
 
 @dataclass(frozen=True, eq=False)

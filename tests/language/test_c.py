@@ -101,6 +101,14 @@ def test_bytes_are_a_pointer_and_a_length_and_nothing_needless_is_carried():
     assert "static" not in source
 
 
+@pytest.mark.parametrize(("operation", "wanted"), [("sum", "458\n"), ("minimum", "3\n"), ("maximum", "255\n")])
+def test_a_total_of_bytes_is_a_loop_that_allocates_nothing(operation, wanted, tmp_path):
+    schema = Schema((Column("packet", depth=1, bytes=True),), (Column("check"),))
+    source = to_c(Function("rule", schema, (call(operation, *parameters(schema)),)))
+    assert "malloc" not in source.partition("#ifndef TC_NO_MAIN")[0]
+    assert output_of(built(source, tmp_path, "-Wall", "-Werror"), "200,3,255") == wanted
+
+
 def test_any_text_can_name_a_column(tmp_path):
     names = ["int", "NULL", "strcmp", "2nd", "", "größe", "*/", "size_t", "int_min", "position", "IntList", "TABLE"]
     schema = Schema(tuple(map(Column, names)), (Column("return"), Column("EOF")))

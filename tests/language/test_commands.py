@@ -9,7 +9,7 @@ import pytest
 from tensor_computer.__main__ import main
 from tensor_computer.isa.disassembler import disassemble
 from tensor_computer.language.machine import compile_tree
-from tensor_computer.language.schema import Column, Schema
+from tensor_computer.language.schema import Column, Notation, Schema
 from tensor_computer.language.tree import Function, call, parameters
 from tensor_computer.native.function import NativeFunction
 from tests.language.answers import ANSWERS
@@ -87,3 +87,17 @@ def test_a_shorter_list_is_not_reported_as_its_argument_s_final_contents(tmp_pat
     assert main(["run", str(path), "--args", "[[2, 2, 1]]", "--json"]) == 0
     outcome = json.loads(capsys.readouterr().out)
     assert (outcome["result"], outcome["arrays"]) == ([2, 1], [[2, 2, 1]])
+
+
+def test_an_argument_may_be_written_as_its_table_writes_it(tmp_path, capsys):
+    columns = (
+        Column("price", "decimal", places=2, notation=Notation(suffix=" €", point=",", grouping=".")),
+        Column("code", hexadecimal=True),
+        Column("day", "date", notation=Notation(date="%d/%m/%Y")),
+        Column("rush", "boolean"),
+    )
+    program = compile_tree(Function("f", schema := Schema(columns, columns), tuple(parameters(schema))))
+    (path := tmp_path / "program.asm").write_text(disassemble(program))
+    for given in (["1.234,50 €", "10", "04/03/2025", "Yes"], ["1234.50", "0x10", "2025-03-04", True]):
+        assert main(["run", str(path), "--args", json.dumps(given), "--json"]) == 0
+        assert json.loads(capsys.readouterr().out)["result"] == [1234.5, 16, "2025-03-04", True]

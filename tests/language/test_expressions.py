@@ -180,6 +180,13 @@ def test_money_is_rounded_beside_a_date(engine, rounding):
     assert compared(engine, function, [(739_000 + n, 50 * n - 251) for n in range(9)] + [(739_000, 150)]) == 10
 
 
+@pytest.mark.parametrize("engine", ENGINES)
+def test_joining_a_few_parts_needs_no_list(engine):
+    (n,) = parameters(schema := Schema((Column("n"),), (Column("code", "text"),)))
+    parts = call("concatenate", call("singleton", "INV"), call("singleton", call("pad_zeros", call("to_text", n), 5)))
+    assert compared(engine, Function("f", schema, (call("join", "-", parts),)), [(12,), (123456,)]) == 2
+
+
 def test_money_reads_in_its_own_units():
     assert '"Subtotal ($)" >= 100.00 THEN 0.00' in to_sql(ANSWERS["shipping"])
     assert to_formulas(ANSWERS["shipping"])[0].startswith("=IF(A2 >= 100.00, 0.00, ")

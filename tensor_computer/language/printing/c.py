@@ -33,6 +33,7 @@ from tensor_computer.language.tree import (
 from tensor_computer.language.types import INT, TEXT
 
 MARK = "/* A tensor computer program, exported"
+STEPS = {"sum": "add", "minimum": "min", "maximum": "max"}
 KEYWORDS = {
     "alignas", "alignof", "asm", "auto", "break", "case", "char", "const", "constexpr", "continue", "default", "do",
     "double", "else", "enum", "errno", "extern", "float", "for", "goto", "i386", "if", "inline", "int", "linux", "long",
@@ -141,8 +142,13 @@ def _main(schema: Schema, entry: str) -> str:
 
 
 def _fused(tree: Tree) -> Tree:
-    """Totals of a comprehension as one loop, which makes no list."""
+    """Totals as one loop, which makes no list, and can read an argument through its pointer."""
     tree = rebuilt(tree, _fused)
+    match tree:
+        case Call("sum" | "minimum" | "maximum" as operation, (Variable() as items,)) if tree.type == INT:
+            item, total = fresh("item0", INT), fresh("total0", INT)
+            start = constant(0) if operation == "sum" else call("item", items, 0)
+            return Fold((item,), (items,), (State(total, start, call(STEPS[operation], total, item)),), total)
     if not (isinstance(tree, Call) and isinstance(loop := tree.operands[0], Comprehension)):
         return tree
     total = fresh("total0", tree.type)

@@ -41,8 +41,7 @@ def with_idioms(tree: Tree) -> Tree:
         case Comprehension((item,), (source,), element, None, index, (state,)) if element == state.update:
             return _accumulated(element, item, source, index, state.variable, state.start) or tree
         case Call("join", (Constant() as separator, parts)) if items := listed(parts):
-            pieces = [each for item in items for each in (separator, item)][1:]
-            return reduce(lambda a, b: Call("concatenate", (a, b), TEXT), pieces)
+            return joined(separator, items)
         case Call(operation, (items,)) if operation in READ_TWICE and not isinstance(items, Variable):
             return Let(name := fresh("items0", items.type), items, Call(operation, (name,), tree.type))
     return tree
@@ -62,6 +61,12 @@ def listed(tree: Tree) -> list[Tree] | None:
     return items
 
 
+def joined(separator: Tree, items: list[Tree]) -> Tree:
+    """Texts with a separator between them, and no list."""
+    pieces = [each for item in items for each in (separator, item)][1:]
+    return reduce(lambda a, b: Call("concatenate", (a, b), TEXT), pieces)
+
+
 def _unnested(loop: Comprehension | Fold) -> Comprehension | Fold:
     """A loop over a mapped list as one loop, where that repeats no work."""
     match loop.items, loop.sources:
@@ -69,9 +74,9 @@ def _unnested(loop: Comprehension | Fold) -> Comprehension | Fold:
             inside = [node for child in children(loop) for node in walk(child)]
             inner_loops = [node for node in inside if isinstance(node, Comprehension | Fold | While)]
             if inside.count(item) == 1 and not any(item in free_variables(node) for node in inner_loops):
-                joined = substituted(replace(loop, items=items, sources=sources), {item: element})
-                assert isinstance(joined, Comprehension | Fold)
-                return joined
+                single = substituted(replace(loop, items=items, sources=sources), {item: element})
+                assert isinstance(single, Comprehension | Fold)
+                return single
     return loop
 
 

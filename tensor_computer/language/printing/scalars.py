@@ -18,6 +18,7 @@ from math import factorial
 
 from tensor_computer.language.operations import OPERATIONS
 from tensor_computer.language.printing.binding import RESULTS
+from tensor_computer.language.printing.idioms import joined, listed
 from tensor_computer.language.printing.masks import NO_WIDER
 from tensor_computer.language.printing.units import DECIMAL, in_own_units
 from tensor_computer.language.schema import Column
@@ -204,6 +205,8 @@ def _from_lists(tree: Call) -> Tree | None:
         case Call("contains", (Constant() as table, item)):
             tests: list[Tree] = [call("equal", item, each) for each in _items(table)]
             return reduce(lambda a, b: call("or", a, b), tests) if tests else constant(False)
+        case Call("join", (separator, parts)) if items := listed(parts):
+            return joined(separator, items)
         case Call("length", (Call("split", (text, separator)),)):
             return call("add", call("occurrences", text, separator), 1)
         case Call("item", (Call("split", (text, Constant(str(separator)))), Constant(at))) if at >= -1:
