@@ -55,9 +55,8 @@ PEERS = {"Z3": _z3, "Bitwuzla": _bitwuzla}
 
 def peer(name: str, task: Record, result: str, seconds: float) -> Record:
     """Whether a solver proves our result."""
-    claim = difference(
-        *(read_expression(each, task["bits"]).tree for each in (task["obfuscated"], result)), task["bits"]
-    )
+    given, simplified = (read_expression(each, task["bits"]).tree for each in (task["obfuscated"], result))
+    claim = difference(given, simplified, task["bits"])
     started = time.process_time()
     return {"right": PEERS[name](claim, seconds), "seconds": time.process_time() - started}
 

@@ -57,9 +57,8 @@ def _crc_trial(name: str, model: Crc, width: int, reflected: bool) -> Trial:
         data = random.randbytes(random.randint(4, 24))
         return (data + (model.calc(data) ^ error).to_bytes(size, "little" if reflected else "big")).hex()
 
-    return Trial(
-        name, *([line(error) for _ in range(count)] for error, count in ((0, CRC_PACKETS), (0, FRESH), (1, FRESH)))
-    )
+    lines, fresh = ([line(0) for _ in range(count)] for count in (CRC_PACKETS, FRESH))
+    return Trial(name, lines, fresh, [line(1) for _ in range(FRESH)])
 
 
 def catalogue() -> Iterator[Trial]:
@@ -95,7 +94,7 @@ def captures() -> Iterator[Trial]:
             lines = [
                 [bytes(r["args"][0]).hex() + (r["result"] ^ e).to_bytes(size).hex() for r in rows] for rows, e in parts
             ]
-            yield Trial(task["name"], *lines)
+            yield Trial(task["name"], lines[0], lines[1], lines[2])
 
 
 def noise() -> Iterator[Trial]:

@@ -9,7 +9,7 @@ Equal forms are equal words. The converse holds for linear mixed boolean-arithme
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 Monomial: TypeAlias = tuple[int, ...]  # its symbols' numbers, in order
 Form: TypeAlias = frozenset[tuple[Monomial, int]]
@@ -17,6 +17,13 @@ Conjunction: TypeAlias = frozenset[Form]  # of atoms: words that are not known t
 Bitwise: TypeAlias = dict[Conjunction, int]  # a bitwise function, as a sum of conjunctions. The empty one is -1.
 
 MOST_PRODUCTS = 4000  # of terms, above which a product is left as one unknown word
+
+
+class Opaque(NamedTuple):
+    """The name of an operation's result that has no normal form."""
+
+    operation: str
+    operands: tuple[Form, ...]
 
 
 class Words:
@@ -46,7 +53,7 @@ class Words:
     def multiply(self, a: Form, b: Form) -> Form:
         """The product."""
         if len(a) * len(b) > MOST_PRODUCTS:
-            return self.unknown(("product", frozenset((a, b))))
+            return self.unknown(Opaque("multiply", tuple(sorted((a, b), key=sorted))))
         return self._collected((tuple(sorted(x + y)), m * n) for x, m in a for y, n in b)
 
     def bit_not(self, a: Form) -> Form:
@@ -67,16 +74,17 @@ class Words:
 
     def apply(self, operation: str, *operands: Form) -> Form:
         """An operation of the tree language. One that has no normal form gives an unknown word."""
-        match operation, *operands:
-            case "add" | "subtract", a, b:
+        a, b = operands[0], operands[-1]
+        match operation:
+            case "add" | "subtract":
                 return self.sum((1, a), (1 if operation == "add" else -1, b))
-            case "negate", a:
+            case "negate":
                 return self.sum((-1, a))
-            case "shift_left", a, b if (amount := value_of(b)) is not None and amount < self.bits:
+            case "shift_left" if (amount := value_of(b)) is not None and amount < self.bits:
                 return self.sum((1 << amount, a))
-            case "multiply" | "bit_not" | "bit_and" | "bit_or" | "bit_xor", *_:
+            case "multiply" | "bit_not" | "bit_and" | "bit_or" | "bit_xor":
                 return getattr(self, operation)(*operands)
-        return self.unknown((operation, *operands))
+        return self.unknown(Opaque(operation, operands))
 
     def _combined(self, a: Form, b: Form, each: int, both: int) -> Form:
         """each · (a + b) + both · (a & b), remembered as a bitwise function."""

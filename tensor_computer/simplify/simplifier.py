@@ -15,7 +15,7 @@ from random import Random
 from typing import NamedTuple
 
 from tensor_computer.algebra.modular import balanced
-from tensor_computer.algebra.normal_form import Form, Words, value_of
+from tensor_computer.algebra.normal_form import Form, Opaque, Words, value_of
 from tensor_computer.algebra.terms import combination, joined
 from tensor_computer.language.evaluation import meaning
 from tensor_computer.language.tree import Call, Constant, Tree, Variable, constant
@@ -210,9 +210,7 @@ class _Pass:
             match self._words.symbols[only[0][0]]:
                 case Variable() as variable:
                     return variable
-                case ("product", operands):
-                    return joined("multiply", [self._atom(each) for each in [*operands, *operands][:2]])
-                case (str(operation), *operands):
+                case Opaque(operation, operands):
                     return Call(operation, tuple(map(self._atom, operands)), INT)
         return self._written(form) if value_of(form) is None else constant(value_of(form))
 
@@ -232,7 +230,7 @@ class _Pass:
     def _pairs(self, values: Sequence[int], pool: Sequence[_Term], room: int) -> Iterator[tuple[str, _Term, _Term]]:
         """Operations that give the first two values, on operands whose sizes add up to at most `room`."""
         (x, y), mask = values[:2], self._mask
-        starts = [(*each.values[:2], each) for each in pool]
+        starts = [(each.values[0], each.values[1], each) for each in pool]
         by_start = {(p, q): each for p, q, each in reversed(starts)}
         for p, q, a in starts:
             partners = (("add", x - p, y - q), ("subtract", p - x, q - y), ("bit_xor", x ^ p, y ^ q))

@@ -117,7 +117,7 @@ class _Reader:
 
     def type_of(self, node: c_ast.Node) -> tuple[int, bool]:
         """An integer type's width, and whether it is signed."""
-        names = getattr(node.type, "names", [None]) if isinstance(node, c_ast.TypeDecl) else [None]
+        names = getattr(node.type, "names", [""]) if isinstance(node, c_ast.TypeDecl) else [""]
         if names[0] not in NAMED_TYPES and not set(names) <= C_WIDTHS.keys():
             raise self.refusal(node, "only C's own integer types and those of stdint.h can be simplified")
         width = next((C_WIDTHS[each] for each in C_WIDTHS if each in names), 0)

@@ -24,7 +24,7 @@ NAMES = {
 class Fletcher(NamedTuple):
     """A running sum, and the sum of the running sums."""
 
-    count: int  # of bytes in a word, of which the low one is first
+    size: int  # of bytes in a word, of which the low one is first
     modulus: int
     first: int  # the two sums' starting values
     second: int
@@ -33,7 +33,7 @@ class Fletcher(NamedTuple):
     def value(self, message: Message) -> int:
         """The check, with the second sum in the high half."""
         first, second = self.first, self.second
-        for word in _words(message, self.count):
+        for word in _words(message, self.size):
             first += word
             second += first
         return second % self.modulus << self.half | first % self.modulus
@@ -41,11 +41,11 @@ class Fletcher(NamedTuple):
     def tree(self, source: Tree, item: Variable) -> Tree:
         """The usual loop."""
         first, second = Variable("low", INT), Variable("high", INT)
-        if self.count > 1:
-            padded = call("concatenate", source, constant([0] * (self.count - 1)))
-            parts = tuple(Variable(f"byte_{letter}", INT) for letter in "abcd"[: self.count])
+        if self.size > 1:
+            padded = call("concatenate", source, constant([0] * (self.size - 1)))
+            parts = tuple(Variable(f"byte_{letter}", INT) for letter in "abcd"[: self.size])
             sources = tuple(
-                call("every", sliced(padded if at else source, at, 0), self.count) for at in range(self.count)
+                call("every", sliced(padded if at else source, at, 0), self.size) for at in range(self.size)
             )
             word = joined("bit_or", [unless_neutral("shift_left", part, 8 * at) for at, part in enumerate(parts)])
             source, item = Comprehension(parts, sources, word), Variable("word", INT)
@@ -66,8 +66,8 @@ def pairs(sample: Sample) -> Iterator[Rule]:
         sample._replace(checks=checks, width=half)
         for checks in zip(*(divmod(check, 1 << half) for check in sample.checks), strict=True)
     )
-    counts = (1, half // 8) if sample.unit == 8 and half > 8 else (1,)
-    if fletchers := [rule for count in counts for rule in _fletchers(high, low, count)]:
+    sizes = (1, half // 8) if sample.unit == 8 and half > 8 else (1,)
+    if fletchers := [rule for size in sizes for rule in _fletchers(high, low, size)]:
         yield from fletchers
     elif (
         min(len(set(part.checks)) for part in (high, low)) > 1
@@ -89,18 +89,18 @@ def _simplest(half: Sample) -> Rule | None:
     return min([*sums(half), *of_totals(half, running)], key=lambda rule: rule.cost, default=None)
 
 
-def _fletchers(high: Sample, low: Sample, count: int) -> Iterator[Rule]:
+def _fletchers(high: Sample, low: Sample, size: int) -> Iterator[Rule]:
     running, half = ramp(low.item, from_end=True), low.width
 
     def equations() -> Iterator[tuple[int, int, int]]:
         for (message, first), second in zip(low.rows, high.checks, strict=True):
-            words = _words(message, count)
+            words = _words(message, size)
             yield 1, 0, first - sum(words)
             yield len(words), 1, second - running.value(words)
 
     def rule(modulus: int, first: int, second: int, caveat: str = "") -> Rule:
-        found = Fletcher(count, modulus, first, second, half)
-        name, items = NAMES.get(found[:4]), f"{8 * count}-bit word" if count > 1 else low.item.name
+        found = Fletcher(size, modulus, first, second, half)
+        name, items = NAMES.get(found[:4]), f"{8 * size}-bit word" if size > 1 else low.item.name
         return Rule(
             f"{name or 'a Fletcher checksum'}: the running sum of the {items}s "
             f"from {first}, and above it the sum of those sums from {second}, each modulo {modulus}",
@@ -115,16 +115,17 @@ def _fletchers(high: Sample, low: Sample, count: int) -> Iterator[Rule]:
     for modulus in moduli(equations(), max(*high.checks, *low.checks) + 1, half):
         if (solution := modular.solve(equations(), modulus)) is None:
             continue
+        first, second = solution.values
         if modular.largest_modulus(equations()):
-            yield rule(modulus, *solution.values)
+            yield rule(modulus, first, second)
         else:
             usual = 65521 if (half, solution.values) == (16, [1, 0]) else modulus - 1
             yield rule(
-                usual, *solution.values, "No sum ever wraps, so the modulus is a guess. A long packet would settle it."
+                usual, first, second, "No sum ever wraps, so the modulus is a guess. A long packet would settle it."
             )
 
 
-def _words(message: Message, count: int) -> Message:
-    if count == 1:
+def _words(message: Message, size: int) -> Message:
+    if size == 1:
         return message
-    return [int.from_bytes(message[at : at + count], "little") for at in range(0, len(message), count)]
+    return [int.from_bytes(message[at : at + size], "little") for at in range(0, len(message), size)]
