@@ -104,6 +104,10 @@ FRAMINGS = {
     "end-around words": lambda d: d + struct.pack("<H", carried(sum(d[::2]) + 256 * sum(d[1::2]), 16)),
     "xor of nibbles, first": lambda d: f"{reduce(xor, divmod(reduce(xor, d), 16)):x}{d.hex()}",
     "mirrored sum": lambda d: d + bytes([mirror(-sum(map(mirror, d)) % 256)]),
+    "delimited digits": lambda d: (d := b"\x02" + decimal(d).encode() + b"\x03") + bytes([reduce(xor, d[1:])]),
+    "wide sum whose top hardly varies": lambda d: (
+        b"\x7e\xff\xff" + d[:2] + struct.pack(">HB", -510 - sum(d[:2]) & 0xFFFF, 0xEF)
+    ),
     "count of bits": lambda d: d + bytes([bits_of(d).count("1")]),
     "rising weights": lambda d: d + bytes([sum(at * x for at, x in enumerate(d, 1)) % 251]),
     "fletcher-16": lambda d: d + bytes(fletcher(d, 255)),
@@ -124,7 +128,11 @@ FRAMINGS = {
     "verhoeff": lambda d: verhoeff(decimal(d)),
 }
 
-QUICKER = {"crc in a zeroed field": {"width": 32}, "crc of a header": {"width": 16}}  # which take seconds unpinned
+QUICKER = {  # pins for those that take seconds without
+    "crc in a zeroed field": {"at": 4, "width": 32},
+    "crc of a header": {"at": 4, "width": 16},
+    "times 33": {"family": "hash"},
+}
 
 
 def lines_of(framing, count, random):
@@ -144,7 +152,7 @@ def test_a_framing_is_solved_from_twenty_packets(name):
 def test_a_tenth_of_the_packets_may_be_bad_and_is_listed(name):
     lines = lines_of(FRAMINGS[name], 40, Random(1))
     lines[3], lines[10], lines[20], lines[39] = lines[3][:-9], "fe" + lines[10], "ee ee " + lines[20][6:][::-1], "12"
-    found = recovered(lines)
+    found = recovered(lines, family="digest" if name == "digest" else None)
     assert (found.verdict, found.bad) == ("outliers", [4, 11, 21, 40])
 
 

@@ -49,6 +49,13 @@ class Shape(NamedTuple):
         """The bits at the end that are constant."""
         return len(self.from_end) - len(self.from_end.rstrip("0"))
 
+    def tail(self, field: Field) -> int:
+        """The bits at the end that a check there and the constant bytes before it take, or else the trailer's."""
+        if field.position >= 0:
+            return self.trailer // 8 * 8
+        before = self.from_end[: field.position]
+        return (len(before) - len(before.rstrip("0"))) // 8 * 8 - field.position
+
     def varying(self, position: int, width: int) -> str:
         """Which of the bits at a position vary."""
         return (self.from_start[position:] if position >= 0 else self.from_end[position:])[:width]

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from tensor_computer.language.schema import Column, Schema
 from tensor_computer.language.tree import Function, Tree, call, constant, parameters
+from tensor_computer.learn.checks.places import Shape
 from tensor_computer.learn.checks.rule import sliced
 from tensor_computer.learn.checks.search import MOST_JUDGED, SUGGESTIVE, Finding, search
 from tensor_computer.learn.solvers.evidence import CONVINCING
@@ -97,7 +98,7 @@ def _probes(finding: Finding) -> Iterator[str]:
         yield settling
     yield from good
     size = 8 if finding.reading.notation in BYTE_NAMES else 4
-    kept = max(0, -layout.stop)  # at the end, where packets of other lengths have something else
+    kept = Shape.of(good[:64]).tail(layout.field) if good else 0  # where packets of other lengths have something else
     for _ in range(PROBES if good else 0):
         packet, *others = random.choices(good, k=4)
         end = len(packet) - kept

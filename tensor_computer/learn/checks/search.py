@@ -16,6 +16,7 @@ from tensor_computer.tasks.packets.settings import Pins
 
 SUGGESTIVE = 8.0  # bits of evidence, under which a rule is not worth showing
 SHALLOWEST, DEEPEST, BEYOND = 9, 16, 2  # costs: to which the search always goes, at most goes, and goes after a find
+PLAINEST_RULE = 3  # the cost of a plain sum
 HORIZONS = (SHALLOWEST, 12, DEEPEST)  # up to which layouts are listed at a time
 MOST_JUDGED, MOST_FITTED = 400, 40  # distinct packets
 MOST_GROUPS, GROUP_SIZE, GROUP_COST = 8, 8, 3.0
@@ -62,11 +63,18 @@ def search(
             if stopping():
                 last = level
                 break
-        if any(each.covers_most and each.evidence >= CONVINCING for each in findings):
-            last = min(last, max(level + BEYOND, SHALLOWEST))
+        if sure := [each for each in findings if each.covers_most and each.evidence >= CONVINCING]:
+            last = min(last, max(level + BEYOND, SHALLOWEST, _depth_for_shadows(sure, level)))
         if level >= last:
             break
     return sorted(findings, key=lambda each: -each.merit), tried
+
+
+def _depth_for_shadows(findings: Sequence[Finding], level: int) -> int:
+    """An odd rule for one byte may follow from a plain rule for two, in a layout that is a little less likely."""
+    if any(each.layout.field.width > 8 for each in findings):
+        return 0
+    return min(int(min(each.cost for each in findings)) - PLAINEST_RULE, level + 2 * BEYOND)
 
 
 class _Messages:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import unicodedata
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -39,7 +40,7 @@ def without_comment(line: str) -> str:
 def digit_groups(line: str) -> list[str]:
     """The longest run of hex digits, in the groups that separators make. Labels, times and readings are left out."""
     runs: list[list[str]] = [[]]
-    for word in re.findall(r"[^\s,;]+", RADIX_MARK.sub(" ", TIME.sub("", line))):
+    for word in re.findall(r"[^\s,;]+", RADIX_MARK.sub(" ", TIME.sub("", unicodedata.normalize("NFKC", line)))):
         if any(map(str.isalnum, word)) and ANNOTATION.fullmatch(word):
             runs.append([])
         else:
