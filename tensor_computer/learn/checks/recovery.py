@@ -45,7 +45,7 @@ class Recovery:
     bad: list[int] = field(default_factory=list)  # lines
 
 
-def recover(dump: Dump, pins: Pins = NO_PINS, stopping: Callable[[], bool] = bool, seed: int = 0) -> Recovery:
+def recover(dump: Dump, pins: Pins = NO_PINS, stopping: Callable[[], bool] = lambda: False, seed: int = 0) -> Recovery:
     """Find a dump's check. Of thirty distinct packets or more, `seed` holds a fifth out of the search."""
     readings = [dump.reading(pins.notation)] if pins.notation else dump.readings()
     held_out = _held_out(readings[0], seed)
