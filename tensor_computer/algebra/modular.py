@@ -12,8 +12,6 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from flint import fmpz
-
 from tensor_computer.algebra import rational
 
 NARROW = 5  # entries of an equation. With more, elimination needs a modulus to keep its numbers from exploding.
@@ -74,6 +72,8 @@ def divisors(number: int, least: int, most: int, limit: int = 4096) -> list[int]
     """A positive number's divisors within bounds, ascending. No more than about `limit` are looked at."""
     if number < 2 * least:
         return [number] if least <= number <= most else []
+    from flint import fmpz
+
     found = [1]
     for prime, power in fmpz(number).factor_smooth(SMOOTH_BITS):
         powers = [int(prime) ** exponent for exponent in range(power + 1)]

@@ -4,14 +4,14 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 
-from flint import fmpz_mat
-
 
 def null_space(rows: Sequence[Sequence[int]]) -> list[list[int]]:
     """A basis of the vectors that every row annuls: one for each column that depends on earlier ones, in order.
 
     Each is in lowest terms, and its last entry other than zero is positive and stands at that column.
     """
+    from flint import fmpz_mat  # slow to import, and most dumps never need it
+
     echelon, denominator, rank = fmpz_mat([list(row) for row in rows]).rref()
     width = len(rows[0])
     if rank == width:

@@ -128,7 +128,9 @@ def _tabulated(count: int) -> dict[int, tuple[int, Tree]]:
     by_size = {1: list(found)}
     while len(found) <= full:
         size = len(by_size) + 1
-        made: list[tuple[int, str, tuple[int, ...]]] = [(table ^ full, "bit_not", (table,)) for table in by_size[size - 1]]
+        made: list[tuple[int, str, tuple[int, ...]]] = [
+            (table ^ full, "bit_not", (table,)) for table in by_size[size - 1]
+        ]
         for left in range(1, (size + 1) // 2):
             for a, b in itertools.product(by_size[left], by_size[size - 1 - left]):
                 made += [(a & b, "bit_and", (a, b)), (a | b, "bit_or", (a, b)), (a ^ b, "bit_xor", (a, b))]
