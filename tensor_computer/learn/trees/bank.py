@@ -20,7 +20,7 @@ from tensor_computer.learn.trees.goal import Goal
 from tensor_computer.learn.trees.grammar import Rule, Sort, grammar
 
 LEVELS = 64  # of cost, which is in whole bits
-MOST_ENTRIES, MOST_VALUES, MOST_CELLS = 3_000_000, 40_000_000, 32_000_000
+MOST_ENTRIES, MOST_VALUES, MOST_CELLS = 4_000_000, 44_000_000, 32_000_000
 MOST_HITS = 12
 BODY_VALUES = 40  # at least this many tell one loop body from another
 SHORTEST_LIMIT, LONGEST_RANGE, LONGEST_LIMIT = 48, 300, 20_000  # on the sequences that a bank makes
@@ -248,11 +248,14 @@ class Bank:
         ranges = [value for value in known if isinstance(value, int) and value < LONGEST_RANGE]
         longest = max(SHORTEST_LIMIT, *(2 * size_of(value) + 8 for value in known), *(value + 2 for value in ranges))
         longest = min(longest, LONGEST_LIMIT)
+        share = self.context.setting.memory / (1 if self._goal.margin else 2 + len(self._goal.steps))
         given = [values for _, _, values in self._rules if values]
         needed = 6 * sum(size_of(value) + 2 for values in given for value in values) + 64 * (longest + 64)
-        cells = heap.new_heap(min(work, MOST_CELLS) + 2 * needed + 100_000, longest, self.context.setting.bits or 0)
-        capacity = min(work // enumeration.STORED_WORK + 1000, MOST_ENTRIES)
-        values = np.empty(min(capacity * rows * self._settings, MOST_VALUES), np.int64)
+        cells = heap.new_heap(
+            min(work, int(share * MOST_CELLS)) + 2 * needed + 100_000, longest, self.context.setting.bits or 0
+        )
+        capacity = min(work // enumeration.STORED_WORK + 1000, int(share * MOST_ENTRIES))
+        values = np.empty(min(capacity * rows * self._settings, int(share * MOST_VALUES)), np.int64)
         values[:rows], free = 0, rows
         rules, leaves = [], np.zeros((len(self._rules), 2), np.int64)
         for at, (rule, leaf, column) in enumerate(self._rules):

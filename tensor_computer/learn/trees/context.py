@@ -29,6 +29,7 @@ class Setting:
     constants: Sequence[int] = ()  # the user's
     library: Sequence[Function] = ()  # the user's routines
     labels: frozenset[str] = frozenset()  # of the arguments' categories
+    memory: float = 1.0  # the share of its usual memory that a bank may take
     solved: dict[Hashable, list[Tree]] = field(default_factory=dict)  # what algebraic solvers gave, in any pass
     work: int = 0
     tried: int = 0

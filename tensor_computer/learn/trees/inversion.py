@@ -110,6 +110,26 @@ def _chunks(goal: Goal, outer: Callable[[Tree], Tree]) -> Iterator[Inverse]:
         yield Inverse("chunks", list_of(goal.type), parts, outer, 0.6)
 
 
+def unrepeat(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
+    """Where each wanted value is one item over and over, the item and the count are smaller tasks."""
+    if (
+        not goal.type.is_sequence
+        or max(map(len, goal.wanted)) < 2
+        or any(each != each[:1] * len(each) for each in goal.wanted)
+    ):
+        return
+    count = goal.smaller("count", INT, [*map(len, goal.wanted)], 2 * OPERATION_BITS)
+    yield Subtask(count, 0.5)
+    if count.best is not None:
+        rows = [row for row, each in enumerate(goal.wanted) if each]
+        context = goal.context if len(rows) == len(goal.wanted) else goal.context.restricted(rows)
+        items = [goal.wanted[row][0] for row in rows]
+        item = goal.smaller("item", goal.type.item or TEXT, items, count.solutions[0].bits + OPERATION_BITS, context)
+        yield Subtask(item, 0.8)
+        if item.best is not None:
+            goal.offer(call("repeat", item.best if goal.type == TEXT else call("singleton", item.best), count.best))
+
+
 def take_apart(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
     """Where the wanted lists all have the same few items, each is a smaller task."""
     if goal.type.item is None or len(lengths := {*map(len, goal.wanted)}) > 1 or not 1 < max(lengths) <= MOST_PARTS:

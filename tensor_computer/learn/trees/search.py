@@ -47,10 +47,11 @@ class Plan(NamedTuple):
     splitting: bool  # top-down into smaller tasks, or else one large bank
     first_effort: int
     growth: int
-    last_effort: int  # past which a bank would not fit in memory
+    memory: float  # its share of what one bank may take
 
 
-PLANS = (Plan(False, 1_500_000, 5, 1_000_000_000), Plan(True, 700_000, 3, 600_000_000))
+PLANS = (Plan(False, 1_500_000, 5, 1.0), Plan(True, 700_000, 3, 0.5))
+LAST_EFFORT = 10**11
 
 
 class TreeSearch:
@@ -192,14 +193,14 @@ class _Thread:
 
     @property
     def finished(self) -> bool:
-        return self.effort > self.plan.last_effort
+        return self.effort > LAST_EFFORT
 
     def advance(self, work: int) -> None:
         """Work on one pass. It stops early at a new best solution, which the caller may be content with."""
         if self._steps is None:
             self._earlier = self.work, self.tried
             solved, self._setting = self._setting.solved, self.search.setting(self._passes, self.plan.splitting)
-            self._setting.solved = solved
+            self._setting.solved, self._setting.memory = solved, self.plan.memory
             results = range(len(self.search.schema.results))
             self.goals = [self.search.goal(at, self._setting, splitting=self.plan.splitting) for at in results]
             self.adopt()

@@ -19,6 +19,7 @@ from tensor_computer.learn.trees import (
     fitting,
     inversion,
     loops,
+    masking,
     meeting,
     recurrences,
     reductions,
@@ -30,8 +31,10 @@ from tensor_computer.learn.trees.goal import Goal, Subtask
 
 SLICE = 2_000_000  # of work in a kernel, between two pauses
 LEAST_EFFORT = 60_000  # for a smaller task to be tried at all
+MOST_STRATEGY_EFFORT = 200_000_000  # since a strategy cannot be paused, but between its smaller tasks
 CHECKING_SHARE = 0.3  # of the effort, for checking candidates beyond those that the bank keeps
 MOST_COUNTEREXAMPLES, MOST_REBUILDS = 4, 6
+WIDE = 40  # bits in one result, of which few are needed to tell expressions apart
 FEWEST_BITS = 2.0
 
 
@@ -53,6 +56,7 @@ STRATEGIES = {
     "algebra": Strategy(algebraic.solve_algebraically, 600_000, splits=True),
     "concatenation": Strategy(concatenation.concatenate, 200_000, splits=True),
     "parts": Strategy(inversion.take_apart, splits=True),
+    "repetition": Strategy(inversion.unrepeat, splits=True),
     "map": Strategy(loops.map_items, splits=True),
     "filter": Strategy(loops.filter_items, splits=True),
     "branches": Strategy(branches.branch, 500_000),
@@ -68,6 +72,7 @@ STRATEGIES = {
     "selection": Strategy(recurrences.select, splits=True),
     "beam": Strategy(beam.extend_nearest, 2_000_000),
     "splitting": Strategy(branches.split, 4_000_000, splits=True),
+    "masks": Strategy(masking.meet_under_masks, 4_000_000),
     "operands": Strategy(inversion.subtract_entries, 4_000_000, splits=True),
 }
 
@@ -87,7 +92,7 @@ def solve(goal: Goal, effort: int, bank: Bank | None = None, *, splitting: bool 
             return
         if effort < least_effort or (splits and not splitting):
             continue
-        for smaller, share in apply(goal, bank, effort) or ():
+        for smaller, share in apply(goal, bank, min(effort, MOST_STRATEGY_EFFORT)) or ():
             if _settled(goal, bank.level):
                 return
             if share * effort >= LEAST_EFFORT and smaller.bound >= FEWEST_BITS and smaller.wanted:
@@ -125,7 +130,7 @@ def _sample(goal: Goal) -> list[int]:
     """Rows with varied results: short ones, since they are quick, but not only the shortest, since those say little."""
     context, count = goal.context, len(goal.wanted)
     sizes = [size + size_of(wanted) for size, wanted in zip(context.sizes, goal.wanted, strict=True)]
-    size = 12 if any(sizes) else 24
+    size = 12 if any(sizes) or goal.information > WIDE * count else 24
     if goal.type == BOOL or goal.information < 3 * count:
         size *= 2
     shuffled = context.setting.random.permutation(count).tolist()
