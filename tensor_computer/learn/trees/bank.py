@@ -20,7 +20,7 @@ from tensor_computer.learn.trees.goal import Goal
 from tensor_computer.learn.trees.grammar import Rule, Sort, grammar
 
 LEVELS = 64  # of cost, which is in whole bits
-MOST_ENTRIES, MOST_VALUES, MOST_CELLS = 4_000_000, 44_000_000, 32_000_000
+MOST_ENTRIES, MOST_VALUES, MOST_CELLS = 3_500_000, 40_000_000, 32_000_000
 MOST_HITS = 12
 BODY_VALUES = 40  # at least this many tell one loop body from another
 SHORTEST_LIMIT, LONGEST_RANGE, LONGEST_LIMIT = 48, 300, 20_000  # on the sequences that a bank makes
@@ -144,7 +144,7 @@ class Bank:
     def matrix(self, entries: Words) -> Words:
         """The entries' values: (entries, sampled rows)."""
         self.context.setting.work += len(entries) * len(self.sample)
-        return self.store.values[self.places(entries)[:, None] + np.arange(len(self.sample))]
+        return np.lib.stride_tricks.sliding_window_view(self.store.values, len(self.sample))[self.places(entries)]
 
     def cheapest(self, kind: Type, most: int) -> list[Tree]:
         """Up to `most` of the cheapest trees of a type, but for those that have one value throughout the sample."""

@@ -102,12 +102,16 @@ def _best_path(goal: Goal, wanted: list[Any], bank: Bank, step: int, effort: int
 
 
 def _literals(goal: Goal, rests: list[Any], step: int) -> Iterator[Tree]:
-    """What every row goes on with: all of it, and each part that ends where a word does."""
+    """What every row goes on with, and each part of that which ends where a word does."""
     turned = [rest[::step] for rest in rests]
     low, high = min(turned), max(turned)
     shared = next((at for at, (a, b) in enumerate(zip(low, high, strict=False)) if a != b), len(low))
+    are_labels = 3 * len(goal.counts) <= len(rests)  # so "day" is no part of a weekday's name
     for size in range(1, shared + 1):
-        if size == shared or not (isinstance(low, str) and low[size - 1 : size + 1].isalpha()):
+        cuts_word = isinstance(low, str) and any(
+            len(each) > size and each[size - 1 : size + 1].isalpha() for each in (low, high)
+        )
+        if not cuts_word or (size == shared and not are_labels):
             yield constant(low[:size][::step], goal.type)
 
 

@@ -58,7 +58,7 @@ def fit_entries(goal: Goal, bank: Bank, effort: int) -> None:
     if len(bank.sample) < FEWEST_ROWS or (unexplained := _outside(known, wanted[:, None])[:, 0]).std() < 1e-6:
         return
     probes = _outside(np.column_stack([known, wanted]), goal.context.setting.random.normal(size=(len(wanted), 3)))
-    entries = bank.of_type(INT, min(effort // PROJECTION_WORK, 400_000))
+    entries = bank.of_type(INT, min(effort // PROJECTION_WORK, 250_000))
     values = bank.matrix(entries).astype(float)
     sizes = np.abs(values).max(axis=1)
     x, y, z = (values @ probes).T

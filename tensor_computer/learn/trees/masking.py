@@ -14,7 +14,7 @@ from tensor_computer.learn.trees.goal import Goal, Subtask
 
 Bits = NDArray[np.uint64]
 
-MOST_OPERANDS, MOST_TRIED = 24, 3000
+MOST_OPERANDS, MOST_TRIED, MOST_ENTRIES = 24, 3000, 300_000
 FEWEST_KNOWN_BITS = 48  # over the sample, or pairs would match by chance
 ENTRY_WORK = 40  # for one operation on one entry
 
@@ -26,7 +26,7 @@ def meet_under_masks(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
     wanted = np.array(bank.sampled(goal.wanted), np.uint64)
     for op in (Op.BIT_AND, Op.BIT_OR, Op.MULTIPLY):
         for rank, (operand, known, mask) in enumerate(_operands(goal, bank, op, wanted, width)):
-            entries = bank.of_type(INT, effort // (ENTRY_WORK * (rank + 3)))
+            entries = bank.of_type(INT, min(MOST_ENTRIES, effort // (ENTRY_WORK * (rank + 2))))
             values = bank.matrix(entries).view(np.uint64)
             partners = {"bit_xor": known ^ values}
             if op == Op.MULTIPLY:  # which leaves the low bits known, and those of a sum depend on no others

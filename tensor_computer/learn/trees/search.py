@@ -9,7 +9,7 @@ A pass depends only on the rows, the seed and the best scores before it, so a ch
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
-from itertools import combinations
+from itertools import chain, combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,6 +29,7 @@ ROUND_WORK = 4_000_000
 WORKING_ROWS, MOST_ADDED = 600, 100  # of a large table: those that are searched on, and those that one failure adds
 MISTYPED_SHARE, FEWEST_ROWS_TO_MISTYPE = 0.08, 15
 RIVAL_BITS = 4.0
+DAY_NUMBER_BITS = 30.0  # keeps arithmetic on a date itself out of the bank. Thresholds on it are still found.
 MOST_LABELS = 24
 DATE_PARTS = ("weekday", "month", "day", "year")
 
@@ -72,7 +73,7 @@ class TreeSearch:
             self._options["allowed"] = frozenset(operations)
         self._working = sorted(np.random.default_rng(seed).permutation(len(rows))[:WORKING_ROWS].tolist())
         self._found: list[dict[Tree, Solution]] = [{} for _ in schema.results]  # scored on all the rows
-        self._threads = [_Thread(self, plan) for plan in PLANS]
+        self._threads = [_Thread(plan, self.setting(0)) for plan in PLANS]
         self._candidates: list[Candidate] | None = None
         for result, column in enumerate(schema.results):
             goal = self.goal(result, self.setting(0), splitting=True)
@@ -97,13 +98,13 @@ class TreeSearch:
         """Give the threads equal shares of the work, and check what they have found."""
         before, active = self.work, [thread for thread in self._threads if not thread.finished]
         with one_blas_thread():
-            in_parallel([partial(thread.advance, work // len(active)) for thread in active])
+            in_parallel([partial(thread.advance, self, work // len(active)) for thread in active])
         for thread in active:
             for result, goal in enumerate(thread.goals):
                 for solution in [*goal.solutions, *([goal.nearest] if goal.nearest else [])]:
                     self._check(result, goal, solution.tree, solution)
         for thread in active:
-            thread.adopt()
+            thread.adopt(self)
         return self.work - before
 
     def candidates(self) -> list[Candidate]:
@@ -170,12 +171,12 @@ class TreeSearch:
 
 
 class _Thread:
-    """One plan's passes, which can be paused anywhere."""
+    """One plan's passes, which can be paused anywhere. Nothing refers back to it, so its banks are freed at once."""
 
-    def __init__(self, search: TreeSearch, plan: Plan) -> None:
-        self.search, self.plan = search, plan
+    def __init__(self, plan: Plan, setting: Setting) -> None:
+        self.plan = plan
         self.goals: list[Goal] = []
-        self._passes, self._setting = 0, search.setting(0)
+        self._passes, self._setting = 0, setting
         self._earlier = (0, 0)  # the work and the expressions of earlier passes
         self._steps: Iterator[None] | None = None
 
@@ -195,28 +196,26 @@ class _Thread:
     def finished(self) -> bool:
         return self.effort > LAST_EFFORT
 
-    def advance(self, work: int) -> None:
+    def advance(self, search: TreeSearch, work: int) -> None:
         """Work on one pass. It stops early at a new best solution, which the caller may be content with."""
         if self._steps is None:
             self._earlier = self.work, self.tried
-            solved, self._setting = self._setting.solved, self.search.setting(self._passes, self.plan.splitting)
+            solved, self._setting = self._setting.solved, search.setting(self._passes, self.plan.splitting)
             self._setting.solved, self._setting.memory = solved, self.plan.memory
-            results = range(len(self.search.schema.results))
-            self.goals = [self.search.goal(at, self._setting, splitting=self.plan.splitting) for at in results]
-            self.adopt()
-            self._steps = (
-                step for goal in self.goals for step in solve(goal, self.effort, splitting=self.plan.splitting)
-            )
+            results = range(len(search.schema.results))
+            self.goals = [search.goal(at, self._setting, splitting=self.plan.splitting) for at in results]
+            self.adopt(search)
+            self._steps = chain(*[solve(goal, self.effort, splitting=self.plan.splitting) for goal in self.goals])
         until, best = self.work + work, [goal.best for goal in self.goals]
         for _ in self._steps:
             if self.work >= until or best != [goal.best for goal in self.goals]:
                 return
         self._passes, self._steps = self._passes + 1, None
 
-    def adopt(self) -> None:
+    def adopt(self, search: TreeSearch) -> None:
         """Look only for trees that rival the best that any thread has found."""
         for result, goal in enumerate(self.goals):
-            goal.bound = self.search.bound(result)
+            goal.bound = search.bound(result)
 
     def state_dict(self) -> dict[str, Any]:
         return {"passes": self._passes, "work": self.work, "tried": self.tried}
@@ -241,6 +240,7 @@ def _leaves(schema: Schema) -> dict[Tree, float]:
             leaves |= {call("equal", variable, label): 4.0 for label in column.labels}
         if column.kind == "date":
             leaves |= {call(part, variable): 2.0 for part in DATE_PARTS}
+            leaves[variable] = 0.0 if any(result.kind == "date" for result in schema.results) else DAY_NUMBER_BITS
     for (a, first), (b, second) in combinations(named, 2):
         if first.kind == second.kind == "date":
             leaves[call("subtract", b, a)] = 0.0

@@ -31,7 +31,7 @@ from tensor_computer.learn.trees.goal import Goal, Subtask
 
 SLICE = 2_000_000  # of work in a kernel, between two pauses
 LEAST_EFFORT = 60_000  # for a smaller task to be tried at all
-MOST_STRATEGY_EFFORT = 200_000_000  # since a strategy cannot be paused, but between its smaller tasks
+MOST_STRATEGY_EFFORT = 120_000_000  # since a strategy cannot be paused, but between its smaller tasks
 CHECKING_SHARE = 0.3  # of the effort, for checking candidates beyond those that the bank keeps
 MOST_COUNTEREXAMPLES, MOST_REBUILDS = 4, 6
 WIDE = 40  # bits in one result, of which few are needed to tell expressions apart
@@ -73,7 +73,7 @@ STRATEGIES = {
     "beam": Strategy(beam.extend_nearest, 2_000_000),
     "splitting": Strategy(branches.split, 4_000_000, splits=True),
     "masks": Strategy(masking.meet_under_masks, 4_000_000),
-    "operands": Strategy(inversion.subtract_entries, 4_000_000, splits=True),
+    "operands": Strategy(inversion.subtract_entries, 4_000_000),
 }
 
 
@@ -97,6 +97,7 @@ def solve(goal: Goal, effort: int, bank: Bank | None = None, *, splitting: bool 
                 return
             if share * effort >= LEAST_EFFORT and smaller.bound >= FEWEST_BITS and smaller.wanted:
                 yield from solve(smaller, int(share * effort), bank if smaller.context is goal.context else None)
+            yield
         yield
 
 
