@@ -150,9 +150,11 @@ def _contradictions(groups: list[list[Row]], schema: Schema, source: str, total:
         first = f"{place_of(source, row.line)} {clash}"
         return [f"{first}. Such rows, {len(pairs):,} of {total:,}, are kept as possible typing mistakes."]
     here, there = (", ".join(map(repr, map(to_json, r.results, schema.results))) for r in (row, other))
+    has_labels = any(column.kind == "category" and column.notation.loose for column in schema.arguments)
+    advice = " If a label's letter case matters, add task.types={COLUMN:text}." if has_labels else ""
     raise UserError(
         f"{place_of(source, row.line)}: {clash}. The same arguments give {here:.60} here and {there:.60} there; "
-        "correct one, or add the argument that tells them apart."
+        f"correct one, or add the argument that tells them apart.{advice}"
     )
 
 

@@ -122,7 +122,7 @@ def test_a_blank_is_read_as_it_was_in_the_table():
     results = call("if", call("equal", paid, 0), call("add", fee, 100), fee), paid, call("concatenate", note, tier)
     entry, _ = entry_of(Function("rule", schema, results))
     assert entry(None, None, None, None) == (1, None, "")
-    assert [*map(str, entry("2.50", "2025-03-04", "a", "B"))] == ["2.50", "2025-03-04", "ab"]
+    assert [*map(str, entry("2.50", "2025-03-04", "a", "B"))] == ["2.50", "2025-03-04", "aB"]
 
 
 def test_any_text_can_name_a_column():
@@ -144,3 +144,9 @@ def test_a_change_of_scale_is_not_printed_as_a_product():
     function = Function("rule", schema, (call("multiply", 10, price),))
     assert to_python(function).short.endswith("return price\n")
     assert_agrees(function, [(495,)])
+
+
+def test_a_new_label_in_a_result_keeps_its_letter_case():
+    schema = Schema((Column("name", "category", labels=("Jones", "Smith")),), (Column("greeting", "text"),))
+    greet, _ = entry_of(Function("rule", schema, (call("concatenate", "Dear ", *parameters(schema)),)))
+    assert [greet("SMITH"), greet("McDonald")] == ["Dear Smith", "Dear McDonald"]

@@ -290,6 +290,7 @@ def test_json_has_decimals_dates_and_lists_that_grow():
         ("a;b\n1;12.000\n2;7\n", "line 2.*could be in thousands"),
         ("a,b\n1,$3.459\n2,$3.299\n", "line 2.*could be in thousands"),
         ("a;b\n1;1,759 €\n2;1,689 €\n", "line 2.*could be in thousands"),
+        ("word,capitals\nAb,1\nAB,2\n", "line 3: contradicts line 2.*letter case matters"),
         ("a\n1\n2\n", "line 2: an example needs an argument and a result"),
         ('{"args": [1], "result": 2}\n{"args": [[1]], "result": 2}', "line 2: a list stands where"),
         ('{"args": [1], "result": 2}\n{"args": [1, 2], "result": 2}', "line 2: the arguments differ in number"),

@@ -37,7 +37,7 @@ from tensor_computer.language.printing.steps import (
 )
 from tensor_computer.language.printing.units import ROUNDINGS, in_own_units, own_type
 from tensor_computer.language.schema import Column, Schema
-from tensor_computer.language.tree import Call, Function, Tree, Variable, parameters
+from tensor_computer.language.tree import Call, Function, Tree, Variable, children, parameters, walk
 from tensor_computer.language.values import blank
 
 INDENT = "    "
@@ -48,6 +48,7 @@ BREAKS: dict[int, tuple[str, ...]] = {
     Level.AND: (" and ",),
     Level.OR: (" or ",),
 }
+COMPARE_LABELS = ("equal", "unequal", "lookup", "contains")
 TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"| (?:[-+^|]|and|or) |.')
 MODULES = ("itertools", "math", "re", "sys")
 IMPORTED = {
@@ -117,7 +118,8 @@ def _print(function: Function, needed: frozenset[str]) -> Printed:
     may_alias = sum(column.depth > 0 for column in schema.results) > 1  # a result may hold the list that is replaced
     reading = []
     for (variable, name), column in zip(list(arguments.items()), schema.arguments, strict=True):
-        value = _read(name, column, column.depth, expressions, names) if variable in used else name
+        is_key = _is_only_compared(variable, tree)
+        value = _read(name, column, column.depth, expressions, names, is_key) if variable in used else name
         if variable in replaced and variable in used and (value != name or may_alias):
             arguments[variable], value = names.take(f"old {name}"), f"list({name})" if value == name else value
         if value != name:
@@ -138,15 +140,23 @@ def indented(lines: Sequence[str]) -> str:
     return "".join(f"{INDENT}{line}\n" if line else "\n" for line in lines)
 
 
-def _read(name: str, column: Column, depth: int, expressions: Expressions, names: Names) -> str:
-    """An argument as the program computes on it, from any way in which JSON can give it."""
+def _is_only_compared(variable: Variable, tree: Tree) -> bool:
+    users = [node for node in walk(tree) if variable in children(node)]
+    return tree != variable and all(isinstance(node, Call) and node.operation in COMPARE_LABELS for node in users)
+
+
+def _read(name: str, column: Column, depth: int, expressions: Expressions, names: Names, is_key: bool) -> str:
+    """An argument as the program computes on it, from any way in which JSON can give it.
+
+    A label that the program never saw keeps its letter case, unless it `is_key`, and so is only compared.
+    """
     if column.blanks and depth == column.depth and (depth or column.kind != "date"):
         filled = f"{name} or {blank(column)!r}".replace("''", '""')
-        value = _read(f"({filled})", replace(column, blanks=False), depth, expressions, names)
+        value = _read(f"({filled})", replace(column, blanks=False), depth, expressions, names, is_key)
         return filled if value == f"({filled})" else value.replace(f"(({filled}))", f"({filled})")
     if depth:
         item = names.inner().take("x" if depth == 1 else "row")
-        value = _read(item, column, depth - 1, expressions, names)
+        value = _read(item, column, depth - 1, expressions, names, is_key)
         return name if value == item else f"[{value} for {item} in {name}]"
     if column.kind == "decimal":
         return f"Decimal(str({name}))" if column.places else f"int(Decimal(str({name})))"
@@ -155,7 +165,7 @@ def _read(name: str, column: Column, depth: int, expressions: Expressions, names
     if column.kind != "category" or len({label.casefold() for label in column.labels}) < len(column.labels):
         return name
     for case in ("lower", "upper", "title"):
-        if all(getattr(label, case)() == label for label in column.labels):
+        if is_key and all(getattr(label, case)() == label for label in column.labels):
             return f"{name}.{case}()"
     labels = expressions.mapping(f"{name}_labels", [label.casefold() for label in column.labels], column.labels)
     return f"{labels}.get({name}.casefold(), {name})"
