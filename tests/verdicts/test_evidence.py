@@ -134,6 +134,14 @@ def test_a_held_out_row_inside_a_gap_is_no_outlier_and_chooses_nothing():
     assert "x <= 500" in judgement.rivals[0].routine.pseudocode
 
 
+def test_probes_keep_an_end_close_to_its_start_but_part_equal_columns():
+    random = Random(0)
+    starts = random.sample(range(10_000, 90_000), 60)
+    rows = [Row((start, start + random.randrange(400)), ()) for start in starts]
+    assert all(0 <= end - start < 450 for start, end in probes(NUMBERS, rows, 200, random))
+    assert any(a != b for a, b in probes(NUMBERS, [Row((start, start), ()) for start in starts], 200, random))
+
+
 def test_probes_are_new_and_have_the_shape_of_the_rows():
     schema = Schema((Column("cents"), Column("a", depth=1), Column("b", depth=1), Column("code", "text")), ())
     random, rows = Random(0), []

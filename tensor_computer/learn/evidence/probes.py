@@ -16,6 +16,7 @@ Draw: TypeAlias = Callable[[Random], Any]
 
 REDRAWN_SHARE = 0.7  # of a row's arguments
 FEW = 6  # values, which may all be equal by chance
+CLOSE, ROWS_FOR_CLOSENESS = 0.75, 16  # of two columns' ranges; the difference of independent ones spans more than each
 ALPHABETS = (string.digits, string.ascii_lowercase, string.ascii_uppercase)
 PIECE = re.compile(r"[0-9]+|[^\W\d_]+|.", re.DOTALL)
 
@@ -29,14 +30,31 @@ def probes(schema: Schema, rows: Sequence[Row], count: int, random: Random) -> l
     ]
     lengths = {at: [*map(len, values)] for at, values in enumerate(columns) if isinstance(values[0], list)}
     equally_long = [(a, b) for a, b in combinations(lengths, 2) if lengths[a] == lengths[b]]
-    found = []
+    found, followers = [], _followers(columns)
     for row in random.choices(rows, k=count):
         pairs = zip(draws, row.arguments, strict=True)
         probe: list[Any] = [draw(random) if random.random() < REDRAWN_SHARE else old for draw, old in pairs]
         for a, b in 2 * equally_long:
             probe[a], probe[b] = probe[a][: len(probe[b])], probe[b][: len(probe[a])]
+        for b, (a, difference) in followers.items():
+            probe[b] = probe[a] + difference(random)
         found.append(tuple(probe))
     return sorted(found, key=lambda probe: len(str(probe)))
+
+
+def _followers(columns: Sequence[Sequence[Any]]) -> dict[int, tuple[int, Draw]]:
+    """For a number that stays close to an earlier one, as an end date does to its start: which, and by how much.
+
+    Columns whose difference hardly varies are drawn apart, since the rows cannot say which of them a rule reads.
+    """
+    numbers = [at for at, values in enumerate(columns) if type(values[0]) is int and len(values) >= ROWS_FOR_CLOSENESS]
+    found = {}
+    for a, b in combinations(numbers, 2):
+        differences = [later - earlier for earlier, later in zip(columns[a], columns[b], strict=True)]
+        spread, *own = (max(values) - min(values) for values in (differences, columns[a], columns[b]))
+        if len({*differences}) >= FEW and spread < CLOSE * min(own):
+            found[b] = a, _numbers(differences)
+    return dict(sorted(found.items()))
 
 
 def _drawing(values: Sequence[Any], labels: bool = False) -> Draw:
