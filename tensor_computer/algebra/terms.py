@@ -12,7 +12,7 @@ def is_power_of_two(number: int) -> bool:
 
 
 def combination(terms: Sequence[tuple[int, Tree]], offset: int = 0) -> Tree:
-    """Σ factor · term + offset, as a person would write it: with no factor of 1, and what is subtracted last."""
+    """Σ factor · term + offset, as a person would write it: with no factor of 1, and a term that is added first."""
     parts = [
         (factor > 0, term if abs(factor) == 1 else call("multiply", abs(factor), term))
         for factor, term in terms

@@ -7,24 +7,22 @@ from typing import Any, Self
 
 import numpy as np
 
-from tensor_computer.language.cost import node_bits
 from tensor_computer.language.operations import COMMUTATIVE
 from tensor_computer.language.tree import Comprehension, Constant, Fold, State, Tree, Variable, call, constant, walk
-from tensor_computer.language.types import BOOL, INT, TEXT, Type, list_of
+from tensor_computer.language.types import INT, Type
 from tensor_computer.learn.trees.compiled import enumeration, heap, interpreter, scans, store
 from tensor_computer.learn.trees.compiled.codes import Op
 from tensor_computer.learn.trees.compiled.heap import Words
-from tensor_computer.learn.trees.constants import integer_constants, text_constants
 from tensor_computer.learn.trees.context import Context, size_of
 from tensor_computer.learn.trees.goal import Goal
-from tensor_computer.learn.trees.grammar import Rule, Sort, grammar
+from tensor_computer.learn.trees.grammar import Sort, grammar
+from tensor_computer.learn.trees.leaves import Leaf, closed_leaves, loop_variables, types_for
 
 LEVELS = 64  # of cost, which is in whole bits
 MOST_ENTRIES, MOST_VALUES, MOST_CELLS = 3_500_000, 40_000_000, 32_000_000
 MOST_HITS = 12
 BODY_VALUES = 40  # at least this many tell one loop body from another
 SHORTEST_LIMIT, LONGEST_RANGE, LONGEST_LIMIT = 48, 300, 20_000  # on the sequences that a bank makes
-INDEX_BITS = 3  # for reading a loop's position, beyond reading its item
 KERNEL_WORK = 3  # the kernels count this many for one unit of `learn.method`
 SETUP_WORK = 300_000
 
@@ -38,11 +36,13 @@ class Bank:
         self._wanted = self.sampled(goal.wanted)
         self._settings = math.ceil(BODY_VALUES / len(sample))
         self._trees: dict[int, Tree] = {}
-        types, items = self._types()
+        types, items = types_for(goal)
         setting = self.context.setting
-        leaves = [*self._closed_leaves(types), *(leaf for item in items for leaf in self._loop_variables(item))]
+        leaves = list(closed_leaves(goal, self._columns, self._wanted, types))
+        for item in items:
+            leaves += loop_variables(item, self._columns, len(sample), self._settings, setting.random)
         rules = grammar(types, items, setting.allowed, setting.bits is not None)
-        everything: list[tuple[Rule, Tree | None, list[Any]]] = [*leaves, *((rule, None, []) for rule in rules)]
+        everything: list[Leaf] = [*leaves, *((rule, None, []) for rule in rules)]
         # Loop bodies come first, since a level's loops use them. The wanted type comes last, since it can use the rest.
         order = sorted(dict.fromkeys(rule.gives for rule, _, _ in everything), key=self._priority)
         self._sorts = {sort: number for number, sort in enumerate(order)}
@@ -176,75 +176,10 @@ class Bank:
     def _priority(self, sort: Sort) -> tuple[bool, bool]:
         return sort.item is None, sort.type == self._goal.type
 
-    def _types(self) -> tuple[tuple[Type, ...], tuple[Type, ...]]:
-        """The types that are worth making, and those of the items that loops may run over."""
-        context = self.context
-        given = {leaf.type for leaf in context.leaves if leaf not in context.categories}
-        present = given | {self._goal.type}
-        present |= {each.item for each in present if each.item} | {
-            each.item.item for each in present if each.depth > 1 and each.item and each.item.item
-        }
-        texts = TEXT in present and (
-            any(each.is_sequence for each in given) or len(self._goal.counts) * 3 > len(context)
-        )
-        few_numbers = context.depth == 0 and context.setting.bits is None and len(context.leaves) <= 2
-        texts |= (
-            few_numbers
-            and given == {INT}
-            and len(context.leaves) == 1
-            and max(context.column(next(iter(context.leaves)))) > 999
-        )
-        lists = texts or few_numbers or any(each.item for each in present)
-        types, items = [INT, BOOL], []
-        for item in (INT, TEXT) if texts else (INT,) if lists else ():
-            types += [item, list_of(item), list_of(list_of(item)), list_of(BOOL)]
-            items += [item, list_of(item)] if list_of(list_of(item)) in given else [item]
-        return tuple(dict.fromkeys([*types, *sorted(present, key=str)])), tuple(items)
-
-    def _closed_leaves(self, types: tuple[Type, ...]) -> Iterator[tuple[Rule, Tree, list[Any]]]:
-        context, setting = self.context, self.context.setting
-        plain = {leaf: values for leaf, values in self._columns.items() if leaf not in context.categories}
-        wrapping, kinds = setting.bits is not None, [leaf.type for leaf in plain if isinstance(leaf, Variable)]
-        for leaf, values in plain.items():
-            bits = node_bits(leaf.type.kind, wrapping)["variable"] + math.log2(max(1, kinds.count(leaf.type)))
-            yield Rule("given", Sort(leaf.type), (), round(bits + context.leaves[leaf])), leaf, values
-        inputs = [[values[row] for values in plain.values()] for row in range(len(self.sample))]
-        constants = integer_constants(inputs, self._wanted, setting.constants, setting.bits)
-        if list_of(TEXT) in types:
-            constants |= text_constants(inputs, self._wanted)
-        constants |= {constant([], each): 1.0 for each in types if each == self._goal.type and each.item}
-        for literal, bits in constants.items():
-            cost = round(node_bits(literal.type.kind, wrapping)["constant"] + bits)
-            value = [] if literal.type.item else literal.value
-            yield Rule("given", Sort(literal.type), (), cost), literal, [value] * len(self.sample)
-
-    def _loop_variables(self, item: Type) -> Iterator[tuple[Rule, None, list[Any]]]:
-        """The variables of a loop over items of a type, set in each row to values that such a loop could meet there."""
-        random, rows = self.context.setting.random, len(self.sample)
-        pools = [
-            _typical([(values[row], leaf.type) for leaf, values in self._columns.items()], item) for row in range(rows)
-        ]
-        pools *= self._settings
-        cost = round(node_bits("int")["variable"])
-
-        def drawn() -> list[Any]:
-            return [pool[int(share * len(pool))] for pool, share in zip(pools, random.random(len(pools)), strict=True)]
-
-        yield Rule("loop_item", Sort(item, item), (), cost), None, drawn()
-        yield (
-            Rule("loop_index", Sort(INT, item), (), cost + INDEX_BITS),
-            None,
-            random.integers(0, 7, len(pools)).tolist(),
-        )
-        if item == INT:
-            yield Rule("loop_other", Sort(INT, INT, True), (), cost), None, drawn()
-
     def _allocated(self, work: int) -> tuple[store.Store, int]:
         """The arrays, and where the free values begin. Pages that are never written cost nothing."""
-        rows, known = (
-            len(self.sample),
-            [value for column in (self._wanted, *self._columns.values()) for value in column],
-        )
+        rows = len(self.sample)
+        known = [value for column in (self._wanted, *self._columns.values()) for value in column]
         ranges = [value for value in known if isinstance(value, int) and value < LONGEST_RANGE]
         longest = max(SHORTEST_LIMIT, *(2 * size_of(value) + 8 for value in known), *(value + 2 for value in ranges))
         longest = min(longest, LONGEST_LIMIT)
@@ -271,22 +206,6 @@ class Bank:
         types = np.array([[sort.type.is_sequence, sort.item is not None] for sort in self._sorts], np.int64)
         arrays = cells, values, entries, table, spans, np.array(rules, np.int64), leaves, types
         return store.Store(*arrays, rows, self._settings), free
-
-
-def _typical(values: list[tuple[Any, Type]], item: Type) -> list[Any]:
-    """Items of a type that a row's values hold, or give when they are split."""
-    found = [each for value, kind in values if value for each in _items_in(value, kind, item)]
-    if item == INT:
-        return found * (1 + 24 // (len(found) + 1)) + [0, 1, 2, 3, 4, 5, 7, 12]
-    return found or ["a" if item == TEXT else []]
-
-
-def _items_in(value: Any, kind: Type, item: Type) -> list[Any]:
-    if kind == item == TEXT:
-        return [*value[:40], *value.split()[:20] * 3]
-    if kind.item is None or kind.item == item:
-        return value if kind.item else []
-    return [each for part in value for each in _items_in(part, kind.item, item)]
 
 
 def _loop(name: str, operands: list[Tree], bound: dict[str, Variable]) -> Tree:

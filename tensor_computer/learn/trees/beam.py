@@ -20,7 +20,7 @@ from tensor_computer.learn.trees.building import shifted
 from tensor_computer.learn.trees.compiled.heap import Words
 from tensor_computer.learn.trees.context import Context
 from tensor_computer.learn.trees.fields import solve_field
-from tensor_computer.learn.trees.goal import Goal, Subtask
+from tensor_computer.learn.trees.goal import Goal, Steps
 from tensor_computer.learn.trees.meeting import meet
 
 Distance: TypeAlias = Callable[[Words, Words, int], Words]
@@ -72,7 +72,7 @@ def _wrong_digits(values: Words, wanted: Words, mask: int) -> Words:
     return np.asarray(np.log2(np.minimum(difference, mask + 1 - difference) + 1, dtype=np.float32).sum(axis=-1))
 
 
-def extend_nearest(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
+def extend_nearest(goal: Goal, bank: Bank, effort: int) -> Steps:
     """Search once by each measure of distance. Exact integers have other ways to long formulas, and get less."""
     context, setting = goal.context, goal.context.setting
     numbers = [leaf for leaf in context.leaves if leaf.type == INT and None not in context.column(leaf)]
@@ -107,7 +107,7 @@ class _Search:
         self.context, self.wanted = goal.context.restricted(rows), [goal.wanted[row] for row in rows]
         self.target, self.mask = np.array(self.wanted), (1 << (self.setting.bits or 2 * WIDEST - 2)) - 1
 
-    def steps(self) -> Iterator[Subtask]:
+    def steps(self) -> Steps:
         """Extend the best programs for as long as that improves on them."""
         beam = [min(map(self.scored, self.numbers), key=lambda each: each.score)]
         for _ in range(MOST_STEPS):
@@ -116,7 +116,7 @@ class _Search:
                 if self.goal.explained:
                     return
                 found += [each for each in self.extended(program) if each.score < program.score]
-                yield Subtask(self.goal, 0.0)  # only a pause
+                yield
             distinct: dict[tuple[int, ...], Program] = {}
             for each in sorted(found, key=lambda each: each.score):
                 distinct.setdefault(tuple(self.context.column(each.tree)), each)

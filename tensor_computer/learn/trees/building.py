@@ -1,8 +1,9 @@
 """Making trees from solved parts, without the steps that do nothing."""
 
 from collections.abc import Iterable
-from functools import partial, reduce
+from functools import partial
 
+from tensor_computer.algebra.terms import combination
 from tensor_computer.language.cost import shortest_integer
 from tensor_computer.language.tree import (
     Call,
@@ -27,20 +28,11 @@ CONVERSES = {"less": "at_most", "at_most": "less"}  # with the operands exchange
 
 def linear(terms: Iterable[tuple[int, Tree]], offset: int = 0) -> Tree:
     """The sum of multiples of trees, and an offset. What is added comes before what is subtracted."""
-    parts = [(weight > 0, scaled(abs(weight), tree)) for weight, tree in terms if weight]
-    if offset or not parts:
-        parts.append((offset >= 0, constant(abs(offset))))
-    (positive, total), *rest = sorted(parts, key=lambda part: not part[0])
-    if not positive:
-        total = constant(-total.value) if isinstance(total, Constant) else call("negate", total)
-    for positive, part in rest:
-        total = call("add" if positive else "subtract", total, part)
-    return total
-
-
-def scaled(weight: int, tree: Tree) -> Tree:
-    """A multiple of a tree."""
-    return tree if weight == 1 else call("multiply", weight, tree)
+    if not (parts := [(weight, tree) for weight, tree in terms if weight]):
+        return constant(offset)
+    if offset:
+        parts.append((1 if offset > 0 else -1, constant(abs(offset))))
+    return combination(sorted(parts, key=lambda part: part[0] < 0))
 
 
 def shifted(tree: Tree, offset: int) -> Tree:
@@ -58,11 +50,6 @@ def negated(test: Tree) -> Tree:
         case Call(name, (a, b)) if name in CONVERSES:
             return call(CONVERSES[name], b, a)
     return call("not", test)
-
-
-def combined(operation: str, trees: Iterable[Tree]) -> Tree:
-    """One or more trees, joined from the left by an operation."""
-    return reduce(lambda a, b: call(operation, a, b), trees)
 
 
 def chosen(test: Tree, then: Tree, otherwise: Tree) -> Tree:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tensor_computer.algebra.terms import joined
 from tensor_computer.language.tree import Constant, Tree, constant
 from tensor_computer.learn.trees.bank import Bank
-from tensor_computer.learn.trees.building import combined
 from tensor_computer.learn.trees.compiled import scans
 from tensor_computer.learn.trees.compiled.heap import LENGTH, UNDEFINED
 from tensor_computer.learn.trees.goal import Goal, Subtask
@@ -16,6 +16,7 @@ from tensor_computer.learn.trees.goal import Goal, Subtask
 JOINING_BITS = 4.0
 ITEM_BITS = 3.0  # an estimate of what each item that is still to be made will cost, in the mean over rows
 MOST_MATCHES, MOST_FOLLOWED, MOST_VISITS = 4000, 12, 48
+LONGEST_PART = 64  # of what all rows share, that is tried as a literal. The whole of it is tried at any length.
 SCAN_WORK = 4  # for one entry
 
 
@@ -35,7 +36,7 @@ def concatenate(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
     front = _best_path(goal, goal.wanted, bank, 1, effort)
     after = [value[done:] for value, done in zip(goal.wanted, front.done, strict=True)]
     if not any(after):
-        goal.offer(_joined(goal, front.pieces))
+        goal.offer(_concatenated(goal, front.pieces))
         if goal.convinced:
             return
     back, inner = _best_path(goal, goal.wanted, bank, -1, effort), _best_path(goal, after, bank, -1, effort)
@@ -52,17 +53,17 @@ def concatenate(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
             if middle.best is None:
                 continue
             between = (middle.best,)
-        goal.offer(_joined(goal, (*start.pieces, *between, *reversed(end.pieces))))
+        goal.offer(_concatenated(goal, (*start.pieces, *between, *reversed(end.pieces))))
 
 
-def _joined(goal: Goal, pieces: tuple[Tree, ...]) -> Tree:
+def _concatenated(goal: Goal, pieces: tuple[Tree, ...]) -> Tree:
     merged: list[Tree] = []
     for piece in pieces:
         if merged and isinstance(piece, Constant) and isinstance(last := merged[-1], Constant):
             merged[-1] = Constant(last.value + piece.value, goal.type)
         else:
             merged.append(piece)
-    return combined("concatenate", merged or [constant(goal.wanted[0], goal.type)])
+    return joined("concatenate", merged or [constant(goal.wanted[0], goal.type)])
 
 
 def _best_path(goal: Goal, wanted: list[Any], bank: Bank, step: int, effort: int) -> Path:
@@ -107,7 +108,7 @@ def _literals(goal: Goal, rests: list[Any], step: int) -> Iterator[Tree]:
     low, high = min(turned), max(turned)
     shared = next((at for at, (a, b) in enumerate(zip(low, high, strict=False)) if a != b), len(low))
     are_labels = 3 * len(goal.counts) <= len(rests)  # so "day" is no part of a weekday's name
-    for size in range(1, shared + 1):
+    for size in [*range(1, min(shared, LONGEST_PART + 1)), shared] if shared else ():
         cuts_word = isinstance(low, str) and any(
             len(each) > size and each[size - 1 : size + 1].isalpha() for each in (low, high)
         )

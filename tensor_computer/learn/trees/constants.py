@@ -2,46 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
 from tensor_computer.language.cost import literal_bits
 from tensor_computer.language.tree import Constant, constant
+from tensor_computer.language.values import leaves
 
-USUAL = (
-    0,
-    1,
-    2,
-    3,
-    4,
-    5,
-    -1,
-    6,
-    7,
-    8,
-    9,
-    10,
-    -2,
-    -3,
-    -4,
-    -5,
-    -6,
-    -7,
-    -8,
-    11,
-    12,
-    16,
-    20,
-    24,
-    32,
-    50,
-    60,
-    64,
-    100,
-    255,
-    1000,
-)
+USUAL = (*range(6), -1, *range(6, 11), *range(-2, -9, -1), 11, 12, 16, 20, 24, 32, 50, 60, 64, 100, 255, 1000)
 SUGGESTED_BITS = 6.0  # a constant that the rows suggest is tried as early as one this short
 MOST_NUMBERS, MOST_TEXTS = 4, 14
 TOKEN = re.compile(r"[^\W\d_]+|\d+|\W+|_")
@@ -51,9 +20,9 @@ def integer_constants(
     inputs: Sequence[Any], wanted: Sequence[Any], given: Sequence[int], bits: int | None
 ) -> dict[Constant, float]:
     """Each integer constant, with the bits at which it is tried. The rows suggest those often wanted or lost."""
-    counts = Counter(value for row in wanted for value in set(_innermost(row)) if type(value) is int)
+    counts = Counter(value for row in wanted for value in set(leaves(row)) if type(value) is int)
     for before, after in zip(inputs, wanted, strict=True):
-        lost = set(_innermost(before)) - set(_innermost(after)) if isinstance(after, list) else set()
+        lost = set(leaves(before)) - set(leaves(after)) if isinstance(after, list) else set()
         counts.update(value for value in lost if type(value) is int)
     frequent = [value for value, count in counts.most_common(MOST_NUMBERS) if count > max(1, len(wanted) // 5)]
     found = {value: literal_bits(value) for value in USUAL}
@@ -80,18 +49,10 @@ def text_constants(inputs: Sequence[Sequence[Any]], wanted: Sequence[Any]) -> di
 def _tokens(value: Any) -> set[str]:
     """Words, numbers, runs of punctuation and single marks; and the whole of a short text."""
     found: set[str] = set()
-    for text in _innermost(value):
+    for text in leaves(value):
         if isinstance(text, str) and text:
             tokens = TOKEN.findall(text)
             found.update(token for token in tokens if token.isalnum() or len(token) <= 3)
             found.update(letter for letter in text if not letter.isalnum())
             found.update(a + b for a, b in pairwise(tokens) if len(a) == 1 and not a.isalnum())
     return found
-
-
-def _innermost(value: Any) -> Iterator[Any]:
-    if isinstance(value, list):
-        for item in value:
-            yield from _innermost(item)
-    else:
-        yield value

@@ -6,12 +6,13 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from tensor_computer.algebra.terms import joined
 from tensor_computer.language.cost import shortest_integer
 from tensor_computer.language.tree import Call, Constant, Tree, call, constant
-from tensor_computer.learn.trees.branches import offer_branches
-from tensor_computer.learn.trees.building import at_least, at_most, combined, linear
+from tensor_computer.learn.trees.building import at_least, at_most, linear
 from tensor_computer.learn.trees.coefficients import MOST_PLACES, exact_slopes
 from tensor_computer.learn.trees.compiled.splines import Floats
+from tensor_computer.learn.trees.decision_lists import offer_branches
 from tensor_computer.learn.trees.goal import Goal
 from tensor_computer.learn.trees.regression import Factor, Term, column_of, is_outlier
 
@@ -136,9 +137,9 @@ def _summands(goal: Goal, terms: list[tuple[int, Term]]) -> Iterator[tuple[int, 
         plain = sum(weight for weight, gates in gated if not gates)
         gated = [(weight, gates) for weight, gates in gated if gates]
         if not gated:
-            yield from [(plain, combined("multiply", numbers))] if numbers else []
+            yield from [(plain, joined("multiply", numbers))] if numbers else []
         elif numbers:
-            yield 1, combined("multiply", [_rate(goal, plain, gated), *numbers])
+            yield 1, joined("multiply", [_rate(goal, plain, gated), *numbers])
         else:
             yield from _amounts(goal, gated)
 
@@ -192,4 +193,4 @@ def _test(goal: Goal, gates: list[Factor]) -> Tree:
             test = at_least(gate.tree, false, true) if gate.side > 0 else at_most(gate.tree, -true, -false)
         tests.append(test)
         rows &= np.array(goal.context.column(test), bool)
-    return combined("and", tests)
+    return joined("and", tests)

@@ -2,10 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from tensor_computer.language.cost import literal_bits
 from tensor_computer.language.evaluation import evaluator, value_or_none
@@ -142,3 +142,6 @@ class Subtask(NamedTuple):
 
     goal: Goal
     share: float
+
+
+Steps: TypeAlias = Iterator[Subtask | None]  # a bare `yield` lets the search pause

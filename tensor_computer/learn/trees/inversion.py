@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
+from tensor_computer.algebra.terms import joined
 from tensor_computer.language.evaluation import meaning
 from tensor_computer.language.tree import Call, Tree, call
 from tensor_computer.language.types import BOOL, INT, TEXT, Type, list_of
 from tensor_computer.learn.trees.bank import Bank
-from tensor_computer.learn.trees.building import combined, linear
+from tensor_computer.learn.trees.building import linear
 from tensor_computer.learn.trees.goal import Goal, Subtask
 
 OPERATION_BITS = 3.0  # that an outer operation takes, at the least
@@ -141,7 +142,7 @@ def take_apart(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
         if part.best is None:
             return
         parts.append(call("singleton", part.best))
-    goal.offer(combined("concatenate", parts))
+    goal.offer(joined("concatenate", parts))
 
 
 def subtract_entries(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:

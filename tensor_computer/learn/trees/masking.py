@@ -10,7 +10,7 @@ from tensor_computer.language.types import INT
 from tensor_computer.learn.trees.bank import Bank
 from tensor_computer.learn.trees.compiled import scans
 from tensor_computer.learn.trees.compiled.codes import Op
-from tensor_computer.learn.trees.goal import Goal, Subtask
+from tensor_computer.learn.trees.goal import Goal, Steps
 
 Bits = NDArray[np.uint64]
 
@@ -19,7 +19,7 @@ FEWEST_KNOWN_BITS = 48  # over the sample, or pairs would match by chance
 ENTRY_WORK = 40  # for one operation on one entry
 
 
-def meet_under_masks(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
+def meet_under_masks(goal: Goal, bank: Bank, effort: int) -> Steps:
     """For each of the cheapest possible operands, look for two entries that give the other one's known bits."""
     if goal.type != INT or (width := goal.context.setting.bits) is None:
         return
@@ -40,7 +40,7 @@ def meet_under_masks(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
                     other = call(name, bank.tree(entries[at]), bank.tree(entries[found[at]]))
                     goal.offer(call(op.name.lower(), operand, other))
             goal.context.setting.work += ENTRY_WORK * len(entries) * len(partners)
-            yield Subtask(goal, 0.0)  # only a pause
+            yield
 
 
 def _operands(goal: Goal, bank: Bank, op: int, wanted: Bits, width: int) -> Iterator[tuple[Tree, Bits, Bits]]:

@@ -15,7 +15,7 @@ from tensor_computer.learn.trees.body import LOOP_BITS, Loop, given_lists
 from tensor_computer.learn.trees.building import at_least, at_most, linear, shifted
 from tensor_computer.learn.trees.compiled.heap import Words
 from tensor_computer.learn.trees.context import frozen
-from tensor_computer.learn.trees.goal import Goal, Subtask
+from tensor_computer.learn.trees.goal import Goal, Steps, Subtask
 
 MOST_VALUES, MOST_ROWS, FEWEST_ROWS = 110, 20, 4  # that tell terms apart
 MOST_UNKNOWNS, SPARE_ROWS = 250, 5
@@ -67,7 +67,7 @@ QUANTIFIERS = (
 )
 
 
-def reduce_items(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
+def reduce_items(goal: Goal, bank: Bank, effort: int) -> Steps:
     """For each likely loop, enumerate terms in a bank of their own, and try every reduction of each."""
     if goal.context.depth > 1 or len(goal.counts) < 2 or goal.steps.count("term"):
         return
@@ -77,7 +77,7 @@ def reduce_items(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
         if goal.type == INT and not outer and not goal.explained:
             _solve_threshold(loop)
             yield from _solve_terms(loop, share)
-        yield Subtask(goal, 0.0)  # only a pause
+        yield
 
 
 def _loops(goal: Goal, bank: Bank) -> Iterator[tuple[Loop, bool]]:

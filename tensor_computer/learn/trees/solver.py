@@ -1,10 +1,10 @@
 """Solving one goal with a given effort: enumerate a bank, then apply each strategy to it.
 
 A strategy offers trees to the goal. One that is a generator may also yield smaller tasks, which are solved in the same
-way before it goes on.
+way before it goes on, or nothing, to let the search pause.
 """
 
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import Any, NamedTuple
 
 from tensor_computer.language.tree import constant
@@ -27,11 +27,11 @@ from tensor_computer.learn.trees import (
 )
 from tensor_computer.learn.trees.bank import LEVELS, Bank
 from tensor_computer.learn.trees.context import frozen, size_of
-from tensor_computer.learn.trees.goal import Goal, Subtask
+from tensor_computer.learn.trees.goal import Goal, Steps
 
 SLICE = 2_000_000  # of work in a kernel, between two pauses
 LEAST_EFFORT = 60_000  # for a smaller task to be tried at all
-MOST_STRATEGY_EFFORT = 120_000_000  # since a strategy cannot be paused, but between its smaller tasks
+MOST_STRATEGY_EFFORT = 120_000_000  # since a strategy can be paused only where it yields
 CHECKING_SHARE = 0.3  # of the effort, for checking candidates beyond those that the bank keeps
 MOST_COUNTEREXAMPLES, MOST_REBUILDS = 4, 6
 WIDE = 40  # bits in one result, of which few are needed to tell expressions apart
@@ -41,7 +41,7 @@ FEWEST_BITS = 2.0
 class Strategy(NamedTuple):
     """A way to find solutions. Below its least effort, what it spends to start would be out of proportion."""
 
-    apply: Callable[[Goal, Bank, int], Iterable[Subtask] | None]
+    apply: Callable[[Goal, Bank, int], Steps | None]
     least_effort: int = 0
     splits: bool = False  # whether it makes smaller tasks
 
@@ -92,11 +92,13 @@ def solve(goal: Goal, effort: int, bank: Bank | None = None, *, splitting: bool 
             return
         if effort < least_effort or (splits and not splitting):
             continue
-        for smaller, share in apply(goal, bank, min(effort, MOST_STRATEGY_EFFORT)) or ():
+        for subtask in apply(goal, bank, min(effort, MOST_STRATEGY_EFFORT)) or ():
             if _settled(goal, bank.level):
                 return
-            if share * effort >= LEAST_EFFORT and smaller.bound >= FEWEST_BITS and smaller.wanted:
-                yield from solve(smaller, int(share * effort), bank if smaller.context is goal.context else None)
+            if subtask is not None:
+                smaller, share = subtask
+                if share * effort >= LEAST_EFFORT and smaller.bound >= FEWEST_BITS and smaller.wanted:
+                    yield from solve(smaller, int(share * effort), bank if smaller.context is goal.context else None)
             yield
         yield
 
