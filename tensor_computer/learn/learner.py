@@ -16,7 +16,7 @@ from tensor_computer.learn.mcmc.settings import Search
 from tensor_computer.learn.problem import Problem
 from tensor_computer.learn.result import Learned
 from tensor_computer.learn.state import NewMethod, Record, StageState
-from tensor_computer.learn.typed import judged, learn_typed, searches_trees
+from tensor_computer.learn.typed import judged, learn_typed, searches_trees, without_text
 from tensor_computer.statements.library import Subroutine, with_callees
 from tensor_computer.statements.loading import load_callees, load_library
 from tensor_computer.statements.routine import Routine
@@ -84,8 +84,10 @@ class Learner:
 
     def learn(self, run: Run, task: Task, curriculum: Sequence[Task] = (), calls: Calls | None = None) -> Learned:
         """Learn the curriculum's tasks and then `task`. A stage that is left unsolved ends the run."""
-        if isinstance(task, TypedTask) and searches_trees(task, self, curriculum):
-            return learn_typed(run, task, self)
+        if isinstance(task, TypedTask):
+            task = without_text(run, task, self, curriculum)
+            if searches_trees(task, self, curriculum):
+                return learn_typed(run, task, self)
         tasks, routines = [*curriculum, task], dict[str, Subroutine]()
         callees = callable_stages(tasks, calls or {})
         given = load_library(self.library, [each.name for each in tasks])

@@ -10,6 +10,7 @@ from tensor_computer.language.schema import Column, Row, Schema
 from tensor_computer.language.tree import Function, call, constant, parameters
 from tensor_computer.learn.evidence.baseline import result_bits
 from tensor_computer.learn.evidence.choice import choose
+from tensor_computer.learn.evidence.narrowing import with_narrowed_gaps
 from tensor_computer.learn.evidence.probes import probes
 from tensor_computer.learn.evidence.verdict import judge, known_table
 from tensor_computer.tasks.dataset import Dataset, divided
@@ -126,12 +127,50 @@ def test_a_program_that_fails_only_held_out_rows_is_unsolved():
     assert (judgement.verdict, judgement.held_out) == ("unsolved", {"cases": 20, "passed": 15})
 
 
-def test_a_held_out_row_inside_a_gap_is_no_outlier_and_chooses_nothing():
-    rows = rows_of([(x, x % 97, x % 97 if x <= 500 else 0) for x in [*range(3, 1000, 9), 500]])
-    tree = call("if", call("less", X, 500), Y, 0)
-    judgement, answer = verdict_on(Dataset("f", NUMBERS, rows[:-1], rows[-1:]), tree)
-    assert (judgement.verdict, answer.function.results) == ("unsolved", (tree,))
-    assert "x <= 500" in judgement.rivals[0].routine.pseudocode
+def stepped(edge, held_out):
+    """The known rows leave 498 to 507 open, and the program that they choose steps at 500."""
+    rows = rows_of([(x, x % 97, x % 97 if x < edge else 0) for x in [*range(3, 1000, 9), *held_out]])
+    dataset = Dataset("f", NUMBERS, rows[: -len(held_out)], rows[-len(held_out) :])
+    known = known_table(dataset)
+    return dataset, choose(known, [known.fit(Function("f", NUMBERS, (call("if", call("less", X, 500), Y, 0),)))])
+
+
+def test_a_held_out_row_inside_a_gap_narrows_it_and_is_no_longer_counted_as_held_out():
+    dataset, choice = with_narrowed_gaps(*stepped(505, [100, 503, 700]))
+    judgement = judge(dataset, choice)
+    assert (judgement.verdict, judgement.held_out) == ("solved", {"cases": 2, "passed": 2})
+    assert "x < 505" in choice.fit.answer.pseudocode
+    assert "between 503 and 507" in judgement.gaps[0]
+
+
+def test_a_held_out_row_outside_the_gap_moves_nothing():
+    dataset, choice = stepped(505, [100, 700])
+    dataset.held_out[1] = dataset.held_out[1]._replace(results=(700 % 97,))
+    assert with_narrowed_gaps(dataset, choice) == (dataset, choice)
+
+
+def test_a_count_of_characters_that_only_equal_words_bear_out_loses_to_a_separator():
+    table = [("Nancy Miller", "N Miller"), ("Jo Garcia", "J Garcia")]
+    counting = call("concatenate", call("character", NAME, 0), call("drop", NAME, -7))
+    judgement, answer = verdict_on(table, counting, schema=TEXTS)
+    assert (judgement.verdict, answer.outputs([("Al Wu",)])) == ("undetermined", [("A Wu",)])
+
+
+def test_a_count_of_characters_stays_where_fields_have_fixed_widths():
+    table = [(code, code[:4]) for code in ("2021-07", "1999-12", "2008-03", "1984-11")]
+    judgement, answer = verdict_on(table, tree := call("take", NAME, 4), schema=TEXTS)
+    assert (judgement.verdict, answer.function.results) == ("solved", (tree,))
+
+
+def test_a_part_that_has_one_value_in_a_few_rows_has_that_constant_for_a_rival():
+    table = [(name, name + "x") for name in ("xylophone", "xenophobia", "xanthic")]
+    judgement, _ = verdict_on(table, call("concatenate", NAME, call("character", NAME, 0)), schema=TEXTS)
+    assert judgement.verdict == "undetermined"
+
+
+def test_probes_keep_to_the_width_of_the_integers():
+    rows = [Row((x,), ()) for x in (0, 90, 170, 255)]
+    assert max(probes(Schema((Column("x"),), (), bits=8), rows, 200, Random(0))) == (255,)
 
 
 def test_probes_keep_an_end_close_to_its_start_but_part_equal_columns():

@@ -2,6 +2,7 @@
 
 import json
 import runpy
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 from random import Random
@@ -19,6 +20,7 @@ from tensor_computer.learn.trees.search import TreeSearch
 from tensor_computer.statements.routine import Routine
 from tensor_computer.tasks import classical
 from tensor_computer.tasks.examples import ExamplesTask
+from tensor_computer.tasks.typed import TypedTask
 from train_harness.errors import UserError
 from train_harness.run import Run
 from train_harness.status import Status
@@ -132,6 +134,28 @@ def test_settings_that_text_cannot_obey_are_refused_and_limits_on_operations_are
         learn(task, learner=Learner(None, start="def f(x):\n    return x\n"))
     learned = learn(task, learner=Learner(None, limits=Limits(operations=["ADD"])))
     assert (learned("a" * 99), "*" in learned.python) == (297, False)
+
+
+def test_a_sketch_leaves_out_the_columns_of_text_with_a_note(job):
+    task = ExamplesTask.from_rows([(f"item {a}", a, 3 * a + 1) for a in range(40)], names=["name", "a", "b"])
+    _, result, function, printed = job(task, Learner(None, start="def f(a):\n    return a * 3 + 1\n"))
+    assert (result["solved"], result["arguments"], function(100)) == (True, ["a"], 301)
+    assert "Left out, since learn.start applies to programs on numbers: name." in printed
+
+
+def test_a_library_that_trees_cannot_call_leaves_out_the_columns_of_text(tmp_path):
+    (library := tmp_path / "clear.txt").write_text("def clear(v: array):\n    v[0] = 0\n")
+    task = ExamplesTask.from_rows([(f"item {a}", a, a + 1) for a in range(40)], names=["name", "a", "b"], name="next")
+    assert learn(task, learner=Learner(None, library=[library]))(100) == 101
+
+
+def test_a_held_out_row_that_narrows_a_gap_is_named(job):
+    task = ExamplesTask.from_rows([(x, 3 * x if x < 505 else 7) for x in range(3, 1000, 10)])
+    inside = next(row for row in task.dataset.rows if row.arguments == (503,))
+    rows = [row for row in task.dataset.rows if row is not inside]
+    _, result, function, printed = job(TypedTask(replace(task.dataset, known=rows[1:], held_out=[rows[0], inside])))
+    assert (result["solved"], result["held_out"], function(503)) == (True, {"cases": 1, "passed": 1}, 1509)
+    assert f"narrowed to fit them: row {inside.line}." in printed
 
 
 def test_a_built_in_task_has_a_verdict_and_python(job):

@@ -5,12 +5,14 @@ import re
 import string
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from datetime import date
 from itertools import combinations
 from random import Random
 from typing import Any, TypeAlias
 
-from tensor_computer.language.schema import Row, Schema
+from tensor_computer.language.schema import Column, Row, Schema
 from tensor_computer.language.types import Value
+from tensor_computer.language.values import leaves
 
 Draw: TypeAlias = Callable[[Random], Any]
 
@@ -38,8 +40,17 @@ def probes(schema: Schema, rows: Sequence[Row], count: int, random: Random) -> l
             probe[a], probe[b] = probe[a][: len(probe[b])], probe[b][: len(probe[a])]
         for b, (a, difference) in followers.items():
             probe[b] = probe[a] + difference(random)
-        found.append(tuple(probe))
+        if all(_is_possible(value, column, schema.bits) for value, column in zip(probe, schema.arguments, strict=True)):
+            found.append(tuple(probe))
     return sorted(found, key=lambda probe: len(str(probe)))
+
+
+def _is_possible(value: Value, column: Column, bits: int | None) -> bool:
+    """Whether a column could hold a value. One drawn beyond those seen may be too wide, or later than any date."""
+    low, high = (0, (1 << bits) - 1) if bits else (1 - (1 << 63), (1 << 63) - 1)
+    if column.kind == "date":
+        low, high = 0, date.max.toordinal()
+    return all(low <= each <= high for each in leaves(value) if isinstance(each, int))
 
 
 def _followers(columns: Sequence[Sequence[Any]]) -> dict[int, tuple[int, Draw]]:

@@ -17,6 +17,7 @@ from tensor_computer.learn.cleanup.edits import places
 from tensor_computer.learn.cleanup.thresholds import with_round_thresholds
 from tensor_computer.learn.cleanup.trees import MOST_NODES, checked_rows
 from tensor_computer.learn.evidence.baseline import log2_choose
+from tensor_computer.learn.evidence.coincidences import with_constant_parts
 from tensor_computer.learn.evidence.gaps import Gap, gaps
 from tensor_computer.learn.evidence.hypotheses import ENOUGH_EVIDENCE, Fit, Table
 from tensor_computer.learn.evidence.outliers import CHANCE, by_majority, lines_of, shared_trait
@@ -186,7 +187,8 @@ def _look_for_rivals(dataset: Dataset, choice: Choice, fit: Fit, judgement: Judg
     if function is not None and len(places(function)) <= MOST_NODES:
         checker = Checker(function, checked_rows(function, right))
         found = list(gaps(function, checker))
-        others += neighbours(function, checker) if isinstance(answer, TreeAnswer) else ()
+        if isinstance(answer, TreeAnswer):
+            others += [*neighbours(function, checker), *map(TreeAnswer, with_constant_parts(function, checker))]
     judgement.gaps = list(dict.fromkeys(gap.description for gap in found if gap.description))
     judgement.rivals = rivals(
         answer, [other for other in others if other.bits <= longest], dataset.schema, right, found

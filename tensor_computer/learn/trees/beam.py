@@ -116,7 +116,7 @@ class _Search:
                 if self.goal.explained:
                     return
                 found += [each for each in self.extended(program) if each.score < program.score]
-                yield
+                yield None
             distinct: dict[tuple[int, ...], Program] = {}
             for each in sorted(found, key=lambda each: each.score):
                 distinct.setdefault(tuple(self.context.column(each.tree)), each)

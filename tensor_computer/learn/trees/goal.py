@@ -144,4 +144,4 @@ class Subtask(NamedTuple):
     share: float
 
 
-Steps: TypeAlias = Iterator[Subtask | None]  # a bare `yield` lets the search pause
+Steps: TypeAlias = Iterator[Subtask | None]  # None lets the search pause

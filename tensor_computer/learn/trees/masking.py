@@ -40,7 +40,7 @@ def meet_under_masks(goal: Goal, bank: Bank, effort: int) -> Steps:
                     other = call(name, bank.tree(entries[at]), bank.tree(entries[found[at]]))
                     goal.offer(call(op.name.lower(), operand, other))
             goal.context.setting.work += ENTRY_WORK * len(entries) * len(partners)
-            yield
+            yield None
 
 
 def _operands(goal: Goal, bank: Bank, op: int, wanted: Bits, width: int) -> Iterator[tuple[Tree, Bits, Bits]]:

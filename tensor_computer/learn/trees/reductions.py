@@ -77,7 +77,7 @@ def reduce_items(goal: Goal, bank: Bank, effort: int) -> Steps:
         if goal.type == INT and not outer and not goal.explained:
             _solve_threshold(loop)
             yield from _solve_terms(loop, share)
-        yield
+        yield None
 
 
 def _loops(goal: Goal, bank: Bank) -> Iterator[tuple[Loop, bool]]:

@@ -1,7 +1,7 @@
 """Solving one goal with a given effort: enumerate a bank, then apply each strategy to it.
 
 A strategy offers trees to the goal. One that is a generator may also yield smaller tasks, which are solved in the same
-way before it goes on, or nothing, to let the search pause.
+way before it goes on, or None, to let the search pause.
 """
 
 from collections.abc import Callable, Generator, Iterator
