@@ -77,21 +77,37 @@ class Findings(NamedTuple):
     direction: float
 
 
-def measure(task: Task, cell: str, seed: int) -> Findings:
-    """Train one network, and explain it."""
+def sequences(cases: list[Case]) -> api.Sequences:
+    """The cases' inputs and targets."""
+    return api.Sequences.of([case.inputs for case in cases], [case.targets for case in cases])
+
+
+def trained(task: Task, cell: str, seed: int) -> tuple[api.Network, list[Case], list[Case]]:
+    """A network, the cases that it was trained on, and fresh ones."""
     draw = random.Random(seed)
     training = [task(draw) for _ in range(TRAINED)]
     fresh = list(islice((case for case in map(task, repeat(draw)) if case.planted), TESTED))
-    lessons, data = (api.Sequences.of([c.inputs for c in cs], [c.targets for c in cs]) for cs in (training, fresh))
     torch.manual_seed(seed)
     model = api.StackedRNN(cell, [UNITS], SYMBOLS, api.Vocabulary.indices(NONE + 1))
-    api.fit(api.Run(seed=seed, quiet=True), model, lessons, api.Recipe(35, batch=64, optimizer=partial(Adam, lr=0.03)))
-    tops = LENGTH - 1 - api.input_effects(model, data, LENGTH)[LENGTH - 1 :: LENGTH].argmax(1)
+    recipe = api.Recipe(35, batch=64, optimizer=partial(Adam, lr=0.03))
+    api.fit(api.Run(seed=seed, quiet=True), model, sequences(training), recipe)
+    return model, training, fresh
+
+
+def share_planted(effects: torch.Tensor, cases: list[Case]) -> float:
+    """How often the largest of `effects` (P, D + 1) on a case's last prediction is that of a planted input."""
+    tops = LENGTH - 1 - effects[LENGTH - 1 :: LENGTH].argmax(1)
+    return sum(top in case.planted for top, case in zip(tops.tolist(), cases, strict=True)) / len(cases)
+
+
+def measure(model: api.Network, training: list[Case], fresh: list[Case]) -> Findings:
+    """Explain a network that `trained` gave."""
+    seen, data = sequences(training), sequences(fresh)
     label = [
         [case.targets[-1] if step == PATCHED_STEP and case.planted else None for step in range(LENGTH)]
         for case in training
     ]
-    ranked = api.find_neurons(model, lessons, label, model.hidden).column("neuron")
+    ranked = api.find_neurons(model, seen, label, model.hidden).column("neuron")
 
     def flips(features: list[Feature]) -> float:
         tables = [
@@ -102,8 +118,8 @@ def measure(task: Task, cell: str, seed: int) -> Findings:
             sum(answer == f"'{1 - case.targets[-1]}'" for answer, case in zip(answers, fresh, strict=False)) / PATCHED
         )
 
-    found = sum(top in case.planted for top, case in zip(tops.tolist(), fresh, strict=True)) / TESTED
-    half, direction = len(ranked) // 2, api.find_direction(model, lessons, label)
+    found = share_planted(api.input_effects(model, data, LENGTH), fresh)
+    half, direction = len(ranked) // 2, api.find_direction(model, seen, label)
     return Findings(
         model.scores(data)["accuracy"] or 0, found, *map(flips, (ranked[:half], ranked[half:], [direction]))
     )
@@ -114,7 +130,8 @@ def main() -> None:
     seeds, rows = range(1, 1 + int(sys.argv[1] if sys.argv[1:] else 3)), []
     for task in TASKS:
         for cell in CELLS:
-            learned = [found for seed in seeds if (found := measure(task, cell, seed)).accuracy >= LEARNED]
+            findings = (measure(*trained(task, cell, seed)) for seed in seeds)
+            learned = [found for found in findings if found.accuracy >= LEARNED]
             shares = np.mean(learned, 0)[1:] if learned else [np.nan] * 4
             rows.append([f"{task.__name__}, {cell}", f"{len(learned)} of {len(seeds)}", *(f"{s:.0%}" for s in shares)])
     header = ["", "Learned", "Top input is planted", "Flips: best half", "worst half", "direction"]

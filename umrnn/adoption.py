@@ -14,15 +14,17 @@ from torch import Tensor, nn
 
 from train_harness.errors import UserError
 from umrnn import roles as roles_of
-from umrnn.cells import CELLS, GRU, LSTM, Layer
+from umrnn.cells import CELLS, GRU, LSTM, Cell, Layer
 from umrnn.model import Network
-from umrnn.readings import Reading
+from umrnn.readings import Reading, gather
 from umrnn.roles import Roles, Tensors
 from umrnn.stacked import network
 from umrnn.vocabulary import BYTES, Vocabulary, read_vocabulary
 
 Vocab = str | Path | Sequence[str | int] | None
 Nonlinearity = Literal["auto", "tanh", "relu"]
+GATED = {len(cell.gates): cell for cell in (GRU, LSTM)}
+GATE_ORDERS = {GRU.name: ("rzn", "zrn"), LSTM.name: ("ifgo", "ifog", "iofg", "igfo")}  # PyTorch's come first
 MAX_NESTING = 16
 PROBE_LENGTH = 8  # short, so that a chaotic model has no time to part from its twin
 
@@ -33,22 +35,17 @@ def adopt(
     """Every network that a (nested) mapping of tensors or arrays may describe, with notes on how each was read."""
     everything = dict(_tensors(stored, ""))
     try:
-        roles_of.refuse_unsupported(everything)
-        found = roles_of.find(roles_of.without_copies(everything))
+        kept = roles_of.without_extras(everything)
+        roles_of.refuse_unsupported(kept)
+        oddities = dict(roles_of.find(kept))
     except UserError as error:
         raise UserError(f"{name}: {error}.") from None
-    readings, refusals = list[Reading](), list[UserError]()
-    for roles, oddity in sorted(found, key=lambda pair: pair[1]):
-        try:
-            readings += [
-                each._replace(oddity=each.oddity + oddity)
-                for each in _readings(roles, everything, name, vocab or _listed_symbols(stored), labels, nonlinearity)
-            ]
-        except UserError as error:  # such as a vocabulary that only another reading fits
-            refusals.append(error)
-    if not readings:
-        raise refusals[0]
-    return readings
+
+    def read(roles: Roles) -> Iterator[Reading]:
+        for each in _readings(roles, everything, name, vocab or _listed_symbols(stored), labels, nonlinearity):
+            yield each._replace(oddity=each.oddity + oddities[roles])
+
+    return gather(sorted(oddities, key=oddities.__getitem__), read)
 
 
 def _readings(
@@ -60,53 +57,62 @@ def _readings(
     used = {key: tensor.to(wide) for key, tensor in used.items()}
     wy = used[roles.read_out].T if roles.by_rows else used[roles.read_out]
     by = sum((used[key].flatten() for key in roles.biases[-1]), wy.new_zeros(len(wy)))
-    found = ", ".join(f"{key} as the {role} matrix" for key, role in roles.matrices.items())
+    found = [f"{key} as the {role} matrix" for key, role in roles.matrices.items()]
     *hidden, last = (" + ".join(keys) or "zero" for keys in roles.biases)
     side = "x @ W" if roles.by_rows else "W @ x"
     notes = [
-        f"Read {found}, applied as {side}.",
+        f"Read {', '.join(found)}, applied as {side}.",
         f"The hidden bias is {', then '.join(hidden)}, and the output's is {last}.",
     ]
     if others := [key for key in tensors if key not in used]:
         notes.append(f"Left out as no part of the model: {', '.join(others[:12])}{', ...' if others[12:] else ''}.")
-    places = [f"{key} as the {role} matrix" for key, role in roles.matrices.items()] + [side]
-    ratios = {max(used[key].shape) // min(used[key].shape) for _, key in roles.layers}
-    if 1 not in ratios and nonlinearity != "auto":
+    gated = [GATED.get(max(used[key].shape) // min(used[key].shape)) for _, key in roles.layers]
+    if all(gated) and nonlinearity != "auto":
         raise UserError(f"model.nonlinearity={nonlinearity}: {name} has only gated cells, which fix their own.")
-    plain = (
-        ("tanh", "relu") if nonlinearity == "auto" and 1 in ratios else ("relu" if nonlinearity == "relu" else "tanh",)
-    )
-    keras_orders = (False, True) if 3 in ratios and not roles.is_torchs else (False,)
-    for cell, keras_order in product(plain, keras_orders):
-        layers = [_layer(roles, n, used, cell, keras_order, name) for n in range(len(roles.layers))]
+    plain = ("tanh", "relu") if nonlinearity == "auto" else (nonlinearity,)
+    kinds = list(dict.fromkeys(gated))
+    for chosen in product(*(plain if kind is None else _gate_orders(kind, roles) for kind in kinds)):
+        layers = []
+        for n, kind in enumerate(gated):
+            choice = chosen[kinds.index(kind)]
+            cell = kind or CELLS[choice]
+            layers.append(_layer(roles, n, used, cell, choice if kind else cell.gates, name))
         if roles.embedding:
             layers[0] = layers[0]._replace(wx=layers[0].wx @ used[roles.embedding].T)
         vocabulary = _vocabulary(vocab, layers[0].wx.shape[1], "inputs")
         outputs = (
             vocabulary if labels is None and len(wy) == len(vocabulary) else _vocabulary(labels, len(wy), "outputs")
         )
-        choices = (
-            *places,
-            f"model.nonlinearity={cell}",
-            f"a GRU's gates in {'Keras' if keras_order else 'PyTorch'}'s order",
-        )
-        odd = len(keras_orders) > 1 and keras_order != roles.by_rows
-        yield Reading(network(layers, wy, by, vocabulary, outputs), tuple(notes), choices, int(odd))
+        choices, oddity, ordered = [*found, side], 0, list[str]()
+        for kind, choice in zip(kinds, chosen, strict=True):
+            if kind is None:
+                choices.append(f"model.nonlinearity={choice}")
+            elif not roles.is_torchs:
+                choices.append(f"gates in the order {', '.join(choice)}")
+                ordered.append(f"Read the {kind.name.upper()}'s {choices[-1]}.")
+                oddity += choice != _gate_orders(kind, roles)[0]
+        yield Reading(network(layers, wy, by, vocabulary, outputs), (*notes, *ordered), tuple(choices), oddity)
 
 
-def _layer(roles: Roles, n: int, tensors: Tensors, plain: str, keras_order: bool, name: str) -> Layer:
+def _gate_orders(cell: Cell, roles: Roles) -> tuple[str, ...]:
+    """The orders in which a file may stack a cell's gates, the usual one first. For x @ W that is Keras's."""
+    if roles.is_torchs:
+        return (cell.gates,)
+    orders = GATE_ORDERS[cell.name]
+    return orders[::-1] if cell is GRU and roles.by_rows else orders
+
+
+def _layer(roles: Roles, n: int, tensors: Tensors, cell: Cell, order: str, name: str) -> Layer:
     wx, wh = (tensors[key].T if roles.by_rows else tensors[key] for key in roles.layers[n])
-    rows, units = wh.shape
-    cell = {1: CELLS[plain], 3: GRU, 4: LSTM}[rows // units]
-    biases = [row for key in roles.biases[n] for row in tensors[key].reshape(-1, rows)]
+    biases, zero = [row for key in roles.biases[n] for row in tensors[key].reshape(-1, len(wh))], wh.new_zeros(len(wh))
     if cell is GRU and len(biases) == 1 and roles.by_rows:
         raise UserError(
             f"{name}: is a GRU that resets before its matrix (Keras's reset_after=False), which is not supported."
         )
-    weights = [wx, wh, *biases, wh.new_zeros(rows), wh.new_zeros(rows)][:4]
-    if cell is GRU and keras_order:  # z, r, n
-        weights = [torch.cat([each[units : 2 * units], each[:units], each[2 * units :]]) for each in weights]
-    return Layer(cell, *weights)
+    if len(biases) == 1 and roles.is_recurrent_bias(roles.biases[n][0]):
+        biases.insert(0, zero)
+    stored = (each.chunk(len(order)) for each in [wx, wh, *biases, zero, zero][:4])
+    return Layer(cell, *(torch.cat([gates[order.index(gate)] for gate in cell.gates]) for gates in stored))
 
 
 def _vocabulary(source: Vocab, size: int, side: str) -> Vocabulary:
@@ -129,7 +135,8 @@ def from_module(
     """The network that equals a live module, checked against the module's own outputs.
 
     `logits` maps tokens (T,) to the module's logits (T, O). Without it the module is called on tokens and on values, as
-    a batch of one in either order, and one of those calls must agree, at every step or at the last.
+    a batch of one in either order, and with or without a state of None. One of those calls must agree, at every step
+    or at the last.
     """
     name, weight = type(module).__name__, next(module.parameters())
     modes, gaps = {layer: layer.training for layer in module.modules()}, list[tuple[float, Network]]()
@@ -176,10 +183,10 @@ def check_finite(tensors: Mapping[str, Tensor], name: str) -> None:
 
 
 def _usual_calls(module: nn.Module, inputs: Tensor) -> Iterator[Tensor]:
-    for shaped in (inputs[None], inputs[:, None], inputs):
+    for shaped, state in product((inputs[None], inputs[:, None], inputs), ((), (None,))):
         try:
-            result = module(shaped)
-        except (RuntimeError, ValueError, TypeError, IndexError, AssertionError):
+            result = module(shaped, *state)
+        except (RuntimeError, ValueError, TypeError, IndexError, AssertionError, AttributeError):
             continue
         yield from (t for t in (result if isinstance(result, tuple) else [result]) if isinstance(t, Tensor))
 

@@ -18,7 +18,7 @@ from umrnn.model import BLOCK, Network, Readable
 from umrnn.readings import Data
 from umrnn.sequences import Sequences
 from umrnn.source import Source
-from umrnn.study import Analysis, Plot, Study, Trace, UnsuitedError
+from umrnn.study import Analysis, CheckedAnalysis, Plot, Study, Trace, UnsuitedError
 from umrnn.tables import Table
 from umrnn.training import Recipe, gpu_pays
 from umrnn.viewer import page
@@ -92,7 +92,8 @@ def _checked(
     suited, held_out, skipped = [], 0, []
     for analysis in analyses.values():
         try:
-            held_out = max(held_out, analysis.check(model, tokens, trace) or 0)
+            if isinstance(analysis, CheckedAnalysis):
+                held_out = max(held_out, analysis.check(model, tokens, trace) or 0)
             suited.append(analysis)
         except UnsuitedError as error:
             if len(analyses) == 1:

@@ -1,8 +1,8 @@
 """Choosing among the readings that a model's file and its data allow, by how well each one predicts that data."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, Protocol, TypeVar
 
 import torch
 from torch import Tensor
@@ -17,6 +17,7 @@ MARGIN = 0.02  # the least lead that counts, as a share of the loss of guessing
 STANDARD_ERRORS = 3
 CAP = 4  # on one prediction's loss, in the same unit, so that a few wild ones do not hide a lead in their variance
 EXPLODED = 1000
+Candidate = TypeVar("Candidate")
 
 
 class Data(Protocol):
@@ -42,6 +43,19 @@ class Reading(NamedTuple):
         """This reading of a file, with a reading of the data for its model."""
         notes, choices = self.notes + other.notes, self.choices + other.choices
         return Reading(other.model, notes, choices, self.oddity + other.oddity, other.data)
+
+
+def gather(candidates: Iterable[Candidate], read: Callable[[Candidate], Iterable[Reading]]) -> list[Reading]:
+    """The readings of all candidates that `read` does not refuse. If it refuses each, the first refusal stands."""
+    readings, refusals = list[Reading](), list[UserError]()
+    for candidate in candidates:
+        try:
+            readings += list(read(candidate))
+        except UserError as error:
+            refusals.append(error)
+    if not readings:
+        raise refusals[0]
+    return readings
 
 
 def choose(readings: Sequence[Reading], name: str) -> Reading:

@@ -25,10 +25,12 @@ HINTS = {
 TORCH_ROLES = {"weight_ih": "input", "weight_hh": "recurrent"}  # names that leave no doubt
 OUTPUT_BIAS = r"^b(ias)?(y|o|hy|ho|q)$|out|head|decod"
 RECORDS = r"^(h|hs|hprev|states)$|loss|history|sample"  # of training, and no part of the model
+CLASS_WEIGHTS = r"(^|\.)(criterion|loss\w*)\.\w*weight$"
+FIRST_STATE = r"(^|[._/])([hc]_?0|hidden|state|init\w*)$"
 UNSUPPORTED = {
     r"_reverse$|backward_": "is bidirectional, so a prediction reads what comes after it",
     r"weight_hr": "is an LSTM with projections",
-    r"(^|[._/])([hc]_?0|hidden|state|init\w*)$": "starts from a learned state ({key}), and not from zero",
+    FIRST_STATE: "starts from a learned state ({key}), and not from zero",
     r"norm|gamma|running_mean|(^|[._/])(ln|bn)\d*[._/]": "normalises its activations ({key})",
 }
 GATES = (1, 3, 4)
@@ -51,16 +53,23 @@ class Roles(NamedTuple):
         found = {self.embedding: "embedding"} if self.embedding else {}
         for first, second in self.layers:
             found |= {first: "input", second: "recurrent"}
-        return found | {self.read_out: "read-out"}
+        return found | {self.read_out: "embedding and read-out" if self.read_out == self.embedding else "read-out"}
 
     @property
     def is_torchs(self) -> bool:
         """Whether the layers are PyTorch's own."""
         return "weight_hh" in self.layers[0][1]
 
+    def is_recurrent_bias(self, key: str) -> bool:
+        """Whether a bias goes with a recurrent matrix. A GRU's reset gate scales that one, and not the other."""
+        return key.replace("bias", "weight") in (second for _, second in self.layers) or "hh" in _letters(key)[0]
 
-def without_copies(tensors: Tensors) -> dict[str, Tensor]:
-    """Without an optimiser's sums or an average: tensors whose names and shapes repeat others', but for one affix."""
+
+def without_extras(tensors: Tensors) -> dict[str, Tensor]:
+    """Without a first state of zeros, a loss's weights, and an optimiser's sums or averages.
+
+    Those last repeat the names and shapes of other tensors, but for one affix.
+    """
     if len(tensors) > MAX_TENSORS:
         raise UserError(f"holds {len(tensors):,} tensors, and the limit is {MAX_TENSORS}")
     pairs = [
@@ -71,7 +80,9 @@ def without_copies(tensors: Tensors) -> dict[str, Tensor]:
     ]
     shared = Counter(affix for key, affix in pairs if tensors[key].ndim == 2)
     copies = {key for key, affix in pairs if shared[affix] >= 3 and re.search(r"[^\W\d_]", re.sub(r"_l\d", "", affix))}
-    return {key: tensor for key, tensor in tensors.items() if key not in copies and not key.startswith("optim")}
+    zeros = {key for key, tensor in tensors.items() if re.search(FIRST_STATE, key.lower()) and not tensor.any()}
+    extras = copies | zeros | {key for key in tensors if key.startswith("optim") or re.search(CLASS_WEIGHTS, key)}
+    return {key: tensor for key, tensor in tensors.items() if key not in extras}
 
 
 def refuse_unsupported(tensors: Tensors) -> None:
@@ -105,7 +116,17 @@ def find(tensors: Tensors) -> list[tuple[Roles, int]]:
             errors.append(error)
     if not found:
         raise errors[0]
-    return [(roles, _oddity(roles, matrices)) for roles in found]
+    return [pair for roles in found for pair in _tied_or_not(roles, matrices)]
+
+
+def _tied_or_not(roles: Roles, matrices: Tensors) -> list[tuple[Roles, int]]:
+    """An embedding that also serves as the read-out may be stored only once."""
+    oddity, width = _oddity(roles, matrices), matrices[roles.layers[0][0]].shape[1]
+    if roles.embedding or not roles.is_torchs or width != matrices[roles.read_out].shape[1]:
+        return [(roles, oddity)]
+    tied = roles._replace(embedding=roles.read_out)
+    usual, other = (tied, roles) if _hint(roles.read_out) == "embedding" else (roles, tied)
+    return [(usual, oddity), (other, oddity + 1)]
 
 
 def _letters(key: str) -> list[str]:
@@ -230,4 +251,4 @@ def _biases(roles: Roles, vectors: Tensors, tensors: Tensors) -> tuple[tuple[str
     for keys, most in zip(found, [*[2] * len(roles.layers), 1], strict=True):
         if len(keys) > most or len({bool(re.search("^b|bias", _letters(key)[0])) for key in keys}) > 1:
             raise UserError(f"does not show which of {', '.join(keys)} are the biases. Name them bh and by")
-    return tuple(tuple(sorted(keys, key=lambda key: "hh" in key)) for keys in found)
+    return tuple(tuple(sorted(keys, key=roles.is_recurrent_bias)) for keys in found)

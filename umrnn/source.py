@@ -19,7 +19,7 @@ from umrnn.adoption import Nonlinearity
 from umrnn.files import models
 from umrnn.files.models import Layout, Loaded
 from umrnn.model import Network, Predictor, Readable, SatRNN
-from umrnn.readings import Data, Reading, choose
+from umrnn.readings import Data, Reading, choose, gather
 from umrnn.sequences import Sequences
 from umrnn.stacked import MAX_LAYERS, StackedRNN
 from umrnn.training import Recipe
@@ -49,15 +49,9 @@ class Source:
             found = [Reading(self._new(data))]
         else:
             found = models.readings(str(self.checkpoint), self.layout, self.vocab, self.labels, self.nonlinearity)
-        readings, refusals = list[Reading](), list[UserError]()
         for each in found:
             each.model.to(device, getattr(torch, self.dtype))
-            try:
-                readings += map(each.then, data.readings(each.model, self.checkpoint is not None))
-            except UserError as error:  # the data may fit another reading of the file
-                refusals.append(error)
-        if not readings:
-            raise refusals[0]
+        readings = gather(found, lambda each: map(each.then, data.readings(each.model, self.checkpoint is not None)))
         chosen = choose(readings, str(self.checkpoint))
         assert chosen.data is not None
         return chosen.model, chosen.data, list(chosen.notes)

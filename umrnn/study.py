@@ -1,10 +1,10 @@
 """What an analysis is given, and the ways in which it reports: the summary, the terminal, plots and the viewer."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 from numpy.typing import NDArray
 
@@ -101,8 +101,13 @@ class Study:
         self.pages.setdefault(page, []).extend(blocks)
 
 
-class Analysis(Protocol):
-    """What a file in `conf/analysis/` names."""
+Analysis = Callable[[Study], None]
+"""What a file in `conf/analysis/` names."""
+
+
+@runtime_checkable
+class CheckedAnalysis(Protocol):
+    """An analysis that looks at the model and the data first."""
 
     def check(self, model: Network, tokens: Readable, trace: Trace) -> int | None:
         """Refuse settings that cannot work for this model and text, before any time is spent.

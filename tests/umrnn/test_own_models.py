@@ -1,3 +1,4 @@
+import argparse
 import json
 from pathlib import Path
 
@@ -59,6 +60,8 @@ def test_a_nested_checkpoint_with_its_optimiser(tmp_path):
     theirs(TOKENS).sum().backward()
     optimizer.step()
     stored = {"epoch": 3, "loss": torch.tensor(0.5), "net": {"state": theirs.state_dict()}, "o": optimizer.state_dict()}
+    stored |= {"best": np.mean([0.5]), "args": argparse.Namespace(lr=0.1)}
+    stored["net"]["state"] |= {"h0": torch.zeros(1, 1, 6), "criterion.weight": torch.ones(256)}
     torch.save(stored, tmp_path / "epoch=3.ckpt")
     assert_same_logits(models.load(tmp_path / "epoch=3.ckpt").model, theirs)
 
@@ -108,6 +111,42 @@ def test_every_cell_and_stack_is_read(torch_net, cell, tmp_path, shape):
     inputs = torch.randn(7, theirs.width)
     for ours in (loaded, models.load(tmp_path / "m.pt").model, from_module(theirs)):
         torch.testing.assert_close(ours(inputs)[0], theirs(inputs), atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("biases", [["bias_ih", "bias_hh"], ["bias_ih"], ["bias_hh"]], ids=str)
+def test_a_hand_written_grus_biases_stay_with_their_matrices(torch_net, tmp_path, biases):
+    theirs = torch_net("gru").requires_grad_(False)
+    names = {"weight_ih": "x2h.weight", "weight_hh": "h2h.weight", "bias_ih": "x2h.bias", "bias_hh": "h2h.bias"}
+    for absent in {"bias_ih", "bias_hh"} - set(biases):
+        theirs.rnn.get_parameter(f"{absent}_l0").zero_()
+        del names[absent]
+    stored = {new: theirs.rnn.get_parameter(f"{old}_l0") for old, new in names.items()}
+    safetensors.torch.save_file(stored | theirs.head.state_dict(prefix="fc."), tmp_path / "m.safetensors")
+    assert_same_logits(models.load(tmp_path / "m.safetensors").model, theirs)
+
+
+@pytest.mark.parametrize("kept", [["embed.weight"], ["head.weight"], ["embed.weight", "head.weight"]], ids=str)
+def test_a_tied_embedding_may_be_stored_once_or_twice(torch_net, tmp_path, kept):
+    theirs = torch_net("lstm", embedding=6)
+    theirs.head.weight = theirs.embed.weight
+    stored = {key: each for key, each in theirs.state_dict().items() if key in kept or not key.endswith(".weight")}
+    torch.save(stored, tmp_path / "m.pt")
+    assert_same_logits(models.load(tmp_path / "m.pt", vocab="abcde").model, theirs)
+
+
+def test_a_live_module_may_need_a_state_and_its_batch_first():
+    class Stateful(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.encoder, self.rnn = nn.Embedding(5, 4), nn.GRU(4, 6, 2, bias=False, batch_first=True, dropout=0.5)
+            self.decoder = nn.Linear(6, 5)
+
+        def forward(self, tokens, hidden):
+            output, hidden = self.rnn(self.encoder(tokens), hidden)
+            return self.decoder(output), hidden
+
+    theirs = Stateful()
+    assert_same_logits(from_module(theirs), lambda tokens: theirs.eval()(tokens[None], None)[0][0])
 
 
 def test_layers_of_different_cells_and_sizes():

@@ -2,6 +2,7 @@ import json
 import math
 import random
 
+import numpy as np
 import pytest
 import torch
 from torch.nn import functional
@@ -54,6 +55,45 @@ def test_the_nonlinearity_is_the_one_that_predicts_the_text(torch_net, tmp_path,
     model, data, notes = Source(tmp_path / "m.pt", vocab=list("()[]x")).initial(CPU, text.file(tmp_path / "text"))
     assert model.bpc(data) == pytest.approx(bpc, abs=1e-5)
     assert notes[-1].startswith(f"Chose model.nonlinearity={cell}")
+
+
+@pytest.mark.parametrize("order", ["ifgo", "ifog", "iofg", "igfo"])
+def test_an_lstms_gates_are_in_the_order_that_predicts_the_text(torch_net, tmp_path, order):
+    draw = random.Random(0)
+    (tmp_path / "text").write_text(words := "".join(draw.choice(["(xx)", "[xx]"]) for _ in range(20)))
+    net, tokens = torch_net("lstm", hidden=12), torch.tensor(["()[]x".index(char) for char in words])
+    bpc = saved(net, tmp_path / "m.pt", lambda: entropy(net(tokens[:-1]), tokens[1:]))
+    net.requires_grad_(False)
+    wx, wh, bx, bh = (torch.cat([w.chunk(4)["ifgo".index(gate)] for gate in order]) for w in net.rnn.all_weights[0])
+    np.savez(tmp_path / "m.npz", Wx=wx.T, Wh=wh.T, b=bx + bh, W_vocab=net.head.weight.T, b_vocab=net.head.bias)
+    model, data, _ = Source(tmp_path / "m.npz", vocab=list("()[]x")).initial(CPU, text.file(tmp_path / "text"))
+    assert model.bpc(data) == pytest.approx(bpc, abs=1e-5)
+
+
+def test_a_negative_class_is_not_dropped_in_silence(torch_net, tmp_path):
+    path = write(tmp_path / "s.jsonl", [[0, 1, 1]], [[-1, None, 1]])
+    (reading,) = sequences.load(path).readings(torch_net("gru").ours())
+    assert reading.data.scored.tolist() == [False, False, True]
+    assert "negative targets (1)" in reading.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("targets", "labels"), [(["110", "00"], ["'0'", "'1'"]), (["yes", "maybe"], ["'maybe'", "'yes'"])]
+)
+def test_a_string_of_targets_is_one_a_step_or_one_label(tmp_path, targets, labels):
+    assert sequences.load(write(tmp_path / "s.jsonl", ["(a)", "ab"], targets)).vocabularies(None)[1].labels == labels
+
+
+def count_steps(study):
+    study.summary["steps"] = len(study.data)
+
+
+def test_a_plain_function_is_an_analysis(command, torch_net, tmp_path):
+    torch.save(torch_net("gru").state_dict(), tmp_path / "m.pt")
+    data = "data=sequences", f"data.path={write(tmp_path / 's.jsonl', [[0, 1, 4], [2, 3]])}"
+    mine = f"+analysis.mine={{_target_:{__name__}.count_steps,_partial_:true}}"
+    status, _, folder = command("analyze", f"model.checkpoint={tmp_path / 'm.pt'}", *data, mine)
+    assert (status, json.loads((folder / "summary.json").read_text())["steps"]) == (0, 3)
 
 
 def test_without_a_clear_winner_the_user_is_asked(torch_net, tmp_path):

@@ -1,5 +1,6 @@
 """Model files: ours, the original raw layout, SN files, and users' own weights."""
 
+import argparse
 import io
 import math
 import pickle
@@ -18,7 +19,7 @@ from umrnn.adoption import Nonlinearity, Vocab, adopt, check_finite
 from umrnn.files import sn
 from umrnn.files.sn_reader import read_named
 from umrnn.model import Network, Readable, SatRNN
-from umrnn.readings import Reading, choose
+from umrnn.readings import Reading, choose, gather
 from umrnn.stacked import StackedRNN
 from umrnn.vocabulary import BYTES, Vocabulary
 
@@ -33,6 +34,12 @@ SAFETENSORS_HEADER = slice(8, 10)
 HDF5_MAGIC = b"\x89HDF"
 KERAS = "is in one of Keras's own formats. Save its weights with np.savez(FILE, *model.get_weights())."
 RELU_CHOICE = "model.nonlinearity=relu"
+PLAIN_DATA: list[Any] = [  # settings and NumPy's numbers, which checkpoints keep beside the weights
+    argparse.Namespace,
+    np.dtype,
+    *((np.float64().__reduce__()[0], f"numpy.{core}.multiarray.scalar") for core in ("core", "_core")),
+    *(type(np.dtype(name)) for name in ("float32", "float64", "int32", "int64")),
+]
 
 
 class Loaded(NamedTuple):
@@ -69,12 +76,10 @@ def load(
     Where the file allows several readings, such as tanh and ReLU, the one that clearly predicts `text` best is taken.
     Without a text, tanh is assumed.
     """
-    found = [reading._replace(data=text) for reading in readings(path, layout, vocab, labels, nonlinearity)]
-    if (
-        text is None
-        and nonlinearity == "auto"
-        and (usual := [r for r in found if RELU_CHOICE not in r.choices]) != found
-    ):
+    found = readings(path, layout, vocab, labels, nonlinearity)
+    if text is not None:
+        found = gather(found, lambda reading: [reading._replace(data=reading.model.read(text))])
+    elif nonlinearity == "auto" and (usual := [r for r in found if RELU_CHOICE not in r.choices]) != found:
         note = 'tanh is assumed: a file cannot show its nonlinearity. Pass text= to test that, or nonlinearity="relu".'
         found = [reading._replace(notes=(note, *reading.notes)) for reading in usual]
     chosen = choose(found, str(path))
@@ -150,7 +155,9 @@ def _unpacked(contents: bytes, path: Path) -> Any:
             return safetensors.torch.load(contents)
         elif not contents.startswith(PICKLE_MAGIC):
             return None
-        return {} if (stored := torch.load(file, map_location="cpu", weights_only=True)) is None else stored
+        allowed = torch.serialization.get_safe_globals()  # the caller's own, which leaving the context would withdraw
+        with torch.serialization.safe_globals([each for each in PLAIN_DATA if each not in allowed]):
+            return {} if (stored := torch.load(file, map_location="cpu", weights_only=True)) is None else stored
     except pickle.UnpicklingError:
         raise UserError(
             f"{path}: holds Python objects, and loading them could run code. "

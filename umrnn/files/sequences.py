@@ -96,11 +96,23 @@ class SequenceFile:
             if not found:
                 raise UserError(self._misfit(column, side, count))
         readings = [
-            Reading(fitted, (), (f"data.inputs={read}", f"data.targets={wanted}"), i + j, Sequences(x, y, self.bounds))
+            Reading(
+                fitted,
+                self._skipped(y),
+                (f"data.inputs={read}", f"data.targets={wanted}"),
+                i + j,
+                Sequences(x, y, self.bounds),
+            )
             for i, (read, x) in enumerate(inputs)
             for j, (wanted, y, fitted) in enumerate(targets)
         ]
         return readings if is_trained else readings[:1]
+
+    def _skipped(self, targets: Tensor) -> tuple[str, ...]:
+        """A note on the numbers that were taken for null."""
+        if targets.is_floating_point() or not (count := int((self.targets.numbers < 0).any(1).sum())):
+            return ()
+        return (f"Warning: negative targets ({count:,}) are not scored. Classes count from 0.",)
 
     def _inputs(self, vocabulary: Vocabulary) -> Iterator[tuple[str, Tensor]]:
         """The likeliest reading first."""
@@ -184,6 +196,8 @@ def load(
         raise UserError(f'{name}, line {list(records)[given.index(False)]}: has no "targets", and other lines have.')
     if not any(given) and all(isinstance(record["inputs"], str) for record in records.values()):
         return lines.Lines(name, {number: record["inputs"] for number, record in records.items()}, None, None)
+    if all(_is_spelled_by_step(record) for record in records.values()):
+        records = {number: record | {"targets": list(record["targets"])} for number, record in records.items()}
     steps = {number: _steps(record, f"{name}, line {number}") for number, record in records.items()}
     columns = [_column({number: pair[side] for number, pair in steps.items()}, name, side) for side in range(2)]
     bounds = torch.tensor([0, *accumulate(len(read) for read, _ in steps.values())])
@@ -201,6 +215,10 @@ def _record(line: str, where: str) -> dict[str, Any]:
     if "targets" not in record and (other := {"target", "label", "labels", "outputs"} & set(record)):
         raise UserError(f'{where}: has "{min(other)}". Name it "targets".')
     return record
+
+
+def _is_spelled_by_step(record: dict[str, Any]) -> bool:
+    return isinstance(targets := record.get("targets"), str) and len(targets) == len(record["inputs"])
 
 
 def _steps(record: dict[str, Any], where: str) -> tuple[list[Any], list[Any]]:
