@@ -34,10 +34,12 @@ def adopt(
 ) -> list[Reading]:
     """Every network that a (nested) mapping of tensors or arrays may describe, with notes on how each was read."""
     everything = dict(_tensors(stored, ""))
+    entries = stored.items() if isinstance(stored, Mapping) else ()
+    dictionaries = [str(key) for key, entry in entries if isinstance(entry, Mapping)]
     try:
         kept = roles_of.without_extras(everything)
         roles_of.refuse_unsupported(kept)
-        oddities = dict(roles_of.find(kept))
+        oddities = dict(roles_of.find(kept, dictionaries))
     except UserError as error:
         raise UserError(f"{name}: {error}.") from None
 

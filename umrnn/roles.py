@@ -6,6 +6,7 @@ Shapes: I inputs, E embedding dimensions, H units, R = H times the cell's gates,
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import permutations
 from typing import NamedTuple
 
@@ -19,10 +20,11 @@ Tensors = Mapping[str, Tensor]
 HINTS = {
     "recurrent": r"weighthh|^w?(hh|aa)\d*$|^wh\d*$|^wr(ec)?$|h2h|recurrent",
     "input": r"weightih|^w?(xh|ih|hx|ax)\d*$|^wx\d*$|^win$|i2h|x2h",
-    "embedding": r"emb|wte|lookup",
+    "embedding": r"emb|wte|lookup|^encoder$",
     "read-out": r"^w?(hy|ho|hq|yh|ya)$|^w[yo]$|h2[oy]|out|head|decod|logit|dense",
 }
 TORCH_ROLES = {"weight_ih": "input", "weight_hh": "recurrent"}  # names that leave no doubt
+BIAS = r"^b|bias"
 OUTPUT_BIAS = r"^b(ias)?(y|o|hy|ho|q)$|out|head|decod"
 RECORDS = r"^(h|hs|hprev|states)$|loss|history|sample"  # of training, and no part of the model
 CLASS_WEIGHTS = r"(^|\.)(criterion|loss\w*)\.\w*weight$"
@@ -92,8 +94,30 @@ def refuse_unsupported(tensors: Tensors) -> None:
             raise UserError(cause.format(key=key))
 
 
-def find(tensors: Tensors) -> list[tuple[Roles, int]]:
-    """Every assignment that fits the shapes and suits the names best, and how many conventions each breaks."""
+def find(tensors: Tensors, dictionaries: Sequence[str]) -> list[tuple[Roles, int]]:
+    """Every assignment that fits the shapes and suits the names best, and how many conventions each breaks.
+
+    Of a checkpoint with `dictionaries`, those are tried first, unless a tensor beside them is named for a role. Then
+    all the tensors are, and last each dictionary alone, of which the first is the usual one.
+    """
+    parts = [{key: tensor for key, tensor in tensors.items() if key.startswith(f"{name}.")} for name in dictionaries]
+    nested = {key: tensor for part in parts for key, tensor in part.items()}
+    if not any(_hint(key) or re.search(BIAS, _letters(key)[0]) for key in tensors if key not in nested):
+        with suppress(UserError):
+            return _assignments(nested)
+    try:
+        return _assignments(tensors)
+    except UserError:
+        found = list[tuple[Roles, int]]()
+        for part in parts:
+            with suppress(UserError):
+                found += [(roles, oddity + bool(found)) for roles, oddity in _assignments(part)]
+        if not found:
+            raise
+        return found
+
+
+def _assignments(tensors: Tensors) -> list[tuple[Roles, int]]:
     kept = {key: tensor for key, tensor in tensors.items() if not re.search(RECORDS, _letters(key)[0])}
     matrices = {key: tensor for key, tensor in kept.items() if tensor.ndim == 2 and not _is_bias(key, kept)}
     widths = Counter(size for tensor in matrices.values() for size in set(tensor.shape))
@@ -151,7 +175,7 @@ def _is_bias(key: str, tensors: Tensors) -> bool:
     """NumPy programs keep biases as columns, and Keras keeps a GRU's two as rows, just after its (H, 3 H) matrix."""
     shape, last = tensors[key].shape, _letters(key)[0]
     if not UNNAMED.fullmatch(key):
-        return bool(re.search("^b|bias", last)) or (1 in shape and not (_hint(key) or re.search("^w|kernel", last)))
+        return bool(re.search(BIAS, last)) or (1 in shape and not (_hint(key) or re.search("^w|kernel", last)))
     earlier = [tensor.shape for tensor in list(tensors.values())[: list(tensors).index(key)]]
     if len(earlier) < 2 or len(earlier[-1]) != 2:
         return False
@@ -235,20 +259,21 @@ def _biases(roles: Roles, vectors: Tensors, tensors: Tensors) -> tuple[tuple[str
     for key, vector in vectors.items():
         fitting = [n for n, size in enumerate(rows) if vector.numel() == size or vector.shape == (2, size)]
         last = _letters(key)[0]
-        if not fitting and not re.search("^b|bias", last) and not UNNAMED.fullmatch(key) and vector.ndim < 3:
+        if not fitting and not re.search(BIAS, last) and not UNNAMED.fullmatch(key) and vector.ndim < 3:
             continue
+        is_foreign = roles.is_torchs and not re.search(BIAS, last)
         clues = (
             [n for n in fitting if key.replace("bias", "weight") in owners[n]],
             [n for n in fitting if UNNAMED.fullmatch(key) and stored[stored.index(key) - 1] in owners[n]],
             [n for n in fitting if re.search(OUTPUT_BIAS, last) and n == len(roles.layers)],
             [n for n in fitting if _family(key) == _family(owners[n][0]) and (_module(key) or n < len(roles.layers))],
-            [] if _module(key) in modules and len(modules) > 1 else fitting,
+            [] if is_foreign or (_module(key) in modules and len(modules) > 1) else fitting,
         )
         places = next((places for places in clues if len(places) == 1), None)
         if places is None or re.search("^(weight|scale)", last):
             raise UserError(f"has {key} {tuple(vector.shape)}, which is not the bias of any one layer")
         found[places[0]].append(key)
     for keys, most in zip(found, [*[2] * len(roles.layers), 1], strict=True):
-        if len(keys) > most or len({bool(re.search("^b|bias", _letters(key)[0])) for key in keys}) > 1:
+        if len(keys) > most or len({bool(re.search(BIAS, _letters(key)[0])) for key in keys}) > 1:
             raise UserError(f"does not show which of {', '.join(keys)} are the biases. Name them bh and by")
     return tuple(tuple(sorted(keys, key=roles.is_recurrent_bias)) for keys in found)

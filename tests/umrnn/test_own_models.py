@@ -66,6 +66,17 @@ def test_a_nested_checkpoint_with_its_optimiser(tmp_path):
     assert_same_logits(models.load(tmp_path / "epoch=3.ckpt").model, theirs)
 
 
+@pytest.mark.parametrize("extra", ["ema", "confusion", "mean"])
+def test_what_a_checkpoint_keeps_beside_its_model_is_left_out(torch_net, tmp_path, extra):
+    theirs = torch_net("gru")
+    theirs.head.bias = None
+    extras = {"ema": torch_net("gru", gain=2).state_dict(), "confusion": torch.ones(6, 5), "mean": torch.ones(5)}
+    torch.save({"model": theirs.state_dict(), extra: extras[extra]}, tmp_path / "m.pt")
+    ours, notes = models.load(tmp_path / "m.pt")
+    assert_same_logits(ours, theirs)
+    assert extra in notes[2]
+
+
 def test_safetensors(tmp_path):
     safetensors.torch.save_file(Theirs().state_dict(), tmp_path / "m.safetensors")
     assert_same_logits(models.load(tmp_path / "m.safetensors").model, Theirs())
@@ -250,7 +261,8 @@ def with_nan():
         (lambda: Theirs().state_dict() | {"h0": torch.ones(6)}, "learned state"),
         (lambda: {name: torch.rand(256, 256) for name in "pqr"}, "cannot tell which is which"),
         (lambda: Theirs().state_dict() | {"projection.weight": torch.rand(6, 6)}, "not a stack of recurrent layers"),
-        (lambda: Theirs(bias=False).state_dict() | {"bh": torch.ones(6), "k": torch.ones(6)}, "are the biases"),
+        (lambda: Theirs(bias=False).state_dict() | {"k": torch.ones(6)}, "not the bias of any one layer"),
+        (lambda: Theirs().state_dict() | {"bh": torch.ones(6)}, "are the biases"),
         (lambda: torch.ones(3, 3), "not a stack of recurrent layers"),
         (with_nan, "c.bias holds NaN"),
         (Theirs, "could run code"),
