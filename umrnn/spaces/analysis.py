@@ -161,7 +161,8 @@ class _Work:
             found[side] = {"classes": count, "bpc": bpc, "random_bpc": by_lot, "groups": listed}
             rows.append((f"{side}s", count, round(bpc, 4), round(by_lot, 4)))
             links = [(name, len(own), Events((first + own[:MAX_LINKS]).tolist())) for name, own in groups]
-            tables += [Table(f"Classes of {side}s", ["class", "symbols", "members"], links)] * bool(links)
+            if links:
+                tables.append(Table(f"Classes of {side}s", ["class", "symbols", "members"], links))
         found["both_bpc"] = both.bpc(self.scored)
         caption = (
             f"The {np.count_nonzero(sample.counts)} symbols in classes that cost at most {tolerance:g} bpc in "
