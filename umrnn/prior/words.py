@@ -14,7 +14,8 @@ def describe(vocabulary: Vocabulary, offsets: Offsets, symbols: Sequence[int]) -
         if (gap := offset - nearer - 1) or nearer < 0:
             parts += [_quoted(vocabulary, run), *([f"{gap} other{'s' * (gap > 1)}"] if gap else [])]
             run = []
-    return ", ".join([*parts, "then " * bool(parts) + _quoted(vocabulary, symbols[-1:])])
+    last = _quoted(vocabulary, symbols[-1:])
+    return ", ".join([*parts, f"then {last}"]) if parts else last
 
 
 def pattern(superset: Superset, family: Family, row: int) -> str:
