@@ -1,7 +1,7 @@
 """Instruction selection: a tree as a row of statements, with each repeated subtree computed once.
 
 The row agrees with the tree wherever the tree is defined, no shift is by 32 or more and, unless integers wrap, no value
-leaves 32 bits. Check it on the exact machine.
+leaves 32 bits. Where the vocabulary forces one of `STAND_INS`, it agrees on fewer. Check it on the exact machine.
 """
 
 from collections.abc import Sequence
@@ -42,6 +42,13 @@ FORMS = {
 UNSIGNED_FORMS = FORMS | {"divide": "DIVU", "modulo": "REMU", "shift_right": "SHR", "less": "SLTU"}
 SIGNED_FORMS = FORMS | {"divide": "floor", "modulo": "mod", "shift_right": "SRA", "less": "SLT"}
 SIGNED_FORMS |= {name: name for name in ("min", "max", "abs")}
+# Where the exact form is not on offer, one that agrees with it as long as no top bit is set
+STAND_INS = {
+    "divide": ("DIV", "DIVU"),
+    "modulo": ("REM", "REMU"),
+    "shift_right": ("SHR", "SRA"),
+    "less": ("SLT", "SLTU"),
+}
 THREE_WORDS = Signature(tuple(map(Argument, "abc")))
 ON_LISTS = ("length", "item", "take", "drop", "reverse")
 IN_LOOPS = {  # by the kind of loop that they need
@@ -95,7 +102,9 @@ def operations_of(vocabulary: Vocabulary, *, wrapping: bool) -> set[str]:
 class _Selector:
     def __init__(self, vocabulary: Vocabulary, arrays: list[Tree], wrapping: bool) -> None:
         self.kinds, self.arrays, self.wrapping = vocabulary.kinds, arrays, wrapping
-        self.forms = UNSIGNED_FORMS if wrapping else SIGNED_FORMS
+        exact = UNSIGNED_FORMS if wrapping else SIGNED_FORMS
+        self.forms = {name: form for name, forms in STAND_INS.items() for form in forms if form in self.kinds}
+        self.forms |= {name: form for name, form in exact.items() if form in self.kinds}
         self.statements: list[Statement] = []
         self.loops: list[range] = []
         self._numbers = count()
@@ -138,7 +147,7 @@ class _Selector:
                 return self.computed("SRA", [self.value(word, places), 31], target)
             case Call("if", (test, then, otherwise)) if "if_unequal" in self.kinds:
                 return self._branch(test, then, otherwise, places, target or Temporary(next(self._numbers)))
-            case Call(operation, operands) if self.forms.get(operation) in self.kinds:
+            case Call(operation, operands) if operation in self.forms:
                 return self.computed(self.forms[operation], [self.value(each, places) for each in operands], target)
             case Call():
                 return self.value(self._in_other_terms(tree), places, target)
