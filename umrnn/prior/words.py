@@ -12,7 +12,9 @@ def describe(vocabulary: Vocabulary, offsets: Offsets, symbols: Sequence[int]) -
     for offset, nearer, symbol in reversed(list(zip(offsets, (-1, *offsets), symbols, strict=False))):
         run.append(symbol)
         if (gap := offset - nearer - 1) or nearer < 0:
-            parts += [_quoted(vocabulary, run), *([f"{gap} other{'s' * (gap > 1)}"] if gap else [])]
+            parts.append(_quoted(vocabulary, run))
+            if gap:
+                parts.append("1 other" if gap == 1 else f"{gap} others")
             run = []
     last = _quoted(vocabulary, symbols[-1:])
     return ", ".join([*parts, f"then {last}"]) if parts else last
