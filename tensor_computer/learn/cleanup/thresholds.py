@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tensor_computer.language.evaluation import runner
 from tensor_computer.language.schema import Column, Row
@@ -75,8 +75,8 @@ def rows_near_thresholds(function: Function, rows: Sequence[Row]) -> list[Row]:
     near = []
     for threshold in thresholds(function):
         if free_variables(threshold.quantity) <= set(parameters(function.schema)):
-            run = runner(Function(function.name, function.schema, (threshold.quantity,)))
-            offsets = [(value[0] - threshold.boundary, row) for row in rows if (value := run(row.arguments))]  # type: ignore[operator]
+            values = zip(_values(function, threshold.quantity, rows), rows, strict=True)
+            offsets = [(value - threshold.boundary, row) for value, row in values if value is not None]
             offsets.sort(key=lambda pair: abs(pair[0]))
             near += [row for offset, row in offsets if offset < 0][:NEAREST_ROWS]
             near += [row for offset, row in offsets if offset >= 0][:NEAREST_ROWS]
@@ -87,6 +87,15 @@ def column_of(function: Function, quantity: Tree) -> Column | None:
     """The argument that a tree is, if it is one."""
     columns: dict[Tree, Column] = dict(zip(parameters(function.schema), function.schema.arguments, strict=True))
     return columns.get(quantity)
+
+
+def _values(function: Function, quantity: Tree, rows: Sequence[Row]) -> list[Any]:
+    """A quantity's value in each row, or None. Most are plain arguments, which need no evaluating."""
+    if quantity in (arguments := parameters(function.schema)):
+        position = arguments.index(quantity)
+        return [row.arguments[position] for row in rows]
+    run = runner(Function(function.name, function.schema, (quantity,)))
+    return [results[0] if (results := run(row.arguments)) else None for row in rows]
 
 
 def _farthest(fits: Callable[[int], bool]) -> int:

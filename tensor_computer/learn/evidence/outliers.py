@@ -22,13 +22,14 @@ def by_majority(dataset: Dataset) -> Dataset:
     """The dataset without each row that more rows of the same arguments contradict: an outlier to any program."""
     if not dataset.repeats:
         return dataset
-    most = defaultdict[Hashable, int](int)
-    for row in dataset.rows:
+    most = defaultdict[Hashable, int](int)  # only a row that is repeated can outvote another
+    for row in (row for row in dataset.rows if row.line in dataset.repeats):
         key = key_of(row.arguments)
         most[key] = max(most[key], len(lines_of(dataset, row)))
 
     def kept(rows: list[Row]) -> list[Row]:
-        return [row for row in rows if len(lines_of(dataset, row)) == most[key_of(row.arguments)]]
+        votes = ((row, most.get(key_of(row.arguments))) for row in rows)
+        return [row for row, count in votes if count is None or len(lines_of(dataset, row)) == count]
 
     return replace(dataset, known=kept(dataset.known), held_out=kept(dataset.held_out))
 
