@@ -25,6 +25,7 @@ from tensor_computer.language.types import Type
 WORD = re.compile(r"([^\W\d_]{2,})")
 CHARACTER_BITS = 5.5
 PUNCTUATION_BITS = 3.5  # separators are the commonest constants in programs on text
+SEPARATOR_BITS = 8.0  # for joining with anything but a literal, which people seldom do
 LOOP_PART_BITS = 2.0  # for a test, an index, a state or a further source
 
 
@@ -83,7 +84,10 @@ def tree_bits(tree: Tree, scope: Mapping[Type, int], bits: int | None = None, la
         case Variable():
             return choices["variable"] + math.log2(max(1, scope.get(tree.type, 1)))
         case Call():
-            return choices[tree.operation] + sum(tree_bits(each, scope, bits, labels) for each in tree.operands)
+            unusual = SEPARATOR_BITS if tree.operation == "join" and not isinstance(tree.operands[0], Constant) else 0.0
+            return (
+                unusual + choices[tree.operation] + sum(tree_bits(each, scope, bits, labels) for each in tree.operands)
+            )
     bound, inner = bound_by(tree), dict(scope)
     for variable in bound:
         inner[variable.type] = inner.get(variable.type, 0) + 1
