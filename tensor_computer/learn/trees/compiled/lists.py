@@ -1,5 +1,7 @@
 """The operations on lists, and those that text shares with them."""
 
+import numpy as np
+
 from tensor_computer.learn.trees.compiled.arithmetic import FACTORABLE, below, least_factor, plus, times, wrapped
 from tensor_computer.learn.trees.compiled.codes import Op
 from tensor_computer.learn.trees.compiled.heap import (
@@ -51,7 +53,7 @@ def making(cells: Words, op: int, a: int, b: int, nested: int) -> int:
         return finish(cells, start, nested)
     if cells[WIDTH] and (a < 0 or b < 0):
         return UNDEFINED
-    if op == Op.RANGE and (b <= a or 0 < b - a <= cells[LONGEST]):
+    if op == Op.RANGE and (b <= a or np.uint64(b) - np.uint64(a) <= np.uint64(cells[LONGEST])):
         for value in range(a, max(a, b)):  # Numba counts the turns by a subtraction, which could overflow
             push(cells, value)
     elif op == Op.DIGITS and a >= 0 and b > 1:
