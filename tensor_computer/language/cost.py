@@ -25,6 +25,7 @@ from tensor_computer.language.types import Type
 WORD = re.compile(r"([^\W\d_]{2,})")
 CHARACTER_BITS = 5.5
 PUNCTUATION_BITS = 3.5  # separators are the commonest constants in programs on text
+RIVAL_BITS = 4.0  # a program that is longer by no more than this is about as likely
 SEPARATOR_BITS = 8.0  # for joining with anything but a literal, which people seldom do
 LOOP_PART_BITS = 2.0  # for a test, an index, a state or a further source
 

@@ -4,6 +4,7 @@ import itertools
 import json
 import random
 import string
+from functools import reduce
 
 import pytest
 
@@ -63,6 +64,13 @@ TASKS = {
     "flat map": (lambda s: s.replace("a", "1a").replace("b", "b22"), TEXT, text("abcde")),
     "first": (lambda v: next((i for i, x in enumerate(v) if x < -13), -1), NUMBER, numbers(-20, 20)),
     "states": (carrying, NUMBERS, numbers(0, 2, 8, 8), numbers(0, 2, 8, 8)),
+    "folds over a count": (
+        lambda n, x: reduce(lambda x, _: x + x // 3, range(n), x),
+        NUMBER,
+        number(0, 19),
+        number(0, 5000),
+    ),
+    "folds over digits": (lambda n, x: int(f"{x:o}"[::-1], 8), NUMBER, number(0, 19), number(0, 5000)),
     "branches": (lambda n: "low" if n < 30 else "fair" if n < 70 else "high", TEXT, number(0, 99)),
 }
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from tensor_computer.language.cost import RIVAL_BITS
 from tensor_computer.language.machine import run_rows
 from tensor_computer.language.schema import Row
 from tensor_computer.language.tree import Function, constant
@@ -26,7 +27,6 @@ from tensor_computer.tasks.dataset import Dataset, key_of
 
 Verdict: TypeAlias = Literal["solved", "undetermined", "outliers", "unsolved"]
 
-RIVAL_BITS = 4.0  # a program that is longer by no more than this is about as likely
 CONSTANT_ROWS = 100  # of one result, after which another is rarer than 3%, 19 times in 20
 LISTED_FAILURES = 100
 

@@ -40,7 +40,9 @@ def grammar(types: tuple[Type, ...], items: tuple[Type, ...], allowed: frozenset
             rules.append(Rule(name, Sort(result), tuple(map(Sort, operands)), cost))
             rules += [Rule(name, *sorts, cost) for item in items for sorts in _in_body(name, operands, result, item)]
     loops = [rule for item in items for rule in _loops(item, types, wrapping)]
-    return rules + [rule for rule in loops if ("fold" if rule.name == "fold" else "comprehension") in allowed]
+    if "comprehension" not in allowed:  # a fold is then the only loop, so choosing it takes next to nothing
+        loops = [rule._replace(cost=1) for rule in loops if rule.name == "fold"]
+    return rules + [rule for rule in loops if rule.name != "fold" or "fold" in allowed]
 
 
 @cache

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tensor_computer.language.cost import labels_of
+from tensor_computer.language.cost import RIVAL_BITS, labels_of
 from tensor_computer.language.evaluation import runner
 from tensor_computer.language.schema import Row, Schema
 from tensor_computer.language.stored import tree_from_json, tree_to_json
@@ -28,7 +28,6 @@ from train_harness.threads import in_parallel, one_blas_thread
 ROUND_WORK = 4_000_000
 WORKING_ROWS, MOST_ADDED = 600, 100  # of a large table: those that are searched on, and those that one failure adds
 MISTYPED_SHARE, FEWEST_ROWS_TO_MISTYPE = 0.08, 15
-RIVAL_BITS = 4.0
 DAY_NUMBER_BITS = 30.0  # keeps arithmetic on a date itself out of the bank. Thresholds on it are still found.
 MOST_LABELS = 24
 DATE_PARTS = ("weekday", "month", "day", "year")
