@@ -147,10 +147,13 @@ class Bank:
         return np.lib.stride_tricks.sliding_window_view(self.store.values, len(self.sample))[self.places(entries)]
 
     def cheapest(self, kind: Type, most: int) -> list[Tree]:
-        """Up to `most` of the cheapest trees of a type, but for those that have one value throughout the sample."""
+        """Up to `most` of the cheapest trees of a type, but for those that are constant or undefined in the sample."""
         entries = self.of_type(kind, 2 * most + 64)
         keys = self.keys(self.matrix(entries), kind)
-        return [self.tree(entry) for entry in entries[(keys != keys[:, :1]).any(axis=1)][:most]]
+        return [
+            self.tree(entry)
+            for entry in entries[(keys != keys[:, :1]).any(axis=1) & (keys != heap.UNDEFINED).all(axis=1)][:most]
+        ]
 
     def tree(self, entry: int) -> Tree:
         """An entry's expression."""

@@ -41,7 +41,10 @@ def concatenate(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
             return
     back, inner = _best_path(goal, goal.wanted, bank, -1, effort), _best_path(goal, after, bank, -1, effort)
     nothing, tried = Path(0.0, (0,) * len(after), 0.0, ()), []
-    for start, end, share in ((front, inner, 0.5), (nothing, back, 0.3), (front, nothing, 0.15)):
+    literal = _literal_path(goal, goal.wanted, 1)  # a piece that is right by chance in some rows can mislead the others
+    rests = [value[literal.done[0] :] for value in goal.wanted]
+    ends = (literal, _literal_path(goal, rests, -1), 0.5), (front, inner, 0.5), (nothing, back, 0.3)
+    for start, end, share in (*ends, (front, nothing, 0.15)):
         if not (start.pieces or end.pieces) or (start.done, end.done) in tried:
             continue
         tried.append((start.done, end.done))
@@ -100,6 +103,13 @@ def _best_path(goal: Goal, wanted: list[Any], bank: Bank, step: int, effort: int
                 pushed += 1
                 heapq.heappush(queue, (priority, pushed, further._replace(priority=priority)))
     return best
+
+
+def _literal_path(goal: Goal, wanted: list[Any], step: int) -> Path:
+    """The path of the longest literal that every row starts or ends with, or else of nothing."""
+    nothing = Path(0.0, (0,) * len(wanted), 0.0, ())
+    longest = [*_literals(goal, wanted, step)][-1:]
+    return (longest and _extended(goal, nothing, longest[0], wanted, step)) or nothing
 
 
 def _literals(goal: Goal, rests: list[Any], step: int) -> Iterator[Tree]:

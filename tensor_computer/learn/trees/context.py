@@ -10,10 +10,13 @@ import numpy as np
 from tensor_computer.language.cost import tree_bits
 from tensor_computer.language.evaluation import UNDEFINED, evaluator, meaning, value_or_none
 from tensor_computer.language.operations import OPERATIONS
-from tensor_computer.language.tree import Call, Constant, Function, Let, Tree, Variable, walk
+from tensor_computer.language.tree import Call, Constant, Function, Let, Tree, Variable, call, free_variables, walk
 from tensor_computer.language.types import Type
 from tensor_computer.learn.trees.library import applications
 
+LARGEST_OPERAND = {"is_prime": 1 << 32, "divisors": 1 << 22, "prime_factors": 1 << 24} | dict.fromkeys(
+    ("range", "repeat", "pad_zeros"), 5000
+)
 LAZY = ("if", "and", "or")
 PYTHON_WORK = 25  # for one operation on one value, in the unit of `learn.method`
 LOOPS = frozenset({"comprehension", "fold", "while"})
@@ -99,6 +102,8 @@ class Context:
 
     def _evaluated(self, tree: Tree) -> list[Any]:
         bits = self.setting.bits
+        if self.is_slow(tree):
+            return [None] * len(self)
         if isinstance(tree, Call) and tree.operation not in LAZY:
             operands = [self.column(operand) for operand in tree.operands]
             self.setting.work += PYTHON_WORK * len(self)
@@ -112,6 +117,17 @@ class Context:
             return [evaluate({})] * len(self)
         self.setting.work += self.work_of(tree) * len(self)
         return [value_or_none(evaluate, scope) for scope in self.scopes]
+
+    def is_slow(self, tree: Tree) -> bool:
+        """Whether a tree factors a large number, or makes a long sequence from one, in some row."""
+        for node in walk(tree):
+            if isinstance(node, Call) and node.operation in LARGEST_OPERAND:
+                size = call("subtract", *node.operands[::-1]) if node.operation == "range" else node.operands[-1]
+                if free_variables(size) <= self.variables.keys():
+                    sizes = self.column(size) if self.setting.bits is None else self.column(node.operands[-1])
+                    if max(filter(None, sizes), default=0) > LARGEST_OPERAND[node.operation]:
+                        return True
+        return False
 
     def work_of(self, tree: Tree) -> int:
         """Roughly the work of evaluating a tree in one row."""

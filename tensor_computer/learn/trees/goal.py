@@ -98,6 +98,8 @@ class Goal:
         context, wrong = self.context, []
         if known := [each for each in self.solutions if each.tree == tree]:
             return list(known[0].wrong)
+        if context.is_slow(tree):
+            return list(range(len(self.wanted)))
         evaluate, work, most = evaluator(tree, context.setting.bits), context.work_of(tree), self.allowed_wrong
         context.setting.tried += 1
         for row, (scope, wanted) in enumerate(zip(context.scopes, self.wanted, strict=True)):
