@@ -5,13 +5,14 @@ Those keep too much to store, so a checkpoint holds what they were told, and rep
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial, reduce
 from itertools import pairwise
 from typing import Any
 
 from tensor_computer.isa.semantics import unsigned
 from tensor_computer.language import schema as typed
 from tensor_computer.language.evaluation import runner
-from tensor_computer.language.tree import Function, Tree, Variable, parameters
+from tensor_computer.language.tree import Function, Tree, Variable, call, constant, parameters
 from tensor_computer.learn.method import Method
 from tensor_computer.learn.problem import Problem
 from tensor_computer.learn.trees.search import TreeSearch
@@ -22,6 +23,7 @@ from tensor_computer.tasks.task import Case
 ENUMERATED_CASES = 200
 LARGEST_CASE = 1024  # array elements
 MOST_CANDIDATES, SUGGESTED_CONSTANTS = 8, 12
+MOST_EXCEPTIONS = 2
 SLICE = 4_000_000  # of work, between two looks at what has been found
 WIDE = 1 << 24  # where words this large are common, they probably wrap
 FAVOURED_SHARE = 5  # times the work of the less likely reading
@@ -59,15 +61,22 @@ class Reading:
         """Whether more work would find nothing, unless there are new cases."""
         return self._search is not None and self._search.finished
 
-    def advance(self, work: int) -> list[Row]:
-        """Spend about this much work, or less. Gives the best trees that are new, which need not fit."""
+    def advance(self, work: int, refutations: Sequence[Case]) -> list[Row]:
+        """Spend about this much work, or less. Gives the best trees that are new, which need not fit.
+
+        Where the best fails only on a few cases that a proof found, it is also offered with those as exceptions.
+        """
         search = self._search = self._search or self._new_search()
         before = search.tried
         self.work += max(1, search.advance(work))
         self.tried += search.tried - before
         # Rows on which a signed tree overflows count as wrong for it, though its statements may wrap as they should.
         close = [each for each in search.candidates()[:MOST_CANDIDATES] if 4 * len(each.wrong) < len(search.rows)]
-        trees = [each.results[0] for each in close if each.results[0] not in self._seen]
+        trees = [each.results[0] for each in close]
+        exceptions = [*map(self._example, refutations)]
+        if close and 0 < len(wrong := [search.rows[at] for at in close[0].wrong]) <= MOST_EXCEPTIONS:
+            trees += [reduce(self._excepting, wrong, trees[0])] if all(row in exceptions for row in wrong) else []
+        trees = [tree for tree in trees if tree not in self._seen]
         self._seen.update(trees)
         rows = (self.target.row(tree, parameters(self.schema), wrapping=self.wrapping) for tree in trees)
         return [row for row in rows if row is not None]
@@ -83,6 +92,11 @@ class Reading:
             if any(run(example.arguments) != example.results for example in examples):
                 state, self._search = self._search.state_dict(), self._new_search()
                 self._search.load_state_dict(state | {"trees": [[]], "working": self._search.state_dict()["working"]})
+
+    def _excepting(self, tree: Tree, row: typed.Row) -> Tree:
+        words = zip(parameters(self.schema), row.arguments, strict=True)
+        tests = [call("equal", each, value) for each, value in words if isinstance(value, int)]
+        return call("if", reduce(partial(call, "and"), tests), constant(row.results[0]), tree) if tests else tree
 
     def _new_search(self) -> TreeSearch:
         operations = operations_of(self.target.vocabulary, wrapping=self.wrapping)
@@ -154,7 +168,7 @@ class Enumeration(Method[Row]):
             favoured, waiting = self._readings[0], [each for each in self._readings if not each.finished]
             reading = min(waiting, key=lambda each: each.work * (1 if each is favoured else FAVOURED_SHARE))
             before = reading.work
-            self._rows = reading.advance(min(SLICE, work))
+            self._rows = reading.advance(min(SLICE, work), self.problem.refutations)
             spent += reading.work - before
         return spent
 

@@ -44,7 +44,7 @@ def vocabulary_for(cases, operations=ALL_OPERATIONS, **options):
 
 
 def enumeration_of(vocabulary, cases):
-    problem = SimpleNamespace(vocabulary=vocabulary, training=cases, counterexamples=[])
+    problem = SimpleNamespace(vocabulary=vocabulary, training=cases, counterexamples=[], refutations=[])
     return Enumeration(problem, Target(vocabulary), 0, lambda: False)
 
 
