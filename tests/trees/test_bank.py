@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from tensor_computer.language.evaluation import evaluator, value_or_none
 from tensor_computer.language.tree import Call, Variable, walk
 from tensor_computer.language.types import INT, TEXT, list_of
 from tensor_computer.learn.trees.bank import Bank
@@ -49,7 +50,8 @@ def checked_operations(context, bank):
         for entry in random.permutation(bank.of_type(kind, 10**6))[:40]:
             tree = bank.tree(entry)
             found = bank.keys(bank.matrix(np.array([entry]))[0], kind)
-            expected = bank.keys(bank.words(context.column(tree)), kind)
+            evaluate = evaluator(tree, context.setting.bits)
+            expected = bank.keys(bank.words([value_or_none(evaluate, scope) for scope in context.scopes]), kind)
             assert (found == expected)[found != UNDEFINED].all(), tree
             seen |= {node.operation for node in walk(tree) if isinstance(node, Call)}
     return seen
