@@ -15,7 +15,7 @@ from typing import Any, TypeVar, cast, overload
 
 import numba
 import numba.extending
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile, InTreeCacheLocator
 from numba.core.runtime import rtsys
 
 from train_harness.storage import cache_folder, read_cached, write_cached
@@ -50,8 +50,22 @@ def check_cache(dispatcher: Any) -> None:
     cache._cache_file._dump = usual._dump  # numba-cuda has a pickler of its own
 
 
+class _Locator(InTreeCacheLocator):
+    """Files a kernel by its source's contents and not its path, so that every installation shares the compiled code."""
+
+    def get_cache_path(self) -> str:
+        # Numba notices only changes to the function's own file, so the folder stands for everything it imports.
+        return str(cache_folder("kernels", fingerprint(Path(self._py_file))))
+
+
+class _Located(CompileResultCacheImpl):
+    _locator_classes = (_Locator,)
+
+
 class _Cache(FunctionCache):
     """Numba's cache, quicker to load from and safe for two processes to fill."""
+
+    _impl_class = _Located
 
     def save_overload(self, signature: Any, code: Any) -> None:
         """Numba numbers its files without a lock, so two processes could swap the code for two argument types."""
@@ -76,16 +90,10 @@ def kernel(function: Function | None = None, /, **options: Any) -> Any:
     """Compile a function that Python calls, and cache it on disk. `options` add to Numba's, as `fastmath=True`."""
 
     def compiled(function: Function) -> Function:
-        # Numba notices only changes to the function's own file, so the folder stands for everything it imports.
-        folder = cache_folder("kernels", fingerprint(Path(function.__code__.co_filename)))
-        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-        try:
-            dispatcher = numba.njit(**OPTIONS | options)(function)
-            dispatcher._cache = _Cache(function)
-            check_cache(dispatcher)
-            return cast(Function, dispatcher)
-        finally:
-            numba.config.CACHE_DIR = usual
+        dispatcher = numba.njit(**OPTIONS | options)(function)
+        dispatcher._cache = _Cache(function)
+        check_cache(dispatcher)
+        return cast(Function, dispatcher)
 
     return compiled(function) if function else compiled
 
