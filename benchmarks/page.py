@@ -12,7 +12,7 @@ from typing import NamedTuple
 from train_harness.storage import write_atomically
 
 ROOT = Path(__file__).resolve().parents[1]
-MEASURED = ("benchmarks", "cc", "conf", "tensor_computer", "train_harness", "umrnn")
+MEASURED = ("benchmarks", "cc", "conf", "extraction", "tensor_computer", "train_harness", "umrnn")
 STORED = re.compile(r"^<!-- (\w+) (\w+) -->\n(.*?)(?=^<!-- \w+ \w+ -->$|\Z)", re.MULTILINE | re.DOTALL)
 INTRODUCTION = """\
 # Performance
