@@ -6,26 +6,33 @@ Kernels allocate nothing, and never receive or close over a compiled function, w
 import ast
 import hashlib
 import io
+import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast, overload
 
 import numba
 import numba.extending
+from numba.core import event
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile, InTreeCacheLocator
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
 
+from train_harness.linking import LinkingCompiler
 from train_harness.storage import cache_folder, read_cached, write_cached
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reference counting and calls that pass tuples of arrays cost more than the small helpers' own work.
-OPTIONS = {"nogil": True, "error_model": "numpy", "forceinline": True, "_nrt": False}
+OPTIONS = {"nogil": True, "error_model": "numpy", "forceinline": True, "_nrt": False, "no_cfunc_wrapper": True}
 PROJECT = Path(__file__).resolve().parents[1]
-PACKAGES = ("tensor_computer", "umrnn", "train_harness", "benchmarks")
+PACKAGES = ("tensor_computer", "umrnn", "extraction", "train_harness", "benchmarks")
+IMPORT = re.compile(rb"^(?:from [\w.]+ )?import (?:\([^)]*\)|.*)", re.MULTILINE)  # a statement that is not indented
+LONGEST_WAIT = 60  # seconds, for another process that is compiling the same kernel and may have been suspended
 
 
 class _CheckedFiles(IndexDataCacheFile):
@@ -63,23 +70,50 @@ class _Located(CompileResultCacheImpl):
 
 
 class _Cache(FunctionCache):
-    """Numba's cache, quicker to load from and safe for two processes to fill."""
+    """Numba's cache, quicker to load from, and filled by one process at a time."""
 
     _impl_class = _Located
 
-    def save_overload(self, signature: Any, code: Any) -> None:
-        """Numba numbers its files without a lock, so two processes could swap the code for two argument types."""
-        from filelock import FileLock  # slow to import, and a warm run never saves
-
-        with FileLock(Path(self.cache_path, ".lock")):
-            super().save_overload(signature, code)
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self.claims = ExitStack()  # holds the kernel's lock from a miss until its compilation ends
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba's own first imports all that compiling needs, and SciPy, which doubles the time of a short command."""
         rtsys.initialize(context)
+        if (code := self._found(signature, context)) is not None:
+            return code
+        with event.trigger_event("numba:compile"):  # a wait counts as compiling
+            self._claim()
+        return self._found(signature, context)
+
+    def _found(self, signature: Any, context: Any) -> Any:
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)
         return None
+
+    def _claim(self) -> None:
+        """Numba numbers its files without a lock, so two processes could swap the code for two argument types."""
+        from filelock import FileLock, Timeout  # slow to import, and a warm run never compiles
+
+        lock = FileLock(Path(self.cache_path, f"{self._impl.filename_base}.lock"), LONGEST_WAIT)
+        try:
+            self.claims.enter_context(lock)
+        except Timeout:
+            self.disable()
+
+
+class _Kernel(CPUDispatcher):
+    """A function that Python calls, and that is compiled for each new type of its arguments."""
+
+    def __init__(self, function: Callable[..., Any], local_types: dict[str, Any], options: dict[str, Any]) -> None:
+        super().__init__(function, local_types, options | {"nopython": True}, LinkingCompiler)
+        self._cache = _Cache(function)
+        check_cache(self)
+
+    def compile(self, signature: Any) -> Any:
+        with global_compiler_lock, self._cache.claims:
+            return super().compile(signature)
 
 
 @overload
@@ -90,10 +124,7 @@ def kernel(function: Function | None = None, /, **options: Any) -> Any:
     """Compile a function that Python calls, and cache it on disk. `options` add to Numba's, as `fastmath=True`."""
 
     def compiled(function: Function) -> Function:
-        dispatcher = numba.njit(**OPTIONS | options)(function)
-        dispatcher._cache = _Cache(function)
-        check_cache(dispatcher)
-        return cast(Function, dispatcher)
+        return function if numba.config.DISABLE_JIT else cast(Function, _Kernel(function, {}, OPTIONS | options))
 
     return compiled(function) if function else compiled
 
@@ -101,6 +132,11 @@ def kernel(function: Function | None = None, /, **options: Any) -> Any:
 def inlined(function: Function) -> Function:
     """Let kernels call a function. It compiles faster than a kernel, and from Python it stays plain Python."""
     return cast(Function, numba.extending.register_jitable(**OPTIONS)(function))
+
+
+def subroutine(function: Function) -> Function:
+    """As `inlined`, for a function that is too long to be copied into each of its callers."""
+    return cast(Function, numba.extending.register_jitable(**OPTIONS | {"forceinline": False})(function))
 
 
 @cache
@@ -120,7 +156,7 @@ def fingerprint(source: Path) -> str:
 @cache
 def _imported(source: Path) -> set[Path]:
     modules: list[str] = []
-    for node in ast.parse(source.read_bytes()).body:
+    for node in ast.parse(b"\n".join(IMPORT.findall(source.read_bytes()))).body:
         if isinstance(node, ast.Import):
             modules += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):

@@ -94,7 +94,7 @@ class Learner:
         shared = None if self.shared_library is None else SharedLibrary(self.shared_library)
         records, borrowed = list[Record](), bool(given)
         difficulty = self.ladder.curriculum(run, self.limits, records) if self.ladder else None
-        with timing_compilation(run) as compilation:
+        with timing_compilation(run, ["tensor_computer.learn.warm_up:chains"] if self.search else []) as compilation:
             for current, names in zip(tasks, callees, strict=True):
                 checks = np.random.default_rng([run.seed, len(records), KNOWN_CASES])
                 if shared and current is not task and (kept := shared.routine_for(current, checks)):

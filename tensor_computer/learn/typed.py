@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from tensor_computer.learn.learner import Learner
     from tensor_computer.learn.stage import Stage
 
+WARM_UPS = ("tensor_computer.learn.warm_up:machine", "tensor_computer.learn.warm_up:chains")
+
 # The tree operations that need each of the machine's, and those that branch or loop
 NEEDS = {
     "ADD": "add sum",
@@ -99,7 +101,7 @@ def learn_typed(run: Run, task: TypedTask, learner: "Learner") -> Learned:
         )
     if not barred and (checksum := recognised(run, task)):
         return checksum
-    with timing_compilation(run) as compilation:
+    with timing_compilation(run, WARM_UPS) as compilation:
         allowed = {*OPERATIONS, *LOOPS} - barred if barred else None
         trees = TreeSearch(dataset.schema, table.rows, run.seed, allowed, limits.constants, functions)
         chains = replace(learner, search=replace(learner.search or Search(), enumeration=False))  # that is these trees

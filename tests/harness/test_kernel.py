@@ -2,12 +2,15 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 
 import numba
 import numpy as np
 import pytest
 
-from train_harness.kernel import OPTIONS, inlined, kernel
+from train_harness.compiling import timing_compilation
+from train_harness.kernel import OPTIONS, inlined, kernel, subroutine
+from train_harness.run import Run
 
 
 @inlined
@@ -22,6 +25,19 @@ def divide_first(arrays, divisor):
 
 def test_kernels_call_helpers_and_divide_as_numpy_does():
     assert divide_first((np.ones(1), np.zeros(1)), 0) == np.inf
+
+
+@subroutine
+def spread(a, b):
+    return max(a, b) - min(a, b) + first_of(((a,),))
+
+
+def test_helpers_that_a_kernel_has_linked_still_serve_plain_numba(tmp_path, monkeypatch):
+    def both(a, b):
+        return spread(a, b) * first_of(((b,),))
+
+    monkeypatch.setenv("TC_CACHE_DIR", str(tmp_path))
+    assert kernel(both)(3, 8) == numba.njit(**OPTIONS)(both)(3, 8) == both(3, 8) == 64
 
 
 def test_numba_still_honours_the_private_option_that_stops_reference_counting():
@@ -55,25 +71,20 @@ def test_an_edit_to_a_file_imported_indirectly_is_not_hidden_by_the_cache(tmp_pa
 RACER = """
 import sys, time
 from pathlib import Path
-from numba.core.caching import IndexDataCacheFile
 from train_harness.kernel import kernel
 
 @kernel
 def twice(x):
     return x + x
 
-def once_the_other_is_here_too(file, overloads, save=IndexDataCacheFile._save_index):
-    Path(f"here {sys.argv[1]}").touch()
-    for _ in range(100):
-        time.sleep(0.02 * (len([*Path().glob("here *")]) < 2))
-    save(file, overloads)
-
-IndexDataCacheFile._save_index = once_the_other_is_here_too
-print([twice(eval(each)) for each in sys.argv[1:]], sum(twice.stats.cache_hits.values()))
+Path(f"here {sys.argv[1]}").touch()
+while len([*Path().glob("here *")]) < 2:
+    time.sleep(0.01)
+print([twice(eval(each)) for each in sys.argv[1:]], sum(twice.stats.cache_misses.values()))
 """
 
 
-def test_two_first_runs_at_once_both_end_up_in_the_cache(tmp_path, repository):
+def test_two_first_runs_at_once_compile_each_kernel_once(tmp_path, repository):
     (tmp_path / "racer.py").write_text(RACER)
     environment = os.environ | {"PYTHONPATH": str(repository), "TC_CACHE_DIR": str(tmp_path / "cache")}
 
@@ -81,8 +92,30 @@ def test_two_first_runs_at_once_both_end_up_in_the_cache(tmp_path, repository):
         command = [sys.executable, "racer.py", *values]
         return subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True)
 
-    assert [racer.communicate()[0] for racer in [start("3"), start("0.25")]] == ["[6] 0\n", "[0.5] 0\n"]
-    assert start("3", "0.25").communicate()[0] == "[6, 0.5] 2\n"
+    outputs = [racer.communicate()[0].rsplit(maxsplit=1) for racer in [start("3", "0.25"), start("0.25", "3")]]
+    assert [results for results, _ in outputs] == ["[6, 0.5]", "[0.5, 6]"]
+    assert sum(int(compiled) for _, compiled in outputs) == 2
+    assert start("3", "0.25").communicate()[0] == "[6, 0.5] 0\n"
+
+
+def test_a_warm_up_runs_beside_a_compilation_and_ends_with_the_block(tmp_path, monkeypatch):
+    (tmp_path / "endless.py").write_text(
+        "import os, pathlib, time\n"
+        "def warm_up():\n"
+        f"    pathlib.Path({str(tmp_path)!r}, f'process {{os.getpid()}}').touch()\n"
+        "    time.sleep(600)\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("TC_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr("train_harness.compiling.cores", lambda: 2)
+    with timing_compilation(Run(quiet=True), ["endless:warm_up"]) as timer:
+        kernel(first_of)((np.ones(1),))
+        deadline = time.monotonic() + 60
+        while not (started := [*tmp_path.glob("process *")]) and time.monotonic() < deadline:
+            time.sleep(0.02)
+    assert timer.seconds > 0
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(started[0].name.split()[1]), 0)
 
 
 @pytest.mark.parametrize("suffix", ["nbi", "nbc"])

@@ -6,7 +6,7 @@ import numpy as np
 
 from tensor_computer.learn.trees.compiled.codes import Op
 from tensor_computer.learn.trees.compiled.heap import UNDEFINED
-from train_harness.kernel import inlined, kernel
+from train_harness.kernel import inlined, subroutine
 
 SIGN = -(2**63)
 SAFE = 9.2e18  # a float estimate below this fits a word
@@ -67,7 +67,7 @@ def arithmetic(op: int, a: int, b: int, width: int) -> int:
     return _less_common(op, a, b, width)
 
 
-@kernel(forceinline=False)
+@subroutine
 def _less_common(op: int, a: int, b: int, width: int) -> int:
     if op == Op.DIVIDE or op == Op.MODULO:
         if b == 0:

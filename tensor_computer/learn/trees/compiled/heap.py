@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from train_harness.kernel import inlined, kernel
+from train_harness.kernel import inlined, kernel, subroutine
 
 Words = NDArray[np.int64]
 
@@ -88,7 +88,7 @@ def reserve(cells: Words, count: int) -> int:
     return cells[TOP] - count
 
 
-@kernel(forceinline=False)
+@subroutine
 def sequence(cells: Words, start: int, length: int, nested: int) -> int:
     """The sequence of the items from `start` on. They are themselves sequences if `nested`."""
     digest = MULTIPLIER + length

@@ -29,7 +29,7 @@ from tensor_computer.learn.trees.compiled.store import (
     Store,
 )
 from tensor_computer.learn.trees.compiled.text import on_text
-from train_harness.kernel import inlined, kernel
+from train_harness.kernel import inlined, subroutine
 
 # A body is flattened to steps. Each has a value, and the first four are not computed: zero, then the loop's variables.
 CODE, OPERANDS, TAKES_SEQUENCE, ENTRY, VALUE, STEP_FIELDS = 0, 1, 4, 5, 6, 7
@@ -79,7 +79,7 @@ def flatten(store: Store, body: int, steps: Words) -> int:
     return end
 
 
-@kernel(forceinline=False)
+@subroutine
 def run_loop(
     cells: Words, values: Words, steps: Words, end: int, row: int, op: int, source: int, other: int, nested: int
 ) -> int:

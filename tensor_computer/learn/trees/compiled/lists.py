@@ -18,7 +18,7 @@ from tensor_computer.learn.trees.compiled.heap import (
     reserve,
     sequence,
 )
-from train_harness.kernel import inlined, kernel
+from train_harness.kernel import inlined, subroutine
 
 LAST_CODE_POINT = 0x10FFFF
 
@@ -44,7 +44,7 @@ def finish(cells: Words, start: int, nested: int) -> int:
     return sequence(cells, start, length, nested) if length <= cells[LONGEST] else UNDEFINED
 
 
-@kernel(forceinline=False)
+@subroutine
 def making(cells: Words, op: int, a: int, b: int, nested: int) -> int:
     """An operation of the group `MAKING`."""
     start = cells[TOP]
@@ -89,7 +89,7 @@ def _push_digits(cells: Words, value: int, base: int, zero: int) -> None:
         cells[WORK] += 4
 
 
-@kernel(forceinline=False)
+@subroutine
 def on_sequence(cells: Words, op: int, a: int, b: int) -> int:
     """An operation of the group `SEQUENCES`."""
     first, length, nested = cells[a + START], cells[a + LENGTH], cells[a + NESTED]
@@ -202,7 +202,7 @@ def _runs(cells: Words, first: int, length: int, nested: int) -> int:
     return sequence(cells, start, count, 1)
 
 
-@kernel(forceinline=False)
+@subroutine
 def joined(cells: Words, first: int, count: int, separator: int, separator_length: int) -> int:
     """The `count` sequences from `first` on, end to end, with the items from `separator` on between them."""
     start, nested = cells[TOP], 0

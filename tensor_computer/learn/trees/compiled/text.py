@@ -25,12 +25,12 @@ from tensor_computer.learn.trees.compiled.heap import (
     sequence,
 )
 from tensor_computer.learn.trees.compiled.lists import extend, finish, joined, push
-from train_harness.kernel import inlined, kernel
+from train_harness.kernel import inlined, subroutine
 
 ASCII, MOST_DIGITS = 128, 18
 
 
-@kernel(forceinline=False)
+@subroutine
 def on_text(cells: Words, op: int, a: int, b: int, c: int) -> int:
     """An operation of the group `TEXT`."""
     first, length = cells[a + START], cells[a + LENGTH]
