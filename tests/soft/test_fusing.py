@@ -50,7 +50,7 @@ def assert_same(found, expected):
 @pytest.mark.parametrize("few", [True, False], ids=["runs", "scan"])
 @pytest.mark.parametrize(("width", "ops"), [(8, tuple(Op)), (20, None), (32, (*encode(SUM.code).ops, Op.RAM_STORE))])
 def test_a_circuit_gives_autograds_values_and_gradients(monkeypatch, few, width, ops):
-    monkeypatch.setattr(episodes.Episodes, "_few", lambda *_: few)
+    monkeypatch.setattr(episodes.Episodes, "_scan_repays", lambda *_: not few)
     assert_same(*(outcome(SoftMachine(width, compiled=compiled), 7, ops, (2, 1)) for compiled in (True, False)))
 
 

@@ -1,6 +1,7 @@
 """Evaluating a circuit on a batch of machines: one column of numbers for each."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -28,12 +29,11 @@ def shared_rows(circuit: Circuit) -> tuple[NDArray[np.uint32], NDArray[np.uint32
     last_read = np.full(first + len(sources), -1)
     np.maximum.at(last_read, sources, np.arange(len(sources))[:, None])
     last_read[: len(circuit.constants)] = last_read[circuit.outputs] = -1
-    released: list[list[int]] = [[] for _ in range(len(sources) + 1)]  # the last holds those that never are
-    for wire, number in enumerate(last_read.tolist()):
-        released[number].append(wire)
+    released = np.argsort(last_read, kind="stable")
+    bounds, wires = np.searchsorted(last_read[released], np.arange(len(sources) + 1)).tolist(), released.tolist()
     rows, free = [*range(first)], [*reversed(range(first, len(last_read)))]
-    for wires in released[:-1]:
-        free += [rows[wire] for wire in wires]
+    for start, end in pairwise(bounds):  # the wires that one operation is the last to read
+        free += map(rows.__getitem__, wires[start:end])
         rows.append(free.pop())
     places = np.array(rows, np.uint32)
     operations = np.column_stack([circuit.operations[:, 0], places[first:], places[sources]]).astype(np.uint32)

@@ -38,7 +38,7 @@ def pack(circuit: Circuit) -> Plan:
     state = _aligned(constants)
     places, end = [*range(constants), *range(state, state + circuit.inputs)], state + circuit.inputs
     runs, lengths = [], dict[int, int]()  # the second, of each whole run by its place
-    for (kind, *wires), length, moving in _stretches(operations.tolist(), places):
+    for (kind, *wires), length, moving in _stretches(operations, places):
         a, b, c = (places[wire] for wire in wires)
         if length < WHOLE:
             out, end = end, end + length
@@ -61,23 +61,26 @@ def _aligned(place: int) -> int:
     return place + -place % LANES
 
 
-def _stretches(operations: list[list[int]], places: list[int]) -> Iterator[tuple[list[int], int, list[bool]]]:
+def _stretches(operations: NDArray[np.int64], places: list[int]) -> Iterator[tuple[list[int], int, list[bool]]]:
     """Each run's first operation, its length, and which operands move. Its results must then be given places."""
+    strides = np.diff(operations, axis=0, append=-1)  # from each operation to the next
+    vectorial = np.isin(operations[:, 0], (Kind.MULTIPLY_ADD, Kind.BOUNDED))
+    goes_on = vectorial & (strides[:, 0] == 0) & np.isin(strides, (0, 1)).all(axis=1)
+    changes = np.flatnonzero(np.diff(strides, axis=0).any(axis=1)) + 1
+    ends = changes[np.searchsorted(changes, np.flatnonzero(goes_on), side="right")]
+    longest = np.ones(len(operations), np.int64)  # as far as the strides stay the same
+    longest[goes_on] += ends - np.flatnonzero(goes_on)
     start = 0
     while start < len(operations):
-        head, length, moving = operations[start], 1, [False] * 3
-        if head[0] in (Kind.MULTIPLY_ADD, Kind.BOUNDED) and start + 1 < len(operations):
-            moving = [later != wire for wire, later in zip(head[1:], operations[start + 1][1:], strict=True)]
-            last = head
-            while start + length < len(operations) and _follows(operations[start + length], last, moving, places):
-                last, length = operations[start + length], length + 1
+        head, length = operations[start].tolist(), int(longest[start])
+        moving = (vectorial[start] & (strides[start, 1:] != 0) & (start + 1 < len(operations))).tolist()
+        for wire, moves in zip(head[1:], moving, strict=True):
+            if moves and length > 1:
+                length = _consecutive(places[wire : wire + length])  # the run's own results have no places yet
         yield head, length, moving
         start += length
 
 
-def _follows(operation: list[int], last: list[int], moving: list[bool], places: list[int]) -> bool:
-    """Whether an operation continues a run. It cannot read the run's own results, which have no places yet."""
-    return operation[0] == last[0] and all(
-        wire == before + moves and wire < len(places) and places[wire] == places[before] + moves
-        for wire, before, moves in zip(operation[1:], last[1:], moving, strict=True)
-    )
+def _consecutive(places: list[int]) -> int:
+    """How many of the first places follow one another."""
+    return next((count for count, place in enumerate(places) if place != places[0] + count), len(places))

@@ -4,11 +4,12 @@ Soft words are so small that torch spends its time on dispatch. A circuit has no
 equal operations are shared and unread ones are dropped: a shift by a fixed amount costs nothing.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from enum import IntEnum
 from functools import reduce
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,6 +31,10 @@ class Kind(IntEnum):
     QUOTIENT = 2
     AT_LEAST = 3  # 1 if a >= b, else 0
     BOUNDED = 4  # a, kept from 0 to 1, with the slope of a itself
+
+
+# A record of plain integers is quicker to make and to hash, and the garbage collector soon stops visiting it.
+MULTIPLY_ADD, MAXIMUM, QUOTIENT, AT_LEAST, BOUNDED = map(int, Kind)
 
 
 class Circuit(NamedTuple):
@@ -81,9 +86,10 @@ class _Builder:
         return self.known[value]
 
     def operation(self, *source: Any) -> int:
-        if source not in self.known:
-            self.known[source] = self.wire(source)
-        return self.known[source]
+        wire = self.known.setdefault(source, len(self.sources))
+        if wire == len(self.sources):
+            self.sources.append(source)
+        return wire
 
     def follow(self, function: Callable[..., Tensor], sizes: Sequence[int]) -> tuple[list[int], list[int]]:
         """Call a function on new wires: those of its inputs, and those of its outputs."""
@@ -99,8 +105,9 @@ class _Builder:
                 computed.append(wire)
         order = [*self.values, *inputs, *reversed(computed)]
         numbers = np.zeros(len(self.sources), np.int64)
-        numbers[order] = range(len(order))
-        operations = np.array([self.sources[wire] for wire in reversed(computed)], np.int64).reshape(-1, 4)
+        numbers[order] = np.arange(len(order))
+        fields = chain.from_iterable(filter(None, map(self.sources.__getitem__, reversed(computed))))
+        operations = np.fromiter(fields, np.int64).reshape(-1, 4)
         operations[:, 1:] = numbers[operations[:, 1:]]
         return Circuit([*self.values.values()], len(inputs), operations, numbers[outputs])
 
@@ -113,12 +120,12 @@ class _Builder:
             if wire not in slopes or not (source := self.sources[wire]):
                 continue
             (kind, a, b, c), slope = source, slopes[wire]
-            if kind == Kind.MULTIPLY_ADD:
+            if kind == MULTIPLY_ADD:
                 factors = (b, a, ONE)
-            elif kind == Kind.MAXIMUM:
-                larger = self.operation(Kind.AT_LEAST, a, b, ZERO)
+            elif kind == MAXIMUM:
+                larger = self.operation(AT_LEAST, a, b, ZERO)
                 factors = (larger, self.sub(ONE, larger), ZERO)
-            elif kind == Kind.BOUNDED:
+            elif kind == BOUNDED:
                 factors = (ONE, ZERO, ZERO)
             else:
                 slope, factors = self.div(slope, b), (ONE, self.sub(ZERO, wire), ZERO)
@@ -134,7 +141,9 @@ class _Builder:
         return np.asarray(np.frompyfunc(self.constant, 1, 1)(numbers), object)
 
     def multiply_add(self, a: int, b: int, c: int = ZERO) -> int:
-        a, b, values = min(a, b), max(a, b), self.values
+        if b < a:
+            a, b = b, a
+        values = self.values
         if a == ZERO:
             return c
         if a in values and b in values:
@@ -145,26 +154,25 @@ class _Builder:
             if c == ZERO:
                 return b
             for product, other in ((b, c), (c, b)):
-                if (source := self.sources[product]) and source[0] == Kind.MULTIPLY_ADD and source[3] == ZERO:
+                if (source := self.sources[product]) and source[0] == MULTIPLY_ADD and source[3] == ZERO:
                     return self.multiply_add(source[1], source[2], other)
         elif a == MINUS_ONE:
             if b == c:
                 return ZERO
-            if (source := self.sources[b]) and (*source[:2], source[3]) == (Kind.MULTIPLY_ADD, MINUS_ONE, c):
+            if (source := self.sources[b]) and (*source[:2], source[3]) == (MULTIPLY_ADD, MINUS_ONE, c):
                 return source[2]  # c − (c − x)
-        return self.operation(Kind.MULTIPLY_ADD, a, b, c)
+        return self.operation(MULTIPLY_ADD, a, b, c)
 
     def add(self, a: int, b: int) -> int:
         return self.multiply_add(ONE, a, b)
 
-    def mul(self, a: int, b: int) -> int:
-        return self.multiply_add(a, b)
+    mul = multiply_add
 
     def sub(self, a: int, b: int) -> int:
         return self.multiply_add(MINUS_ONE, b, a)
 
     def div(self, a: int, b: int) -> int:
-        return a if a == ZERO or b == ONE else self.operation(Kind.QUOTIENT, a, b, ZERO)
+        return a if a == ZERO or b == ONE else self.operation(QUOTIENT, a, b, ZERO)
 
     def lerp(self, start: int, end: int, weight: int) -> int:
         return end if weight == ONE else self.multiply_add(weight, self.sub(end, start), start)
@@ -172,10 +180,10 @@ class _Builder:
     def maximum(self, a: int, b: int) -> int:
         if a in self.values and b in self.values:
             return max(a, b, key=self.values.__getitem__)
-        return self.operation(Kind.MAXIMUM, a, b, ZERO)
+        return self.operation(MAXIMUM, a, b, ZERO)
 
     def bounded(self, a: int) -> int:
-        return a if a in self.values else self.operation(Kind.BOUNDED, a, ZERO, ONE)
+        return a if a in self.values else self.operation(BOUNDED, a, ZERO, ONE)
 
     def minimum(self, a: int, b: int) -> int:
         return self.sub(ZERO, self.maximum(self.sub(ZERO, a), self.sub(ZERO, b)))
@@ -235,8 +243,9 @@ class _Wires:
     def folded(self, name: str, dim: int, keepdim: bool, empty: int) -> "_Wires":
         """A sum or a product. Terms that every result shares, as the high bits of addresses, are taken first."""
         apply, rows = np.frompyfunc(getattr(self.builder, name), 2, 1), np.moveaxis(self.wires, dim, 0)
-        shared = np.array([len(set(np.ravel(row))) == 1 for row in rows], bool)
-        terms = np.array([np.ravel(row)[0] for row in rows[shared]], object)
+        flat = rows.reshape(len(rows), math.prod(rows.shape[1:]))
+        shared = (flat == flat[:, :1]).all(axis=1) & (flat.size > 0)
+        terms = flat[shared, :1].ravel()
         while (half := len(terms) // 2) >= SHORTEST_HALF:
             terms = np.concatenate([apply(terms[:half], terms[half : 2 * half]), terms[2 * half :]])
         first = np.full(rows.shape[1:], reduce(apply, terms, empty), object)
