@@ -21,7 +21,7 @@ from tensor_computer.agents.networks.layers import sequential
 QUICK = True
 TITLE = "Networks on the machine"
 SHAPE, CLASSES, MEAN, STD = (1, 28, 28), 10, 0.1307, 0.3081
-IMAGES, BATCHES, SINGLES = 2048, (128, 1024), 20
+IMAGES, BATCHES, SINGLES = 2048, (128, 1024), 100
 NETWORKS = {
     "MLP": "linear256 relu linear128 relu",
     "CNN": "conv8x5 relu max2 conv16x3 relu max2 linear64 relu",

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tensor_computer.discrete.interpreter import Core, Stop, access_fault, loop
+from tensor_computer.discrete.interpreter import Core, Stop, access_fault, entry_point, loop
 from tensor_computer.discrete.machine import STEPS_PER_CALL, Machine
 from tensor_computer.discrete.words import signed
 from tensor_computer.isa.gpu import BLOCK_WORDS, COMMAND_WORDS
@@ -64,7 +64,8 @@ class BatchedExecution:
 
     def advance(self, which: NDArray[np.int64]) -> None:
         """Give each of these runs a turn."""
-        _advance(self.core, self.runs, which, STEPS_PER_CALL // len(self.runs.ram))
+        arguments = self.core, self.runs, which, STEPS_PER_CALL // len(self.runs.ram)
+        entry_point(_advance, *arguments)(*arguments)
 
     def bytes_at(self, block: Region) -> NDArray[np.uint8] | None:
         """A view of a block in every run's RAM, if it lies within one region."""

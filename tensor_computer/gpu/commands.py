@@ -36,14 +36,17 @@ def compute(command: Command, memory: Tensor) -> Tensor:
     return _apply(command, *(_view(memory, span) for span in command.inputs)).flatten()
 
 
-def compute_into(command: Command, memory: Tensor, output: Span) -> None:
-    """Leave what `compute` gives in the output span. A product goes straight there, unless it overlaps a factor."""
-    apart = all(span.cells.stop <= output.start or output.cells.stop <= span.start for span in command.inputs)
-    if command.op == GpuOp.MATMUL and apart:
-        left, right = (_view(memory, span) for span in command.inputs)
-        torch.mm(left, right, out=_view(memory, output))
-    else:
-        memory[output.cells] = compute(command, memory)
+def bound(command: Command, memory: Tensor, output: Span) -> Callable[[], object]:
+    """A call that leaves what `compute` gives in the output span: straight there, unless that overlaps an input."""
+    inputs, target = [_view(memory, span) for span in command.inputs], _view(memory, output)
+    overlapping = {span for span in command.inputs if output.start < span.cells.stop and span.start < output.cells.stop}
+    if command.op == GpuOp.MATMUL and not overlapping:
+        return partial(torch.mm, *inputs, out=target)
+    if command.op in (GpuOp.ADD, GpuOp.MUL) and overlapping <= {output}:
+        return partial(_PLAIN[command.op], *inputs, out=target)
+    if command.op == GpuOp.RELU and overlapping == {output}:
+        return target.relu_
+    return lambda: target.copy_(_apply(command, *inputs))
 
 
 def compute_batch(command: Command, first: Tensor, *rest: Tensor, spare: bool = False) -> Tensor:

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from tensor_computer.discrete.bus import Bus, Device
-from tensor_computer.gpu.commands import ON_THE_BUS, compute_into, first_memory, multiply_adds, stored
+from tensor_computer.gpu.commands import ON_THE_BUS, bound, first_memory, multiply_adds, stored
 from tensor_computer.isa.devices import GPU_MEMORY_START, GPU_QUEUE, REGISTERS_START, Master, Register
 from tensor_computer.isa.faults import DeviceError, Fault
 from tensor_computer.isa.gpu import (
@@ -97,7 +97,7 @@ class Gpu(Device):
 
     def _execute(self, command: Command) -> None:
         if command.inputs and command.output:
-            compute_into(command, self.memory, command.output)
+            bound(command, self.memory, command.output)()
         elif command.output:  # LOAD
             values = np.frombuffer(self._bus.read(*command.block), ON_THE_BUS[command.flags])
             self.memory[command.output.cells] = torch.from_numpy(values.astype(np.float32))

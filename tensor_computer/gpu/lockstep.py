@@ -107,9 +107,9 @@ class Lockstep:
             whole = groups.pop()
             batch.advance(whole.runs)
             for runs, pause, notes in _alike(batch, whole.runs):
-                commands = _decoded(notes, len(self._first))
+                commands = decoded(notes, len(self._first))
                 group = replace(whole, runs=runs, pending=whole.pending + (commands or ()))
-                if pause == Pause.ALONE or commands is None or not _can_serve(batch, group.pending):
+                if pause == Pause.ALONE or commands is None or not can_serve(batch, group.pending):
                     alone += runs.tolist()
                 elif pause != Pause.HALT:
                     if pause == Pause.SYNC:
@@ -155,7 +155,7 @@ def _alike(batch: BatchedExecution, runs: NDArray[np.int64]) -> Iterator[tuple[N
 
 
 @lru_cache(maxsize=256)
-def _decoded(notes: bytes, memory_words: int) -> tuple[Command, ...] | None:
+def decoded(notes: bytes, memory_words: int) -> tuple[Command, ...] | None:
     """The commands, unless the GPU would refuse one."""
 
     def command(note: list[int]) -> Command:
@@ -167,7 +167,8 @@ def _decoded(notes: bytes, memory_words: int) -> tuple[Command, ...] | None:
         return None
 
 
-def _can_serve(batch: BatchedExecution, commands: tuple[Command, ...]) -> bool:
+def can_serve(batch: BatchedExecution, commands: tuple[Command, ...]) -> bool:
+    """Whether these commands fit the queue, and move only aligned blocks of RAM."""
     return len(commands) <= MAX_PENDING and all(
         batch.bytes_at(command.block) is not None and (command.flags == BYTES or not command.block.start % WORD_BYTES)
         for command in commands

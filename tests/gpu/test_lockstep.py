@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tensor_computer.discrete.computer import Computer
-from tensor_computer.gpu import lockstep
+from tensor_computer.gpu import lockstep, replay
 from tensor_computer.gpu.device import Gpu
 from tensor_computer.isa.assembler import assemble
 from tensor_computer.isa.devices import GPU_MEMORY_START
@@ -55,6 +55,19 @@ def test_each_run_leaves_what_a_computer_would(seed, between, device, monkeypatc
         assert (result, steps, products) == (*computer.run()[::2], gpu.multiply_adds)
         wanted = np.frombuffer(computer.bus.read(*computer.layout.scratch), np.float32)
         assert scratch.view(np.float32) == pytest.approx(wanted, rel=1e-3, abs=1e-4)
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+@pytest.mark.parametrize("between", ["", f"RAM_LOAD R3, #{GPU_MEMORY_START}"], ids=["replayed", "alone"])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_replayed_run_owes_nothing_to_those_before_it(seed, between, device, monkeypatch):
+    if not between:
+        monkeypatch.setattr(replay, "Computer", None)
+    scratch_summed = [f"RAM_LOAD R4, #{0x20000 + 4 * word}\nADD R5, R5, R4" for word in range(WORDS)]
+    program = random_program(seed, "\n".join([between, *scratch_summed, "RAM_STORE R5, R0, #4"]))
+    wanted = [Computer(program, [array], [Gpu(device=device)]).run().result for array in ARRAYS]
+    assert len({*wanted}) > 1
+    assert [*map(replay.Replay(program, 16, device), ARRAYS)] == wanted
 
 
 @pytest.mark.parametrize(

@@ -15,10 +15,9 @@ from numpy.typing import ArrayLike, NDArray
 from tensor_computer.agents.networks.lowering import ORIGIN_SYMBOL, SCORE_ORIGIN
 from tensor_computer.agents.networks.mnist import Images
 from tensor_computer.agents.networks.pictures import ImageFormat
-from tensor_computer.discrete.computer import Computer
 from tensor_computer.discrete.interpreter import INSTRUCTION
-from tensor_computer.gpu.device import Gpu
 from tensor_computer.gpu.lockstep import Lockstep, Outcomes
+from tensor_computer.gpu.replay import Replay
 from tensor_computer.isa.program import Program
 from tensor_computer.isa.semantics import WORD_BYTES
 from train_harness.errors import UserError
@@ -49,10 +48,8 @@ class Classifier:
         return self._lockstep.run(self._rows(np.asarray(images)))
 
     def one(self, image: ArrayLike) -> int:
-        """The class of one image, on a computer of its own."""
-        self._computer.reset(list(self._rows(np.asarray(image)[None])))
-        self._computer.advance(None)
-        return int(self._computer.registers[0])
+        """The class of one image, with less overhead than a batch of one."""
+        return self._replay(self._rows(np.asarray(image)[None])[0])
 
     def report(self, images: Images) -> dict[str, Any]:
         """How the program does on labelled images, and how large it is."""
@@ -69,8 +66,8 @@ class Classifier:
         }
 
     @cached_property
-    def _computer(self) -> Computer:
-        return Computer(self.program, [np.zeros(prod(self.shape), np.int32)], [Gpu(device=self.device)])
+    def _replay(self) -> Replay:
+        return Replay(self.program, prod(self.shape), self.device)
 
     def _rows(self, images: NDArray[Any]) -> NDArray[Any]:
         if images.shape[1:] not in (self.shape, (prod(self.shape),), self.shape[self.shape[0] == 1 :]):
