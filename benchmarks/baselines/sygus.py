@@ -23,8 +23,9 @@ FUNCTIONS = {
     Op.SHL: "bvshl", Op.SHR: "bvlshr", Op.SRA: "bvashr", Op.DIV: "bvsdiv", Op.DIVU: "bvudiv", Op.REM: "bvsrem",
     Op.REMU: "bvurem", Op.SLT: "slt", Op.SLTU: "ult", Op.NOT: "bvnot",
 }  # fmt: skip
-# With its default enumerator, cvc5 takes tens of times as long on the easiest of these.
-OPTIONS = {"sygus": "true", "sygus-si": "none", "sygus-enum": "fast"}
+# With its default enumerator, cvc5 takes tens of times as long on the easiest of these. Its library is incremental by
+# default, unlike its command, and then does not use its methods for learning from examples.
+OPTIONS = {"sygus": "true", "sygus-si": "none", "sygus-enum": "fast", "incremental": "false"}
 
 
 def _word(value: int) -> str:

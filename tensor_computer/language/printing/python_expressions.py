@@ -294,6 +294,8 @@ class Expressions:
             case Call("range", (start, end)):
                 bounds = [end] if start == Constant(0, INT) else [start, end]
                 return Code(f"range({', '.join(self.operand(each, 'shift').text for each in bounds)})")
+            case Call("every", (Call("range", bounds), stride)):
+                return Code(f"range({', '.join(self.operand(each, 'shift').text for each in (*bounds, stride))})")
         return self.code(tree)
 
     def _generator(self, tree: Comprehension) -> str:

@@ -19,6 +19,8 @@ from tensor_computer.language.tree import (
     call,
     constant,
     rebuilt,
+    substituted,
+    walk,
 )
 from tensor_computer.language.types import BOOL
 
@@ -73,6 +75,13 @@ def at_most(tree: Tree, true: int, false: int) -> Tree:
     """A test that is true up to one value and false from a greater one, with the roundest threshold between them."""
     threshold = shortest_integer(true, false)
     return call("at_most" if threshold == true else "less", tree, threshold)
+
+
+def applied(body: Tree, variable: Variable, value: Tree) -> Tree:
+    """A body with a value for one of its variables, which keeps its name if it is read twice."""
+    if isinstance(value, Variable) or sum(node == variable for node in walk(body)) < 2:
+        return substituted(body, {variable: value})
+    return Let(variable, value, body)
 
 
 def renamed(tree: Tree, scope: tuple[tuple[Variable, Variable], ...] = ()) -> Tree:

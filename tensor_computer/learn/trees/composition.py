@@ -1,11 +1,13 @@
 """Where the wanted values depend on one expression alone, the function of it is a smaller task with one variable."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from tensor_computer.language.tree import Let, Tree, Variable, call, substituted, walk
+from tensor_computer.language.tree import call
 from tensor_computer.language.types import INT, TEXT
 from tensor_computer.learn.trees.bank import Bank
+from tensor_computer.learn.trees.building import applied
 from tensor_computer.learn.trees.context import Context
 from tensor_computer.learn.trees.goal import Goal, Subtask
 
@@ -24,7 +26,8 @@ def compose(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
     for tree in dict.fromkeys([*bank.cheapest(INT, count), *bank.cheapest(TEXT, count // 4), *periods]):
         context.setting.work += 5000 + 10 * len(context)
         if [tree] != list(context.variables) and (table := _function_of(context.column(tree), goal)) is not None:
-            evidence = row_bits * (len(context) - len(table)) - context.bits_of(tree)
+            largest = Counter(context.column(tree)).most_common(1)[0][1]  # as when every empty text gives nothing
+            evidence = row_bits * (len(context) - len(table) - (largest - 1)) - context.bits_of(tree)
             found += [(evidence, tree, table)] if evidence > EVIDENCE_BITS else []
     found.sort(key=lambda each: context.bits_of(each[1]))
     for (_, tree, table), share in zip(
@@ -38,7 +41,7 @@ def compose(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
         outer.tolerance, outer.repeats = 0.0, goal.repeats * len(context) / len(table)
         yield Subtask(outer, share)
         if outer.best is not None:
-            goal.offer(_applied(outer.best, inner, tree))
+            goal.offer(applied(outer.best, inner, tree))
 
 
 def _function_of(values: list[Any], goal: Goal) -> dict[Any, int] | None:
@@ -48,9 +51,3 @@ def _function_of(values: list[Any], goal: Goal) -> dict[Any, int] | None:
         if value is None or goal.keys[first.setdefault(value, row)] != goal.keys[row]:
             return None
     return first
-
-
-def _applied(body: Tree, variable: Variable, value: Tree) -> Tree:
-    if isinstance(value, Variable) or sum(node == variable for node in walk(body)) < 2:
-        return substituted(body, {variable: value})
-    return Let(variable, value, body)

@@ -52,7 +52,8 @@ def concatenate(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
         between: tuple[Tree, ...] = ()
         if any(wanted):
             middle = goal.smaller("middle", goal.type, wanted, start.bits + end.bits)
-            yield Subtask(middle, share)
+            made = 1 - sum(map(len, wanted)) / sum(map(len, goal.wanted))  # a small part may be right by chance
+            yield Subtask(middle, share if start is literal else share * min(1.0, 0.2 + 2 * made))
             if middle.best is None:
                 continue
             between = (middle.best,)

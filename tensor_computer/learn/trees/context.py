@@ -20,6 +20,7 @@ LARGEST_OPERAND = {"is_prime": 1 << 32, "divisors": 1 << 22, "prime_factors": 1 
 LAZY = ("if", "and", "or")
 PYTHON_WORK = 25  # for one operation on one value, in the unit of `learn.method`
 LOOPS = frozenset({"comprehension", "fold", "while"})
+EVERYTHING = frozenset(OPERATIONS) | LOOPS
 
 
 @dataclass
@@ -28,7 +29,7 @@ class Setting:
 
     random: np.random.Generator
     bits: int | None = None
-    allowed: frozenset[str] = frozenset(OPERATIONS) | LOOPS
+    allowed: frozenset[str] = EVERYTHING
     constants: Sequence[int] = ()  # the user's
     library: Sequence[Function] = ()  # the user's routines
     labels: frozenset[str] = frozenset()  # of the arguments' categories

@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 
 from tensor_computer.algebra.terms import joined
 from tensor_computer.language.evaluation import meaning
-from tensor_computer.language.tree import Call, Tree, call
+from tensor_computer.language.tree import Call, Comprehension, Tree, call
 from tensor_computer.language.types import BOOL, INT, TEXT, Type, list_of
 from tensor_computer.learn.trees.bank import Bank
-from tensor_computer.learn.trees.building import linear
+from tensor_computer.learn.trees.building import applied, linear
 from tensor_computer.learn.trees.goal import Goal, Subtask
 
 OPERATION_BITS = 3.0  # that an outer operation takes, at the least
+GROUPING_BITS = 20.0
 MOST_SEPARATORS, MOST_PARTS = 3, 8
 INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 UNDOING = {"add": "subtract", "subtract": "add", "bit_xor": "bit_xor"}
@@ -82,15 +83,19 @@ def _of_text(goal: Goal) -> Iterator[Inverse]:
         return
     if goal.context.depth > 1 or len(goal.counts) * 4 < len(wanted):
         return
-    marks = Counter(
-        mark for text in wanted for mark in dict.fromkeys(re.findall(r"[^\w]", text) + re.findall(r"[^\w] ", text))
-    )
-    for (mark, count), share in zip(marks.most_common(MOST_SEPARATORS), (0.4, 0.2, 0.1), strict=False):
-        if count * 3 >= len(wanted):
-            parts: list[Any] = [text.split(mark) if text else [] for text in wanted]
-            yield Inverse("join", list_of(TEXT), parts, partial(call, "join", mark), share)
+    for mark, share in zip(_separators(wanted), (0.4, 0.2, 0.1), strict=False):
+        parts: list[Any] = [text.split(mark) if text else [] for text in wanted]
+        yield Inverse("join", list_of(TEXT), parts, partial(call, "join", mark), share)
     yield Inverse("characters", list_of(TEXT), [*map(list, wanted)], partial(call, "join", ""), 0.3)
     yield from _chunks(goal, partial(call, "join", ""))
+
+
+def _separators(texts: list[str]) -> list[str]:
+    """The marks that a third of the texts hold, the commonest first."""
+    marks = Counter(
+        mark for text in texts for mark in dict.fromkeys(re.findall(r"[^\w]", text) + re.findall(r"[^\w] ", text))
+    )
+    return [mark for mark, count in marks.most_common(MOST_SEPARATORS) if count * 3 >= len(texts)]
 
 
 def _of_lists(goal: Goal) -> Iterator[Inverse]:
@@ -101,6 +106,14 @@ def _of_lists(goal: Goal) -> Iterator[Inverse]:
     elif any(items != items[::-1] for items in wanted):
         yield Inverse("reverse", goal.type, [items[::-1] for items in wanted], partial(call, "reverse"), 0.2)
     yield from _chunks(goal, partial(call, "flatten"))
+    for mark in _separators([text for texts in wanted for text in texts])[:1] if item == TEXT else ():
+        split = [[text.split(mark) for text in texts] for texts in wanted]
+        yield Inverse("join each", list_of(goal.type), split, partial(_each_joined, goal, mark), 0.3)
+
+
+def _each_joined(goal: Goal, mark: str, lists: Tree) -> Tree:
+    parts = goal.context.fresh("parts", goal.type)
+    return Comprehension((parts,), (lists,), call("join", mark, parts))
 
 
 def _chunks(goal: Goal, outer: Callable[[Tree], Tree]) -> Iterator[Inverse]:
@@ -109,6 +122,31 @@ def _chunks(goal: Goal, outer: Callable[[Tree], Tree]) -> Iterator[Inverse]:
     if len(lengths) > 1 and (size := math.gcd(*lengths)) > 1 and goal.type.depth < 2:
         parts = [[whole[at : at + size] for at in range(0, len(whole), size)] for whole in goal.wanted]
         yield Inverse("chunks", list_of(goal.type), parts, outer, 0.6)
+
+
+def regroup(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
+    """Where each wanted list is groups of one size, and then perhaps a shorter one, find that size and the whole."""
+    if (kind := goal.type.item) is None or not kind.is_sequence or "whole" in goal.steps:
+        return
+    sizes = [[*map(len, groups)] for groups in goal.wanted]
+    rows = [row for row, each in enumerate(sizes) if len(each) > 1]
+    if not rows or max(sizes[row][0] for row in rows) < 2:
+        return
+    if any({*each[:-1]} - {each[0]} or not 0 < each[-1] <= each[0] for each in sizes if each):
+        return
+    context = goal.context
+    size = goal.smaller("size", INT, [sizes[row][0] for row in rows], GROUPING_BITS, context.restricted(rows))
+    yield Subtask(size, 0.3)
+    if size.best is None:
+        return
+    wholes = ["".join(groups) if kind == TEXT else meaning("flatten")(groups) for groups in goal.wanted]
+    whole = goal.smaller("whole", kind, wholes, GROUPING_BITS + size.solutions[0].bits)
+    yield Subtask(whole, 0.8)
+    if whole.best is not None:
+        start, source = context.fresh("start", INT), context.fresh("whole", kind)
+        starts = call("every", call("range", 0, call("length", source)), size.best)
+        group = call("take", call("drop", source, start), size.best)
+        goal.offer(applied(Comprehension((start,), (starts,), group), source, whole.best))
 
 
 def unrepeat(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tensor_computer.language.tree import Call, Comprehension, Constant, Tree, call, constant
+from tensor_computer.language.tree import Call, Comprehension, Constant, Tree, call, children, constant, substituted
 from tensor_computer.language.types import BOOL, INT, TEXT, item_of, list_of
 from tensor_computer.learn.trees.bank import Bank
 from tensor_computer.learn.trees.body import DELAYS, LOOP_BITS, Loop, given_lists
@@ -30,6 +30,7 @@ def map_items(goal: Goal, bank: Bank, effort: int) -> Iterator[Subtask]:
         count = goal.smaller("length", INT, lengths, LOOP_BITS + 4)
         yield Subtask(count, 0.3)
         if count.best is not None and not count.solutions[0].wrong:
+            yield from _mapping_kept(goal, count.best)
             groups.insert(min(1, len(groups)), _of_length(count.best, given))
     for rank, sources in enumerate(groups[:MOST_SOURCES]):
         yield from _mapping(Loop(goal, sources), 0.4 / (rank + 1), outer=False)
@@ -46,6 +47,30 @@ def _of_length(count: Tree, given: list[Tree]) -> list[Tree]:
         case Call("length", (counted,)) if counted.type.item:
             return [counted]
     return [call("take", source, count) for source in given] or [call("range", 0, count)]
+
+
+def _mapping_kept(goal: Goal, count: Tree) -> Iterator[Subtask]:
+    """Where the wanted lists have an item for each that passes a test, learn it from the item that passed."""
+    match count:
+        case Call("length", (Comprehension(test=test, states=()) as counted,)) if test is not None:
+            pass
+        case Call("sum", (Comprehension(element=term, test=None, states=()) as counted,)):
+            is_indicator = isinstance(term, Call) and term.operation == "indicator"
+            test = children(term)[0] if is_indicator else call("equal", term, 1)
+        case _:
+            return
+    loop = Loop(goal, counted.sources)
+    test = substituted(test, dict(zip((counted.index, *counted.items), (loop.index, *loop.items), strict=True)))
+    passes = goal.context.column(loop.built(test))
+    if any(row is None or sum(row) != len(items) for row, items in zip(passes, goal.wanted, strict=True)):
+        return
+    left = map(iter, goal.wanted)
+    results = [[next(items) if kept else None for kept in row] for row, items in zip(passes, left, strict=True)]
+    for outer in (False, True):
+        if (body := loop.body("body", item_of(goal.type), results, outer=outer)) is not None:
+            yield Subtask(body, 0.4)
+            if body.best is not None:
+                loop.offer(loop.built(body.best, test))
 
 
 def _mapping(loop: Loop, share: float, *, outer: bool) -> Iterator[Subtask]:

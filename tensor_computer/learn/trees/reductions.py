@@ -1,9 +1,10 @@
 """One value from many items: a sum, count, extreme or streak of some term, or the item at which the term is extreme."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,9 +20,11 @@ from tensor_computer.learn.trees.goal import Goal, Steps, Subtask
 
 MOST_VALUES, MOST_ROWS, FEWEST_ROWS = 110, 20, 4  # that tell terms apart
 MOST_UNKNOWNS, SPARE_ROWS = 250, 5
+MOST_TURNS = 1000
 MOST_OFFERS = 4  # for each reduction
 SMALL = 2**40
-REDUCING_WORK = 250  # for one term
+REDUCING_WORK, COMPARING_WORK = 250, 80  # for one term, and for one pair of them
+COMPARISONS = {"at_most": np.less_equal, "less": np.less, "equal": np.equal}
 
 
 class Reduction(NamedTuple):
@@ -91,6 +94,8 @@ def _loops(goal: Goal, bank: Bank) -> Iterator[tuple[Loop, bool]]:
         if isinstance(tree, Call) and tree.operation in kinds and None not in goal.context.column(tree)
     ]
     others = list({tree.operation: tree for tree in reversed(others)}.values())[::-1][:2]
+    counts = [each for each in goal.context.variables if each.type == INT and not given][:2]
+    others += [call("range", 1, shifted(each, 1)) for each in counts if _are_counts(goal.context.column(each))]
     groups = [*([given] if len(given) > 1 else []), *([source] for source in [*given, *others])]
     yield from ((Loop(goal, group), False) for group in groups)
     for source in [*given[:1], *others[:1]]:
@@ -100,9 +105,17 @@ def _loops(goal: Goal, bank: Bank) -> Iterator[tuple[Loop, bool]]:
         yield Loop(goal, [source, call("drop", source, 1), call("drop", source, 2)]), False
 
 
+def _are_counts(values: list[int]) -> bool:
+    """Whether numbers could be a loop's turns, with some few enough for its terms to be told apart."""
+    return (
+        min(values) >= 0 and max(values) <= MOST_TURNS and sum(0 < each < MOST_ROWS for each in values) >= FEWEST_ROWS
+    )
+
+
 def _enumerate_terms(loop: Loop, outer_bank: Bank, effort: int, *, outer: bool) -> None:
     goal, rows, room = loop.goal, list[int](), MOST_VALUES
-    for row in dict.fromkeys([*outer_bank.sample, *range(len(loop.lengths))]):
+    refuting = sorted(goal.solutions[0].wrong if goal.solutions else (), key=loop.lengths.__getitem__)[:FEWEST_ROWS]
+    for row in dict.fromkeys([*refuting, *outer_bank.sample, *range(len(loop.lengths))]):
         if 0 < loop.lengths[row] <= min(room, MOST_VALUES // FEWEST_ROWS) and len(rows) < MOST_ROWS:
             rows, room = [*rows, row], room - loop.lengths[row]
     picks = goal.type == loop.items[0].type and all(goal.wanted[row] in loop.lists[loop.items[0]][row] for row in rows)
@@ -123,6 +136,8 @@ def _enumerate_terms(loop: Loop, outer_bank: Bank, effort: int, *, outer: bool) 
                 for at, scale, offset in _matching(np.stack([*map(of, parts)], axis=1), wanted):
                     made, reduce = build(loop, bank.tree(entries[at]))
                     loop.offer(made, partial(_adjusted, scale, offset, reduce))
+        if goal.type == BOOL and kind == INT:
+            _compare_terms(loop, wanted, parts, bank, entries[: math.isqrt(effort // COMPARING_WORK)])
         if picks and kind == INT and len(loop.items) == 1:
             _pick(loop, rows, parts, bank, entries)
 
@@ -144,6 +159,18 @@ def _matching(totals: Words, wanted: list[Any]) -> Iterator[tuple[int, int, int]
 
 def _adjusted(scale: int, offset: int, reduce: Callable[[Tree], Tree], items: Tree) -> Tree:
     return linear([(scale, reduce(items))], offset)
+
+
+def _compare_terms(loop: Loop, wanted: list[bool], parts: list[Words], bank: Bank, terms: Words) -> None:
+    """Offer `all` and `any` of a comparison between two terms, which is far longer than the bank's own tests."""
+    loop.goal.context.setting.work += COMPARING_WORK * len(terms) ** 2 // 2
+    for (name, compare), (_, of, build) in product(COMPARISONS.items(), QUANTIFIERS):
+        a, b = np.indices((len(terms), len(terms))).reshape(2, -1)
+        for part, value in sorted(zip(parts, wanted, strict=True), key=lambda pair: pair[0].shape[1]):
+            right = of(compare(part[a], part[b])) == value
+            a, b = a[right], b[right]
+        for at in np.argsort(bank.cost(terms[a]) + bank.cost(terms[b]), kind="stable")[:MOST_OFFERS]:
+            loop.offer(*build(loop, call(name, bank.tree(terms[a[at]]), bank.tree(terms[b[at]]))))
 
 
 def _pick(loop: Loop, rows: list[int], parts: list[Words], bank: Bank, terms: Words) -> None:

@@ -13,8 +13,10 @@ from tensor_computer.learn.trees import (
     algebraic,
     beam,
     branches,
+    chains,
     composition,
     concatenation,
+    counting,
     fields,
     fitting,
     folds,
@@ -37,6 +39,7 @@ CHECKING_SHARE = 0.3  # of the effort, for checking candidates beyond those that
 MOST_COUNTEREXAMPLES, MOST_REBUILDS = 4, 6
 WIDE = 40  # bits in one result, of which few are needed to tell expressions apart
 FEWEST_BITS = 2.0
+REARRANGING = {"characters", "chunks", "join", "join each", "reverse", "whole"}  # steps to smaller tasks
 
 
 class Strategy(NamedTuple):
@@ -45,6 +48,7 @@ class Strategy(NamedTuple):
     apply: Callable[[Goal, Bank, int], Steps | None]
     least_effort: int = 0
     splits: bool = False  # whether it makes smaller tasks
+    by_rows: bool = False  # whether it only groups the rows, and so gains nothing from values that were rearranged
 
 
 STRATEGIES = {
@@ -58,24 +62,27 @@ STRATEGIES = {
     "concatenation": Strategy(concatenation.concatenate, 200_000, splits=True),
     "parts": Strategy(inversion.take_apart, splits=True),
     "repetition": Strategy(inversion.unrepeat, splits=True),
+    "grouping": Strategy(inversion.regroup, splits=True),
     "map": Strategy(loops.map_items, splits=True),
     "filter": Strategy(loops.filter_items, splits=True),
     "branches": Strategy(branches.branch, 500_000),
     "reductions": Strategy(reductions.reduce_items, 600_000, splits=True),
     "flat map": Strategy(reductions.flat_map, 600_000, splits=True),
     "states": Strategy(states.scan_with_state, 1_500_000, splits=True),
-    "composition": Strategy(composition.compose, 500_000, splits=True),
     "inversion": Strategy(inversion.invert, splits=True),
+    "composition": Strategy(composition.compose, 500_000, splits=True, by_rows=True),
     "recurrences": Strategy(recurrences.recur, splits=True),
+    "until": Strategy(counting.count_until, 2_000_000, splits=True),
     "folds": Strategy(folds.fold_steps, 15_000_000),
-    "peeling": Strategy(branches.peel, 1_000_000, splits=True),
+    "peeling": Strategy(branches.peel, 1_000_000, splits=True, by_rows=True),
     "first": Strategy(loops.find_first, 500_000, splits=True),
     "positions": Strategy(inversion.locate, 500_000, splits=True),
     "selection": Strategy(recurrences.select, splits=True),
     "beam": Strategy(beam.extend_nearest, 2_000_000),
-    "splitting": Strategy(branches.split, 4_000_000, splits=True),
+    "splitting": Strategy(branches.split, 4_000_000, splits=True, by_rows=True),
     "masks": Strategy(masking.meet_under_masks, 4_000_000),
     "operands": Strategy(inversion.subtract_entries, 4_000_000),
+    "chains": Strategy(chains.run_chains, 20_000_000, splits=True),
 }
 
 
@@ -89,10 +96,10 @@ def solve(goal: Goal, effort: int, bank: Bank | None = None, *, splitting: bool 
     else:
         for tree in bank.find(goal):
             goal.offer(tree)
-    for apply, least_effort, splits in STRATEGIES.values():
+    for apply, least_effort, splits, by_rows in STRATEGIES.values():
         if _settled(goal, bank.level):
             return
-        if effort < least_effort or (splits and not splitting):
+        if effort < least_effort or (splits and not splitting) or (by_rows and {*goal.steps[-1:]} & REARRANGING):
             continue
         for subtask in apply(goal, bank, min(effort, MOST_STRATEGY_EFFORT)) or ():
             if _settled(goal, bank.level):
