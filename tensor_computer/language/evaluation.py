@@ -79,6 +79,21 @@ def evaluator(tree: Tree, bits: int | None = None) -> Evaluator:
             return _while(tree, bits)
 
 
+def inner_scopes(tree: Tree, outer: Scope, bits: int | None = None) -> Iterator[Scope]:
+    """What the body of a `Let` sees, or that of a loop in each of its turns."""
+    if isinstance(tree, Let):
+        yield outer | {tree.variable.name: evaluator(tree.value, bits)(outer)}
+    elif isinstance(tree, Comprehension | Fold | While):
+        states = _States(tree.states, bits)
+        scope = states.started(outer)
+        test = evaluator(tree.test, bits) if isinstance(tree, While) else None
+        for _ in range(MAX_TURNS) if isinstance(tree, While) else _turns(tree, bits)(scope):
+            yield dict(scope)
+            if test is not None and not test(scope):
+                return
+            states.update(scope)
+
+
 @cache
 def meaning(name: str, bits: int | None = None) -> Callable[..., Any]:
     """An operation as a Python function. Integers wrap at `bits`, or else must fit 64 bits."""

@@ -103,6 +103,11 @@ class Expressions:
             source = f"zip({', '.join(self._iterable(each).text for each in sources)})"
         if index is None:
             return f"for {targets} in {source}"
+        if targets == "_":
+            match sources[0]:
+                case Call("range", (Constant(0), _)):
+                    return f"for {index.name} in {source}"
+            return f"for {index.name} in range(len({self._iterable(sources[0]).text}))"
         return f"for {index.name}, {f'({targets})' if len(items) > 1 else targets} in enumerate({source})"
 
     def mapping(self, name: str, keys: Sequence[Any], values: Sequence[Any]) -> str:

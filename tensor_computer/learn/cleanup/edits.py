@@ -18,7 +18,7 @@ from tensor_computer.language.tree import (
     rebuilt,
     walk,
 )
-from tensor_computer.language.types import BOOL, INT
+from tensor_computer.language.types import BOOL, INT, TEXT, Type
 
 PART_LEVELS = 3
 Place = tuple[int, ...]  # the position of a result, and then that of a child at each level
@@ -75,8 +75,8 @@ def on_one_branch(tree: Tree) -> Iterator[Tree]:
 
 def plain_values(tree: Tree) -> list[Tree]:
     """The plainest constants of a node's type."""
-    values = {INT: (0, 1), BOOL: (False, True)}.get(tree.type, ())
-    return [constant(value) for value in values if constant(value) != tree]
+    plainest: dict[Type, tuple[object, ...]] = {INT: (0, 1), BOOL: (False, True), TEXT: ("",)}
+    return [constant(value) for value in plainest.get(tree.type, ()) if constant(value) != tree]
 
 
 def nearby_constants(tree: Tree) -> list[Tree]:

@@ -38,6 +38,18 @@ def simpler_loops(tree: Tree) -> Iterator[Tree]:
                 yield substituted(replace(tree, states=others), {state.variable: state.start})
     if isinstance(tree, Fold):
         yield from _as_reductions(tree)
+    match tree:
+        case Comprehension((item,), (Comprehension(states=()) as inner,), element, None, None, ()):
+            yield replace(inner, element=substituted(element, {item: inner.element}))
+
+
+def last_turn_only(tree: Tree) -> Iterator[Tree]:
+    """A counted loop whose step never reads the state, as a test of whether it runs at all."""
+    match tree:
+        case Fold((item,), (Call("range", (low, high)),), ((state, start, update),), result, None):
+            if state not in free_variables(update):
+                last = substituted(update, {item: call("subtract", high, 1)})
+                yield substituted(result, {state: call("if", call("less", low, high), last, start)})
 
 
 def natural_starts(tree: Tree) -> Iterator[Tree]:

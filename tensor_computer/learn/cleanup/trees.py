@@ -13,7 +13,8 @@ from tensor_computer.learn.cleanup.arithmetic import as_mask, equivalents, in_re
 from tensor_computer.learn.cleanup.categories import tabulated
 from tensor_computer.learn.cleanup.checking import Checker, sample_of
 from tensor_computer.learn.cleanup.edits import edited, nearby_constants, on_one_branch, parts, places, plain_values
-from tensor_computer.learn.cleanup.loops import natural_starts, simpler_loops
+from tensor_computer.learn.cleanup.idioms import without_tricks
+from tensor_computer.learn.cleanup.loops import last_turn_only, natural_starts, simpler_loops
 from tensor_computer.learn.cleanup.thresholds import rows_near_thresholds, with_round_thresholds
 from tensor_computer.learn.evidence.hypotheses import ENOUGH_EVIDENCE, Fit, Table
 
@@ -32,7 +33,7 @@ def cleaned(function: Function, rows: Sequence[Row], barred: Collection[str] = (
         return function
     sample = checked_rows(function, rows)
     for _ in range(MOST_REFUTATIONS):
-        clean = _cleaned(function, Checker(function, sample, barred))
+        clean = _cleaned(function, Checker(function, sample, barred), barred)
         if clean == function or len(sample) == len(rows):
             return clean
         run = runner(clean)
@@ -62,11 +63,14 @@ def checked_rows(function: Function, rows: Sequence[Row]) -> list[Row]:
     return list({id(row): row for row in sample}.values())
 
 
-def _cleaned(function: Function, checker: Checker) -> Function:
+def _cleaned(function: Function, checker: Checker, barred: Collection[str]) -> Function:
     bits = function.schema.bits
     function = _shortened(function, checker)
-    if (started := _rewritten(function, checker, natural_starts)) != function:
-        function = _shortened(started, checker, lambda node: [*equivalents(node, bits), *simpler_loops(node)])
+    if (plain := without_tricks(function, checker, barred)) != function:
+        function = _shortened(plain, checker)
+    for rewrite in (natural_starts, last_turn_only):
+        if (rewritten := _rewritten(function, checker, rewrite)) != function:
+            function = _shortened(rewritten, checker, lambda node: [*equivalents(node, bits), *simpler_loops(node)])
     for edits in (
         partial(tabulated, schema=function.schema),
         partial(in_reading_order, arguments=parameters(function.schema), bits=bits),
