@@ -6,11 +6,16 @@ import random
 import string
 from functools import reduce
 
+import numpy as np
 import pytest
 
 from tensor_computer.language.evaluation import runner
 from tensor_computer.language.schema import Column, Row, Schema
-from tensor_computer.language.tree import Call, Function, walk
+from tensor_computer.language.tree import Call, Function, parameters, walk
+from tensor_computer.language.types import INT
+from tensor_computer.learn.trees.body import Loop
+from tensor_computer.learn.trees.chains import run_chains
+from tensor_computer.learn.trees.context import Setting
 from tensor_computer.learn.trees.search import TreeSearch
 
 MOST_WORK = 600_000_000
@@ -71,6 +76,19 @@ TASKS = {
         number(0, 5000),
     ),
     "folds over digits": (lambda n, x: int(f"{x:o}"[::-1], 8), NUMBER, number(0, 19), number(0, 5000)),
+    "map of a filter": (lambda v: [3 * x + i + 17 for i, x in enumerate(v) if x > 4], NUMBERS, numbers(0, 9)),
+    "grouping": (
+        lambda s, n: "-".join(s[at : at + n].upper() for at in range(0, len(s), n)),
+        TEXT,
+        text(),
+        number(2, 4),
+    ),
+    "until": (
+        lambda a, b: next(k for k in itertools.count(a) if k * k % b == 1),
+        NUMBER,
+        number(0, 300),
+        number(2, 40),
+    ),
     "branches": (lambda n: "low" if n < 30 else "fair" if n < 70 else "high", TEXT, number(0, 99)),
 }
 
@@ -100,6 +118,16 @@ def test_a_rule_is_found_that_holds_on_fresh_rows(key):
     found = searched(TreeSearch(schema, known))
     assert failures(schema, found, known) == []
     assert len(failures(schema, found, fresh)) <= 2  # a fresh row may lie in the gap at a threshold
+
+
+def test_chains_solve_a_smaller_task():
+    generator = random.Random(0)
+    lists = [[generator.randint(-99, 99) for _ in range(5)] for _ in range(40)]
+    schema, rows = Schema((NUMBERS,), (NUMBERS,)), [Row((each,), ([x * x - x for x in each],)) for each in lists]
+    goal = TreeSearch(schema, rows).goal(0, Setting(np.random.default_rng(0)), splitting=True)
+    body = Loop(goal, parameters(schema)).body("body", INT, goal.wanted, outer=False)
+    next(None for _ in run_chains(body, None, MOST_WORK) if body.solutions)
+    assert body.context.column(body.best) == body.wanted
 
 
 def test_mistyped_rows_are_listed_and_do_not_change_the_rule():

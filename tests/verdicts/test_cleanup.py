@@ -112,3 +112,28 @@ def test_an_edit_that_makes_a_loop_endless_is_given_up():
     states = State(BEST, X, call("divide", BEST, 10)), State(TOTAL, constant(0), call("add", TOTAL, BEST))
     tree = While(states, call("less", 0, BEST), TOTAL)
     assert description_length(clean(tree)) <= description_length(Function("f", NUMBERS, (tree,)))
+
+
+@pytest.mark.parametrize(
+    ("tree", "wanted"),
+    [
+        (call("indicator", call("less", X, call("bit_xor", X, 1))), "return 1 - x % 2"),
+        (call("length", call("repeat", call("singleton", X), Y)), "return y"),
+        (call("add", X, call("bit_not", Y)), "return x - y - 1"),
+        (call("bit_and", X, call("subtract", X, 1)), "return x & (x - 1)"),
+    ],
+)
+def test_a_trick_gives_way_to_plain_code_where_there_is_any(tree, wanted):
+    assert body(clean(tree)) == wanted
+
+
+def test_an_exact_division_hides_no_error_in_its_dividend():
+    cubic = call("multiply", call("multiply", X, call("add", X, 1)), call("add", X, 2))
+    tree = call("divide", call("add", call("multiply", 1001, cubic), call("multiply", 6006, X)), 6006)
+    function = clean(tree, inputs=[(x, 0) for x in range(5)])
+    assert runner(function)((900, 0)) == (900 * 901 * 902 // 6 + 900,)
+
+
+def test_a_loop_that_forgets_its_state_is_no_loop():
+    tree = Fold((ITEM,), (call("range", 0, X),), (State(TOTAL, constant(7), call("multiply", ITEM, Y)),), TOTAL)
+    assert "for" not in body(clean(tree, inputs=[(0, 5), *PAIRS[:20]]))

@@ -38,7 +38,8 @@ TRICK_BITS = 12.0  # how much longer a part may be for each trick that it loses
 EFFORT, MOST_SEARCHES = 1_000_000, 6
 MOST_BITS, MOST_CASES, MOST_SCOPES = 70.0, 200, 2000  # of a part that is searched for again
 MASKS = frozenset({"bit_and", "bit_or", "bit_xor", "bit_not", "shift_left", "shift_right"})
-RARE = MASKS | {"binomial", "power", "factorial", "isqrt", "gcd", "bit_count", "bit_length", "is_prime"}
+ON_FACTORS = frozenset({"gcd", "is_prime", "divisors", "prime_factors"})
+RARE = MASKS | ON_FACTORS | {"binomial", "power", "factorial", "isqrt", "bit_count", "bit_length", "digits", "mode"}
 EDITS = frozenset({"take", "drop", "replace", "before", "after", "before_last", "after_last", "reverse", "every"})
 
 
