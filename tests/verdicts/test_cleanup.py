@@ -117,7 +117,7 @@ def test_an_edit_that_makes_a_loop_endless_is_given_up():
 @pytest.mark.parametrize(
     ("tree", "wanted"),
     [
-        (call("indicator", call("less", X, call("bit_xor", X, 1))), "return 1 - x % 2"),
+        (call("indicator", call("less", X, call("bit_xor", X, 1))), "return (x + 1) % 2"),
         (call("length", call("repeat", call("singleton", X), Y)), "return y"),
         (call("add", X, call("bit_not", Y)), "return x - y - 1"),
         (call("bit_and", X, call("subtract", X, 1)), "return x & (x - 1)"),
