@@ -17,8 +17,9 @@ CONNECT_SECONDS = 10
 LOOPBACK = "127.0.0.1"
 LOCAL_SETTINGS = {
     "distributed.nanny.pre-spawn-environ": {},  # it would be set in this process too, and leave torch one thread
-    "distributed.worker.profile.enabled": False,  # this and the next would take the cores' time from the work
+    "distributed.worker.profile.enabled": False,  # this and the next two would take the cores' time from the work
     "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "5s",
 }
 
 

@@ -1,5 +1,6 @@
 """Hydra, driven directly: `hydra.main` composes every config twice, and drops what the jobs return."""
 
+import logging
 import secrets
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
@@ -75,10 +76,13 @@ def composer_for(conf: Path, command: str, flags: list[str]) -> Iterator[Compose
     """A composer, for as long as it holds Hydra's global state."""
     hydra.version.setbase("1.3")
     OmegaConf.register_new_resolver("unique", lambda: secrets.token_hex(3), use_cache=True, replace=True)
+    handlers, level = [*logging.root.handlers], logging.root.level
     try:
         yield Composer(conf, command, flags)
     finally:
         GlobalHydra.instance().clear()
+        logging.root.handlers = handlers  # --info would leave every library's debugging on the standard output
+        logging.root.setLevel(level)
 
 
 def _parser() -> ArgumentParser:

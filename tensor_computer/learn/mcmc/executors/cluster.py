@@ -7,7 +7,7 @@ keeps an exact copy of every chain, so a lost worker costs only its part of one 
 import pickle
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -15,7 +15,7 @@ from typing import Any
 from distributed import Client
 
 from tensor_computer.learn.mcmc.chain import Chain
-from tensor_computer.learn.mcmc.executors.mirrors import Mirror
+from tensor_computer.learn.mcmc.executors.mirrors import Changes, Mirror
 from tensor_computer.learn.mcmc.executors.threads import Executor, Job, NewChain
 from tensor_computer.learn.mcmc.scoring import Cases
 from train_harness.errors import UserError
@@ -25,32 +25,52 @@ LOST = (OSError, RuntimeError, CancelledError)  # the ways in which Dask tells o
 
 
 class Share:
-    """On a worker: some of the chains. Messages are pickled here, as Dask would search them part by part."""
+    """On a worker: some of the chains. Messages are pickled here, as Dask would search them part by part.
+
+    Most chains go into the next round unchanged, so it begins that round while its answer is still on the way.
+    """
 
     def __init__(self, setup: bytes) -> None:
-        self.new_chain, self.threads = pickle.loads(setup)
-        self.pool, self.mirrors = ThreadPoolExecutor(self.threads), list[Mirror]()
+        self.new_chain, threads = pickle.loads(setup)
+        self.pool, self.mirrors = ThreadPoolExecutor(threads), list[Mirror]()
+        self.work, self.rounds = 0, list[Future[None]]()  # of each chain
 
     def advance(self, message: bytes) -> bytes:
         """One round. With `cases` come whole new chains, and without them the changes to those held."""
         work, cases, chains = pickle.loads(message)
         if cases is None:
-            for mirror, changes in zip(self.mirrors, chains, strict=True):
-                mirror.apply(changes)
+            self.rounds = [self._corrected(*each, work) for each in zip(self.mirrors, self.rounds, chains, strict=True)]
         else:
+            for begun in self.rounds:
+                begun.cancel()
             self.mirrors = [self._rebuilt(cases, state) for state in chains]
-        each = self.pool.map if self.threads > 1 else map
-        return pickle.dumps([*each(partial(self._advanced, work), self.mirrors)])
+            self.rounds = [self._begun(mirror, work) for mirror in self.mirrors]
+        answers = []
+        for number, mirror in enumerate(self.mirrors):
+            self.rounds[number].result()
+            answers.append(mirror.changes())
+            self.rounds[number] = self._begun(mirror, work)
+        self.work = work
+        return pickle.dumps(answers)
+
+    def _begun(self, mirror: Mirror, work: int) -> Future[None]:
+        return self.pool.submit(mirror.chain.advance, work)
+
+    def _corrected(self, mirror: Mirror, begun: Future[None], changes: Changes, work: int) -> Future[None]:
+        """A chain's round, begun again if the chain or the work is not what it was."""
+        if work == self.work and mirror.is_unchanged_by(changes):
+            return begun
+        if not begun.cancel():
+            begun.result()
+            mirror.revert()
+        mirror.apply(changes)
+        return self._begun(mirror, work)
 
     def _rebuilt(self, cases: Cases, state: dict[str, Any]) -> Mirror:
         chain = self.new_chain()
         chain.use(cases)
         chain.load_state_dict(state)
         return Mirror(chain)
-
-    def _advanced(self, work: int, mirror: Mirror) -> dict[str, Any]:
-        mirror.chain.advance(work)
-        return mirror.changes()
 
 
 class _Remote:

@@ -33,6 +33,16 @@ class Mirror:
             words[places] = self._shared[name][places] = np.frombuffer(changes[name][1], np.int64)
         self.chain.style, self.chain.rewards = changes["style"], changes["rewards"]
 
+    def is_unchanged_by(self, changes: Changes) -> bool:
+        """Whether the other copy is as it was at the last exchange."""
+        same_settings = (changes["style"], changes["rewards"]) == (self.chain.style, self.chain.rewards)
+        return same_settings and not any(changes[name][0] for name in self._shared)
+
+    def revert(self) -> None:
+        """Undo the steps that the chain has taken since the last exchange."""
+        for name, words in self._words().items():
+            words[:] = self._shared[name]
+
     def _words(self) -> dict[str, NDArray[np.int64]]:
         parts = self.chain.state_dict().items()
         return {name: part.reshape(-1).view(np.int64) for name, part in parts if isinstance(part, np.ndarray)}
