@@ -1,4 +1,4 @@
-"""Run benchmarks, each in a process of its own, and keep what each prints as its section of docs/performance.md.
+"""Run benchmarks, each in a process of its own, and keep what each prints as its section of outputs/benchmarks.md.
 
 A module in this folder has a section if it sets `TITLE`, and runs by default if it also sets `QUICK = True`.
 """
@@ -68,7 +68,7 @@ def main() -> int:
     parser.add_argument("names", nargs="*", metavar="SECTION", help=f"any of {', '.join(known)}")
     parser.add_argument("--all", action="store_true", help="run the slow sections too")
     parser.add_argument("--resume", action="store_true", help="skip sections that were measured on this very source")
-    parser.add_argument("--page", type=Path, default=ROOT / "docs" / "performance.md", help="the page to update")
+    parser.add_argument("--page", type=Path, default=ROOT / "outputs" / "benchmarks.md", help="the page to update")
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in known]:
         parser.error(f"there is no section {unknown[0]}: choose from {', '.join(known)}")

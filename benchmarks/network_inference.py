@@ -41,21 +41,31 @@ def microseconds(work: Callable[[], object], images: int) -> float:
     return 1e6 * best_seconds(work, 3, time.process_time) / images
 
 
+def prepared(words: str) -> tuple[Any, Classifier, NDArray[np.uint8]]:
+    """A network, its export, and images."""
+    pixels = np.random.default_rng(0).integers(256, size=(IMAGES, *SHAPE), dtype=np.uint8)
+    network = sequential(words.split(), SHAPE, CLASSES).eval()
+    return network, Classifier(export(network, SHAPE, mean=MEAN, std=STD)), pixels
+
+
+def one_image(words: str) -> tuple[float, float]:
+    """Microseconds on the machine, and in PyTorch."""
+    network, classifier, pixels = prepared(words)
+    alone = microseconds(lambda: [*map(classifier.one, pixels[:SINGLES])], SINGLES)
+    return alone, microseconds(partial(eager, network, pixels[:SINGLES], 1), SINGLES)
+
+
 def measure(words: str) -> list[float]:
     """A row of the table. PyTorch gets the better of its batch sizes."""
-    pixels = np.random.default_rng(0).integers(256, size=(IMAGES, *SHAPE), dtype=np.uint8)
-    network: Any = sequential(words.split(), SHAPE, CLASSES).eval()
-    classifier = Classifier(export(network, SHAPE, mean=MEAN, std=STD))
+    network, classifier, pixels = prepared(words)
     assert (classifier(pixels) == eager(network, pixels, BATCHES[0])).mean() >= 0.999
 
     def batched() -> float:
         return min(microseconds(partial(eager, network, pixels, batch), IMAGES) for batch in BATCHES)
 
     machine, plain = microseconds(partial(classifier, pixels), IMAGES), batched()
-    alone = microseconds(lambda: [*map(classifier.one, pixels[:SINGLES])], SINGLES)
-    eager_alone = microseconds(partial(eager, network, pixels[:SINGLES], 1), SINGLES)
     network.to(memory_format=torch.channels_last)
-    return [machine, plain, batched(), alone, eager_alone]
+    return [machine, plain, batched(), *one_image(words)]
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""The performance page. It is also the store of results: a comment before each section says what source it measured."""
+"""The page of benchmarks. It is also the store of results: a comment before each section says what source it measured."""
 
 import ast
 import hashlib
@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parents[1]
 MEASURED = ("benchmarks", "cc", "conf", "extraction", "tensor_computer", "train_harness", "umrnn")
 STORED = re.compile(r"^<!-- (\w+) (\w+) -->\n(.*?)(?=^<!-- \w+ \w+ -->$|\Z)", re.MULTILINE | re.DOTALL)
 INTRODUCTION = """\
-# Performance
+# Benchmarks
 
 `make bench` measures these figures and writes this page. Each peer runs beside ours, on the same cores. A section
 says so if the machine was busy with other work.
@@ -96,4 +96,5 @@ class Page:
         self.stored[section.name] = digest, "\n\n".join([f"## {section.title}", section.summary, origin, output])
         measured = [(each.name, *self.stored[each.name]) for each in self.order if each.name in self.stored]
         parts = (f"<!-- {name} {source} -->\n{body}\n" for name, source, body in measured)
+        self.path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(self.path, "\n".join([INTRODUCTION, *parts]))

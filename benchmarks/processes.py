@@ -41,6 +41,15 @@ class Job(NamedTuple):
     files: Mapping[str, Callable[[int], str | bytes]] = {}  # written for each size
 
 
+class Cost(NamedTuple):
+    """What a process took."""
+
+    seconds: float
+    cpu_seconds: float
+    megabytes: int = 0  # at its peak
+    compiled: bool = False  # whether it said that it was compiling kernels
+
+
 def python(*statements: str) -> str:
     """The command line that runs these statements."""
     return f"python -c {shlex.quote('; '.join(statements))}"
@@ -53,11 +62,11 @@ def floor(*modules: str) -> tuple[str, str]:
     return f"Importing {', '.join(modules)}", python(f"import {', '.join(modules)}")
 
 
-def cost(line: str, size: int, folder: Path) -> tuple[float, float]:
-    """The seconds and the peak megabytes of a command, which must succeed."""
+def cost(line: str, size: int, folder: Path, cache: Path | None = None) -> Cost:
+    """That of a command, which must succeed. Unless a cache is given, it has one in the folder."""
     program, *arguments = (word.format(n=size, root=ROOT) for word in shlex.split(line))
     command = [sys.executable, *PROGRAMS[program], *arguments] if program in PROGRAMS else [program, *arguments]
-    settings = {"PYTHONPATH": str(ROOT), "PYTHONDONTWRITEBYTECODE": "", "TC_CACHE_DIR": str(folder / "cache")}
+    settings = {"PYTHONPATH": str(ROOT), "PYTHONDONTWRITEBYTECODE": "", "TC_CACHE_DIR": str(cache or folder / "cache")}
     with tempfile.TemporaryFile() as log:
         start = time.perf_counter()
         child = subprocess.Popen(
@@ -65,15 +74,18 @@ def cost(line: str, size: int, folder: Path) -> tuple[float, float]:
         )
         _, status, usage = os.wait4(child.pid, 0)
         seconds, child.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
-        if child.returncode:
-            log.seek(0)
-            raise RuntimeError(f"{shlex.join(command)} failed:\n{log.read()[-2000:].decode(errors='replace')}")
-    return seconds, round(usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+        log.seek(0)
+        output = log.read().decode(errors="replace")
+    if child.returncode:
+        raise RuntimeError(f"{shlex.join(command)} failed:\n{output[-2000:]}")
+    megabytes = round(usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, megabytes, "Compiling kernels" in output)
 
 
 def _warm(line: str, size: int, folder: Path) -> tuple[float, float]:
     first = cost(line, size, folder)
-    return min(first, cost(line, size, folder)) if first[0] < QUICK_SECONDS else first
+    best = min(first, cost(line, size, folder)) if first.seconds < QUICK_SECONDS else first
+    return best.seconds, best.megabytes
 
 
 def print_costs(title: str, jobs: Sequence[Job]) -> None:
@@ -88,7 +100,7 @@ def print_costs(title: str, jobs: Sequence[Job]) -> None:
                     (folder / file.format(n=size)).write_bytes(
                         contents if isinstance(contents, bytes) else contents.encode()
                     )
-            first, warm = cost(job.line, job.size, folder)[0], _warm(job.line, job.size, folder)
+            first, warm = cost(job.line, job.size, folder).seconds, _warm(job.line, job.size, folder)
             large = _warm(job.line, GROWTH * job.size, folder) if job.size else ("", "")
             if (peer := job.peer_line) not in peers:
                 installed = (program := peer.split()[0]) in PROGRAMS or shutil.which(program)
