@@ -1,4 +1,4 @@
-"""The page of benchmarks. It is also the store of results: a comment before each section says what source it measured."""
+"""The page of benchmarks. It also stores the results: a comment before each section says what source it measured."""
 
 import ast
 import hashlib

@@ -112,7 +112,9 @@ ROWS = {
     "table_cold": Row("A small table, with an empty cache", "the floor", None, partial(on_floor, TABLE, cold=True)),
     "table": Row("A small table, warm", "the floor", 0.6, partial(on_floor, TABLE)),
     "packets": Row("A dump of packets, warm", "the floor", None, partial(on_floor, PACKETS)),
-    "soft": Row("`SoftMachine`, 100 steps and back", "the floor", 2, partial(on_floor, episode("100", "compiled=True"))),
+    "soft": Row(
+        "`SoftMachine`, 100 steps and back", "the floor", 2, partial(on_floor, episode("100", "compiled=True"))
+    ),
     "analysis_busy": Row("`analysis=all` beside a busy process", "alone", 2.2, partial(crowded, ANALYSIS)),
     "sort_busy": Row("The sort beside a busy process", "alone", None, partial(crowded, SORT)),
     "table_busy": Row("A small table beside a busy process", "alone", None, partial(crowded, TABLE)),

@@ -4,6 +4,7 @@ import os
 import runpy
 import signal
 import socket
+import time
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
@@ -66,6 +67,15 @@ def test_chains_take_the_steps_that_they_take_on_threads(client):
     advance(both, 4)
     np.testing.assert_equal(*(search.state_dict() for search in both))
     assert not said
+
+
+def test_a_round_that_a_worker_has_begun_early_is_taken_back_if_the_work_changes(client):
+    both = searches(client, [])
+    for work in (50_000, 200_000, 100_000):
+        for search in both:
+            search.advance(work)
+        client.run(time.sleep, 0.05)
+        assert states(both[0]) == states(both[1])
 
 
 @pytest.mark.parametrize("chains", [3, 7])

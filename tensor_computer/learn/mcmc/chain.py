@@ -35,6 +35,8 @@ def new_arrays(vocabulary: Vocabulary, statements: int) -> ChainArrays:
 class Chain:
     """One chain, with the settings that it runs under."""
 
+    patience = 0  # the work that it may do without a gain
+
     def __init__(self, vocabulary: Vocabulary, grammars: Sequence[Grammar], cases: Cases) -> None:
         statements = grammars[0].statements
         self.templates, self.rewards = templates_of(vocabulary), Rewards()
@@ -74,6 +76,11 @@ class Chain:
     def fits(self) -> bool:
         """Whether it has found a program that passes every case."""
         return bool(self.state["fit_cost"] < NEVER)
+
+    @property
+    def is_done(self) -> bool:
+        """Whether it fits or has stalled, and so is due to start again."""
+        return self.fits or bool(self.state["work"] - self.state["best_at"] > self.patience)
 
     def state_dict(self) -> dict[str, Any]:
         """Everything that changes, for a checkpoint."""

@@ -35,7 +35,6 @@ class Population:
         self.origin, self.untried = starts[0], list(starts[:0:-1])
         self.archive: dict[bytes, tuple[int, Row]] = {}  # stalled chains' best programs, with the cases that they pass
         self.chains = [new_chain() for _ in range(chains)]
-        self.patience = [0] * chains
         self.restarts = 0
         for number in range(chains):
             self._restart(number)
@@ -44,7 +43,7 @@ class Population:
         """After a round: the programs that fit every case. Chains that found one, or have stalled, start again."""
         found = [chain.row(FIT) for chain in self.chains if chain.fits]
         for number, chain in enumerate(self.chains):
-            if chain.fits or chain.state["work"] - chain.state["best_at"] > self.patience[number]:
+            if chain.is_done:
                 self._remember(chain)
                 self._restart(number, chain.row(FIT) if chain.fits and self.random.random() < 0.5 else None)
         return found
@@ -89,7 +88,7 @@ class Population:
             "random": generator_state(self.random),
             "untried": self.untried,
             "elders": self.archive,
-            "patience": self.patience,
+            "patience": [chain.patience for chain in self.chains],
             "restarts": self.restarts,
         }
 
@@ -101,7 +100,7 @@ class Population:
         for number, chain in enumerate(self.chains):
             if number < len(chains) and chains[number] and chain.state_dict():  # a GPU's chains store nothing
                 chain.load_state_dict(chains[number])
-                self.patience[number] = patience[number]
+                chain.patience = patience[number]
             else:
                 self._restart(number)
 
@@ -124,7 +123,7 @@ class Population:
         chain.state["random"] = self.random.integers(2**63)
         chain.begin(row)
         self.restarts += 1
-        self.patience[number] = settings.patience * min(16, self.restarts & -self.restarts)  # 1, 2, 1, 4, 1, 2, 1, 8...
+        chain.patience = settings.patience * min(16, self.restarts & -self.restarts)  # 1, 2, 1, 4, 1, 2, 1, 8...
 
     def _draw_settings(self, chain: Chain, row: Row) -> None:
         settings, any_of = self.settings, self._any_of

@@ -15,7 +15,7 @@ from typing import Any
 from distributed import Client
 
 from tensor_computer.learn.mcmc.chain import Chain
-from tensor_computer.learn.mcmc.executors.mirrors import Changes, Mirror
+from tensor_computer.learn.mcmc.executors.mirrors import Mirror
 from tensor_computer.learn.mcmc.executors.threads import Executor, Job, NewChain
 from tensor_computer.learn.mcmc.scoring import Cases
 from train_harness.errors import UserError
@@ -33,38 +33,39 @@ class Share:
     def __init__(self, setup: bytes) -> None:
         self.new_chain, threads = pickle.loads(setup)
         self.pool, self.mirrors = ThreadPoolExecutor(threads), list[Mirror]()
-        self.work, self.rounds = 0, list[Future[None]]()  # of each chain
+        self.work, self.begun = 0, dict[Mirror, Future[None]]()
 
     def advance(self, message: bytes) -> bytes:
         """One round. With `cases` come whole new chains, and without them the changes to those held."""
-        work, cases, chains = pickle.loads(message)
+        work, cases, chains, patience = pickle.loads(message)
         if cases is None:
-            self.rounds = [self._corrected(*each, work) for each in zip(self.mirrors, self.rounds, chains, strict=True)]
+            for mirror, changes in zip(self.mirrors, chains, strict=True):
+                if work != self.work or not mirror.is_unchanged_by(changes):
+                    self._take_back(mirror)
+                    mirror.apply(changes)
         else:
-            for begun in self.rounds:
-                begun.cancel()
+            for mirror in self.mirrors:
+                self._take_back(mirror)
             self.mirrors = [self._rebuilt(cases, state) for state in chains]
-            self.rounds = [self._begun(mirror, work) for mirror in self.mirrors]
-        answers = []
-        for number, mirror in enumerate(self.mirrors):
-            self.rounds[number].result()
+        self.work, answers = work, []
+        for mirror, own in zip(self.mirrors, patience, strict=True):
+            mirror.chain.patience = own
+            self._begin(mirror)
+        for mirror in self.mirrors:
+            self.begun.pop(mirror).result()
             answers.append(mirror.changes())
-            self.rounds[number] = self._begun(mirror, work)
-        self.work = work
+            if not mirror.chain.is_done:
+                self._begin(mirror)
         return pickle.dumps(answers)
 
-    def _begun(self, mirror: Mirror, work: int) -> Future[None]:
-        return self.pool.submit(mirror.chain.advance, work)
+    def _begin(self, mirror: Mirror) -> None:
+        if mirror not in self.begun:
+            self.begun[mirror] = self.pool.submit(mirror.chain.advance, self.work)
 
-    def _corrected(self, mirror: Mirror, begun: Future[None], changes: Changes, work: int) -> Future[None]:
-        """A chain's round, begun again if the chain or the work is not what it was."""
-        if work == self.work and mirror.is_unchanged_by(changes):
-            return begun
-        if not begun.cancel():
+    def _take_back(self, mirror: Mirror) -> None:
+        if (begun := self.begun.pop(mirror, None)) and not begun.cancel():
             begun.result()
             mirror.revert()
-        mirror.apply(changes)
-        return self._begun(mirror, work)
 
     def _rebuilt(self, cases: Cases, state: dict[str, Any]) -> Mirror:
         chain = self.new_chain()
@@ -90,7 +91,7 @@ class _Remote:
         else:
             self.mirrors, self.cases = [*map(Mirror, chains)], chains[0].cases
             message = work, self.cases, [chain.state_dict() for chain in chains]
-        return self.actor.advance(pickle.dumps(message))
+        return self.actor.advance(pickle.dumps((*message, [chain.patience for chain in chains])))
 
 
 class ClusterExecutor(Executor):
