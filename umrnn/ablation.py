@@ -89,7 +89,8 @@ def output_patterns(model: Network, prediction: Prediction, top: Tensor) -> Tens
 
 def gives_supports(model: Network, real_targets: bool) -> bool:
     """Whether the read-out's weights are patterns from events with probabilities to outputs with supports."""
-    return model.layers[-1].cell is not RELU and not real_targets
+    cell = model.layers[-1].cell
+    return not (cell is RELU or cell.events or real_targets)
 
 
 @torch.no_grad()

@@ -18,7 +18,7 @@ from umrnn.model import BLOCK, Network, Readable
 from umrnn.readings import Data
 from umrnn.sequences import Sequences
 from umrnn.source import Source
-from umrnn.study import Analysis, CheckedAnalysis, Plot, Study, Trace, UnsuitedError
+from umrnn.study import Analysis, CheckedAnalysis, Study, Trace, UnsuitedError
 from umrnn.tables import Table
 from umrnn.training import Recipe, gpu_pays
 from umrnn.viewer import page
@@ -76,7 +76,7 @@ def analyze(
             analysis(study)
     finally:  # what is done is kept, even if a later analysis is interrupted
         for title, blocks in study.pages.items():
-            run.board.text(title, "\n\n".join(str(block) for block in blocks if not isinstance(block, Plot)), 0)
+            run.board.text(title, "\n\n".join(str(block) for block in blocks if isinstance(block, str | Table)), 0)
         run.write(page.FILE, page.render(study))
         summary["seconds"]["total"] = run.elapsed
         run.write_json("summary.json", summary)

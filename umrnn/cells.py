@@ -25,6 +25,7 @@ class Cell(NamedTuple):
     parts: str  # a letter for each H numbers of its state
     update: Callable[[Tensor, Tensor, Tensor], Tensor]  # the next state, from wx @ x + bx, wh @ h + bh and the state
     code: int  # its number in the kernels
+    events: int = 0  # in each space, if its units are events that compete in a softmax. The kernels lack that cell.
 
 
 def _tanh(given: Tensor, own: Tensor, state: Tensor) -> Tensor:
@@ -94,7 +95,7 @@ class Layer(NamedTuple):
 
     def unroll(self, given: Tensor, state: Tensor) -> tuple[Tensor, ...]:
         """Each part (T, B, H) of the state after each step, from the `given` sums (T, B, R) and a first state."""
-        if given.is_cpu and given.dtype in COMPILED_TYPES:
+        if given.is_cpu and given.dtype in COMPILED_TYPES and not self.cell.events:
             return Unrolled.apply(given, self.wh, self.bh, state, self.cell)[: len(self.cell.parts)]
         states = [state := self.cell.update(sums, self.own(state), state) for sums in given]
         return torch.stack(states).split(self.units, -1)

@@ -57,6 +57,8 @@ def why_none(model: Network, real_inputs: bool = False, real_targets: bool = Fal
     """Why a model has no Universal Model, if it has none."""
     if any(layer.cell is RELU for layer in model.layers):
         return "a ReLU's value has no bound, so it is no probability"
+    if any(layer.cell.events for layer in model.layers):
+        return "its spaces are not pairs of events"
     if real_inputs:
         return "an input outside 0 to 1 is no probability"
     return "real-valued outputs are no event space" if real_targets else None

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from train_harness.errors import UserError
 from umrnn.cells import LSTM, TANH, Layer, cell_named
 from umrnn.model import MAX_UNITS, Network, SatRNN, check_units
+from umrnn.spaces.model import SpaceModel
 from umrnn.vocabulary import BYTES, Vocabulary
 
 MAX_LAYERS = 16
@@ -73,6 +74,10 @@ class StackedRNN(Network):
 def network(layers: Sequence[Layer], wy: Tensor, by: Tensor, vocabulary: Vocabulary, outputs: Vocabulary) -> Network:
     """A network with a copy of these weights: a `SatRNN`, which has kernels of its own, if they make one."""
     cell, wx, wh, bx, bh = layers[0]
+    if cell.events:
+        reduced = SpaceModel(len(wh) // cell.events, cell.events, vocabulary).to(wy)
+        reduced.load_state_dict({"wx": wx, "wh": wh, "bh": bx + bh, "wy": wy, "by": by})
+        return reduced
     if len(layers) == 1 and cell is TANH and outputs == vocabulary:
         return SatRNN.of(wx, wh, bx + bh, wy, by, vocabulary)
     return StackedRNN.of(layers, wy, by, vocabulary, outputs)

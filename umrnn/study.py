@@ -20,6 +20,7 @@ from umrnn.sequences import Sequences
 from umrnn.source import Source
 from umrnn.tables import Table
 from umrnn.training import Recipe
+from umrnn.viewer.blocks import Code, Graph, Track
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -51,7 +52,7 @@ class Plot(NamedTuple):
     png: bytes
 
 
-Block = str | Table | Plot
+Block = str | Table | Plot | Code | Track | Graph
 """A part of one of the viewer's pages. A string is a paragraph, shown as it is."""
 
 

@@ -58,10 +58,11 @@ def _traced(model: Network, data: Sequences, start: int, states: Tensor, depth: 
     records = []
     for below, layer, span in zip([inputs, *(states[1:, span.h] for span in spans)], layers, spans, strict=False):
         sums = layer.given(below)[None]
-        records.append(
-            [array(each) for each in cells.recorded(layer.cell, sums, layer.wh, layer.bh, before[:, span.state])]
+        recorded = (
+            () if layer.cell.events else cells.recorded(layer.cell, sums, layer.wh, layer.bh, before[:, span.state])
         )
-    dtype, weights = records[0][0].dtype, [(array(layer.wx), array(layer.wh)) for layer in layers]
+        records.append([array(each) for each in recorded])
+    dtype, weights = array(states).dtype, [(array(layer.wx), array(layer.wh)) for layer in layers]
     g = [np.zeros((2, count, layer.units), dtype) for layer in layers]  # at h, and at any c
     top = array(_output_gradient(model, states[depth + 1 :], data.targets[start : start + count]))
     g[-1][0] = top
@@ -73,17 +74,27 @@ def _traced(model: Network, data: Sequences, start: int, states: Tensor, depth: 
     for d in range(min(depth, ages.max()) + 1):
         rows, begun = slice(depth - d, depth - d + count), np.flatnonzero(ages == d)
         for n in reversed(range(len(layers))):
-            (gates,), h, c = records[n]
             squares[d] += np.vecdot(g[n], g[n]).sum(0)
             if n == 0:
                 bottom[d] = g[0][0]
-            flows = g[n][0], g[n][1], given[n][d], own[n][d]
-            step_back(layers[n].cell.code, weights[n][1], gates[rows], tuple(h[:, rows]), tuple(c[:, rows]), flows)
+            if events := layers[n].cell.events:
+                given[n][d] = _through_softmax(g[n][0], array(states[1:][rows, spans[n].h]), events)
+                product(g[n][0], given[n][d], weights[n][1], False)
+            else:
+                (gates,), h, c = records[n]
+                flows = g[n][0], g[n][1], given[n][d], own[n][d]
+                step_back(layers[n].cell.code, weights[n][1], gates[rows], tuple(h[:, rows]), tuple(c[:, rows]), flows)
             if n > 0:
                 product(g[n - 1][0], given[n][d], weights[n][0], True)
             if len(begun):
                 g[n][:, begun] = 0
     return Traces(start, states[depth + 1 :], inputs, top, bottom, given, own, squares)
+
+
+def _through_softmax(g: Array, states: Array, events: int) -> Array:
+    """From the gradient (n, H) of a reduced model's states, that of its supports: 2 p (g - Σ p g) in each space."""
+    flows, p = g.reshape(len(g), events, -1), states.reshape(len(g), events, -1) / 2 + 1 / events
+    return (2 * p * (flows - (p * flows).sum(1, keepdims=True))).reshape(g.shape)
 
 
 def _output_gradient(model: Network, states: Tensor, targets: Tensor) -> Tensor:

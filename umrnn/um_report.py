@@ -6,6 +6,8 @@ from umrnn.equivalence import agreement
 from umrnn.files import sn
 from umrnn.layered_um import LayeredUM, why_none
 from umrnn.model import SatRNN
+from umrnn.spaces import files as reduced
+from umrnn.spaces.model import SpaceModel
 from umrnn.study import Study
 from umrnn.um import UniversalModel
 
@@ -21,7 +23,12 @@ def report(study: Study, sn_format: sn.Format, page: str) -> None:
     accuracy = "" if data.has_real_targets else f", of which {summary['accuracy']:.1%} rank the target first"
     lines = [f"RNN:      {score} over {int(data.scored.sum()):,} predictions{accuracy}"]
     real_inputs = data.inputs.is_floating_point() and bool(((data.inputs < 0) | (data.inputs > 1)).any())
-    if reason := why_none(rnn, real_inputs, data.has_real_targets):
+    if isinstance(rnn, SpaceModel):
+        summary["um_bpc"] = summary["bpc"]
+        lines.append("UM:       a reduced model is one itself")
+        if study.run.folder:
+            reduced.export(rnn, [[""] * rnn.size] * rnn.spaces, study.run.folder)
+    elif reason := why_none(rnn, real_inputs, data.has_real_targets):
         lines.append(f"UM:       none, and so no SN files: {reason}")
     else:
         lines += _compared(study, sn_format)

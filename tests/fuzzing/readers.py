@@ -133,6 +133,12 @@ def text(path):
     assert vocabulary.decode(file(path).tokens(vocabulary)) == path.read_bytes()
 
 
+def space_labels(path):
+    from extraction.language.proposal import read_labels
+
+    assert all(read_labels(path))
+
+
 def vocabulary(path):
     from umrnn.vocabulary import read_vocabulary
 
@@ -253,6 +259,7 @@ READERS = {
     "patterns": Reader(sn_file, "patterns.sn", contents("tests/umrnn/sn_v*/patterns.sn")),
     "checkpoint": Reader(checkpoint, "checkpoint.pt", contents("tests/harness/checkpoint_v*.pt")),
     "model": Reader(model, "model.pt", contents("tests/umrnn/model_v*.pt")),
+    "space_labels": Reader(space_labels, "labels.txt", [b"noun\r\nverb\r\n", b"0\n1\n-2\n\n"]),
     "reduced": Reader(reduced_model, "reduced.pt", contents("tests/umrnn/reduced_v*.pt")),
     "disk": Reader(disk_image, "disk.img", [*map(gzip.decompress, contents("tests/discrete/disk_v*.img.gz"))]),
     "text": Reader(text, "text.txt", ["a café\n".replace("f", "€").encode()]),

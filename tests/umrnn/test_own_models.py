@@ -284,9 +284,9 @@ def test_a_short_file_is_refused(tmp_path, name, message):
         models.load(tmp_path / name)
 
 
-def test_a_reduced_model_is_refused_by_name():
-    with pytest.raises(UserError, match="reduced model"):
-        models.load(Path(__file__).with_name("reduced_v1.pt"))
+def test_a_reduced_model_loads_as_any_other(tmp_path):
+    models.save(models.load(Path(__file__).with_name("reduced_v1.pt")).model, tmp_path / "again.pt")
+    assert models.load(tmp_path / "again.pt").model.description == "3 spaces of 4 events"
 
 
 def test_a_live_module_that_computes_something_else_is_refused():

@@ -1,3 +1,4 @@
+import json
 import math
 import re
 from functools import partial
@@ -9,6 +10,7 @@ import torch
 
 from train_harness.errors import UserError
 from train_harness.run import Run
+from umrnn.explanation import Explanation
 from umrnn.files import models, sn
 from umrnn.files.sn_reader import statements
 from umrnn.model import SatRNN
@@ -17,6 +19,7 @@ from umrnn.spaces import classes, discovery, files, names, neurons, recurrence
 from umrnn.spaces.discovery import Shape
 from umrnn.spaces.model import SpaceModel
 from umrnn.spaces.sample import Sample
+from umrnn.traces import input_gradients
 from umrnn.training import Recipe, fit
 from umrnn.vocabulary import BYTES, Vocabulary
 
@@ -81,6 +84,26 @@ def test_the_sn_files_run_as_the_model_does(tmp_path):
         outputs = settled([name for name in resting if name.startswith("The output")], state)
         bits.append(-math.log2(outputs[f"The output is '{following}'."]))
     assert bits == pytest.approx(model.surprisal(TEXT[:9]).tolist(), abs=1e-8)
+
+
+def test_a_reduced_model_is_traced_as_autograd_traces_it():
+    model = random_spaces()
+    why = Explanation(model, TEXT, 15, 6)
+    torch.testing.assert_close(why.logits, model(model.tokens(TEXT))[0][15])
+    torch.testing.assert_close(input_gradients(model, TEXT, 6)[15], why.input_gradients())
+
+
+def test_a_reduced_model_can_be_analysed(command, tmp_path):
+    files.save(model := random_spaces(), tmp_path / "reduced.pt")
+    (tmp_path / "text").write_bytes(TEXT)
+    settings = f"model.checkpoint={tmp_path / 'reduced.pt'}", "data=file", f"data.path={tmp_path / 'text'}"
+    status, printed, folder = command("analyze", *settings, "explain.position=9", "explain.ablate=[s2.3]")
+    assert status == 0
+    assert "3 spaces of 4 events" in printed
+    summary = json.loads((folder / "summary.json").read_text())
+    assert summary["bpc"] == summary["um_bpc"] == pytest.approx(model.bpc(TEXT), abs=1e-4)
+    assert summary["explanation"]["ablations"][-1]["name"] == "s2.3"
+    assert '"s3.4" ' in (folder / sn.EVENTS).read_text()
 
 
 def test_the_stored_format(tmp_path, random_rnn):

@@ -15,11 +15,13 @@ from umrnn.files import lines, models, sequences, sn, text
 from umrnn.model import SatRNN
 from umrnn.position_report import Request
 from umrnn.source import Source
+from umrnn.spaces.model import SpaceModel
 from umrnn.stacked import StackedRNN
 from umrnn.study import Trace
 from umrnn.tables import Events, Position, Table
 from umrnn.training import DEFAULT
 from umrnn.viewer import page as viewer
+from umrnn.viewer.blocks import Code, Graph, Track
 from umrnn.vocabulary import Vocabulary
 
 MARKUP = "</script><script>window.ran = 1</script><!-- <img src=x onerror=\"window.ran = 1\"> $style 'quoted' &amp;"
@@ -37,6 +39,12 @@ class OwnPage:
     def __call__(self, study):
         table = Table(MARKUP, ["what", "events", "where", "zero"], [[MARKUP, Events([97]), Position(7), -0.0]])
         study.show("Own <b>page</b>", MARKUP, table)
+        symbols = [chr(byte) for byte in f"{MARKUP}é".encode()]
+        marked = [int(t < 2) for t in range(len(symbols))]
+        track = Track(
+            MARKUP, [MARKUP], MARKUP, ["0", MARKUP], True, False, symbols, [False] * len(symbols), marked, marked
+        )
+        study.show("Program", Code(MARKUP, MARKUP), track, Graph(MARKUP, 2, [(0, 1, MARKUP), (1, 1, "a/b")]))
 
 
 def analyse(folder, model, data, depth=DEPTH):
@@ -459,6 +467,18 @@ def test_a_stack_of_every_cell_explains_as_python_does(visit_other):
     assert strongest == every_chain[:3]
 
 
+def test_a_reduced_model_explains_as_python_does(visit_other):
+    contents = TEXT[:90]
+    torch.manual_seed(0)
+    model = SpaceModel(3, 4, Vocabulary.of(sorted(set(contents))))
+    for weights in model.parameters():
+        weights.data.normal_(0, 0.7)
+    page, ours = visit_other(model, contents, "t=70"), Explanation(model, contents, 70, DEPTH)
+    expect_effects_of(page, ours)
+    every_chain = page.evaluate("() => predictionsView.trace.gradient.chains(Infinity, 1).map(({ flow }) => flow)")
+    assert sum(every_chain) == pytest.approx(ours.input_gradients()[1].item(), rel=1e-3)
+
+
 def test_separate_sequences_show_their_own_targets(visit_other, tmp_path):
     model = stacked("gru", [5], Vocabulary.indices(3), Vocabulary.indices(2))
     inputs = [[0, 1, 2, 2, 1, 0, 1], [2, 0, 0, 1, 2, 1, 1]] * 2
@@ -517,6 +537,19 @@ def test_a_published_lstm_with_an_embedding(visit_other, shared_data):
     effects, neurons = ours.inputs(), rows(page, "neurons")
     assert rows(page, "inputs") == {d: as_shown(effects[d]) for d in effects.abs().topk(5).indices.tolist()}
     assert list(neurons.items())[:6] == [(n, as_shown(-ours.ablate(n).change)) for n, *_ in ours.neurons(6)]
+
+
+def test_a_program_is_shown_as_text_with_its_variables_coloured(visit):
+    page = visit("view=program")
+    expect(page.locator("#page pre")).to_have_text([MARKUP, MARKUP])
+    expect(page.locator(".track .text")).to_have_text(f"{MARKUP}é")
+    shades = page.locator(".track .text span").evaluate_all(
+        "(all) => all.map((s) => getComputedStyle(s).backgroundColor)"
+    )
+    assert [shade.endswith(", 0)") for shade in shades[:4]] == [False, False, True, True]
+    expect(page.locator(".graph circle")).to_have_count(2)
+    expect(page.locator(".graph title")).to_have_text(["0", "1", MARKUP, "a/b"])
+    assert page.evaluate("() => window.ran") is None
 
 
 # Limits

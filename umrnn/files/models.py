@@ -20,6 +20,8 @@ from umrnn.files import sn
 from umrnn.files.sn_reader import read_named
 from umrnn.model import Network, Readable, SatRNN
 from umrnn.readings import Reading, choose, gather
+from umrnn.spaces import files as reduced
+from umrnn.spaces.model import SpaceModel
 from umrnn.stacked import StackedRNN
 from umrnn.vocabulary import BYTES, Vocabulary
 
@@ -52,7 +54,9 @@ class Loaded(NamedTuple):
 def save(model: Network, path: str | Path) -> None:
     """Write a model with its vocabulary, and a sat-RNN with its history, in a versioned file."""
     part = {"weights": model.state_dict(), **_stored(model.vocabulary)}
-    if isinstance(model, SatRNN):
+    if isinstance(model, SpaceModel):
+        reduced.save(model, path)
+    elif isinstance(model, SatRNN):
         checkpoints.save(path, {PART: part | {"history": model.history}})
     else:
         shape = {"cells": [layer.cell.name for layer in model.layers], "units": [layer.units for layer in model.layers]}
@@ -210,4 +214,6 @@ def _from_ours(path: Path) -> Network:
             stack = StackedRNN(part["cells"], part["units"], vocabulary(part), vocabulary(part["outputs"]))
         stack.load_state_dict(part["weights"], assign=True)
         return stack
-    raise UserError(f"{path}: holds a reduced model or a state for resuming, not an RNN. Name a run's {MODEL_FILE}.")
+    if reduced.PART in parts:
+        return reduced.load(path)
+    raise UserError(f"{path}: holds a state for resuming, not an RNN. Name a run's {MODEL_FILE}.")

@@ -50,7 +50,7 @@ Feature = str | int | Neuron | Direction
 
 def labels(model: Network, data: Sequences, label: Label) -> Tensor:
     """The label (P,) at each position, in float64, and NaN where there is none."""
-    found = _matches(model, data, label) if isinstance(label, str | re.Pattern) else _given(data, label)
+    found = (groups(model, data, label) == 1).double() if isinstance(label, str | re.Pattern) else _given(data, label)
     if len(found[~found.isnan()].unique()) < 2:
         raise UserError(f"{_name(label)} is the same at every position, so nothing can track it.")
     return found.to(data.inputs.device)
@@ -76,8 +76,8 @@ def _given(data: Sequences, label: Any) -> Tensor:
     return torch.from_numpy(np.concatenate([row[:length] for row, length in zip(rows, lengths, strict=True)]))
 
 
-def _matches(model: Network, data: Sequences, expression: str | re.Pattern[str]) -> Tensor:
-    """1 where the symbol read lies in a match or, if the expression has groups, in its first group."""
+def groups(model: Network, data: Sequences, expression: str | re.Pattern[str]) -> Tensor:
+    """(P,): the first group of a match in which each symbol lies, or 0. Without groups, the whole match is group 1."""
     try:
         pattern = re.compile(expression)
     except re.error as error:
@@ -89,9 +89,10 @@ def _matches(model: Network, data: Sequences, expression: str | re.Pattern[str])
     for tokens in [data.tokens] if data.is_text else data.inputs.split(data.bounds.diff().tolist()):
         read = [pieces[token] for token in tokens.tolist()]
         text = b"".join(read).decode(errors="surrogateescape")
-        inside = np.zeros(len(text))
+        inside = np.zeros(len(text), np.int64)
         for match in pattern.finditer(text):
-            inside[slice(*match.span(min(1, pattern.groups)))] = 1
+            for group in range(pattern.groups, 0, -1) or [0]:
+                inside[slice(*match.span(group))] = max(1, group)
         by_byte = inside.repeat([len(character.encode(errors="surrogateescape")) for character in text])
         found.append(by_byte[np.cumsum([0, *map(len, read[:-1])])])
     return torch.from_numpy(np.concatenate(found)[: len(data)])

@@ -55,7 +55,7 @@ def export(model: SpaceModel, names: Sequence[Sequence[str]], folder: str | Path
     sources, destinations = np.nonzero(strengths)
     patterns = (sources, np.full_like(sources, NO_GATE), symbols + destinations, strengths[sources, destinations])
     ends = sn.event_names(model.vocabulary, 0)
-    inner = [f"s{s}.{k} {name}" for s, own in enumerate(names, 1) for k, name in enumerate(own, 1)]
+    inner = [f"s{s}.{k} {name}".rstrip() for s, own in enumerate(names, 1) for k, name in enumerate(own, 1)]
     comment = "Events sN.1, sN.2, ... form one space, and start equally likely. No pattern has a mirror."
     listed = sn.Listing(
         [*ends[:symbols], *inner, *ends[symbols:]], resting.round(decimals), *patterns, symbols, symbols

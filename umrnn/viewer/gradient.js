@@ -5,7 +5,14 @@ const NUDGE = 1e-6;
 
 // How a layer's new units move with each gate's `a` and `b`, and with each part of its `own` state, at its last step.
 // A cell treats its neurons separately, so nudging a whole gate gives every neuron's central difference at once.
+// A softmax does not: there the slope is 2 p, and what it multiplies is first lessened by its `spaceMean`.
 function slopesOf(layer, own) {
+  if (layer.spaces.length) {
+    const state = own.slice();
+    layer.update(layer.a, layer.b, state);
+    const slope = state.map((value) => value + 2 / layer.spaces[0].length);
+    return { a: [slope], b: [slope], own: [slope.map(() => 0)] };
+  }
   const along = (vector) =>
     range(vector.length / layer.size).map((block) => {
       const entries = rowOf(vector, block, layer.size),
@@ -22,12 +29,17 @@ function slopesOf(layer, own) {
   return { a: along(layer.a), b: along(layer.b), own: along(own) };
 }
 
+// The mean of `value(event)` over the space of unit k, weighted by probability. Other cells have no spaces.
+const spaceMean = ({ spaces }, slope, k, value) =>
+  spaces.length && sum(spaces[k % spaces.length].map((event) => (slope[event] / 2) * value(event)));
+
 // How a layer's new units move when each of its sums moves by `push(row)`.
-function response({ units, size }, slopes, push) {
-  const moves = new Float64Array(units);
+function response(layer, slopes, push) {
+  const { units, size } = layer,
+    moves = new Float64Array(units);
   slopes.forEach((slope, gate) => {
     for (let k = 0; k < size; k++) {
-      const amount = push(gate * size + k);
+      const amount = push(gate * size + k) - spaceMean(layer, slope, k, push);
       for (let unit = k; unit < units; unit += size) moves[unit] += slope[unit] * amount;
     }
   });
@@ -91,7 +103,8 @@ class Gradient {
   // The gradient with respect to one row of a layer's `a` or `b`.
   ofSum(layer, which, row, d) {
     const slope = this.slopes[d][layers.indexOf(layer)][which][Math.floor(row / layer.size)];
-    return sum(layer.unitsFedBy(row).map((k) => slope[k] * this.g[d][layer.firstUnit + k]));
+    const g = (k) => this.g[d][layer.firstUnit + k];
+    return sum(layer.unitsFedBy(row).map((k) => slope[k] * (g(k) - spaceMean(layer, slope, k, g))));
   }
 
   // The chains of largest |flow| from the input at `offset`. `onward` is exact, so a beam of `count` misses none.

@@ -23,6 +23,11 @@ const CELLS = {
       state[i] = sigmoid(a[o] + b[o]) * Math.tanh(state[H + i]);
     }
   },
+  // A reduced model's. Event k of space s stands at k S + s, and its state is 2 (p - 1 / K).
+  softmax(a, b, state) {
+    for (const space of this.spaces)
+      softmax(space.map((unit) => a[unit] + b[unit])).forEach((p, k) => (state[space[k]] = 2 * (p - 1 / space.length)));
+  },
 };
 
 const kernel = new Kernel(
@@ -38,7 +43,7 @@ function inputVector(token) {
 }
 
 class Layer {
-  constructor({ cell, parts, bx, bh }, [wx, wh], below) {
+  constructor({ cell, parts, events, bx, bh }, [wx, wh], below) {
     Object.assign(this, { wx, wh, bx: unpack(bx), bh: unpack(bh) });
     this.update = CELLS[cell];
     this.below = below;
@@ -46,6 +51,8 @@ class Layer {
     this.size = this.wh.length / this.rows;
     this.width = this.wx.length / this.rows;
     this.units = parts * this.size;
+    const spaces = events && this.size / events;
+    this.spaces = range(spaces).map((s) => range(events).map((k) => k * spaces + s));
     this.firstUnit = below ? below.firstUnit + below.units : 0;
     this.firstSum = below ? below.firstSum + below.rows : 0;
     this.a = new Float64Array(this.rows);

@@ -24,6 +24,7 @@ from umrnn.layered_um import LayeredUM
 from umrnn.model import Network
 from umrnn.study import Block, Plot, Study
 from umrnn.tables import Events, Position, Table
+from umrnn.viewer.blocks import Code, Graph, Track
 from umrnn.vocabulary import Vocabulary
 
 FILE = "sn-view.html"
@@ -31,7 +32,8 @@ FOLDER = Path(__file__).parent
 SCRIPTS = (
     *("data", "kernel", "network", "parts", "gradient", "trace"),  # the model
     *("elements", "selection", "events"),  # what the views share
-    *("surprises", "text", "find", "details", "diagram", "predictions", "fans", "reports", "main"),
+    *("surprises", "text", "find", "details", "diagram", "predictions", "fans"),
+    *("tracks", "graph", "reports", "main"),
 )
 STRIDE = 16  # between stored states: too few steps for a chaotic model to magnify the browser's own rounding
 MAX_POSITIONS = 2**17
@@ -78,7 +80,7 @@ def _network(study: Study) -> dict[str, Any]:
     layers, wy = (model.layers, model.wy) if _fits(model) else ([], model.wy[:0])
     return {
         "layers": [
-            {"cell": cell.name, "parts": len(cell.parts), "bx": _packed(bx), "bh": _packed(bh)}
+            {"cell": cell.name, "parts": len(cell.parts), "events": cell.events, "bx": _packed(bx), "bh": _packed(bh)}
             for cell, _, _, bx, bh in layers
         ],
         "matrices": [*(_packed(matrix) for layer in layers for matrix in (layer.wx, layer.wh)), _packed(wy)],
@@ -99,8 +101,8 @@ def _text(study: Study) -> dict[str, Any]:
     data = whole.head(min(len(study.sparsity.counts), *limits))
     anchors = [states[(-1 - start) % STRIDE :: STRIDE].clone() for start, states in model.blocks(data)]
     others, weights = replacements(model, whole)
-    tokens, inputs = _numbered(torch.cat([data.inputs, others]), model.vocabulary)
-    targets, outcomes = _numbered(data.targets, model.outputs)
+    tokens, inputs = numbered(torch.cat([data.inputs, others]), model.vocabulary)
+    targets, outcomes = numbered(data.targets, model.outputs)
     return {
         "inputs": inputs,
         "outcomes": outcomes,
@@ -120,7 +122,7 @@ def _text(study: Study) -> dict[str, Any]:
     }
 
 
-def _numbered(steps: Tensor, vocabulary: Vocabulary) -> tuple[Tensor, dict[str, Any]]:
+def numbered(steps: Tensor, vocabulary: Vocabulary) -> tuple[Tensor, dict[str, Any]]:
     """A number for each step's input or target, and what the numbers stand for. A symbol has a character a byte."""
     if not steps.is_floating_point():
         symbols = [symbol.decode("latin-1") for symbol in vocabulary.symbols]
@@ -166,10 +168,13 @@ def _pages(study: Study) -> list[dict[str, Any]]:
 def _block(block: Block) -> dict[str, Any]:
     match block:
         case Plot(caption, png):
-            return {"caption": caption, "png": base64.b64encode(png).decode()}
+            return {"kind": "plot", "caption": caption, "png": base64.b64encode(png).decode()}
         case Table(caption, header, rows):
-            return {"caption": caption, "header": list(header), "rows": [list(map(_cell, row)) for row in rows]}
-    return {"text": block}
+            cells = [list(map(_cell, row)) for row in rows]
+            return {"kind": "table", "caption": caption, "header": list(header), "rows": cells}
+        case Code() | Track() | Graph():
+            return {"kind": type(block).__name__.lower(), **block._asdict()}
+    return {"kind": "paragraph", "text": block}
 
 
 def _cell(cell: object) -> object:

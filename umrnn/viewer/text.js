@@ -11,7 +11,8 @@ const shade = (bits) => 0.8 * Math.min(1, bits / FULL_BITS || 0);
 const PREDICTS_INPUTS =
   !targetVectors && range(POSITIONS).every((t) => isLast(t) || targetLabel(t) === inputLabel(t + 1));
 const SYMBOLS = [...data.inputs.symbols, ...data.outcomes.symbols]; // each a string, with a character for each byte
-const bytesAt = (place) => Array.from(SYMBOLS[shown[place].symbol], (character) => character.charCodeAt(0));
+const bytesOf = (symbol) => Array.from(symbol, (character) => character.charCodeAt(0));
+const symbolAt = (place) => SYMBOLS[shown[place]?.symbol];
 
 // Each symbol on show, with the positions that predict it (`t`) and read it, and whether it opens a sequence.
 const shown = range(POSITIONS).flatMap((t) => {
@@ -33,10 +34,10 @@ function nearestScored(t, direction = 1) {
 }
 
 // The character that starts at a place, and how many symbols it takes. Null where the bytes are not UTF-8.
-function characterAt(place) {
+function characterAt(place, symbolAt) {
   const bytes = [];
-  for (let length = 1; length <= MAX_UTF8_BYTES && place + length <= shown.length; length++) {
-    bytes.push(...bytesAt(place + length - 1));
+  for (let length = 1; length <= MAX_UTF8_BYTES && symbolAt(place + length - 1); length++) {
+    bytes.push(...bytesOf(symbolAt(place + length - 1)));
     try {
       return [utf8.decode(Uint8Array.from(bytes)), length];
     } catch {} // a longer run may be a character
@@ -45,12 +46,12 @@ function characterAt(place) {
 }
 
 // One element for each symbol. A character stands at its first byte, and each further byte is a dot.
-function glyphs(first, stop) {
+function glyphs(first, stop, symbolAt) {
   const spans = [];
   while (first + spans.length < stop) {
     const place = first + spans.length,
-      [character, length] = characterAt(place);
-    const hexadecimal = () => bytesAt(place).map((byte) => byte.toString(16).padStart(2, "0"));
+      [character, length] = characterAt(place, symbolAt);
+    const hexadecimal = () => bytesOf(symbolAt(place)).map((byte) => byte.toString(16).padStart(2, "0"));
     if (character === "\n") spans.push(html("span", { class: "newline" }, character));
     else if (character !== null && (character === "\t" || !/\p{C}/u.test(character)))
       spans.push(html("span", {}, character));
@@ -122,7 +123,7 @@ const textPanel = {
   lay(first) {
     const stop = Math.min(first + PAGE, shown.length),
       lines = [];
-    Object.assign(this, { first, spans: glyphs(first, stop), highlighted: null });
+    Object.assign(this, { first, spans: glyphs(first, stop, symbolAt), highlighted: null });
     this.spans.forEach((span, n) => {
       const { t, opens, predicted } = shown[first + n];
       if (predicted && !PREDICTS_INPUTS) span.dataset.target = unquoted(targetLabel(t));
