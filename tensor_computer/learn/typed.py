@@ -1,6 +1,7 @@
 """From a user's task and settings to a result: which searches take part, and the verdict on what they find."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -19,7 +20,7 @@ from tensor_computer.learn.pipeline import HEAD_START, Pipeline, routine_fits
 from tensor_computer.learn.result import Learned
 from tensor_computer.learn.state import Record
 from tensor_computer.learn.trees.context import LOOPS
-from tensor_computer.learn.trees.search import TreeSearch
+from tensor_computer.learn.trees.workers import ParallelSearch, actors_for
 from tensor_computer.statements.loading import load_library
 from tensor_computer.statements.trees import library_trees
 from tensor_computer.tasks.dataset import divided
@@ -101,9 +102,11 @@ def learn_typed(run: Run, task: TypedTask, learner: "Learner") -> Learned:
         )
     if not barred and (checksum := recognised(run, task)):
         return checksum
-    with timing_compilation(run, WARM_UPS) as compilation:
-        allowed = {*OPERATIONS, *LOOPS} - barred if barred else None
-        trees = TreeSearch(dataset.schema, table.rows, run.seed, allowed, limits.constants, functions)
+    allowed = {*OPERATIONS, *LOOPS} - barred if barred else None
+    options = {"seed": run.seed, "operations": allowed, "constants": limits.constants, "library": functions}
+    with timing_compilation(run, WARM_UPS) as compilation, ExitStack() as resources:
+        trees = ParallelSearch(partial(actors_for, run), dataset.schema, table.rows, **options)
+        resources.callback(trees.close)
         chains = replace(learner, search=replace(learner.search or Search(), enumeration=False))  # that is these trees
         new_stage = partial(chains.stage, run, task.words) if task.words else None
         is_asked_for = library or run.cluster or run.requested_device.startswith("cuda")

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from train_harness.quota import cpu_quota
+from train_harness.quota import cpu_quota, memory_limit
 
 SAYING = """
 import sys
@@ -40,3 +40,13 @@ def test_the_quota_of_a_control_group(tmp_path, membership, files, quota):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     assert cpu_quota(tmp_path, tmp_path / "membership") == quota
+
+
+@pytest.mark.parametrize(
+    ("membership", "name"), [("0::/job", "job/memory.max"), ("4:memory:/job", "memory/job/memory.limit_in_bytes")]
+)
+def test_a_containers_memory_limit_is_read(tmp_path, membership, name):
+    (tmp_path / name).parent.mkdir(parents=True)
+    (tmp_path / name).write_text("123456\n")
+    (tmp_path / "membership").write_text(membership)
+    assert memory_limit(tmp_path, tmp_path / "membership") == 123456

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
@@ -44,6 +44,8 @@ class Goal:
     solutions: list[Solution] = field(default_factory=list)
     leads: list[Tree] = field(default_factory=list)  # trees that were right in most of the rows tried
     nearest: Solution | None = None
+    skipped: Collection[str] = ()  # strategies that other processes apply
+    spent: Counter[str] = field(default_factory=Counter)  # the work of each strategy that has begun
 
     @cached_property
     def keys(self) -> list[Hashable]:

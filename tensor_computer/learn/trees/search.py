@@ -49,8 +49,13 @@ class Plan(NamedTuple):
     growth: int
     memory: float  # its share of what one bank may take
 
+    def effort(self, passes: int) -> int:
+        """The effort of the pass after this many."""
+        return int(self.first_effort * self.growth**passes)
+
 
 PLANS = (Plan(False, 1_500_000, 5, 1.0), Plan(True, 700_000, 3, 0.5))
+SPLITTING = 1  # its place among them
 LAST_EFFORT = 10**11
 
 
@@ -76,7 +81,7 @@ class TreeSearch:
         self._candidates: list[Candidate] | None = None
         for result, column in enumerate(schema.results):
             goal = self.goal(result, self.setting(0), splitting=True)
-            self._check(result, goal, constant(goal.counts.most_common(1)[0][0], column.type))
+            self.check(result, goal, constant(goal.counts.most_common(1)[0][0], column.type))
 
     @property
     def work(self) -> int:
@@ -93,6 +98,11 @@ class TreeSearch:
         """Whether no more effort can be spent."""
         return all(thread.finished for thread in self._threads)
 
+    @property
+    def working_rows(self) -> list[Row]:
+        """The rows that are searched on."""
+        return [self.rows[at] for at in self._working]
+
     def advance(self, work: int = ROUND_WORK) -> int:
         """Give the threads equal shares of the work, and check what they have found."""
         before, active = self.work, [thread for thread in self._threads if not thread.finished]
@@ -101,7 +111,7 @@ class TreeSearch:
         for thread in active:
             for result, goal in enumerate(thread.goals):
                 for solution in [*goal.solutions, *([goal.nearest] if goal.nearest else [])]:
-                    self._check(result, goal, solution.tree, solution)
+                    self.check(result, goal, solution.tree, solution)
         for thread in active:
             thread.adopt(self)
         return self.work - before
@@ -130,7 +140,7 @@ class TreeSearch:
         for result, trees in enumerate(state["trees"]):
             goal = self.goal(result, self.setting(0), splitting=True)
             for tree in trees:
-                self._check(result, goal, tree_from_json(tree, self.schema))
+                self.check(result, goal, tree_from_json(tree, self.schema))
         for thread, saved in zip(self._threads, state["threads"], strict=True):
             thread.load_state_dict(saved)
 
@@ -141,7 +151,7 @@ class TreeSearch:
 
     def goal(self, result: int, setting: Setting, *, splitting: bool) -> Goal:
         """The task of finding one result. The thread that does not split tasks treats categories as text too."""
-        rows, column = [self.rows[at] for at in self._working], self.schema.results[result]
+        rows, column = self.working_rows, self.schema.results[result]
         variables = {each: [row.arguments[at] for row in rows] for at, each in enumerate(parameters(self.schema))}
         named = zip(variables, self.schema.arguments, strict=True)
         categories = [each for each, argument in named if argument.kind == "category" and not argument.depth]
@@ -156,7 +166,7 @@ class TreeSearch:
         fitting = [each for each in self._found[result].values() if len(each.wrong) <= MISTYPED_SHARE * len(self.rows)]
         return min((each.bits + (each.score - each.bits) * share for each in fitting), default=np.inf) + RIVAL_BITS
 
-    def _check(self, result: int, goal: Goal, tree: Tree, solution: Solution | None = None) -> None:
+    def check(self, result: int, goal: Goal, tree: Tree, solution: Solution | None = None) -> None:
         """Score a tree on all the rows. Those of a large table that it fails are searched on from the next pass."""
         if (tree := renamed(tree)) in self._found[result]:
             return
@@ -175,6 +185,7 @@ class _Thread:
     def __init__(self, plan: Plan, setting: Setting) -> None:
         self.plan = plan
         self.goals: list[Goal] = []
+        self.begun = 0  # the passes before the one that these goals are of
         self._passes, self._setting = 0, setting
         self._earlier = (0, 0)  # the work and the expressions of earlier passes
         self._steps: Iterator[None] | None = None
@@ -188,23 +199,21 @@ class _Thread:
         return self._earlier[1] + self._setting.tried
 
     @property
-    def effort(self) -> int:
-        return int(self.plan.first_effort * self.plan.growth**self._passes)
-
-    @property
     def finished(self) -> bool:
-        return self.effort > LAST_EFFORT
+        return self.plan.effort(self._passes) > LAST_EFFORT
 
     def advance(self, search: TreeSearch, work: int) -> None:
         """Work on one pass. It stops early at a new best solution, which the caller may be content with."""
         if self._steps is None:
-            self._earlier = self.work, self.tried
+            self._earlier, self.begun = (self.work, self.tried), self._passes
             solved, self._setting = self._setting.solved, search.setting(self._passes, self.plan.splitting)
             self._setting.solved, self._setting.memory = solved, self.plan.memory
             results = range(len(search.schema.results))
             self.goals = [search.goal(at, self._setting, splitting=self.plan.splitting) for at in results]
             self.adopt(search)
-            self._steps = chain(*[solve(goal, self.effort, splitting=self.plan.splitting) for goal in self.goals])
+            self._steps = chain(
+                *[solve(goal, self.plan.effort(self._passes), splitting=self.plan.splitting) for goal in self.goals]
+            )
         until, best = self.work + work, [goal.best for goal in self.goals]
         for _ in self._steps:
             if self.work >= until or best != [goal.best for goal in self.goals]:

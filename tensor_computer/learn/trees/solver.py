@@ -96,20 +96,29 @@ def solve(goal: Goal, effort: int, bank: Bank | None = None, *, splitting: bool 
     else:
         for tree in bank.find(goal):
             goal.offer(tree)
-    for apply, least_effort, splits, by_rows in STRATEGIES.values():
+    for name, (apply, least_effort, splits, by_rows) in STRATEGIES.items():
         if _settled(goal, bank.level):
             return
         if effort < least_effort or (splits and not splitting) or (by_rows and {*goal.steps[-1:]} & REARRANGING):
             continue
-        for subtask in apply(goal, bank, min(effort, MOST_STRATEGY_EFFORT)) or ():
-            if _settled(goal, bank.level):
-                return
-            if subtask is not None:
-                smaller, share = subtask
-                if share * effort >= LEAST_EFFORT and smaller.bound >= FEWEST_BITS and smaller.wanted:
-                    yield from solve(smaller, int(share * effort), bank if smaller.context is goal.context else None)
-            yield
+        if name not in goal.skipped:
+            before = goal.context.setting.work
+            for _ in _steps(apply(goal, bank, min(effort, MOST_STRATEGY_EFFORT)), goal, bank, effort):
+                goal.spent[name] = goal.context.setting.work - before
+                yield
+
+
+def _steps(subtasks: Steps | None, goal: Goal, bank: Bank, effort: int) -> Iterator[None]:
+    """Solve a strategy's smaller tasks as it yields them."""
+    for subtask in subtasks or ():
+        if _settled(goal, bank.level):
+            return
+        if subtask is not None:
+            smaller, share = subtask
+            if share * effort >= LEAST_EFFORT and smaller.bound >= FEWEST_BITS and smaller.wanted:
+                yield from solve(smaller, int(share * effort), bank if smaller.context is goal.context else None)
         yield
+    yield
 
 
 def _settled(goal: Goal, level: int) -> bool:
