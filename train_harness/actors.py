@@ -120,7 +120,7 @@ def _serve() -> None:
             try:
                 actor = actor or make()
                 answer = actor(message)
-            except Exception as error:
+            except Exception as error:  # noqa: BLE001, since the other end raises it
                 answer = error
             pickle.dump(answer, answers)
             answers.flush()

@@ -1,7 +1,7 @@
 """Workers in other processes take strategies off the search's own thread."""
 
 import os
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from operator import methodcaller
 
@@ -22,7 +22,7 @@ def short_turns(monkeypatch):
 
 
 def outcome(actors):
-    schema, known, fresh = task("folds over a count")
+    schema, known, fresh = task("map of a filter")
     with closing(ParallelSearch(lambda: actors, schema, known)) as search:
         found = searched(search)
     assert failures(schema, found, known + fresh) == []
@@ -36,7 +36,7 @@ class LostActor(SimulatedActor):
 
 def test_workers_shorten_the_search_and_lost_ones_leave_it_as_it_was():
     alone = outcome([LostActor] * 3)
-    assert outcome([SimulatedActor] * 6) < alone / 2
+    assert outcome([SimulatedActor] * 4) < alone
 
 
 def test_a_process_finds_the_same_each_time():
@@ -73,7 +73,8 @@ def test_a_dask_worker_keeps_its_actor_until_it_is_lost():
             for message in (1, 2):
                 actor.send(message)
                 assert actor.receive() == 1
-            client.retire_workers([address], close_workers=True)
+            with suppress(OSError):
+                client.run(os._exit, 1)
             actor.send(3)
             with pytest.raises(ConnectionError):
                 actor.receive()

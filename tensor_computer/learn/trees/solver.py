@@ -92,7 +92,7 @@ def solve(goal: Goal, effort: int, bank: Bank | None = None, *, splitting: bool 
     if len(goal.wanted) - count <= goal.allowed_wrong:
         goal.offer(constant(commonest, goal.type))
     if bank is None or goal.type not in bank.types:
-        bank = yield from _enumerated(goal, effort)
+        bank = yield from enumerated(goal, effort)
     else:
         for tree in bank.find(goal):
             goal.offer(tree)
@@ -126,7 +126,7 @@ def _settled(goal: Goal, level: int) -> bool:
     return goal.limit < level or (not goal.margin and goal.explained)
 
 
-def _enumerated(goal: Goal, effort: int) -> Generator[None, None, Bank]:
+def enumerated(goal: Goal, effort: int) -> Generator[None, None, Bank]:
     """Grow a bank on a sample of the rows. If a tree fits the sample and not the rest, begin again with more rows."""
     setting, sample = goal.context.setting, _sample(goal)
     begun, rebuilds = setting.work, 0

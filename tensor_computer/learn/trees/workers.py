@@ -15,7 +15,7 @@ from tensor_computer.language.schema import Row, Schema
 from tensor_computer.language.tree import Tree
 from tensor_computer.learn.trees.goal import Goal
 from tensor_computer.learn.trees.search import LAST_EFFORT, PLANS, ROUND_WORK, SPLITTING, TreeSearch
-from tensor_computer.learn.trees.solver import MOST_STRATEGY_EFFORT, STRATEGIES, solve
+from tensor_computer.learn.trees.solver import MOST_STRATEGY_EFFORT, STRATEGIES, enumerated, solve
 from train_harness.actors import Actor, DaskActor, LocalActor, Make
 from train_harness.quota import memory_limit
 from train_harness.run import Run
@@ -23,9 +23,10 @@ from train_harness.threads import cores, one_blas_thread
 
 NewActor: TypeAlias = Callable[[Make], Actor]
 
-FIRST_WORK = 50_000_000  # of the search's own thread, so that an easy task starts no process
+FIRST_WORK = 30_000_000  # of the search's own thread, so that an easy task starts no process
 STARTING_WORK = 100_000_000  # that it does while they start
 TURN_WORK = 25_000_000  # between two answers from a worker
+SMALLER_BANK = 6  # times
 APPLYING_SHARE = 0.03  # of a pass's effort. A strategy that spends less has nothing to do for this task.
 BANK_MEMORY, WORKER_BYTES = 0.25, 1 << 30  # a worker's share of what one bank may take, and the memory set by for it
 
@@ -76,7 +77,7 @@ class Worker:
             setting.memory = BANK_MEMORY
             self._goal = search.goal(job.result, setting, splitting=True)
             self._goal.skipped = STRATEGIES.keys() - {job.strategy}
-            self._steps = solve(self._goal, job.effort)
+            self._steps = _steps(self._goal, job)
         goal, setting = self._goal, self._goal.context.setting
         goal.bound, until, tried = order.bound, setting.work + TURN_WORK, setting.tried
         with one_blas_thread():
@@ -163,11 +164,15 @@ class ParallelSearch(TreeSearch):
         remote.due = due
 
     def _next_job(self) -> Job | None:
-        passes = self._threads[SPLITTING].begun
+        """The earliest after the pass that is under way here. A strategy that has not been seen to apply goes last."""
+        passes = self._threads[SPLITTING].begun + 1
+        pairs = product(range(len(self.schema.results)), STRATEGIES)
+        useful = sorted(
+            (pair for pair in pairs if self._applying.get(pair, True)), key=lambda pair: pair not in self._applying
+        )
         while (effort := PLANS[SPLITTING].effort(passes)) <= LAST_EFFORT:
-            for result, (name, strategy) in product(range(len(self.schema.results)), STRATEGIES.items()):
-                is_worthwhile = effort >= strategy.least_effort and self._applying.get((result, name), True)
-                if is_worthwhile and (job := Job(passes, result, name)) not in self._taken:
+            for result, name in useful:
+                if effort >= STRATEGIES[name].least_effort and (job := Job(passes, result, name)) not in self._taken:
                     return job
             passes += 1
         return None
@@ -178,6 +183,12 @@ def actors_for(run: Run) -> list[NewActor]:
     if run.cluster is not None:
         return [partial(DaskActor, run.cluster, address) for address in sorted(run.cluster.nthreads())]
     return [LocalActor] * min(cores() - len(PLANS), memory_limit() // (2 * WORKER_BYTES))
+
+
+def _steps(goal: Goal, job: Job) -> Iterator[None]:
+    """A strategy that makes smaller tasks takes little from the bank, which would otherwise be most of its job."""
+    bank = yield from enumerated(goal, job.effort // (SMALLER_BANK if STRATEGIES[job.strategy].splits else 1))
+    yield from solve(goal, job.effort, bank)
 
 
 def _applies(goal: Goal, job: Job) -> bool:
