@@ -38,6 +38,7 @@ from tensor_computer.language.printing.steps import (
 from tensor_computer.language.printing.units import ROUNDINGS, in_own_units, own_type
 from tensor_computer.language.schema import Column, Schema
 from tensor_computer.language.tree import Call, Function, Tree, Variable, children, parameters, walk
+from tensor_computer.language.types import INT
 from tensor_computer.language.values import blank
 
 INDENT = "    "
@@ -125,7 +126,7 @@ def _print(function: Function, needed: frozenset[str]) -> Printed:
         if value != name:
             reading.append(f"{arguments[variable]} = {value}")
     steps = named(merged(steps, list(arguments), replaced), arguments, schema, names)
-    body = list(_Statements(expressions, schema, given).block(steps))
+    body = list(_Statements(expressions, names, schema, given).block(steps))
     head = f"def {entry}({', '.join(given)}):\n"
     tables = ["".join(f"{name} = {text}\n" for text, name in expressions.tables.items())]
     source = whole_file([*tables, head + indented([*reading, *([""] if reading else []), *body])])
@@ -172,12 +173,22 @@ def _read(name: str, column: Column, depth: int, expressions: Expressions, names
 
 
 class _Statements:
-    def __init__(self, expressions: Expressions, schema: Schema, arguments: Sequence[str]) -> None:
-        self._expressions, self._schema, self._arguments = expressions, schema, arguments
+    def __init__(self, expressions: Expressions, names: Names, schema: Schema, arguments: Sequence[str]) -> None:
+        self._expressions, self._names, self._schema, self._arguments = expressions, names, schema, arguments
 
     def block(self, steps: Steps) -> Iterator[str]:
-        for step in steps:
-            yield from self._step(step)
+        match steps:
+            case [*earlier, Append(found, Call(kept, operands)), Assign((state,), (Call(carried, same),))] if (
+                {kept, carried} == {"divide", "modulo"} and operands == same and all(x.type == INT for x in same)
+            ):
+                digit = self._names.take("digit")
+                targets = f"{state.name}, {digit}" if carried == "divide" else f"{digit}, {state.name}"
+                yield from self.block(earlier)
+                yield f"{targets} = divmod({', '.join(map(self._expressions.text, operands))})"
+                yield f"{found.name}.append({digit})"
+            case _:
+                for step in steps:
+                    yield from self._step(step)
 
     def _inside(self, head: str, steps: Steps) -> Iterator[str]:
         yield f"{head}:"

@@ -15,8 +15,11 @@ from tensor_computer.language.tree import (
     Tree,
     Variable,
     While,
+    children,
     constant,
     free_variables,
+    rebuilt,
+    substituted,
     walk,
 )
 from tensor_computer.language.types import BOOL
@@ -236,10 +239,10 @@ class _Lowering:
         found, body = fresh("list0", tree.type), list["Step"]()
         self._start(tree.states, steps)
         steps += [Assign((found,), (Constant((), tree.type),)), Each(tree.items, sources, tree.index, body)]
-        running = next((state.variable for state in tree.states if state.update == tree.element), None)
-        if running and tree.test is None:
+        if tree.test is None and (later := _after(tree.states, tree.element)) not in (None, tree.element):
+            assert later is not None
             self._update(tree.states, body)
-            body.append(Append(found, running))
+            body.append(Append(found, self.value(later, body)))
             return found
         kept = body
         if tree.test is not None:
@@ -253,18 +256,34 @@ class _Lowering:
             self.finish(state.start, state.variable, steps)
 
     def _update(self, states: Sequence[State], steps: Steps) -> None:
-        """One state at a time while no other still reads it, and the rest all at once."""
+        """One state at a time while no other still needs its old value, and the rest all at once."""
         waiting = list(states)
 
         def is_free(state: State) -> bool:
-            return not any(state.variable in free_variables(other.update) for other in waiting if other is not state)
+            return all(_after([state], other.update) for other in waiting if other is not state)
 
         while state := next(filter(is_free, waiting), None):
             self.finish(state.update, state.variable, steps)
-            waiting.remove(state)
+            others = (other for other in waiting if other is not state)
+            waiting = [other._replace(update=_after([state], other.update) or other.update) for other in others]
         if waiting:
             values = tuple(self.value(each.update, steps) for each in waiting)
             steps.append(Assign(tuple(each.variable for each in waiting), values))
+
+
+def _after(states: Sequence[State], tree: Tree) -> Tree | None:
+    """A tree as it is written once these states have been updated, or None if it needs an old value."""
+    renewed: dict[Tree, Tree] = {each.update: each.variable for each in states if children(each.update)}
+    rest = substituted(tree, dict.fromkeys(renewed, constant(0)))
+    if free_variables(rest) & {each.variable for each in states}:
+        return None
+    return _without_copies(substituted(tree, renewed))
+
+
+def _without_copies(tree: Tree) -> Tree:
+    if isinstance(tree, Let) and isinstance(tree.value, Variable):
+        return _without_copies(substituted(tree.body, {tree.variable: tree.value}))
+    return rebuilt(tree, _without_copies)
 
 
 def _is_long(tree: Tree) -> bool:
