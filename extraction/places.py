@@ -9,6 +9,8 @@ from typing import Protocol, Self
 import torch
 from torch import Tensor
 
+RIDGE = 1e-9  # dead and duplicate neurons would make a regression singular
+
 
 class Place(Protocol):
     """A variable's part of the state. Its values are integers."""
@@ -53,3 +55,84 @@ class Clusters:
 
     def _nearest(self, states: Tensor) -> Tensor:
         return torch.cdist(states, self.means).argmin(1)
+
+
+@dataclass(frozen=True, eq=False)
+class Direction:
+    """A number that is linear in the state."""
+
+    weights: Tensor  # (S,), which read it
+    offset: Tensor
+    shift: Tensor  # (S,): how the state moves when it grows by one, and the other variables stay
+
+    @classmethod
+    def fitted(cls, states: Tensor, values: Tensor, column: int) -> Self:
+        """From states (N, S), and every variable's value (N, V) in each."""
+        weights, offsets = regression(states, values[:, column, None])
+        return cls(weights[:, 0].to(states), offsets[0].to(states), regression(values, states)[0][column].to(states))
+
+    def read(self, states: Tensor) -> Tensor:
+        """The nearest integer."""
+        return (states @ self.weights + self.offset).round().long()
+
+    def write(self, states: Tensor, values: Tensor) -> Tensor:
+        """Move each state by a whole number of shifts."""
+        return states + (values - self.read(states))[:, None] * self.shift
+
+    @property
+    def loadings(self) -> Tensor:
+        """The size of the shift."""
+        return self.shift.abs()
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    """A variable on a curved surface, or entangled with others. It is known by the nearest state that was seen.
+
+    Where the variables have too many values for all to have been seen, a linear map covers the rest of the way.
+    """
+
+    states: Tensor  # (M, S)
+    values: Tensor  # (M, V), of all the variables
+    column: int
+    weights: Tensor  # (S, V): how the variables change with the state
+    shifts: Tensor  # (V, S): and the state with the variables
+
+    @classmethod
+    def fitted(cls, states: Tensor, values: Tensor, column: int, interpolates: bool) -> Self:
+        """From states (M, S), and every variable's value (M, V) in each."""
+        weights, shifts = regression(states, values)[0].to(states), regression(values, states)[0].to(states)
+        if not interpolates:
+            weights, shifts = torch.zeros_like(weights), torch.zeros_like(shifts)
+        return cls(states, values, column, weights, shifts)
+
+    def read(self, states: Tensor) -> Tensor:
+        """The value in the nearest known state."""
+        return self._variables(states)[:, self.column]
+
+    def write(self, states: Tensor, values: Tensor) -> Tensor:
+        """The nearest of the known states that have the new value, and the same other variables."""
+        wanted, distances = self._variables(states), torch.cdist(states, self.states)
+        wanted[:, self.column] = values
+        misfits = torch.cdist(wanted.to(states), self.values.to(states), p=1)
+        nearest = (misfits + distances / (1 + distances.max())).argmin(1)
+        return self.states[nearest] + (wanted - self.values[nearest]).to(states) @ self.shifts
+
+    @property
+    def loadings(self) -> Tensor:
+        """The spread of the values' mean states."""
+        return Clusters.fitted(self.states, self.values[:, self.column]).loadings
+
+    def _variables(self, states: Tensor) -> Tensor:
+        nearest = torch.cdist(states, self.states).argmin(1)
+        return self.values[nearest] + ((states - self.states[nearest]) @ self.weights).round().long()
+
+
+def regression(given: Tensor, wanted: Tensor) -> tuple[Tensor, Tensor]:
+    """Least squares in float64, from `given` (N, I) to `wanted` (N, O): the weights (I, O) and the offsets (O,)."""
+    given, wanted = given.double(), wanted.double()
+    centred = given - given.mean(0)
+    covariance = centred.T @ centred
+    covariance.diagonal().mul_(1 + RIDGE).add_(RIDGE)
+    weights = torch.linalg.solve(covariance, centred.T @ wanted)
+    return weights, wanted.mean(0) - given.mean(0) @ weights

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 from torch import Tensor
 
 from extraction.places import Place
+from tensor_computer.learn.answers import TreeAnswer
 
 Verdict = Literal["solved", "approximate", "unsolved"]
 
@@ -56,3 +57,5 @@ class Extraction:
     agreement: dict[str, float]  # the share of outputs that are the network's, for each kind of input that was tried
     automaton: Automaton | None = None
     counterexample: Counterexample | None = None  # the shortest that was found
+    reason: str = ""  # for the verdict, as a sentence
+    answer: TreeAnswer | None = None  # of a whole program: its tree, its entry's name and its machine code

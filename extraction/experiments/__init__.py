@@ -1,0 +1,1 @@
+"""Small networks trained on known tasks, to measure extraction on."""
