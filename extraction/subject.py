@@ -74,7 +74,7 @@ class Spelling(NamedTuple):
     places: int = 0  # or else it is a decimal, scaled by 10 ** places
     one_hot: int = 0  # or else the place of the 1 in a list of this length
 
-    def value(self, numbers: list[int]) -> Any:
+    def value(self, numbers: list[Any]) -> Any:
         """As trees compute on it."""
         if self.labels:
             return self.labels[numbers[0]] if 0 <= numbers[0] < len(self.labels) else None
@@ -84,7 +84,7 @@ class Spelling(NamedTuple):
 
     def written(self, numbers: list[int]) -> Any:
         """As a data file has it."""
-        return self.value([each / 10**self.places for each in numbers] if self.places else numbers)  # type: ignore[misc]
+        return self.value([each / 10**self.places for each in numbers] if self.places else numbers)
 
 
 class Subject:

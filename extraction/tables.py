@@ -119,7 +119,7 @@ class Learner:
             if (leader := search.candidates()[0]) != best:
                 best, is_short = leader, leader.bits <= SHORT_BITS and not leader.wrong
                 until = min(work, search.work + int(WORK_PER_BIT * leader.bits)) if is_short else work
-        trees = []
+        trees: list[Tree] = []
         for candidate in search.candidates()[:MOST_CANDIDATES]:
             function = Function("entry", schema, candidate.results)
             if not trees:

@@ -122,7 +122,7 @@ def measure(task: Task, run: Run) -> tuple[Result, Extraction]:
 
 def summary(results: Sequence[Result]) -> Table:
     """The counts, for the networks that learned their task and for those that did not."""
-    rows = []
+    rows: list[list[str | float]] = []
     for title, has_learned in (("learned its task", True), ("did not", False)):
         group = [each for each in results if (each.network_accuracy >= LEARNED) == has_learned]
         right, solved = [each for each in group if each.right], [each for each in group if each.verdict == "solved"]

@@ -87,7 +87,12 @@ def idioms():
     positive = Comprehension((x,), (xs,), x, call("less", 0, x))
     first, last = (call("singleton", call("to_text", call("item", xs, end))) for end in (0, -1))
     inner = Comprehension((y,), (ys,), call("multiply", x, y))
+    total = call("add", y, x)
+    carrying = (State(y, constant(0), call("divide", total, 5)),)
+    moving = (State(best, constant(0), call("add", best, total)), State(y, constant(0), total))
     return {
+        "digit = divmod(": Comprehension((x,), (xs,), call("modulo", total, 5), states=carrying),
+        "append(total2 * total)": Comprehension((x,), (xs,), call("multiply", moving[0].update, total), states=moving),
         "list(itertools.accumulate(xs, max))": Comprehension(
             (x,), (xs,), running, None, at, (State(best, constant(0), running),)
         ),
