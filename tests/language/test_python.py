@@ -92,7 +92,7 @@ def idioms():
     moving = (State(best, constant(0), call("add", best, total)), State(y, constant(0), total))
     return {
         "digit = divmod(": Comprehension((x,), (xs,), call("modulo", total, 5), states=carrying),
-        "append(total2 * total)": Comprehension((x,), (xs,), call("multiply", moving[0].update, total), states=moving),
+        "total += value\n": Comprehension((x,), (xs,), call("multiply", moving[0].update, total), states=moving),
         "list(itertools.accumulate(xs, max))": Comprehension(
             (x,), (xs,), running, None, at, (State(best, constant(0), running),)
         ),

@@ -257,7 +257,8 @@ class _Lowering:
 
     def _update(self, states: Sequence[State], steps: Steps) -> None:
         """One state at a time while no other still needs its old value, and the rest all at once."""
-        waiting = list(states)
+        parts = {node for state in states for child in children(state.update) for node in walk(child) if children(node)}
+        waiting = sorted(states, key=lambda state: state.update not in parts)  # first those that others can reuse
 
         def is_free(state: State) -> bool:
             return all(_after([state], other.update) for other in waiting if other is not state)
