@@ -24,6 +24,7 @@ CHARTS = {
     "Search": {
         "Accuracy": "(search|beam|imitation)/accuracy",
         "Loss": "search/loss",
+        "Description length, bits": "search/bits",
         "Candidates per second": "search/candidates_per_second",
     },
     "Gradients": {"Accuracy": "gradients/accuracy", "Selector entropy": "gradients/selector_entropy"},

@@ -1,4 +1,4 @@
-"""One program on many cases, in one compiled loop and with no devices."""
+"""One program on many cases, in a compiled loop for each core and with no devices."""
 
 from collections.abc import Callable, Sequence
 from itertools import accumulate, chain, pairwise
@@ -18,6 +18,7 @@ from tensor_computer.isa.program import Program
 from tensor_computer.isa.semantics import CLEAR_CARRY, CLEAR_EXACT, WORD_BYTES
 from train_harness.errors import UserError
 from train_harness.kernel import OPTIONS, inlined, kernel
+from train_harness.threads import cores, in_parallel
 
 inlined(next_start)
 
@@ -38,6 +39,18 @@ class _Cases(NamedTuple):
     max_steps: NDArray[np.int64]
     start: int  # the address of the first array
     image: NDArray[np.uint8]  # the memory below it, as a run starts
+
+
+class _Share:
+    """The cases from `case` on, on a processor of their own."""
+
+    def __init__(self, core: Core, cases: _Cases, outcomes: Outcomes, case: int) -> None:
+        self.core, self.cases, self.outcomes, self.case = core, cases, outcomes, case
+        self._written, self._resuming = np.zeros(len(core.bytes) // SEGMENT + 1, np.int64), False
+
+    def advance(self) -> None:
+        """Run for a while, so that Python can see Ctrl-C."""
+        self.case, self._resuming = _run(self.core, self._written, self.cases, self.outcomes, self.case, self._resuming)
 
 
 class Batch:
@@ -78,10 +91,16 @@ class Batch:
         start = program.layout([0]).arrays[0].start if widest.arrays else len(core.bytes)
         limits = np.maximum(0, np.broadcast_to(max_steps, len(self))[first:last], dtype=np.int64)
         cases = _Cases(values, self._arrays, offsets - offsets[0], limits, start, core.bytes[:start].copy())
-        written = np.zeros(len(core.bytes) // SEGMENT + 1, np.int64)
-        case, resuming = 0, False
-        while case < len(values):
-            case, resuming = _run(core, written, cases, outcomes, case, resuming)
+        shares = [share := _Share(core, cases, outcomes, 0)]
+        share.advance()
+        if share.case + 1 < len(values):  # it is a long job, so the cores share the rest
+            bounds = np.linspace(share.case + 1, len(values), cores() + 1).astype(int).tolist()
+            share.cases = cases._replace(values=values[: bounds[1]])
+            for begin, end in pairwise(bounds[1:]):
+                own = load(core.code, program.data, widest)
+                shares.append(_Share(own, cases._replace(values=values[:end]), outcomes, begin))
+        while shares := [share for share in shares if share.case < len(share.cases.values)]:
+            in_parallel([share.advance for share in shares])
         return outcomes
 
     def arrays(self, outcomes: Outcomes, case: int) -> tuple[list[int], ...]:

@@ -14,7 +14,7 @@ A program that fits the machine's own convention (`isa/calling.py`) is called th
 from array import array
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from tensor_computer.isa.calling import ARGUMENT_REGISTERS, Argument, Signature
 from tensor_computer.language.printing.c import result_fields
@@ -99,8 +99,12 @@ def encode(value: Value, kind: Type, bits: int | None, words: list[int]) -> None
     else:
         assert kind.item is not None
         words.append(len(value))
-        for item in value:
-            encode(item, kind.item, bits, words)
+        if kind.item == INT:  # without a call for each item
+            items = cast(list[int], value)
+            words += [half & WORD for item in items for half in (item, item >> 32)] if _is_wide(bits) else items
+        else:
+            for item in value:
+                encode(item, kind.item, bits, words)
 
 
 def decode(words: Iterator[int], kind: Type, bits: int | None) -> Value:

@@ -9,6 +9,7 @@ from dataclasses import fields, replace
 from datetime import date
 from decimal import Decimal, InvalidOperation
 from enum import Enum
+from itertools import chain
 from numbers import Real
 from typing import Any
 
@@ -140,11 +141,9 @@ def plain(given: Any) -> Any:
 
 def leaves(value: Any) -> Iterator[Any]:
     """The value itself, or all the items of a list, however deep."""
-    if isinstance(value, list):
-        for item in value:
-            yield from leaves(item)
-    else:
-        yield value
+    if not isinstance(value, list):
+        return iter((value,))
+    return chain.from_iterable(map(leaves, value)) if list in map(type, value) else iter(value)
 
 
 def mapped(function: Callable[[int], int], value: Any) -> Any:

@@ -58,6 +58,14 @@ def test_a_case_goes_on_across_calls_of_the_kernel():
     assert (outcomes.steps.tolist(), outcomes.halted.all()) == ([2 * count] * 2, True)
 
 
+@pytest.mark.parametrize("cores", [1, 3, 64])
+def test_cores_share_a_long_job_and_each_case_still_runs_as_on_a_fresh_machine(cores, monkeypatch):
+    monkeypatch.setattr(batch_module, "cores", lambda: cores)
+    program = assemble("again: RAM_LOAD R3, R0\nADD R3, R3, R1\nRAM_STORE R3, R0\nSUB R2, R2, #1\nJNE again")
+    turns = batch_module.STEPS_PER_CALL // 20
+    check(program, [[[case] * (1 + case % 3), turns + case] for case in range(10)], [6 * turns] * 9 + [turns], 1)
+
+
 def test_no_cases_and_no_arguments():
     assert Batch([]).run(assemble("HALT"), 1).results.size == 0
     assert Batch([[], []]).run(assemble("MOV R0, #5"), 1).results.tolist() == [5, 5]
