@@ -28,7 +28,7 @@ def searched(tmp_path, monkeypatch):
     [
         ("bubble_sort seed=3", 212_828, "64c61ec0"),
         ("abs learn.search.enumeration=false", 158_753, "40a090c5"),
-        ("sum_array ladder=default", 19_911, "8b556861"),
+        ("sum_array ladder=default", 19_909, "8b556861"),
         ("hd_p14", 402_757, "4e465d7d"),
     ],
 )

@@ -10,13 +10,14 @@ import numpy as np
 from tensor_computer.language.operations import COMMUTATIVE
 from tensor_computer.language.tree import Comprehension, Constant, Fold, State, Tree, Variable, call, constant, walk
 from tensor_computer.language.types import INT, Type
+from tensor_computer.learn.odds.table import Odds, prior
 from tensor_computer.learn.trees.compiled import enumeration, heap, interpreter, scans, store
 from tensor_computer.learn.trees.compiled.codes import Op
 from tensor_computer.learn.trees.compiled.heap import Words
 from tensor_computer.learn.trees.context import Context, size_of
 from tensor_computer.learn.trees.goal import Goal
-from tensor_computer.learn.trees.grammar import Sort, grammar
-from tensor_computer.learn.trees.leaves import Leaf, closed_leaves, loop_variables, types_for
+from tensor_computer.learn.trees.grammar import Sort, costs, grammar
+from tensor_computer.learn.trees.leaves import Leaf, closed_leaves, loop_variables, routine_leaves, types_for
 
 LEVELS = 64  # of cost, which is in whole bits
 MOST_ENTRIES, MOST_VALUES, MOST_CELLS = 3_500_000, 40_000_000, 32_000_000
@@ -30,24 +31,26 @@ SETUP_WORK = 300_000
 class Bank:
     """Holds what `effort` can enumerate. Entries are numbered, and `of_type` lists them from the cheapest."""
 
-    def __init__(self, goal: Goal, sample: Sequence[int], effort: int) -> None:
+    def __init__(self, goal: Goal, sample: Sequence[int], effort: int, odds: Odds | None = None) -> None:
         self.context, self.sample, self._goal = goal.context, list(sample), goal
         self._columns = {leaf: self.sampled(self.context.column(leaf)) for leaf in self.context.leaves}
         self._wanted = self.sampled(goal.wanted)
         self._settings = math.ceil(BODY_VALUES / len(sample))
         self._trees: dict[int, Tree] = {}
         types, items = types_for(goal)
-        setting = self.context.setting
-        leaves = list(closed_leaves(goal, self._columns, self._wanted, types))
+        setting, odds = self.context.setting, odds or prior(self.context.setting.bits is not None)
+        leaves = list(closed_leaves(goal, self._columns, self._wanted, types, odds))
+        leaves += routine_leaves(goal, sample, types, odds)
         for item in items:
             leaves += loop_variables(item, self._columns, len(sample), self._settings, setting.random)
-        rules = grammar(types, items, setting.allowed, setting.bits is not None)
+        rules = grammar(types, items, setting.allowed)
         everything: list[Leaf] = [*leaves, *((rule, None, []) for rule in rules)]
         # Loop bodies come first, since a level's loops use them. The wanted type comes last, since it can use the rest.
         order = sorted(dict.fromkeys(rule.gives for rule, _, _ in everything), key=self._priority)
         self._sorts = {sort: number for number, sort in enumerate(order)}
         usable = [each for each in everything if all(sort in self._sorts for sort in each[0].takes)]
         self._rules = sorted(usable, key=lambda each: self._sorts[each[0].gives])
+        self._costs = costs([rule for rule, _, _ in self._rules], odds)
         self.store, free = self._allocated(effort * KERNEL_WORK)
         self._cursor = np.zeros(enumeration.CURSOR_FIELDS, np.int64)
         self._cursor[enumeration.FREE], self._cursor[enumeration.STORING] = free, 1
@@ -198,7 +201,7 @@ class Bank:
         rules, leaves = [], np.zeros((len(self._rules), 2), np.int64)
         for at, (rule, leaf, column) in enumerate(self._rules):
             takes = [self._sorts[sort] for sort in rule.takes] + [store.NONE] * (3 - len(rule.takes))
-            rules.append([Op[rule.name.upper()], self._sorts[rule.gives], max(1, rule.cost), *takes])
+            rules.append([Op[rule.name.upper()], self._sorts[rule.gives], self._costs[at], *takes])
             if column:
                 literal = isinstance(leaf, Constant)
                 values[free : free + len(column)] = heap.stored(cells, column[:1] if literal else column)

@@ -12,6 +12,7 @@ from tensor_computer.language.evaluation import UNDEFINED, evaluator, meaning, v
 from tensor_computer.language.operations import OPERATIONS
 from tensor_computer.language.tree import Call, Constant, Function, Let, Tree, Variable, call, free_variables, walk
 from tensor_computer.language.types import Type
+from tensor_computer.learn.odds.model import Guide
 from tensor_computer.learn.trees.library import applications
 
 LARGEST_OPERAND = {"is_prime": 1 << 32, "divisors": 1 << 22, "prime_factors": 1 << 24} | dict.fromkeys(
@@ -35,6 +36,8 @@ class Setting:
     labels: frozenset[str] = frozenset()  # of the arguments' categories
     memory: float = 1.0  # the share of its usual memory that a bank may take
     solved: dict[Hashable, list[Tree]] = field(default_factory=dict)  # what algebraic solvers gave, in any pass
+    guide: Guide = field(default_factory=Guide)
+    log: list[Any] | None = None  # where training collects each `guidance.Attempt`
     work: int = 0
     tried: int = 0
 

@@ -11,6 +11,7 @@ from tensor_computer.language.cost import literal_bits
 from tensor_computer.language.evaluation import evaluator, value_or_none
 from tensor_computer.language.tree import Tree
 from tensor_computer.language.types import Type
+from tensor_computer.learn.odds.table import NearMisses
 from tensor_computer.learn.trees.context import Context, frozen
 
 KEPT = 6  # solutions for each goal
@@ -46,6 +47,7 @@ class Goal:
     nearest: Solution | None = None
     skipped: Collection[str] = ()  # strategies that other processes apply
     spent: Counter[str] = field(default_factory=Counter)  # the work of each strategy that has begun
+    near_misses: NearMisses = ()  # from earlier passes
 
     @cached_property
     def keys(self) -> list[Hashable]:

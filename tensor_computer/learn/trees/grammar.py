@@ -1,14 +1,16 @@
 """The rules by which a bank grows: each operation at each of its types, outside loops and in their bodies."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from tensor_computer.language.cost import LOOP_PART_BITS, node_bits
+from tensor_computer.language.cost import LOOP_PART_BITS
 from tensor_computer.language.operations import COMMUTATIVE, OPERATIONS, result_type
 from tensor_computer.language.types import BOOL, INT, TEXT, Type, list_of
+from tensor_computer.learn.odds.table import LOOP_FORMS, Odds
 from tensor_computer.learn.trees.compiled.codes import PRIMITIVES
+from tensor_computer.learn.trees.compiled.enumeration import LAG
 
 INTS = list_of(INT)
 
@@ -27,22 +29,40 @@ class Rule(NamedTuple):
     name: str
     gives: Sort
     takes: tuple[Sort, ...]
-    cost: int
+    node: str | None  # whose odds it costs
+    bits: float = 0.0  # beyond those
 
 
 @cache
-def grammar(types: tuple[Type, ...], items: tuple[Type, ...], allowed: frozenset[str], wrapping: bool) -> list[Rule]:
+def grammar(types: tuple[Type, ...], items: tuple[Type, ...], allowed: frozenset[str]) -> list[Rule]:
     """The rules over `types`, with loops over lists of `items`."""
     rules = []
     for name, operands, result in _signatures(types):
         if name in allowed:
-            cost = round(node_bits(result.kind, wrapping)[name])
-            rules.append(Rule(name, Sort(result), tuple(map(Sort, operands)), cost))
-            rules += [Rule(name, *sorts, cost) for item in items for sorts in _in_body(name, operands, result, item)]
-    loops = [rule for item in items for rule in _loops(item, types, wrapping)]
+            rules.append(Rule(name, Sort(result), tuple(map(Sort, operands)), name))
+            rules += [Rule(name, *sorts, name) for item in items for sorts in _in_body(name, operands, result, item)]
+    loops = [rule for item in items for rule in _loops(item, types)]
     if "comprehension" not in allowed:  # a fold is then the only loop, so choosing it takes next to nothing
-        loops = [rule._replace(cost=1) for rule in loops if rule.name == "fold"]
+        loops = [rule._replace(node=None) for rule in loops if rule.name == "fold"]
     return rules + [rule for rule in loops if rule.name != "fold" or "fold" in allowed]
+
+
+def costs(rules: Sequence[Rule], odds: Odds) -> list[int]:
+    """Each rule's cost, in whole bits.
+
+    The entries of an unlikely type are put off: a rule that makes one pays its delay, and a rule that takes one is
+    paid back. So fewer are listed, and a program that does use them costs about the same.
+    """
+    delays = {sort: odds.delays.get(str(sort.type), 0.0) for sort in {rule.gives for rule in rules}}
+    found = []
+    for name, gives, takes, node, bits in rules:
+        bits += delays[gives] - sum(delays[sort] for sort in takes)
+        if node is not None:
+            bits += odds.bits[gives.type.kind][node]
+        if name in LOOP_FORMS:  # the kernel lists a body only LAG levels after its cost
+            bits = max(bits + odds.bits["loop"][name], LAG - (len(takes) - 1))
+        found.append(max(1, round(bits)))
+    return found
 
 
 @cache
@@ -88,17 +108,15 @@ def _in_body(
             yield Sort(result, item, max(reads) == 2), tuple(takes)
 
 
-def _loops(item: Type, types: tuple[Type, ...], wrapping: bool) -> Iterator[Rule]:
-    source, cost, part = Sort(list_of(item)), round(node_bits("list")["comprehension"]), round(LOOP_PART_BITS)
+def _loops(item: Type, types: tuple[Type, ...]) -> Iterator[Rule]:
+    source, pair = Sort(list_of(item)), Sort(INT, INT, True)
     for element in types:
         if element in _body_types(item) and list_of(element) in types:
-            yield Rule("map", Sort(list_of(element)), (Sort(element, item), source), cost)
-    yield Rule("filter", source, (Sort(BOOL, item), source), cost + 1)
+            yield Rule("map", Sort(list_of(element)), (Sort(element, item), source), "comprehension")
+    yield Rule("filter", source, (Sort(BOOL, item), source), "comprehension")
     if item == INT:
-        yield Rule("zip", source, (Sort(INT, INT, True), source, source), cost + part - 1)
-        yield Rule("zip", Sort(list_of(BOOL)), (Sort(BOOL, INT, True), source, source), cost + part - 1)
-        yield Rule("scan", source, (Sort(INT, INT, True), source), cost + part)
-        yield Rule("scan", source, (Sort(INT, INT), source), cost + 2 * part)
-        yield Rule(
-            "fold", Sort(INT), (Sort(INT, INT, True), source, Sort(INT)), round(node_bits("int", wrapping)["fold"])
-        )
+        yield Rule("zip", source, (pair, source, source), "comprehension")
+        yield Rule("zip", Sort(list_of(BOOL)), (Sort(BOOL, INT, True), source, source), "comprehension")
+        yield Rule("scan", source, (pair, source), "comprehension")
+        yield Rule("scan", source, (Sort(INT, INT), source), "comprehension", LOOP_PART_BITS)
+        yield Rule("fold", Sort(INT), (pair, source, Sort(INT)), "fold")

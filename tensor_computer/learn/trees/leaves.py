@@ -1,22 +1,25 @@
 """What a bank starts from: the types worth making, the given values, constants, and the variables of loops."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from tensor_computer.language.cost import node_bits
-from tensor_computer.language.tree import Tree, Variable, constant
+from tensor_computer.language.cost import literal_bits
+from tensor_computer.language.tree import Constant, Tree, Variable, constant
 from tensor_computer.language.types import BOOL, INT, TEXT, Type, list_of
+from tensor_computer.learn.odds.table import Odds
 from tensor_computer.learn.trees.constants import integer_constants, text_constants
 from tensor_computer.learn.trees.goal import Goal
 from tensor_computer.learn.trees.grammar import Rule, Sort
+from tensor_computer.learn.trees.library import applications
 
 Columns: TypeAlias = dict[Tree, list[Any]]
 Leaf: TypeAlias = tuple[Rule, Tree | None, list[Any]]  # with its values; a loop's variable has no tree yet
 
 INDEX_BITS = 3  # for reading a loop's position, beyond reading its item
+MOST_APPLIED = 6  # ways to apply one of the model's routines
 
 
 def types_for(goal: Goal) -> tuple[tuple[Type, ...], tuple[Type, ...]]:
@@ -39,23 +42,47 @@ def types_for(goal: Goal) -> tuple[tuple[Type, ...], tuple[Type, ...]]:
     return tuple(dict.fromkeys([*types, *sorted(present, key=str)])), tuple(items)
 
 
-def closed_leaves(goal: Goal, columns: Columns, wanted: list[Any], types: tuple[Type, ...]) -> Iterator[Leaf]:
+def closed_leaves(
+    goal: Goal, columns: Columns, wanted: list[Any], types: tuple[Type, ...], odds: Odds
+) -> Iterator[Leaf]:
     """The context's leaves, and constants. `columns` and `wanted` hold the sampled rows."""
     context, setting = goal.context, goal.context.setting
     plain = {leaf: values for leaf, values in columns.items() if leaf not in context.categories}
-    wrapping, kinds = setting.bits is not None, [leaf.type for leaf in plain if isinstance(leaf, Variable)]
+    kinds = [leaf.type for leaf in plain if isinstance(leaf, Variable)]
     for leaf, values in plain.items():
-        bits = node_bits(leaf.type.kind, wrapping)["variable"] + math.log2(max(1, kinds.count(leaf.type)))
-        yield Rule("given", Sort(leaf.type), (), round(bits + context.leaves[leaf])), leaf, values
+        bits = math.log2(max(1, kinds.count(leaf.type))) + context.leaves[leaf]
+        yield Rule("given", Sort(leaf.type), (), "variable", bits), leaf, values
     inputs = [[values[row] for values in plain.values()] for row in range(len(wanted))]
     constants = integer_constants(inputs, wanted, setting.constants, setting.bits)
     if list_of(TEXT) in types:
         constants |= text_constants(inputs, wanted)
     constants |= {constant([], each): 1.0 for each in types if each == goal.type and each.item}
     for literal, bits in constants.items():
-        cost = round(node_bits(literal.type.kind, wrapping)["constant"] + bits)
         value = [] if literal.type.item else literal.value
-        yield Rule("given", Sort(literal.type), (), cost), literal, [value] * len(wanted)
+        yield (
+            Rule("given", Sort(literal.type), (), "constant", _reweighed(literal, bits, odds)),
+            literal,
+            [value] * len(wanted),
+        )
+
+
+def routine_leaves(goal: Goal, sample: Sequence[int], types: tuple[Type, ...], odds: Odds) -> Iterator[Leaf]:
+    """The likely routines of the model's library, applied to the variables."""
+    context = goal.context.restricted(sample)
+    variables = [each for each in context.variables if each not in context.categories]
+    for routine, bits in odds.routines:
+        if routine.results[0].type in types and context.setting.permits(routine.results[0]):
+            applied = applications([routine], variables)
+            for tree in list(applied)[:MOST_APPLIED]:
+                if None not in (values := context.column(tree)):
+                    yield Rule("given", Sort(tree.type), (), "variable", bits + applied[tree]), tree, values
+
+
+def _reweighed(literal: Constant, bits: float, odds: Odds) -> float:
+    """A constant's bits by the odds, unless the rows have suggested it."""
+    if literal.type != INT or (learned := odds.bits["integer"].get(str(literal.value))) is None:
+        return bits
+    return min(bits, learned) if bits < literal_bits(literal.value) else learned
 
 
 def loop_variables(
@@ -64,19 +91,18 @@ def loop_variables(
     """The variables of a loop over items of a type, set in each row to values that such a loop could meet there."""
     pools = [_typical([(values[row], leaf.type) for leaf, values in columns.items()], item) for row in range(rows)]
     pools *= settings
-    cost = round(node_bits("int")["variable"])
 
     def drawn() -> list[Any]:
         return [pool[int(share * len(pool))] for pool, share in zip(pools, random.random(len(pools)), strict=True)]
 
-    yield Rule("loop_item", Sort(item, item), (), cost), None, drawn()
+    yield Rule("loop_item", Sort(item, item), (), "variable"), None, drawn()
     yield (
-        Rule("loop_index", Sort(INT, item), (), cost + INDEX_BITS),
+        Rule("loop_index", Sort(INT, item), (), "variable", INDEX_BITS),
         None,
         random.integers(0, 7, len(pools)).tolist(),
     )
     if item == INT:
-        yield Rule("loop_other", Sort(INT, INT, True), (), cost), None, drawn()
+        yield Rule("loop_other", Sort(INT, INT, True), (), "variable"), None, drawn()
 
 
 def _typical(values: list[tuple[Any, Type]], item: Type) -> list[Any]:

@@ -18,10 +18,12 @@ from tensor_computer.language.cost import RIVAL_BITS, labels_of
 from tensor_computer.language.evaluation import runner
 from tensor_computer.language.schema import Row, Schema
 from tensor_computer.language.stored import tree_from_json, tree_to_json
-from tensor_computer.language.tree import Function, Tree, call, constant, parameters
+from tensor_computer.language.tree import Constant, Function, Tree, call, constant, parameters
+from tensor_computer.learn.odds.model import Guide
 from tensor_computer.learn.trees.building import renamed
 from tensor_computer.learn.trees.context import Context, Setting
 from tensor_computer.learn.trees.goal import Goal, Solution
+from tensor_computer.learn.trees.guidance import Attempt
 from tensor_computer.learn.trees.solver import solve
 from train_harness.threads import in_parallel, one_blas_thread
 
@@ -70,9 +72,16 @@ class TreeSearch:
         operations: Collection[str] | None = None,
         constants: Sequence[int] = (),
         library: Sequence[Function] = (),
+        guide: Guide | None = None,
+        log: list[Attempt] | None = None,
     ) -> None:
         self.schema, self.rows, self.seed = schema, rows, seed
-        self._options: dict[str, Any] = {"constants": constants, "library": library}
+        self._options: dict[str, Any] = {
+            "constants": constants,
+            "library": library,
+            "guide": guide or Guide(),
+            "log": log,
+        }
         if operations is not None:
             self._options["allowed"] = frozenset(operations)
         self._working = sorted(np.random.default_rng(seed).permutation(len(rows))[:WORKING_ROWS].tolist())
@@ -158,7 +167,10 @@ class TreeSearch:
         only_compared = frozenset(categories if splitting and column.kind != "text" else ())
         context = Context(setting, variables, _leaves(self.schema), only_compared)
         tolerance = MISTYPED_SHARE if len(rows) >= FEWEST_ROWS_TO_MISTYPE else 0.0
-        return Goal(context, column.type, [row.results[result] for row in rows], tolerance, margin=RIVAL_BITS)
+        found = [(tree, each) for tree, each in self._found[result].items() if not isinstance(tree, Constant)]
+        near_misses = [(tree, 1 - len(each.wrong) / len(self.rows)) for tree, each in found]
+        wanted = [row.results[result] for row in rows]
+        return Goal(context, column.type, wanted, tolerance, margin=RIVAL_BITS, near_misses=near_misses)
 
     def bound(self, result: int) -> float:
         """The score above which a tree for this result is of no use, on the rows that are searched on."""

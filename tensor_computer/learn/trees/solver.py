@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from tensor_computer.language.tree import constant
 from tensor_computer.language.types import BOOL
+from tensor_computer.learn.odds.table import Odds
 from tensor_computer.learn.trees import (
     algebraic,
     beam,
@@ -31,6 +32,7 @@ from tensor_computer.learn.trees import (
 from tensor_computer.learn.trees.bank import LEVELS, Bank
 from tensor_computer.learn.trees.context import frozen, size_of
 from tensor_computer.learn.trees.goal import Goal, Steps
+from tensor_computer.learn.trees.guidance import BANK, Schedule
 
 SLICE = 2_000_000  # of work in a kernel, between two pauses
 LEAST_EFFORT = 60_000  # for a smaller task to be tried at all
@@ -91,19 +93,22 @@ def solve(goal: Goal, effort: int, bank: Bank | None = None, *, splitting: bool 
     commonest, count = goal.counts.most_common(1)[0]
     if len(goal.wanted) - count <= goal.allowed_wrong:
         goal.offer(constant(commonest, goal.type))
+    schedule = Schedule(goal, effort, splitting=splitting)
+    own = schedule.begin(BANK)
     if bank is None or goal.type not in bank.types:
-        bank = yield from enumerated(goal, effort)
+        bank = yield from enumerated(goal, own, schedule.odds)
     else:
         for tree in bank.find(goal):
             goal.offer(tree)
-    for name, (apply, least_effort, splits, by_rows) in STRATEGIES.items():
+    for name in schedule.ordered(STRATEGIES):
         if _settled(goal, bank.level):
             return
-        if effort < least_effort or (splits and not splitting) or (by_rows and {*goal.steps[-1:]} & REARRANGING):
+        (apply, least_effort, splits, by_rows), own = STRATEGIES[name], schedule.begin(name)
+        if own < least_effort or (splits and not splitting) or (by_rows and {*goal.steps[-1:]} & REARRANGING):
             continue
         if name not in goal.skipped:
             before = goal.context.setting.work
-            for _ in _steps(apply(goal, bank, min(effort, MOST_STRATEGY_EFFORT)), goal, bank, effort):
+            for _ in _steps(apply(goal, bank, min(own, MOST_STRATEGY_EFFORT)), goal, bank, own):
                 goal.spent[name] = goal.context.setting.work - before
                 yield
 
@@ -126,12 +131,14 @@ def _settled(goal: Goal, level: int) -> bool:
     return goal.limit < level or (not goal.margin and goal.explained)
 
 
-def enumerated(goal: Goal, effort: int) -> Generator[None, None, Bank]:
+def enumerated(
+    goal: Goal, effort: int, odds_for: Callable[[list[int]], Odds] | None = None
+) -> Generator[None, None, Bank]:
     """Grow a bank on a sample of the rows. If a tree fits the sample and not the rest, begin again with more rows."""
     setting, sample = goal.context.setting, _sample(goal)
-    begun, rebuilds = setting.work, 0
+    begun, rebuilds, odds = setting.work, 0, odds_for(sample) if odds_for else None
     while True:
-        bank, failures = Bank(goal, sample, effort), list[int]()
+        bank, failures = Bank(goal, sample, effort, odds), list[int]()
         started = setting.work
         while not failures and not _settled(goal, bank.level) and bank.level < LEVELS:
             if (spent := setting.work - started) >= effort * (1 + CHECKING_SHARE):
