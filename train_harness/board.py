@@ -1,4 +1,4 @@
-"""TensorBoard events, written with its own message types and record writer: torch's writer would import torch."""
+"""TensorBoard events, written with its own message types: torch's writer would import torch."""
 
 import io
 import os
@@ -6,6 +6,7 @@ import re
 import struct
 import time
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ from train_harness.errors import UserError
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+CRC32C, CRC_MASK, WORD = 0x82F63B78, 0xA282EAD8, 0xFFFFFFFF  # the reflected polynomial, and TFRecord's offset
 HEAT_COLOURS = np.array([[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [253, 231, 37]])  # dark to bright
 HEAT_MAP_PIXELS = 640  # cells grow until the longer side is about this long, or the browser would blur them
 # The charts of the Custom Scalars page, by category, with patterns for their tags. A run gets those that it fills.
@@ -114,17 +116,37 @@ class Board:
         if not self.enabled:
             return
         from tensorboard.compat.proto.event_pb2 import Event
-        from tensorboard.summary.writer.record_writer import RecordWriter
 
         events = [] if self._started else [Event(wall_time=time.time(), file_version="brain.Event:2")]
         events.append(Event(wall_time=time.time(), step=int(step), summary={"value": values}))
         try:
             with self._path.open("ab") as file:
-                for event in events:
-                    RecordWriter(file).write(event.SerializeToString())
+                file.writelines(_record(event.SerializeToString()) for event in events)
         except OSError as error:
             raise UserError(f"{self._path}: cannot be written: {error.strerror}.") from None
         self._started = True
+
+
+def _record(contents: bytes) -> bytes:
+    """A TFRecord. Importing TensorBoard's own writer would take a twelfth of a short run."""
+    length = struct.pack("<Q", len(contents))
+    return length + _masked_crc(length) + contents + _masked_crc(contents)
+
+
+def _masked_crc(contents: bytes) -> bytes:
+    crc, table = WORD, _crc_table()
+    for byte in contents:
+        crc = table[(crc ^ byte) & 0xFF] ^ crc >> 8
+    crc ^= WORD
+    return struct.pack("<I", ((crc >> 15 | crc << 17) + CRC_MASK) & WORD)
+
+
+@cache
+def _crc_table() -> list[int]:
+    table = [*range(256)]
+    for _ in range(8):
+        table = [crc >> 1 ^ CRC32C if crc & 1 else crc >> 1 for crc in table]
+    return table
 
 
 def _string(tag: str, plugin: str, contents: bytes) -> dict[str, Any]:
