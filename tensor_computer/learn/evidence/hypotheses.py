@@ -5,11 +5,13 @@
 By chance alone, a table reaches b bits of evidence about once in 2 ** b, however many programs are tried on it.
 """
 
-import math
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from tensor_computer.language.schema import Row, Schema
 from tensor_computer.language.tree import Function
@@ -40,7 +42,8 @@ class Table:
     """
 
     def __init__(self, schema: Schema, rows: Sequence[Row], copies: Sequence[int] | None = None) -> None:
-        self.schema, self.rows, self.copies = schema, rows, copies or [1] * len(rows)
+        self.schema, self.rows = schema, rows
+        self.copies = np.array(copies) if copies else np.ones(len(rows), int)
 
     @cached_property
     def bits(self) -> float:
@@ -51,7 +54,7 @@ class Table:
     @cached_property
     def most_outliers(self) -> int:
         """How many wrong rows may be put down to mistakes."""
-        written = sum(self.copies)
+        written = int(self.copies.sum())
         return int(MOST_OUTLIERS * written) if written >= FEWEST_FOR_OUTLIERS and self.rows[0].line else 0
 
     def fit(self, program: Answer | Function, wrong: Sequence[int] | None = None) -> Fit:
@@ -67,10 +70,8 @@ class Table:
         """The bits that say which rows are wrong, and what their results are."""
         if not wrong:
             return 0.0
-        counts, spelling = self._results
-        found = [counts[key_of(self.rows[at].results)] for at in wrong for _ in range(self.copies[at])]
-        results = sum(math.log2(len(self.rows) / count) + spelling / count for count in found)
-        return self.position_bits(len(found)) + results
+        copies = self.copies[list(wrong)]
+        return self.position_bits(int(copies.sum())) + float((copies * self._result_bits[list(wrong)]).sum())
 
     def position_bits(self, count: int) -> float:
         """The bits that say which rows are wrong, where so many are."""
@@ -78,7 +79,7 @@ class Table:
 
     def explains(self, fit: Fit) -> bool:
         """Whether a program fits every row, or has enough evidence for its few wrong ones to be outliers."""
-        count = sum(self.copies[at] for at in fit.wrong)
+        count = len(fit.wrong) if len(fit.wrong) > self.most_outliers else int(self.copies[list(fit.wrong)].sum())
         return not count or (count <= self.most_outliers and fit.evidence >= ENOUGH_EVIDENCE)
 
     def ranked(self, fits: Sequence[Fit]) -> list[Fit]:
@@ -86,7 +87,11 @@ class Table:
         return sorted(fits, key=lambda fit: (not self.explains(fit), fit.total))
 
     @cached_property
-    def _results(self) -> tuple[Counter[Hashable], float]:
-        """How often each result occurs, and the bits that spell one."""
-        counts = Counter(key_of(row.results) for row in self.rows)
-        return counts, max(0.0, self.bits - order_bits(counts.values())) / len(counts)
+    def _result_bits(self) -> NDArray[np.float64]:
+        """For each row, the bits that pick its result by frequency, and its share of those that spell it."""
+        has_lists = any(column.depth for column in self.schema.results)
+        keys = [key_of(row.results) if has_lists else row.results for row in self.rows]
+        counts = Counter(keys)
+        spelling = max(0.0, self.bits - order_bits(counts.values())) / len(counts)
+        frequency = np.array([counts[key] for key in keys], float)
+        return np.log2(len(keys) / frequency) + spelling / frequency

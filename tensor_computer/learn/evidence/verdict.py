@@ -110,7 +110,7 @@ def judge(dataset: Dataset, choice: Choice) -> Judgement:
 
 
 def _table(dataset: Dataset, rows: Sequence[Row]) -> Table:
-    return Table(dataset.schema, rows, [len(lines_of(dataset, row)) for row in rows])
+    return Table(dataset.schema, rows, [len(lines_of(dataset, row)) for row in rows] if dataset.repeats else None)
 
 
 def _doubts(dataset: Dataset, choice: Choice, evidence: float) -> list[str]:

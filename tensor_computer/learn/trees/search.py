@@ -21,7 +21,7 @@ from tensor_computer.language.stored import tree_from_json, tree_to_json
 from tensor_computer.language.tree import Constant, Function, Tree, call, constant, parameters
 from tensor_computer.learn.odds.model import Guide
 from tensor_computer.learn.trees.building import renamed
-from tensor_computer.learn.trees.context import Context, Setting
+from tensor_computer.learn.trees.context import Context, Setting, size_of
 from tensor_computer.learn.trees.goal import Goal, Solution
 from tensor_computer.learn.trees.guidance import Attempt
 from tensor_computer.learn.trees.solver import solve
@@ -29,6 +29,7 @@ from train_harness.threads import in_parallel, one_blas_thread
 
 ROUND_WORK = 4_000_000
 WORKING_ROWS, MOST_ADDED = 600, 100  # of a large table: those that are searched on, and those that one failure adds
+WORKING_ITEMS, FEWEST_WORKING = 30_000, 40  # of those rows' lists and texts, unless so few rows would be left
 MISTYPED_SHARE, FEWEST_ROWS_TO_MISTYPE = 0.08, 15
 DAY_NUMBER_BITS = 30.0  # keeps arithmetic on a date itself out of the bank. Thresholds on it are still found.
 MOST_LABELS = 24
@@ -84,7 +85,7 @@ class TreeSearch:
         }
         if operations is not None:
             self._options["allowed"] = frozenset(operations)
-        self._working = sorted(np.random.default_rng(seed).permutation(len(rows))[:WORKING_ROWS].tolist())
+        self._working = _working_rows(rows, seed)
         self._found: list[dict[Tree, Solution]] = [{} for _ in schema.results]  # scored on all the rows
         self._threads = [_Thread(plan, self.setting(0)) for plan in PLANS]
         self._candidates: list[Candidate] | None = None
@@ -242,6 +243,13 @@ class _Thread:
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self._passes, self._earlier = state["passes"], (state["work"], state["tried"])
+
+
+def _working_rows(rows: Sequence[Row], seed: int) -> list[int]:
+    """A sample, which is smaller where the rows are long."""
+    drawn = np.random.default_rng(seed).permutation(len(rows))[:WORKING_ROWS]
+    sizes = np.cumsum([sum(map(size_of, (*rows[at].arguments, *rows[at].results))) for at in drawn])
+    return sorted(drawn[: max(FEWEST_WORKING, np.searchsorted(sizes, WORKING_ITEMS))].tolist())
 
 
 def _candidate(parts: Sequence[Solution]) -> Candidate:
