@@ -69,10 +69,15 @@ class SoftMachine(nn.Module):
     def start(
         self, program: Program, inputs: Sequence[Sequence[Any]] | Tensor = ((),), mapped: int = MAPPED_BYTES
     ) -> State:
-        """One machine for each input. Only the first `mapped` bytes of the stack and of scratch are mapped."""
+        """One machine for each input, which lists its arguments. A word is an integer, or a tensor of soft bits.
+
+        Only the first `mapped` bytes of the stack and of scratch are mapped.
+        """
         if len(program.code) >= 1 << self.width:
             raise UserError(f"{self.width}-bit words cannot address a program of {len(program.code):,} instructions.")
-        rows = inputs.tolist() if isinstance(inputs, Tensor) else inputs
+        rows: Any = inputs
+        if isinstance(inputs, Tensor):
+            rows = [[*row] for row in inputs] if inputs.is_floating_point() and inputs.dim() > 2 else inputs.tolist()
         layout, registers, storage = load(self.bus, program, rows, self.width, mapped)
         like = self.like
         storage = {name: part.to(like) if isinstance(part, Tensor) else part for name, part in storage.items()}

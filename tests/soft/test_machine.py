@@ -162,3 +162,23 @@ def test_every_tensor_follows_the_machine_to_another_device():
     machine = SoftMachine(bus=System([*devices, Peripheral(Port.KEYBOARD, 2)])).to("meta")
     ops = (*encode(SUM.code).ops, Op.MUL, Op.RAM_STORE, Op.IO_READ, Op.IO_WRITE)
     assert machine(encode(SUM.code, ops=ops).to("meta"), machine.start(SUM, [([1],)])).result.is_meta
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_start_takes_soft_bits_and_passes_gradients_to_them(compiled):
+    machine, program = SoftMachine(8, compiled=compiled), assemble("RAM_LOAD R0, R0, 4\nXOR R0, R0, R2")
+    arrays, words = (
+        torch.rand(shape, generator=torch.manual_seed(0), requires_grad=True) for shape in [(3, 2, 8), (3, 8)]
+    )
+    result = machine(encode(program.code, 8), machine.start(program, [*zip(arrays, words, strict=True)]), 2).result
+    expected = arrays[:, 1] + words - 2 * arrays[:, 1] * words
+    torch.testing.assert_close(result, expected)
+    torch.testing.assert_close(*(torch.autograd.grad(each.sum(), [arrays, words]) for each in (result, expected)))
+
+
+def test_start_takes_soft_bits_as_one_tensor_or_among_integers():
+    machine, program = SoftMachine(8), assemble("ADD R0, R0, R1")
+    for inputs in to_bits([[2, 3], [7, -1]], 8), [(2, to_bits(3, 8)), (to_bits(7, 8), -1)]:
+        assert from_bits(machine(encode(program.code, 8), machine.start(program, inputs)).result).tolist() == [5, 6]
+    with pytest.raises(UserError, match="needs 8 of them, and not 4"):
+        machine.start(program, torch.rand(1, 2, 4))
