@@ -15,6 +15,8 @@ from tensor_computer.native.export import Export
 from tensor_computer.native.function import NativeFunction
 from tensor_computer.soft.bits import from_bits, to_bits
 from tensor_computer.soft.code import Selectors, encode
+from tensor_computer.soft.layer.encodings import ArrayOf, Bits
+from tensor_computer.soft.layer.module import ProgramLayer
 from tensor_computer.soft.machine import SoftMachine
 from tensor_computer.tasks.examples import ExamplesTask
 from tensor_computer.tasks.function import FunctionTask
@@ -22,7 +24,8 @@ from tensor_computer.verify.equivalence import verify
 from train_harness.errors import UserError
 
 __all__ = [
-    "Computer", "ExamplesTask", "Export", "FunctionTask", "Learned", "Learner", "Limits", "MachineFaultError",
-    "NativeFunction", "Program", "Selectors", "SoftMachine", "UserError", "assemble", "disassemble", "encode",
-    "from_bits", "learn", "load_program", "run", "save_program", "to_bits", "verify",
+    "ArrayOf", "Bits", "Computer", "ExamplesTask", "Export", "FunctionTask", "Learned", "Learner", "Limits",
+    "MachineFaultError", "NativeFunction", "Program", "ProgramLayer", "Selectors", "SoftMachine", "UserError",
+    "assemble", "disassemble", "encode", "from_bits", "learn", "load_program", "run", "save_program", "to_bits",
+    "verify",
 ]  # fmt: skip

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tensor_computer.isa import semantics
+from tensor_computer.isa.array_words import semantics
 from tensor_computer.isa.opcodes import Op
 from tensor_computer.statements.forms import CONDITIONS, EXPRESSIONS
 from tensor_computer.statements.vocabulary import Vocabulary
@@ -22,11 +22,6 @@ FINALISTS = 64
 SMALL_NUMBERS = range(33)
 # Each test, and the one that holds just when it does not, once the operands are exchanged
 OPPOSITES = {"less": "at_most", "at_most": "less", "equal": "unequal", "unequal": "equal"}
-
-
-@semantics.quotient.register(np.ndarray)
-def _quotient(a: Words, b: Words) -> Words:
-    return (a - np.fmod(a, b)) // b
 
 
 class Term(NamedTuple):
