@@ -37,9 +37,13 @@ def execute(language, code, folder):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "page", [*sorted(DOCS.glob("tutorials/*.md")), DOCS / "your-task.md"], ids=lambda page: page.stem
+    "page",
+    [*sorted(DOCS.glob("tutorials/*.md")), DOCS / "your-task.md", DOCS / "guides/layer.md"],
+    ids=lambda page: page.stem,
 )
-def test_a_page_can_be_followed_from_top_to_bottom(page, tmp_path):
+def test_a_page_can_be_followed_from_top_to_bottom(page, tmp_path, request):
+    if 'load("mnist")' in page.read_text():
+        (tmp_path / "mnist").symlink_to(request.getfixturevalue("shared_data") / "mnist")
     printed = ""
     for language, code in blocks(page):
         if language in ("python", "sh"):
@@ -53,7 +57,8 @@ def test_a_page_can_be_followed_from_top_to_bottom(page, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "page", ["architecture.md", "c-compiler.md", "networks.md", "python.md", "soft-machine.md", "training.md"]
+    "page",
+    ["architecture.md", "c-compiler.md", "networks.md", "python.md", "explanation/soft-machine.md", "training.md"],
 )
 def test_python_examples(page, tmp_path):
     code = "\n".join(code for language, code in blocks(DOCS / page) if language == "python")
