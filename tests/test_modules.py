@@ -2,6 +2,8 @@
 
 import copy
 import io
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -81,3 +83,11 @@ def test_a_used_module_changes_its_type_and_device(make, device):
     assert (double.dtype, double.device.type) == (torch.float64, device)
     torch.testing.assert_close(double.float().cpu(), single, atol=1e-4, rtol=1e-4)
     assert fitted(model.float())().dtype == torch.float32
+
+
+def test_a_public_name_loads_only_what_it_needs():
+    script = (
+        "import sys; from tensor_computer import api; api.learn, api.ExamplesTask, api.run;"
+        "print(sorted({'torch', 'z3'} & {*sys.modules}), 'SoftMachine' in dir(api), hasattr(api, 'missing'))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[] True False\n"

@@ -17,6 +17,8 @@ ENVIRONMENT = "_ZN08NumbaEnv"  # starts the name of a variable that Numba sets o
 class _Library(JITCodeLibrary):
     """The code of one function. That of a helper, which Python never calls, stays LLVM IR for a kernel to link."""
 
+    _final_module: Any
+
     def __init__(self, codegen: Any, name: str) -> None:
         super().__init__(codegen, name)
         self._names: set[str] = set()  # of the functions and variables that it defines or declares
