@@ -13,6 +13,7 @@ from tensor_computer.agents.gui.playing import Outcome, play
 from tensor_computer.agents.gui.tab import Tab, held_out_episode, training_episode
 
 DEMONSTRATIONS = 3
+MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct@a10cc1512eabd3dde888204e902eca88bddb4951"
 HEADER = ("Task", "Program won", "Model won", "Program, ms", "Model, ms", "Ratio", "Browser, ms")
 
 
@@ -45,7 +46,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("agents", nargs="+", metavar="AGENT", help="folders of agents that see elements")
     parser.add_argument("--episodes", type=int, default=100)
-    parser.add_argument("--model", default="Qwen/Qwen2.5-0.5B-Instruct")
+    parser.add_argument("--model", default=MODEL)
     options, rows = parser.parse_args(), []
     with Tab() as tab:
         for folder in options.agents:

@@ -17,6 +17,7 @@ COMMANDS = {
     "verify": "prove that two programs do the same, or find an input on which they differ",
     "export": "translate a program to assembly, an object file, C or an executable",
     "simplify": "shorten an obfuscated expression or C function, with a proof",
+    "record": "write down what you do on a web page, for a GUI agent to learn from",
     "replay": "play a saved GUI agent in the browser, and record a GIF",
 }
 

@@ -1,21 +1,20 @@
 """A browser agent that asks a language model for every action.
 
 It gets what a program gets, and more: worked episodes of the same task in its prompt, only valid actions to choose
-from, no action twice on one page, and the library's scrolling. Text that two prompts share is computed once.
+from, no action twice on one page, and the driver's scrolling. Text that two prompts share is computed once.
 """
 
 from collections import Counter
-from functools import cache
 
-from tensor_computer.agents.gui.bridge import Player
-from tensor_computer.agents.gui.compiler import compile_program
-from tensor_computer.agents.gui.page import Action, Button, Page, State, Surface, mouse_parts
+from tensor_computer.agents.gui.compiler import perform
+from tensor_computer.agents.gui.page import Action, Button, Key, Move, Page, State, Surface, mouse_parts
 from tensor_computer.agents.gui.reading import Scores
 from tensor_computer.isa.devices import Port
 
 INSTRUCTION = "You operate a web page to carry out a request, one action at a time."
 QUESTION = "Worked examples follow. Give the next action of the last one."
 LONGEST_TEXT = 30
+UNSEEN = State.ABOVE | State.BELOW
 
 
 class AskingAgent:
@@ -29,14 +28,14 @@ class AskingAgent:
         transcript, taken = self.demonstrations + _opening(surface.page), set[tuple[str, str]]()
         for _ in range(self.limit):
             shown = _shown(surface.page)
-            choices = {text: source for text, source in _choices(surface.page).items() if (shown, text) not in taken}
+            choices = {text: move for text, move in _choices(surface.page).items() if (shown, text) not in taken}
             if surface.page.over or not choices:
                 return
             scores = self.scores(INSTRUCTION, QUESTION, [f" {text}\n" for text in choices], transcript + shown)
             _, text = max(zip(scores, choices, strict=True))
             taken.add((shown, text))
             transcript += f"{shown} {text}\n"
-            _player(choices[text]).play(surface)
+            perform(choices[text], surface)
 
 
 class Demonstration:
@@ -55,8 +54,8 @@ class Demonstration:
         x, y, buttons = mouse_parts(action[0][1])
         if buttons <= Button.LEFT:
             named = zip(_names(self.page), self.page.elements, strict=True)
-            name = next(name for name, e in named if (e.x, e.y) == (x, y) and e.state < State.ABOVE)
-            typed = "".join(chr(word) for port, word in action if port == Port.KEYBOARD)
+            name = next(name for name, e in named if (e.x, e.y) == (x, y) and not e.state & UNSEEN)
+            typed = "".join(chr(word) for port, word in action if port == Port.KEYBOARD and word != Key.SELECT_ALL)
             text = f'type "{typed}" in {name}' if typed else f"{'click' if buttons else 'hover'} {name}"
             self.transcript += f"{_shown(self.page)} {text}\n"
         self.surface.act(action)
@@ -83,20 +82,14 @@ def _shown(page: Page) -> str:
     return f"Page: {' '.join(map(str.__add__, _names(page), states))}\nAction:"
 
 
-def _choices(page: Page) -> dict[str, str]:
-    """Each valid action in words, with the pseudocode that takes it."""
-    choices: dict[str, str] = {}
-    for position, (name, element) in enumerate(zip(_names(page), page.elements, strict=True)):
-        target = f'nth("", {position})'
+def _choices(page: Page) -> dict[str, Move]:
+    """Each valid move, by its words."""
+    choices: dict[str, Move] = {}
+    for name, element in zip(_names(page), page.elements, strict=True):
         if element.kind == "textbox":
-            choices |= {f'type "{v}" in {name}': f"fill({target}, field({n}))" for n, (_, v) in enumerate(page.fields)}
+            choices |= {f'type "{value}" in {name}': Move("fill", element.path, value) for _, value in page.fields}
         elif element.kind != "text":
-            choices[f"click {name}"] = f"click({target})"
+            choices[f"click {name}"] = Move("click", element.path)
         if element.kind == "menuitem":
-            choices[f"hover {name}"] = f"hover({target})"
+            choices[f"hover {name}"] = Move("hover", element.path)
     return choices
-
-
-@cache
-def _player(statement: str) -> Player:
-    return Player(compile_program(f"def act():\n    {statement}"))

@@ -4,5 +4,5 @@ defaults:
   - override /job: gui
 curriculum: [email-inbox-forward]
 tasks: [email-inbox-forward-nl-turk]
-language_model: Qwen/Qwen2.5-0.5B-Instruct
+language_model: HuggingFaceTB/SmolLM2-360M-Instruct@a10cc1512eabd3dde888204e902eca88bddb4951
 target: 0.9

@@ -183,6 +183,12 @@ def gui_agent(path):
     load_agent(path.parent)
 
 
+def demonstration(path):
+    from tensor_computer.agents.gui.demonstrations import load_demonstration
+
+    load_demonstration(path)
+
+
 def picture(path):
     from tensor_computer.agents.networks.pictures import ImageFormat, read_picture
 
@@ -278,6 +284,7 @@ READERS = {
     ),
     "policy": Reader(policy, "policy.json", contents("tests/agents/policy_v*/policy.json")),
     "agent": Reader(gui_agent, "agent.json", [*contents("tests/gui/agent-v*/agent.json"), READING_AGENT]),
+    "demonstration": Reader(demonstration, "shown.json", contents("tests/gui/demonstration-v*/*.json")),
     "picture": Reader(picture, "picture.png", [*map(drawing, MODES, MODES.values())]),
     "images": Reader(labelled_images, IMAGES, [IDX[IMAGES]]),
     "labels": Reader(labelled_images, f"{LABELS}.gz", [gzip.compress(IDX[LABELS], mtime=0)]),

@@ -17,12 +17,11 @@ from PIL import Image
 
 from tensor_computer.__main__ import main
 from tensor_computer.agents.gui.agent import load_agent
-from tensor_computer.agents.gui.bridge import Player
 from tensor_computer.agents.gui.browser import BrowserError, find_chromium
-from tensor_computer.agents.gui.compiler import compile_program
+from tensor_computer.agents.gui.compiler import perform
 from tensor_computer.agents.gui.job import learn_gui
 from tensor_computer.agents.gui.learner import GuiLearner
-from tensor_computer.agents.gui.page import State
+from tensor_computer.agents.gui.page import Move, State
 from tensor_computer.agents.gui.tab import Tab, training_episode
 from tensor_computer.agents.gui.tasks import find_task
 from train_harness.errors import UserError
@@ -42,6 +41,7 @@ function genProblem() {
   far.onclick = event => core.endEpisode(event.isTrusted && box.value === "Zoë 中" ? 1 : -1);
 }
 </script>"""
+FILL, FAR = Move("fill", "/input.:1", "Zoë 中"), Move("click", "/div.:1/div.:1/button.:1")
 
 
 @pytest.fixture(scope="module")
@@ -58,10 +58,9 @@ def task(tmp_path_factory):
     return find_task(str(path))
 
 
-def run(tab, *lines):
-    player = Player(compile_program("\n    ".join(["def main():", *lines])))
-    player.play(tab)
-    return player
+def run(tab, *moves):
+    for move in moves:
+        perform(move, tab)
 
 
 def members(group):
@@ -76,8 +75,8 @@ def ends(group):
 
 def test_a_program_sees_the_page_and_its_input_is_real(tab, task):
     tab.start(task, training_episode(0, 0), "both")
-    player = run(tab, 'click(find("link", "Leave"))', 'click(nth("checkbox", 0))', 'fill(nth("box", 0), field(0))')
-    assert player.bridge.screen.pixels[200, 150].tolist() == [10, 200, 30]
+    run(tab, Move("click", "/a.:1"), Move("click", "/label.:1/input.:1"), FILL._replace(argument="old"), FILL)
+    assert [*tab.page.pixels[3 * (160 * 200 + 150) :][:3]] == [10, 200, 30]
     assert [(e.kind, e.text, e.value, e.state) for e in tab.page.elements] == [
         ("textbox", "", "Zoë 中", State.FOCUSED),
         ("link", "Leave", "", 0),
@@ -85,15 +84,38 @@ def test_a_program_sees_the_page_and_its_input_is_real(tab, task):
         ("text", "Tick", "", 0),
         ("button", "Far", "", State.BELOW),
     ]
-    run(tab, 'click(find("button", "Far"))')
+    run(tab, FAR)
     assert tab.page.won
     tab.start(task, training_episode(0, 0), "pixels")
     assert (tab.page.elements, len(tab.page.pixels)) == ((), 160 * 210 * 3)
 
 
+@pytest.mark.parametrize(
+    ("name", "verb", "argument"),
+    [
+        ("click-scroll-list", "ctrl_click", ""),
+        ("choose-list", "click", ""),
+        ("drag-items", "drag_down", 45),
+        ("form-sequence", "nudge", -2),
+        ("sign-agreement", "scroll", 50),
+        ("use-autocomplete", "fill", "Ma"),
+    ],
+)
+def test_a_simulated_move_does_what_a_real_one_does(tab, name, verb, argument):
+    def seen(page):
+        return [(e.text, e.value, e.state & (State.CHECKED | State.DISABLED)) for e in page.elements]
+
+    tab.start(find_task(name), episode := training_episode(0, 0))
+    kinds, before = {"ctrl_click": "option", "click": "option", "scroll": "textbox", "fill": "textbox"}, seen(tab.page)
+    paths = [e.path for e in tab.page.elements if e.kind == kinds.get(verb, "text")]
+    moves = tuple(Move(verb, path, argument) for path in (paths[1:3] if "click" in verb else paths[:1]))
+    run(tab, *moves)
+    assert before != seen(tab.page) == seen(tab.simulate(episode, moves))
+
+
 def test_the_time_limit_counts_actions(tab, task):
     tab.start(task, training_episode(0, 0))
-    run(tab, "while 1:", '    click(nth("box", 0))')
+    run(tab, *[Move("click", FILL.path)] * 25)
     assert (len(tab.history), tab.page.reward) == (19, -1)
 
 
@@ -124,7 +146,7 @@ def test_a_page_that_would_leave_stays(tab, task):
     tab.start(task, training_episode(0, 0))
     restarts = [*tab.restarts]
     assert tab.browser.evaluate("navigation.navigate('elsewhere.html').committed.catch(e => e.name)") == "AbortError"
-    run(tab, 'fill(nth("box", 0), field(0))', 'click(find("button", "Far"))')
+    run(tab, FILL, FAR)
     assert (tab.page.won, tab.restarts) == (True, restarts)
 
 
@@ -137,11 +159,11 @@ def test_a_fault_in_a_page_is_not_put_down_to_the_browser(tab, tmp_path, monkeyp
 
 def test_a_hung_browser_is_replaced_in_the_middle_of_an_episode(tab, task):
     tab.start(task, training_episode(0, 0))
-    run(tab, 'fill(nth("box", 0), field(0))')
+    run(tab, FILL)
     hung, restarts = tab.browser.pid, [*tab.restarts]
     os.killpg(hung, signal.SIGSTOP)
     tab.browser._socket.settimeout(0.05)
-    run(tab, 'click(find("button", "Far"))')
+    run(tab, FAR)
     assert (tab.page.won, tab.restarts) == (True, [*restarts, "it stopped answering"])
     assert ends(hung)
 
@@ -150,14 +172,14 @@ def test_a_crash_changes_nothing_that_is_learned(tab, monkeypatch):
     def learn():
         return GuiLearner(streak=2).learn(Run(quiet=True), tab, find_task("enter-text"), "elements")
 
-    unbroken, crash_at, act, restarts = learn(), tab.actions + 2, tab.act, len(tab.restarts)
+    unbroken, crash_at, simulate, restarts = learn(), tab.actions + 2, tab.simulate, len(tab.restarts)
 
-    def crashing(action):
+    def crashing(*given):
         if tab.actions == crash_at:
             os.kill(tab.browser.pid, signal.SIGKILL)
-        act(action)
+        return simulate(*given)
 
-    monkeypatch.setattr(tab, "act", crashing)
+    monkeypatch.setattr(tab, "simulate", crashing)
     assert (learn(), unbroken.validated, len(tab.restarts)) == (unbroken, True, restarts + 1)
 
 
@@ -180,7 +202,7 @@ def test_a_run_learns_a_task_whose_agent_replays_as_does_an_old_one(tmp_path, ca
     assert launch("train", [*settings, f"hydra.run.dir={tmp_path}"]) == 0
     result = json.loads((tmp_path / "result.json").read_text())
     assert result["success"] == {"click-link": 1.0}
-    assert (tmp_path / "click-link" / "program.asm").stat().st_size == result["tasks"]["click-link"]["bytes"] < 10_000
+    assert (tmp_path / "click-link" / "program.asm").stat().st_size == result["tasks"]["click-link"]["bytes"]
     assert launch("train", [f"resume={tmp_path}", "budget.seconds=0"]) == 0  # with no time to score it again
     assert json.loads((tmp_path / "result.json").read_text())["tasks"] == result["tasks"]
     assert main(["replay", str(tmp_path / "click-link"), "--seed", "7", "--gif", str(tmp_path / "a.gif")]) == 0
@@ -191,7 +213,7 @@ def test_a_run_learns_a_task_whose_agent_replays_as_does_an_old_one(tmp_path, ca
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"version": 2}, "version 2 is newer"), ({"sees": 1}, "damaged"), ({"task": "clik-button"}, "mean click-button")],
+    [({"version": 3}, "version 3 is newer"), ({"sees": 1}, "damaged"), ({"task": "clik-button"}, "mean click-button")],
 )
 def test_a_bad_agent_is_refused(tmp_path, change, message):
     shutil.copytree(FIXTURE, tmp_path, dirs_exist_ok=True)

@@ -1,1 +1,1 @@
-"""Programs that use a real browser. docs/gui.md describes them."""
+"""Programs that use a real browser. docs/guides/pages.md describes them."""

@@ -17,7 +17,7 @@ from train_harness.errors import UserError
 from train_harness.storage import read_text, write_atomically
 
 FORMAT = "tensor-computer GUI agent"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 2**22
 
 
@@ -30,18 +30,21 @@ class Agent:
     program: Program
     model: str | None = None
     examples: tuple[Example, ...] = ()
+    keys: tuple[str, ...] | None = None  # of the fields that a user gives, if the page is a plain one
+    version: int = VERSION  # of the bridge that it was compiled for
 
     def player(self) -> Player:
         """A computer that runs the program, with the model attached."""
-        return Player(self.program, RequestReader(scores_of(self.model), self.examples) if self.model else None)
+        reader = RequestReader(scores_of(self.model), self.examples) if self.model else None
+        return Player(self.program, reader, self.version)
 
     def save(self, folder: Path) -> None:
         """Write the agent's folder."""
         folder.mkdir(parents=True, exist_ok=True)
         write_atomically(folder / "program.asm", disassemble(self.program))
-        settings = {"format": FORMAT, "version": VERSION, "task": self.task.reference, "sees": self.sees}
+        settings = {"format": FORMAT, "version": self.version, "task": self.task.reference, "sees": self.sees}
         settings |= {"model": self.model, "examples": {request: dict(fields) for request, fields in self.examples}}
-        write_atomically(folder / "agent.json", json.dumps(settings, indent=2) + "\n")
+        write_atomically(folder / "agent.json", json.dumps(settings | {"keys": self.keys}, indent=2) + "\n")
 
 
 def load_agent(folder: str | Path) -> Agent:
@@ -57,11 +60,12 @@ def load_agent(folder: str | Path) -> Agent:
             raise UserError(f"{path}: agent version {stored['version']} is newer than {VERSION}. Upgrade to open it.")
         examples = distinct_wordings(Example(text, (*fields.items(),)) for text, fields in stored["examples"].items())
         task, sees, model = find_task(stored["task"]), stored["sees"], stored["model"]
+        keys = None if stored.get("keys") is None else tuple(map(str, stored["keys"]))
         if sees not in get_args(Sees) or not (model is None or (isinstance(model, str) and examples)):
             raise ValueError
     except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
         raise UserError(f"{path}: not an agent's settings, or damaged.") from None
-    return Agent(task, sees, load_program(path.with_name("program.asm")), model, examples)
+    return Agent(task, sees, load_program(path.with_name("program.asm")), model, examples, keys, stored["version"])
 
 
 @cache

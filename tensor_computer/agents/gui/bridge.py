@@ -1,12 +1,14 @@
-"""The devices through which a program uses a page. docs/gui.md gives the layout of their memory."""
+"""The devices through which a program uses a page. docs/guides/pages.md gives the layout of their memory."""
 
 import struct
-from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from tensor_computer.agents.gui.page import HEIGHT, MAX_ACTIONS, WIDTH, Element, Fields, Surface
+from tensor_computer.agents.gui.page import HEIGHT, MAX_ACTIONS, WIDTH, Element, Fields, State, Surface
+from tensor_computer.agents.gui.terms import ARGUMENTS as COLUMNS
+from tensor_computer.agents.gui.terms import View
 from tensor_computer.discrete.bus import Bus, Device
 from tensor_computer.discrete.computer import Computer
 from tensor_computer.discrete.devices.rings import Peripheral
@@ -17,12 +19,13 @@ from tensor_computer.isa.memory_map import Region
 from tensor_computer.isa.opcodes import SP
 from tensor_computer.isa.program import Program
 from tensor_computer.isa.semantics import WORD_BYTES
+from tensor_computer.language.passing import encode
 from train_harness.errors import UserError
 
 INSTRUCTION = Region(0x4000_0000, 0x4000)
 TABLE = Region(INSTRUCTION.end, 0x3_C000)
+ARGUMENTS = Region(TABLE.end, 0x10_0000)  # of the steps' function, as `language/passing.py` lays them out
 ACT, UNDERSTAND = 0x2000_0060, 0x2000_0064
-ROW = ("kind", "id", "style", "text", "value", "state", "point", "left", "top", "right", "bottom")
 MAX_EVENTS = 4096  # in an action
 MAX_STEPS = 200_000_000  # in an episode
 MAX_CODE_POINT = 0x10FFFF
@@ -37,9 +40,10 @@ class _EndedError(Exception):
 class Bridge(Device):
     """Shows a surface's page in memory and on the screen. A write to ACT delivers the input written since the last."""
 
-    window_bytes = INSTRUCTION.size + TABLE.size
+    window_bytes = ARGUMENTS.end - INSTRUCTION.start
 
-    def __init__(self) -> None:
+    def __init__(self, version: int) -> None:
+        self.version = version
         self.screen = Screen(WIDTH, HEIGHT)
         self.mouse = Peripheral(Port.MOUSE, sink=lambda word: self._queue(Port.MOUSE, word))
         self.keyboard = Peripheral(Port.KEYBOARD, sink=lambda word: self._queue(Port.KEYBOARD, word))
@@ -54,11 +58,12 @@ class Bridge(Device):
         """Begin on a surface."""
         self.surface, self._events, self._actions = surface, [], 0
         self.show_fields(fields)
-        self._look()
 
     def show_fields(self, fields: Fields) -> None:
         """Put the request and these fields in memory."""
-        self._write(INSTRUCTION, _instruction(self.surface.page.request, fields))
+        self._fields, texts = fields, (text for field in fields for text in field)
+        self._write(INSTRUCTION, _packed(INSTRUCTION, [self.surface.page.request, len(fields), *texts]))
+        self._look()
 
     def halt(self) -> None:
         """Deliver what input is left."""
@@ -80,12 +85,18 @@ class Bridge(Device):
             self._look()
 
     def _look(self) -> None:
-        page = self.surface.page
-        self._write(TABLE, _table(page.elements))
+        page, words = self.surface.page, list[int]()
+        self._write(TABLE, _table(page.elements, self.version))
+        scope = View(replace(page, fields=self._fields)).scope
+        for column in COLUMNS:
+            encode(scope[column.name], column.type, None, words)
+        self._write(ARGUMENTS, np.array(words).astype("<u4").tobytes())
         if page.pixels:
             self.screen.pixels.reshape(-1)[:] = np.frombuffer(page.pixels, np.uint8)
 
     def _write(self, region: Region, contents: bytes) -> None:
+        if (size := len(contents)) > region.size:
+            raise UserError(f"The page's text takes {size:,} bytes of memory, and the limit is {region.size:,}.")
         start = region.start - INSTRUCTION.start
         self._memory[start : start + len(contents)] = contents
 
@@ -104,48 +115,37 @@ class LanguageDevice(Device):
 class Player:
     """A computer with the bridge attached. With a `reader`, the page's own fields are withheld."""
 
-    def __init__(self, program: Program, reader: Reader | None = None) -> None:
-        self.bridge, self.reader = Bridge(), reader
+    def __init__(self, program: Program, reader: Reader | None = None, version: int = 2) -> None:
+        self.bridge, self.reader, self._data = Bridge(version), reader, program.data
         devices = [self.bridge, self.bridge.screen, self.bridge.mouse, self.bridge.keyboard]
         self.computer = Computer(program, devices=devices + ([LanguageDevice(self.bridge, reader)] if reader else []))
 
-    def play(self, surface: Surface, data: bytes | None = None) -> None:
-        """Run the program until it halts or the episode ends. `data` replaces the start of its data."""
+    def play(self, surface: Surface, fields: Fields | None = None) -> None:
+        """Run the program until it halts or the episode ends. `fields` replace the page's."""
         self.computer.status["pc"], self.computer.registers[SP] = 0, self.computer.layout.stack.start
-        if data is not None:
-            self.computer.bus.write(self.computer.layout.data.start, data)
-        self.bridge.show(surface, () if self.reader else surface.page.fields)
+        if self._data:
+            self.computer.bus.write(self.computer.layout.data.start, self._data)
+        self.bridge.show(surface, fields or (() if self.reader else surface.page.fields))
         try:
             self.computer.advance(MAX_STEPS)
         except _EndedError:
             return
 
 
-def packed(region: Region, values: Sequence[int | str]) -> bytes:
+def _packed(region: Region, values: Sequence[int | str]) -> bytes:
     """A word for each value, a text's being its address. The texts follow, in UTF-8 and each ended by a zero."""
     words, texts, places = [], bytearray(), dict[str, int]()
     for value in values:
         if isinstance(value, str) and value not in places:
             places[value] = region.start + WORD_BYTES * len(values) + len(texts)
-            texts += terminated(value)
+            texts += value.encode(errors="replace") + b"\0"
         words.append(places[value] if isinstance(value, str) else value)
-    contents = struct.pack(f"<{len(words)}i", *words) + texts
-    if len(contents) > region.size:
-        raise UserError(f"The page's text takes {len(contents):,} bytes of memory, and the limit is {region.size:,}.")
-    return contents
+    return struct.pack(f"<{len(words)}i", *words) + texts
 
 
-def terminated(text: str) -> bytes:
-    """A text as programs hold it."""
-    return text.encode(errors="replace") + b"\0"
-
-
-@lru_cache(maxsize=256)
-def _instruction(request: str, fields: Fields) -> bytes:
-    return packed(INSTRUCTION, [request, len(fields), *(text for field in fields for text in field)])
-
-
-@lru_cache(maxsize=1024)
-def _table(elements: Iterable[Element]) -> bytes:
-    rows = ((*element[:6], mouse_event(element.x, element.y), *element[8:]) for element in elements)
-    return packed(TABLE, [*(value for row in rows for value in row), 0])
+def _table(elements: Sequence[Element], version: int) -> bytes:
+    """Programs of version 1 count rows and compare states, so they get only those that they were learned on."""
+    if version == 1:
+        elements = [e._replace(state=e.state % State.STEPS) for e in elements if not e.state & State.UNREACHED]
+    rows = ((*e[:6], mouse_event(max(e.x, 0), max(e.y, 0)), e.left, e.top, e.right, e.bottom) for e in elements)
+    return _packed(TABLE, [*(value for row in rows for value in row), 0])

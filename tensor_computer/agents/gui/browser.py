@@ -1,4 +1,4 @@
-"""Headless Chromium, driven by the DevTools protocol over a private socket.
+"""Chromium, driven by the DevTools protocol over a private socket.
 
 No port is opened. Chromium exits when the socket closes, so it ends with this process even if that is killed.
 """
@@ -20,7 +20,6 @@ from train_harness.errors import UserError
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 PATIENCE_SECONDS = 30.0
 FLAGS = (
-    "--headless",
     "--remote-debugging-pipe",
     "--host-resolver-rules=MAP * ~NOTFOUND",  # numeric addresses too, so only files can be opened
     "--no-proxy-server",
@@ -30,6 +29,7 @@ FLAGS = (
     "--disable-component-update",
     "--disable-crash-reporter",
     "--disable-extensions",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup",  # which take a second of CPU to load
     "--disable-gpu",
     "--disable-quic",
     "--disable-smooth-scrolling",
@@ -68,16 +68,18 @@ def _sandbox_flags() -> list[str]:
 class Browser:
     """One process with a fresh profile and one tab, which the first command opens."""
 
-    def __init__(self, patience: float = PATIENCE_SECONDS) -> None:
-        path = find_chromium()
+    def __init__(self, patience: float = PATIENCE_SECONDS, visible: bool = False) -> None:
+        path, flags = find_chromium(), [*([] if visible else ["--headless"]), *FLAGS, *_sandbox_flags()]
         self._profile = tempfile.TemporaryDirectory(prefix="tc-browser-", ignore_cleanup_errors=True)
         self._log = Path(self._profile.name, "log")
         self._socket, theirs = socket.socketpair()
+        # Its temporary files go with the profile, and its language orders the parts of a date box.
+        environment = os.environ | {"TMPDIR": self._profile.name, "LANGUAGE": "en_US"}
         with theirs:
             self.pid = os.posix_spawn(
                 path,
-                [path, *FLAGS, *_sandbox_flags(), f"--user-data-dir={self._profile.name}", "--no-startup-window"],
-                os.environ | {"TMPDIR": self._profile.name},  # so that its own temporary files go with the profile
+                [path, *flags, f"--user-data-dir={self._profile.name}", "--no-startup-window"],
+                environment,
                 file_actions=[
                     (os.POSIX_SPAWN_DUP2, theirs.fileno(), 3),
                     (os.POSIX_SPAWN_DUP2, 3, 4),

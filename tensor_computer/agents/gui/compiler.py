@@ -1,93 +1,83 @@
-"""GUI programs, from pseudocode that may hold texts and call the routines of library.txt."""
+"""Steps as a program for the machine. Their trees become one function in C, which driver.c calls at each turn."""
 
-import json
-import re
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
+from cc.bootstrap import installed
+from cc.linker import Linker, Unit, lay_end_to_end
 from tensor_computer.agents.gui import bridge
-from tensor_computer.agents.gui.page import HEIGHT, WIDTH, Button, State
+from tensor_computer.agents.gui.page import HEIGHT, VERBS, WIDTH, Button, Key, Move, State, Surface
+from tensor_computer.agents.gui.program import MOST_TURNS, PATCH, Step
+from tensor_computer.agents.gui.terms import NAMED, SCHEMA, View, field, literal, term
 from tensor_computer.isa.assembler import assemble
-from tensor_computer.isa.calling import Argument, Signature
-from tensor_computer.isa.devices import SCREEN_CHANNELS, SCREEN_START, Port, mouse_event, peripheral_register
-from tensor_computer.isa.memory_map import DEFAULT_STACK, RAM_START, lay_out
+from tensor_computer.isa.devices import SCREEN_START, Port, mouse_event, peripheral_register
+from tensor_computer.isa.memory_map import RAM_START
 from tensor_computer.isa.program import Program
-from tensor_computer.isa.semantics import WORD_BYTES
-from tensor_computer.statements.library import Subroutine, link
-from tensor_computer.statements.loading import load_routines
+from tensor_computer.language import passing
+from tensor_computer.language.machine import HEAP
+from tensor_computer.language.printing.c import define
+from tensor_computer.language.tree import Function, parameters, substituted
+from tensor_computer.language.types import INT, TEXT
 
-SCRATCH_BYTES = 1024
-DATA_START = lay_out(DEFAULT_STACK, SCRATCH_BYTES, 0).data.start
-REACH = 4  # of a picture, from its middle pixel
-PATCH = 2 * REACH + 1
-TEXT = r'"(?:\\.|[^"\\\n])*"'
-
+STACK = 1 << 16
 CONSTANTS = {
-    "ACT": bridge.ACT,
-    "UNDERSTAND": bridge.UNDERSTAND,
-    "MOUSE": peripheral_register(Port.MOUSE),
-    "KEYBOARD": peripheral_register(Port.KEYBOARD),
-    "SCRATCH": RAM_START,
-    "REQUEST": bridge.INSTRUCTION.start,
-    "FIELD_COUNT": bridge.INSTRUCTION.start + WORD_BYTES,
-    "FIELD_VALUES": bridge.INSTRUCTION.start + 3 * WORD_BYTES,
-    "TABLE": bridge.TABLE.start,
-    "ROW_BYTES": WORD_BYTES * len(bridge.ROW),
-    **{name.upper(): WORD_BYTES * column for column, name in enumerate(bridge.ROW)},
-    **{name: int(flag) for name, flag in State.__members__.items()},
-    "LEFT_BUTTON": mouse_event(0, 0, Button.LEFT),
-    "WHEEL_UP": mouse_event(0, 0, Button.WHEEL_UP),
-    "WHEEL_DOWN": mouse_event(0, 0, Button.WHEEL_DOWN),
-    "GREENS": SCREEN_START + 1,
-    "SCREEN_ROW": SCREEN_CHANNELS * WIDTH,
-    "REACH": REACH,
+    **{name: getattr(bridge, name) for name in ("ACT", "UNDERSTAND")},
+    **{name: getattr(bridge, name).start for name in ("TABLE", "ARGUMENTS")},
+    **{port.name: peripheral_register(port) for port in (Port.MOUSE, Port.KEYBOARD)},
+    **{name: int(code) for name, code in (State.__members__ | Key.__members__).items()},
+    **{name: mouse_event(0, 0, int(button)) for name, button in Button.__members__.items()},
+    **{verb.upper(): code for code, verb in enumerate(VERBS)},
+    "SCREEN": SCREEN_START,
+    "WIDTH": WIDTH,
+    "HEIGHT": HEIGHT,
     "PATCH": PATCH,
-    "PATCH_MIDDLE": REACH * (PATCH + 1) + REACH,
-    "TO_CORNER": SCREEN_CHANNELS * REACH * (WIDTH + 1),
-    "LAST_X": WIDTH - REACH,
-    "LAST_Y": HEIGHT - REACH,
+    "HEAP_START": RAM_START,
+    "ORDER_WORDS": bridge.MAX_EVENTS,
 }
 
-# Pseudocode cannot name an address, so these four are assembly.
-LOADS = {"word": "RAM_LOAD R0, R0", "byte": "LOAD8U R0, R0"}
-STORES = {"set_word": "RAM_STORE R1, R0", "set_byte": "STORE8 R1, R0"}
+
+def compile_program(steps: Sequence[Step], reads: bool = False) -> Program:
+    """A whole program. One that `reads` first has a language model fill in the fields."""
+    results = [literal(-1), literal(0), literal("")]  # as SCHEMA has them
+    for at, (_, target, argument, test, _) in reversed([*enumerate(steps)]):
+        is_now = term("equal", NAMED["step"], at)
+        results[0] = term("if", is_now, term("if", test, target, -1) if test else target, results[0])
+        if argument:
+            slot = (INT, TEXT).index(argument.tree.type) + 1
+            results[slot] = term("if", is_now, argument, results[slot])
+    names = {named.tree: parameter for named, parameter in zip(NAMED.values(), parameters(SCHEMA), strict=True)}
+    function = Function("steps", SCHEMA, tuple(substituted(result.tree, names) for result in results))
+    source, library = define(function, "tc_steps", on_machine=True)
+    verbs = [CONSTANTS[step.verb.upper()] for step in steps]
+    settings = CONSTANTS | {
+        "READS": int(reads),
+        "LENGTH": len(steps),
+        "VERBS": ", ".join(map(str, [*verbs, 0])),
+        "TURNS": ", ".join([*(str(MOST_TURNS if step.loops else 1) for step in steps), "0"]),
+        "USES(verb)": f"({sum(1 << verb for verb in {*verbs})} >> verb & 1)",
+    }
+    headers = "".join(f"#include <{name}.h>\n" for name in ("setjmp", "stdlib", "string"))
+    whole = "".join(f"#define {name} {value}\n" for name, value in settings.items()) + headers
+    whole += (
+        library.whole_file(source + passing.entries(SCHEMA, "tc_steps"))
+        + Path(__file__).with_name("driver.c").read_text()
+    )
+    unit = Unit.parse(installed().compiler.translate("steps.c", [], {"steps.c": whole.encode()}).output.decode())
+    reached = Linker([unit], Unit.parse(installed().libc)).reach(["_drive"])
+    return assemble(lay_end_to_end("    CALL _drive\n    HALT\n", reached, STACK, HEAP), "the compiled steps")
 
 
-def compile_program(source: str, reserved: int = 0) -> Program:
-    """The first routine of `source` as a whole program, with what it calls. Its texts follow `reserved` bytes."""
-    data, places = bytearray(reserved), dict[str, int]()
-
-    def address(match: re.Match[str]) -> str:
-        if match[0].startswith("#"):
-            return ""
-        if match[0] not in places:
-            places[match[0]] = DATA_START + len(data)
-            data.extend(bridge.terminated(json.loads(match[0])))
-        return str(places[match[0]])
-
-    main, *_ = _routines(re.sub(f"#.*|{TEXT}", address, source), library())
-    start = Subroutine("_start", Signature((), None), assemble("CALL 0\nHALT").code, calls={0: main})
-    return replace(link([start]), data=bytes(data), scratch=SCRATCH_BYTES)
-
-
-def quoted(text: str) -> str:
-    """A text as a literal. Whatever a page wrote in it stays text."""
-    return json.dumps(text)
+def perform(move: Move, surface: Surface) -> None:
+    """Have the machine make one move, with real input. Nothing happens if the page lacks an element that it names."""
+    positions = View(surface.page).positions
+    argument = positions.get(str(move.argument)) if move.verb == "drag" else move.argument
+    target = 0 if move.verb == "click_picture" else positions.get(move.path)
+    if target is not None and argument is not None:
+        _performer(move.verb).play(surface, (("target", str(target)), ("argument", str(argument))))
 
 
 @cache
-def library() -> tuple[Subroutine, ...]:
-    """The routines that are the same for every task."""
-    address, value = Argument("address"), Argument("value")
-    primitives = tuple(
-        Subroutine(name, signature, assemble(f"{line}\nRET").code)
-        for lines, signature in ((LOADS, Signature((address,))), (STORES, Signature((address, value), None)))
-        for name, line in lines.items()
-    )
-    return (*primitives, *_routines(Path(__file__).with_name("library.txt").read_text(), primitives))
-
-
-def _routines(source: str, known: tuple[Subroutine, ...]) -> list[Subroutine]:
-    numbered = re.sub(r"\b[A-Z_]+\b", lambda name: str(CONSTANTS.get(name[0], name[0])), source)
-    return load_routines(numbered + "\n", known)
+def _performer(verb: str) -> bridge.Player:
+    argument = term("to_integer", field("argument")) if VERBS[verb] is int or verb == "drag" else field("argument")
+    return bridge.Player(compile_program([Step(verb, term("to_integer", field("target")), argument)]))

@@ -2,18 +2,20 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import astuple
 from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
-from tensor_computer.agents.gui.agent import Agent, scores_of
+from tensor_computer.agents.gui.agent import Agent, load_agent, scores_of
 from tensor_computer.agents.gui.browser import find_chromium
 from tensor_computer.agents.gui.compiler import compile_program
+from tensor_computer.agents.gui.demonstrations import Demonstrated, Demonstration, load_demonstration
 from tensor_computer.agents.gui.learner import GuiLearner
 from tensor_computer.agents.gui.page import Sees
 from tensor_computer.agents.gui.playing import Film, play
+from tensor_computer.agents.gui.program import Step, printed
 from tensor_computer.agents.gui.reading import Example, distinct_wordings, without_outliers
-from tensor_computer.agents.gui.steps import Skill, Step, calls, program_source, routine_name
+from tensor_computer.agents.gui.synthesis import synthesize
 from tensor_computer.agents.gui.tab import Tab, held_out_episode, training_episode
 from tensor_computer.agents.gui.tasks import Task, find_task
 from tensor_computer.isa.disassembler import disassemble
@@ -21,7 +23,6 @@ from train_harness.errors import UserError
 from train_harness.run import Run
 
 EXAMPLE_EPISODES = 400  # whose requests and fields may prompt the model
-READ_REQUEST = Step("read_request()", 0)
 
 
 def learn_gui(
@@ -33,43 +34,43 @@ def learn_gui(
     episodes: int = 100,
     target: float = 0.95,
     model: str | None = None,
+    demonstrations: Sequence[str] = (),
 ) -> bool:
     """Learn the curriculum, the tasks, then those seen only as pixels. Say whether the last two reach the target.
 
-    Each program may call those before it. With a `model`, held-out episodes give the request without its fields.
+    Each program may take steps from those before it. With a `model`, held-out episodes give the request without its
+    fields. A task that has `demonstrations` is learned from those alone, and need not be named.
     """
     if not isinstance(episodes, int) or episodes < 1 or not isinstance(target, int | float) or not 0 <= target <= 1:
         raise UserError(f"episodes={episodes} target={target}: give a count of at least 1, and a rate from 0 to 1.")
-    plan = _plan(curriculum, tasks, from_pixels)
+    if any(
+        isinstance(each, str) or not isinstance(each, Sequence)
+        for each in (curriculum, tasks, from_pixels, demonstrations)
+    ):
+        raise UserError("tasks, from_pixels, curriculum and demonstrations are lists, such as 'tasks=[login-user]'.")
+    shown = [load_demonstration(str(path)) for path in demonstrations]
+    plan = _plan(curriculum, tasks, from_pixels, shown)
     scored = [task.name for task, _ in plan[len(curriculum) :]]
     find_chromium()
     if model:
         scores_of(model)
-    saved = run.restore("gui") or {"learned": {}, "skills": []}
-    learned, skills = saved["learned"], [Skill(*skill) for skill in saved["skills"]]
-    reports: dict[str, dict[str, Any]] = dict(learned)
-
-    def checkpoint(name: str) -> None:
-        learned[name] = reports[name]
-        run.save("gui", {"learned": learned, "skills": [astuple(skill) for skill in skills]})
-
+    learned: dict[str, dict[str, Any]] = (run.restore("gui") or {"learned": {}})["learned"]
+    reports, library = dict(learned), dict[str, tuple[Step, ...]]()
     with Tab() as tab:
-        for task, sees in plan:
-            reader = model if task.name in scored else None
-            examples = _examples(run, tab, task) if reader and not run.stopping else ()
-            if run.stopping:
-                break
-            if task.name not in learned:
-                reports[task.name] = _learn(run, tab, task, sees, learner, skills, reads=bool(reader))
-                if not run.stopping:
-                    checkpoint(task.name)
-            source = reports[task.name]["program"]
-            agent = Agent(task, sees, compile_program(source), reader, examples)
-            reports[task.name] |= _keep(run, tab, agent, source)
-            if task.name in scored and "success" not in reports[task.name]:
-                reports[task.name] |= _score(run, tab, agent, episodes)
-                if task.name in learned and not run.interrupted:
-                    checkpoint(task.name)
+        for task, sees in takewhile(lambda _: not run.stopping, plan):
+            name, own = task.name, [each for each in shown if Path(each.task).stem == task.name]
+            if name in learned and run.path(f"{name}/agent.json").exists():
+                agent = load_agent(run.path(name))
+            else:
+                agent, reports[name] = _learn(
+                    run, tab, task, sees, learner, library, own, model if name in scored else None
+                )
+            is_whole = name in learned or not run.stopping
+            if name in scored and "success" not in reports[name]:
+                reports[name] |= _score(run, tab, agent, episodes)
+            if is_whole and not run.interrupted:
+                learned[name] = reports[name]
+                run.save("gui", {"learned": learned})
     success = {name: reports.get(name, {}).get("success", 0.0) for name in scored}
     missed = [name for name in scored if success[name] < target]
     result = {"solved": not missed, "success": success, "target": target, "model": model, "seconds": run.elapsed}
@@ -77,14 +78,17 @@ def learn_gui(
     run.write_result(result | {"browser_restarts": tab.restarts, "tasks": reports})
     run.progress.say(f"Below {target:.0%}: {', '.join(missed)}." if missed else f"Every task reached {target:.0%}.")
     if run.folder and reports:
-        run.progress.say(f"Watch one with: tc-vm replay {run.folder / [*reports][-1]} --gif episode.gif")
+        fields = "".join(f" --field {key}=…" for each in shown[-1:] for key, _ in each.episode.fields or ())
+        run.progress.say(f"Watch one with: tc-vm replay {run.folder / [*reports][-1]}{fields} --gif episode.gif")
     return not missed
 
 
-def _plan(curriculum: Sequence[str], tasks: Sequence[str], from_pixels: Sequence[str]) -> list[tuple[Task, Sees]]:
-    if any(isinstance(names, str) or not isinstance(names, Sequence) for names in (curriculum, tasks, from_pixels)):
-        raise UserError("tasks, from_pixels and curriculum are lists, such as 'tasks=[click-button,login-user]'.")
-    plan: list[tuple[Task, Sees]] = [(find_task(str(name)), "elements") for name in (*curriculum, *tasks)]
+def _plan(
+    curriculum: Sequence[str], tasks: Sequence[str], from_pixels: Sequence[str], shown: Sequence[Demonstration]
+) -> list[tuple[Task, Sees]]:
+    named = {Path(str(name)).stem for name in (*curriculum, *tasks)}
+    unnamed = {each.task: None for each in shown if Path(each.task).stem not in named}
+    plan: list[tuple[Task, Sees]] = [(find_task(str(name)), "elements") for name in (*curriculum, *tasks, *unnamed)]
     plan += [(find_task(str(name)), "pixels") for name in from_pixels]
     names = [task.name for task, _ in plan]
     if len(plan) == len(curriculum):
@@ -95,18 +99,46 @@ def _plan(curriculum: Sequence[str], tasks: Sequence[str], from_pixels: Sequence
 
 
 def _learn(
-    run: Run, tab: Tab, task: Task, sees: Sees, learner: GuiLearner, skills: list[Skill], reads: bool
-) -> dict[str, Any]:
-    """Learn one task, add its program to the skills, and report the work."""
+    run: Run,
+    tab: Tab,
+    task: Task,
+    sees: Sees,
+    learner: GuiLearner,
+    library: dict[str, tuple[Step, ...]],
+    shown: Sequence[Demonstration],
+    model: str | None,
+) -> tuple[Agent, dict[str, Any]]:
+    """Learn one task, add its steps to the library, and save and report it."""
+    examples = _examples(run, tab, task) if model else ()
     started, actions, waited = time.monotonic(), tab.actions, tab.seconds
-    offered = skills if sees == "elements" else []
-    steps, validated, work = learner.learn(run, tab, task, sees, offered)
-    source = program_source(routine_name(task.name, skills), (READ_REQUEST, *steps) if reads else steps, skills)
-    report = {"sees": sees, "program": source, "calls": [skill.name for skill in skills if calls(source, skill)]}
-    if validated and (skill := Skill.of(task.name, steps, tab.page.fields, skills)):
-        skills.append(skill)
+    hints = [step for steps in library.values() for step in steps] if sees == "elements" else []
+    episode = next((each.episode for each in shown if each.episode.fields is not None), held_out_episode(run.seed, 0))
+    if shown:
+        tab.start(task, shown[0].episode)
+        trials = [Demonstrated(tab, each) for each in shown]
+        steps, validated, work = synthesize(trials, hints, lambda: run.stopping), False, {"demonstrations": len(shown)}
+    else:
+        steps, validated, work = learner.learn(run, tab, task, sees, hints)
     times = {"seconds": time.monotonic() - started, "browser_seconds": tab.seconds - waited}
-    return report | {"validated": validated, "learning": times | {"browser_actions": tab.actions - actions} | work}
+    keys = None if episode.fields is None else tuple(dict(episode.fields))
+    agent = Agent(task, sees, compile_program(steps, bool(model)), model, examples, keys)
+    source = printed(task.name, steps, bool(model))
+    calls = [name for name, known in library.items() if {*known} & {*steps}]
+    report: dict[str, Any] = {"sees": sees, "program": source, "calls": calls}
+    report |= {"validated": validated, "learning": times | {"browser_actions": tab.actions - actions} | work}
+    report |= {"instructions": len(agent.program.code), "bytes": len(disassemble(agent.program).encode())}
+    library[task.name] = steps if validated else ()
+    run.progress.say(source)
+    if keys is not None:  # no reward can judge it
+        matched = sum(trial.is_matched_by(agent.player().play) for trial in trials)
+        run.progress.say(f"{task.name}: {matched} of {len(trials)} demonstrations reproduced. Nothing was held out.\n")
+        report["success"] = matched / len(trials)
+    if run.folder:
+        agent.save(run.path(task.name))
+        run.write(f"{task.name}/program.txt", source)
+        play(agent.player().play, tab, task, episode, sees, film := Film())
+        run.write(f"{task.name}/episode.gif", film.gif())
+    return agent, report
 
 
 def _examples(run: Run, tab: Tab, task: Task) -> tuple[Example, ...]:
@@ -118,18 +150,6 @@ def _examples(run: Run, tab: Tab, task: Task) -> tuple[Example, ...]:
     if not (wordings := without_outliers(distinct_wordings(examples))):
         raise UserError(f"{task.name}: its requests hold no fields for a model to find. Set language_model=null.")
     return wordings
-
-
-def _keep(run: Run, tab: Tab, agent: Agent, source: str) -> dict[str, Any]:
-    """Show and save an agent, with a film of one episode."""
-    run.progress.say(source)
-    if run.folder:
-        agent.save(run.path(agent.task.name))
-        run.write(f"{agent.task.name}/program.txt", source)
-        film = Film()
-        play(agent.player().play, tab, agent.task, held_out_episode(run.seed, 0), agent.sees, film)
-        run.write(f"{agent.task.name}/episode.gif", film.gif())
-    return {"instructions": len(agent.program.code), "bytes": len(disassemble(agent.program).encode())}
 
 
 def _score(run: Run, tab: Tab, agent: Agent, episodes: int) -> dict[str, Any]:

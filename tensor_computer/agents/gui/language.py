@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Sequence
 from itertools import takewhile
 from operator import eq
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -15,16 +16,19 @@ FULL, SLIDING = "full_attention", "sliding_attention"  # kinds of layer
 
 
 class LanguageModel:
-    """A causal model from `transformers`, by its name on the Hugging Face hub or its folder. It runs on the CPU."""
+    """A causal model from `transformers`, on the CPU: a folder, or NAME[@REVISION] on the Hugging Face hub."""
 
     def __init__(self, name: str) -> None:
         from tensor_computer.agents.pretrained import load_config, load_model  # noqa: I001 - it names a missing extra
         import transformers
 
+        name, _, pinned = (name, "", "") if Path(name).is_dir() else name.partition("@")
         try:
-            config = load_config(name)
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-            self._network = load_model(transformers.AutoModelForCausalLM, name, config)
+            config = load_config(name, revision := pinned or None)
+            self._tokenizer = transformers.AutoTokenizer.from_pretrained(
+                name, revision=revision, trust_remote_code=False
+            )
+            self._network = load_model(transformers.AutoModelForCausalLM, name, config, revision)
         except (OSError, ValueError):
             raise UserError(
                 f"The language model {name} could not be loaded. Fetch it with `hf download {name}`, or name another "

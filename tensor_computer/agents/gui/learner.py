@@ -1,28 +1,33 @@
-"""Learning one task from its reward: play fresh episodes, and learn from each that the program loses."""
+"""Learning one task from its reward: play fresh episodes, solve those that are lost, and explain all the solutions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple
 
 from tensor_computer.agents.gui.bridge import Player
 from tensor_computer.agents.gui.compiler import compile_program
-from tensor_computer.agents.gui.exploration import explore
+from tensor_computer.agents.gui.exploration import Explorer
 from tensor_computer.agents.gui.page import Sees
 from tensor_computer.agents.gui.playing import play
-from tensor_computer.agents.gui.recordings import Recording, Rehearsal
-from tensor_computer.agents.gui.steps import Skill, Step, program_source
+from tensor_computer.agents.gui.program import Step, printed
 from tensor_computer.agents.gui.synthesis import synthesize
 from tensor_computer.agents.gui.tab import Tab, training_episode
 from tensor_computer.agents.gui.tasks import Task
+from tensor_computer.agents.gui.trials import Trial
 from train_harness.errors import UserError
 from train_harness.run import Run
 
-SHARE = 3  # once there is a program, one lost episode may take this fraction of the actions: 1 / SHARE
+LOSSES, CONFIRMATIONS = 3, 3  # episodes: in a round, at first; and won with real input, before a program is trusted
+QUICK_TRIES, LONG_TRIES = (
+    40,
+    150,
+)  # for each lost episode; and for one of them, if none is solved by then
+REAL_COST = 10  # of a real action, in simulated ones
 
 
 class Learned(NamedTuple):
-    """The last program found, and the work that it took."""
+    """The best program found, and the work that it took."""
 
     steps: tuple[Step, ...]
     validated: bool
@@ -33,50 +38,70 @@ class Learned(NamedTuple):
 class GuiLearner:
     """Learns until a program has won `streak` fresh episodes without being changed.
 
-    It gives up once its search has taken `actions` in the browser, or `patience` lost episodes have taught it nothing.
+    It gives up once its search has taken `actions` in the browser, or `patience` rounds have brought no better program.
     """
 
     streak: int = 200
-    actions: int = 6000
-    patience: int = 3
+    actions: int = 20_000
+    patience: int = 30
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             if not isinstance(value, int) or value < 1:
                 raise UserError(f"learn.{name}={value}: give a whole number, at least 1.")
 
-    def learn(self, run: Run, tab: Tab, task: Task, sees: Sees, skills: Sequence[Skill] = ()) -> Learned:
-        """A program for the task, which may call the skills."""
-        rehearsal, recordings = Rehearsal(skills), list[Recording]()
-        steps: tuple[Step, ...] = ()
-        player = _player(steps, skills)
-        streak = setbacks = searched = 0
-        for number in count():
-            if streak == self.streak or setbacks == self.patience or searched >= self.actions or run.stopping:
+    def learn(self, run: Run, tab: Tab, task: Task, sees: Sees, hints: Sequence[Step] = ()) -> Learned:
+        """A program for the task, which may use the hints. If the page heeds only real input, so does the search."""
+        tab.start(task, training_episode(run.seed, 0), sees)
+        if not tab.evaluate("simulator.isFaithful()"):
+            return self._search(run, tab, hints, self.actions // REAL_COST, real=True)
+        learned = self._search(run, tab, hints, self.actions, real=False)
+        if run.stopping or (learned.steps and (not learned.validated or _confirms(run, tab, learned.steps))):
+            return learned
+        again = self._search(run, tab, (*learned.steps, *hints), self.actions // REAL_COST, real=True)
+        work = {name: amount + learned.work[name] for name, amount in again.work.items()}
+        return Learned(again.steps or learned.steps, again.validated, work)
+
+    def _search(self, run: Run, tab: Tab, hints: Sequence[Step], actions: int, real: bool) -> Learned:
+        fresh = (Trial(tab, training_episode(run.seed, number), real) for number in count())
+        explorer, solved, name = Explorer(), list[Trial](), tab.task.name
+        steps = best = tuple[Step, ...]()
+        best_rate, setbacks, unsolved, searched, validated = 0.0, 0, 0, 0, False
+        while True:
+            run.progress.show(name, searched, actions, {"solved episodes": len(solved), "won": round(best_rate, 2)})
+            lost, played = self._test(run, steps, fresh, LOSSES + len(solved) // 4 + 2 * unsolved)
+            if validated := bool(steps) and played - len(lost) >= self.streak and not lost:
+                best = steps
                 break
-            run.progress.show(task.name, streak, self.streak, {"recorded": len(recordings), "actions": searched})
-            episode = training_episode(run.seed, number)
-            if play(player.play, tab, task, episode, sees).won:
-                streak += 1
-                continue
-            first, left = tab.actions, self.actions - searched
-            spent = _limit(run, tab, min(left, self.actions // SHARE) if steps else left)
-            recording = Recording(tab, task, episode, sees)
-            found = explore(recording, rehearsal, steps, spent)
-            if found and (better := synthesize([recording, *recordings], rehearsal, steps, spent)):
-                recordings.insert(0, recording)
-                steps, player, streak = better, _player(better, skills), 0
-                run.board.text(f"{task.name}/program", program_source("main", steps, skills), tab.actions)
-            else:
-                setbacks += 1
+            if (rate := (played - len(lost)) / (played + 1)) >= best_rate:
+                best, best_rate, setbacks = steps, rate, setbacks if rate == best_rate else 0
+            if (setbacks := setbacks + bool(steps)) > self.patience or searched >= actions or run.stopping:
+                break
+            first, known, left = tab.actions, len(solved), actions - searched
+            for at, trial in enumerate([*lost, *lost[-1:]]):
+                tries = QUICK_TRIES if at < len(lost) else LONG_TRIES * (1 + unsolved) if len(solved) == known else 0
+                if tries and explorer.explore(trial, (*steps, *hints), _limit(run, tab, min(tries, left))):
+                    solved.insert(0, trial)
+            unsolved = unsolved + 1 if len(solved) == known else unsolved // 2
+            if len(solved) > known:
+                steps = synthesize(solved, (*steps, *hints), lambda: run.stopping) or steps
+                run.board.text(f"{name}/program", printed(name, steps), tab.actions)
             searched += tab.actions - first
-            run.board.scalars({f"{task.name}/episodes_played": number + 1}, searched)
-        work = {"search_actions": searched, "recorded_episodes": len(recordings), "rehearsed_steps": rehearsal.runs}
-        return Learned(steps, streak == self.streak, work)
+        return Learned(best, validated, {"search_actions": searched, "recorded_episodes": len(solved)})
+
+    def _test(self, run: Run, steps: Sequence[Step], fresh: Iterator[Trial], losses: int) -> tuple[list[Trial], int]:
+        """Play up to `streak` episodes. Return those that were lost, and how many were played."""
+        lost, played = list[Trial](), 0
+        while played < self.streak and len(lost) < losses and not run.stopping:
+            trial, played = next(fresh), played + 1
+            if not trial.view(trial.follow(steps)).page.won:
+                lost.append(trial)
+        return lost, played
 
 
-def _player(steps: Sequence[Step], skills: Sequence[Skill]) -> Player:
-    return Player(compile_program(program_source("_main", steps, skills)))
+def _confirms(run: Run, tab: Tab, steps: Sequence[Step]) -> bool:
+    player, episodes = Player(compile_program(steps)), (training_episode(run.seed, n) for n in range(CONFIRMATIONS))
+    return sum(play(player.play, tab, tab.task, episode, tab.sees).won for episode in episodes) > CONFIRMATIONS / 2
 
 
 def _limit(run: Run, tab: Tab, actions: int) -> Callable[[], bool]:

@@ -1,17 +1,24 @@
 // Starts episodes, and lists a page's elements in the form of `page.Element`.
 window.observer = (() => {
   const CHECKED = 1, FOCUSED = 2, DISABLED = 4, ABOVE = 8, BELOW = 16;
+  const STEPS = 32, SCROLLS = 64, READ_ONLY = 128, UNREACHED = 256;
   const CONTROLS = "button, input, textarea, option";
   const SKIPPED = "#query, #reward-display, #sync-task-cover, #click-canvas, script, style";
   const ROLES = "[role=tab], [role=menuitem], [role=button], [role=option]";
+  const SEGMENTED = "input:is([type^=date], [type=time], [type=month], [type=week])"; // typed from their first part
+  const STEPPERS = "[type=range], [type=number], [role=spinbutton], [role=slider], :empty[tabindex='0']";
   const SPOTS = [0.5, 0.25, 0.75, 0.08, 0.92];
-  const images = new Map();
+  const images = new Map(), pen = new OffscreenCanvas(1, 1).getContext("2d"), hexes = new Map(), colourNames = new Map();
+  const LONGEST_LABEL = 80, loading = [], scrolled = new Set();
+  addEventListener("scroll", event => scrolled.add(event.target.scrollingElement ?? event.target), true);
 
   // A drop-down list opens inside the page. By default it is a window of its own, which no screenshot shows.
   document.head.appendChild(document.createElement("style")).textContent = `
     select:not([multiple]), ::picker(select) { appearance: base-select; }
     #reward-display, #click-canvas, #sync-task-cover { display: none !important; }
+    .unpainted { opacity: 0; }
     * { caret-color: transparent; }`;
+  if (window.core) core.updateDisplay = core.reloadDisplay = core.countdownTimer = core.canvasClear = () => {};
 
   // An episode lives on one page, so nothing may block it or leave it.
   window.alert = window.confirm = window.prompt = window.open = () => null;
@@ -32,7 +39,7 @@ window.observer = (() => {
   function reach(element, rectangles, box) {
     for (const { left, top, width, height } of rectangles) {
       for (const down of SPOTS) for (const across of SPOTS) {
-        const x = Math.floor(left + across * width), y = Math.floor(top + down * height);
+        const x = Math.floor(left + (element.matches(SEGMENTED) ? 0.08 : across) * width), y = Math.floor(top + down * height);
         if (element.contains(document.elementFromPoint(x, y))) return [0, x, y];
       }
     }
@@ -58,65 +65,133 @@ window.observer = (() => {
     return element.contains(document.elementFromPoint(...centre)) && centre;
   }
 
-  // `shape` is the element itself, or a range around one of its runs of text.
-  function list(rows, element, shape, text) {
-    const box = shape.getBoundingClientRect();
-    const reached = box.width && box.height && reach(element, shape.getClientRects(), box);
-    if (!reached) return;
-    const [away, x, y] = reached, kind = kindOf(element);
-    const checked = element.checked || element.selected || element.closest(ROLES)?.ariaSelected === "true";
-    const state = away | (checked && CHECKED) | (element === document.activeElement && FOCUSED) | (element.disabled && DISABLED);
-    const value = kind === "textbox" || kind === "select" || kind === "range" ? element.value : "";
-    const edges = [box.left, box.top, box.right, box.bottom].map(Math.round);
-    rows.push([kind, element.id, element.classList[0] ?? "", text.replace(/\s+/g, " ").trim(), value, state, x, y, ...edges]);
-  }
-
-  function visit(rows, element) {
-    if (element.matches(SKIPPED) || !element.checkVisibility({ visibilityProperty: true })) return;
-    if (element.matches(CONTROLS) || !(element.children.length || element.textContent.trim())) {
-      const label = element.matches("input, textarea") && (element.labels?.[0]?.textContent ?? element.placeholder);
-      return list(rows, element, element, label === false ? element.textContent : label);
-    }
-    if (element.matches("select")) list(rows, element, element, "");
-    for (const child of element.childNodes) {
-      if (child instanceof Element) visit(rows, child);
-      else if (child instanceof Text && child.data.trim()) {
-        const range = document.createRange();
-        range.selectNodeContents(child);
-        list(rows, element, range, child.data);
-      }
+  // A node's name in one episode. Pages leave dead widgets in the body, so there only what is rendered counts.
+  function* childrenOf(parent, path) {
+    const counts = new Map();
+    for (const child of parent.childNodes) {
+      if (child instanceof Text ? !child.data.trim() : !(child instanceof Element)) continue;
+      if (parent === document.body && child.checkVisibility?.() === false) continue;
+      const name = `${child.localName ?? ""}.${child.classList?.[0]?.replaceAll("/", "") ?? ""}`;
+      counts.set(name, (counts.get(name) ?? 0) + 1);
+      yield [child, `${path}/${name}:${counts.get(name)}`];
     }
   }
 
-  // An icon has no size until its file is loaded.
-  function iconsLoaded() {
-    for (const element of document.body.querySelectorAll(":empty")) {
-      const url = element.currentSrc || /^url\("(.*)"\)$/.exec(getComputedStyle(element).content)?.[1];
-      if (!url || images.has(url)) continue;
-      const image = new Image();
-      images.set(url, { image, loaded: new Promise(done => (image.onload = image.onerror = done)) });
+  function nodeAt(path) {
+    let node = document.body;
+    for (const part of path.split("/").slice(1)) {
+      node = node && childrenOf(node, "").find(([, name]) => name === `/${part}`)?.[0];
+    }
+    return node;
+  }
+
+  // The element that a node is or lies in, and what has its outline: that element, or a range around a run of text.
+  function shapeOf(node) {
+    if (node instanceof Element) return [node, node];
+    const range = document.createRange();
+    range.selectNodeContents(node);
+    return [node.parentElement, range];
+  }
+
+  function hex(colour) {
+    if (!hexes.has(colour)) {
+      pen.fillStyle = "transparent";
+      pen.fillStyle = colour;
+      hexes.set(colour, pen.fillStyle.startsWith("#") ? pen.fillStyle : "");
+    }
+    return hexes.get(colour);
+  }
+
+  // An icon's stands for its picture. An icon has no size until its file is loaded.
+  function colourOf(element, style) {
+    const url = element.currentSrc || /^url\("(.*)"\)$/.exec(style.content)?.[1];
+    if (url && !images.has(url)) {
+      const image = images.set(url, new Image()).get(url);
+      loading.push(new Promise(done => (image.onload = image.onerror = done)));
       image.src = url;
     }
-    return Promise.all([...images.values()].map(({ loaded }) => loaded));
+    if (url) return `icon ${[...url.split("/").at(-1)].reduce((sum, each) => (31 * sum + each.charCodeAt()) % 9973, 0)}`;
+    const colour = hex(element instanceof SVGElement ? style.fill : style.backgroundColor) || hex(style.color);
+    return colourNames.get(colour) ?? colour;
   }
 
-  async function look(milliseconds, scrolled) {
-    if (scrolled) await clock.painted();
-    if (!WOB_DONE_GLOBAL) clock.advance(milliseconds);
-    await iconsLoaded();
+  // Text that is moved out of sight to leave an icon names that icon.
+  function list(rows, node, path, text, flags = 0) {
+    const [element, shape] = shapeOf(node), colour = colourOf(element, getComputedStyle(element));
+    const closed = element.matches("select:not([multiple], :open) option") && !element.checkVisibility();
+    const box = (closed ? element.closest("select") : shape).getBoundingClientRect();
+    if (!box.width || !box.height) return;
+    const centre = [UNREACHED, Math.floor(box.left + box.width / 2), Math.floor(box.top + box.height / 2)];
+    const reached = closed ? centre : reach(element, shape.getClientRects(), box) ?? (element instanceof SVGElement && centre);
+    if (!reached) return node instanceof Text && element.childNodes.length === 1 && list(rows, element, path.replace(/\/[^/]*$/, ""), text, UNREACHED);
+    const [away, x, y] = reached, kind = kindOf(element), focused = element === document.activeElement;
+    const checked = element.checked || element.selected || element.closest(ROLES)?.ariaSelected === "true";
+    const scrolls = kind === "textbox" && element.scrollHeight > element.clientHeight + 2;
+    const state = flags | away | (checked && CHECKED) | (focused && FOCUSED) | (element.disabled && DISABLED)
+      | (element.matches(STEPPERS) && STEPS) | (scrolls && SCROLLS) | (element.readOnly && READ_ONLY);
+    const value = kind === "textbox" || kind === "select" || kind === "range" ? element.value : "";
+    const edges = [box.left, box.top, box.right, box.bottom].map(Math.round);
+    const tag = element.closest("select, input")?.type ?? (element.closest("a") ?? element).localName;
+    text = text.replace(/\s+/g, " ").trim();
+    rows.push([kind, element.id, element.classList[0] ?? "", text, value, state, x, y, ...edges, tag, colour, "", path]);
+  }
+
+  function visit(rows, element, path) {
+    const isListed = element.checkVisibility({ visibilityProperty: true }) || element.matches("option, optgroup");
+    if (element.matches(SKIPPED) || !isListed) return;
+    if (element.matches(CONTROLS) || !(element.children.length || element.textContent.trim())) {
+      const label = element.matches("input, textarea") && (element.labels?.[0]?.textContent ?? element.placeholder);
+      return list(rows, element, path, label === false ? element.textContent : label);
+    }
+    const first = rows.length;
+    if (element.matches("select")) list(rows, element, path, "");
+    for (const [child, name] of childrenOf(element, path)) {
+      if (child instanceof Element) visit(rows, child, name);
+      else list(rows, child, name, child.data);
+    }
+    const inside = rows.slice(first), words = inside.length > 1 && inside.map(row => row[3]).join(" ").trim();
+    if (words) for (const row of inside) row[14] ||= words.slice(0, LONGEST_LABEL);
+  }
+
+  function rowsNow() {
     const rows = [];
-    if (!WOB_DONE_GLOBAL) visit(rows, document.body);
-    return JSON.stringify([rows, WOB_DONE_GLOBAL ? WOB_RAW_REWARD_GLOBAL : null]);
+    visit(rows, document.body, "");
+    return rows;
   }
 
-  function start(seed, mode) {
+  const isOver = () => !!window.WOB_DONE_GLOBAL;
+
+  function wait(milliseconds) {
+    if (!isOver()) clock.advance(milliseconds);
+  }
+
+  async function look(wanted = true) {
+    let rows = wanted && !isOver() ? rowsNow() : [];
+    if (loading.length) rows = await Promise.all(loading.splice(0)).then(rowsNow);
+    return JSON.stringify([rows, isOver() ? WOB_RAW_REWARD_GLOBAL : null]);
+  }
+
+  // A colour that the request names goes by that name.
+  function read(request) {
+    colourNames.clear();
+    for (const word of request.match(/[A-Za-z]{3,}/g) ?? []) if (hex(word)) colourNames.set(hex(word), word);
+  }
+
+  function start(seed, mode, painted) {
+    document.documentElement.classList.toggle("unpainted", !painted);
     document.activeElement?.blur();
-    for (const element of document.querySelectorAll("*")) element.scrollTop = 0;
+    document.body.dispatchEvent(new MouseEvent("mousedown", { bubbles: true })); // closes what the last episode left open
+    document.body.dispatchEvent(new MouseEvent("mouseup", { bubbles: true }));
+    clock.advance(600);
+    for (const element of scrolled) element.scrollTop = 0;
+    scrolled.clear();
     core.setDataMode(mode);
     Math.seedrandom(seed);
     core.startEpisodeReal();
-    return core.getUtterance();
+    const utterance = core.getUtterance();
+    read(String(utterance?.utterance ?? utterance));
+    return utterance;
   }
 
-  return { look, start };
+  return { SEGMENTED, STEPPERS, isOver, look, nodeAt, reach, rowsNow, scrolled, shapeOf, start, wait };
 })();

@@ -1,35 +1,28 @@
 """What a program sees of a page, and what it can do to one. The form is the same for every task."""
 
 from dataclasses import dataclass
-from enum import IntFlag
+from enum import IntEnum, IntFlag
 from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 from tensor_computer.isa.devices import Port
 
 WIDTH, HEIGHT = 160, 210
 MAX_ACTIONS = 64  # in an episode
+VERBS = {  # each with the type of its argument
+    **dict.fromkeys(("click", "ctrl_click", "shift_click", "hover", "press_enter")),
+    **dict.fromkeys(("fill", "drag", "click_picture"), str),
+    **dict.fromkeys(("nudge", "scroll", "drag_across", "drag_down"), int),
+}
 
 Sees: TypeAlias = Literal["elements", "pixels", "both"]
 Fields: TypeAlias = tuple[tuple[str, str], ...]  # keys and values
 Action: TypeAlias = tuple[tuple[Port, int], ...]  # the words written to the mouse and keyboard between two looks
 
-
-class Button(IntFlag):
-    """The buttons of a mouse event. As in X11, a notch of the wheel is a button."""
-
-    LEFT = 1
-    WHEEL_UP = 8
-    WHEEL_DOWN = 16
-
-
-class State(IntFlag):
-    """An element's state. One that is ABOVE or BELOW has been scrolled out of view."""
-
-    CHECKED = 1
-    FOCUSED = 2
-    DISABLED = 4
-    ABOVE = 8
-    BELOW = 16
+# The buttons of a mouse event. As in X11, a notch of the wheel is one, and so is a key held down.
+Button = IntFlag("Button", {"LEFT": 1, "WHEEL_UP": 8, "WHEEL_DOWN": 16, "CTRL": 32, "SHIFT": 64})
+Key = IntEnum("Key", {"SELECT_ALL": 1, "ARROW_UP": 17, "ARROW_DOWN": 18})
+# ABOVE and BELOW: scrolled out of view. STEPS: arrow keys change it. UNREACHED: a click cannot hit it, or its text.
+State = IntFlag("State", "CHECKED FOCUSED DISABLED ABOVE BELOW STEPS SCROLLS READ_ONLY UNREACHED")
 
 
 class Element(NamedTuple):
@@ -47,6 +40,21 @@ class Element(NamedTuple):
     top: int
     right: int
     bottom: int
+    tag: str = ""  # or an input's type
+    colour: str = ""
+    label: str = ""  # the text of the smallest block that holds it and something else
+    path: str = ""  # in the document. It names the element within one episode, and programs do not see it.
+
+
+class Move(NamedTuple):
+    """One of `VERBS`, done to the element at a path. A drag's argument is the path of the element to drop it on."""
+
+    verb: str
+    path: str
+    argument: str | int = ""
+
+
+Trace: TypeAlias = tuple[Move, ...]
 
 
 @dataclass(frozen=True)
@@ -76,7 +84,7 @@ def mouse_parts(word: int) -> tuple[int, int, int]:
 
 
 class Surface(Protocol):
-    """An episode under way, in the browser or in a recording."""
+    """An episode under way."""
 
     @property
     def page(self) -> Page:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tensor_computer.agents.gui.page import HEIGHT, WIDTH, Action, Page, Sees, Surface, mouse_parts
+from tensor_computer.agents.gui.page import Action, Page, Sees, Surface, mouse_parts
 from tensor_computer.agents.gui.tab import Episode, Tab
 from tensor_computer.agents.gui.tasks import Task
 from tensor_computer.isa.devices import Port
@@ -35,10 +35,11 @@ class Film:
 
     def shoot(self, tab: Tab, action: Action = ()) -> None:
         """Add the present screen."""
-        frame = np.frombuffer(tab.screenshot(), np.uint8).reshape(HEIGHT, WIDTH, -1).repeat(ZOOM, 0).repeat(ZOOM, 1)
+        (width, height), zoom = tab.episode.window, ZOOM if tab.episode.fields is None else 1
+        frame = np.frombuffer(tab.screenshot(), np.uint8).reshape(height, width, -1).repeat(zoom, 0).repeat(zoom, 1)
         rows, columns = np.indices(frame.shape[:2])
         for x, y, _ in (mouse_parts(word) for port, word in action if port == Port.MOUSE):
-            frame[abs(np.hypot(columns - ZOOM * x, rows - ZOOM * y) - POINTER_RADIUS) < 1.5] = POINTER_COLOUR
+            frame[abs(np.hypot(columns - zoom * x, rows - zoom * y) - POINTER_RADIUS) < 1.5] = POINTER_COLOUR
         self.frames.append(frame)
 
     def gif(self) -> bytes:

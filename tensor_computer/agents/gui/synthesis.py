@@ -1,114 +1,118 @@
-"""One program that wins several recorded episodes: a best-first search that appends a step at a time.
+"""One program for several solved episodes: a beam search that appends a step at a time.
 
-A program is scored by its cost and by how far each episode still is from its reward. Where a step leaves the
-recordings it gets the benefit of the doubt, and it is tried in the browser only if it then comes first.
+A step that makes a move which an episode's solution lacks is tried in the page, and stands if the rest still wins.
 """
 
-import heapq
-import math
-from collections.abc import Callable, Collection, Sequence
-from itertools import count
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from tensor_computer.agents.gui.recordings import START, Recording, Rehearsal
-from tensor_computer.agents.gui.steps import Step
+from tensor_computer.agents.gui.candidates import MANY, MOVE_BITS, Progress, guard, next_steps
+from tensor_computer.agents.gui.program import Step
+from tensor_computer.agents.gui.terms import both
+from tensor_computer.agents.gui.trials import Trial
 
-GREED = 2.0  # the cost that one action to go, in one episode, is worth
-ACTION = 0.5  # the cost of taking one more action in every episode
-MOST_EXPANSIONS = 40
-POLISH = 100  # actions in the browser to spend on a cheaper program, once there is one
+EXTRA_BITS = 1.5  # for each move that a step makes needlessly
+LAST_MOVE = 0.75  # what it counts for, since it can wait
+BEAM, MOST_STEPS, MOST_TRIED = 2, 16, 7
 
 
 class Draft(NamedTuple):
-    """The start of a program, and for each episode the page that it reaches and the actions thought to remain."""
+    """The start of a program."""
 
     steps: tuple[Step, ...]
-    cost: float
-    numbers: tuple[int, ...]
-    remaining: tuple[float, ...]
+    bits: float
+    episodes: tuple[Progress, ...]
 
     @property
     def score(self) -> float:
-        """The lowest is taken first."""
-        return self.cost + GREED * sum(self.remaining)
+        """Its length, with that of the moves that it leaves unexplained."""
+        return self.bits + MOVE_BITS * sum(len(e.left) - 1 + LAST_MOVE + e.lost for e in self.episodes if e.left)
 
 
-def synthesize(
-    recordings: Sequence[Recording], rehearsal: Rehearsal, proven: Collection[Step], spent: Callable[[], bool]
-) -> tuple[Step, ...] | None:
-    """Steps that win every one of the episodes, each of whose recordings holds a win, or None if none are found."""
-    queue: list[tuple[float, int, Draft, Step]] = []
-    order, expanded, tab = count(), dict[tuple[int, ...], float](), recordings[0].tab
-    best, bound, last_action = None, math.inf, math.inf
-
-    def offer(draft: Draft, step: Step) -> None:
-        if longer := _appended(draft, step, recordings, rehearsal):
-            heapq.heappush(queue, (longer.score, next(order), draft, step))
-
-    def expand(draft: Draft) -> None:
-        expanded[draft.numbers] = draft.cost
-        for step in dict.fromkeys([*proven, *_promising(draft, recordings, rehearsal)]):
-            offer(draft, step)
-
-    expand(Draft((), 0, (START,) * len(recordings), tuple(recording.distance(START) for recording in recordings)))
-    while queue and not spent():
-        score, _, draft, step = heapq.heappop(queue)
-        longer = _appended(draft, step, recordings, rehearsal)
-        if not longer or longer.cost >= bound:
-            continue
-        places = zip(recordings, draft.numbers, strict=True)
-        if longer.score > score:  # the recordings have since filled in what was doubtful
-            offer(draft, step)
-        elif unknown := next((place for place in places if not rehearsal.recall(step, *place)), None):
-            if tab.actions < last_action:
-                rehearsal.follow(step, *unknown)
-                offer(draft, step)
-        elif all(recording.pages[number].won for recording, number in zip(recordings, longer.numbers, strict=True)):
-            best, bound, last_action = longer.steps, longer.cost, min(last_action, tab.actions + POLISH)
-        elif longer.cost < expanded.get(longer.numbers, math.inf) and len(expanded) < MOST_EXPANSIONS:
-            expand(longer)
-    return best and _shortened(best, recordings, rehearsal)
+def synthesize(trials: Sequence[Trial], hints: Sequence[Step], spent: Callable[[], bool]) -> tuple[Step, ...]:
+    """The steps that best explain the trials' solutions. `hints` are steps of earlier programs."""
+    beam = [best := Draft((), 0, tuple(Progress(trial, (), trial.solution) for trial in trials))]
+    while beam and len(beam[0].steps) < MOST_STEPS and not spent():
+        longer = sorted((each for draft in beam for each in _extensions(draft, hints)), key=lambda each: -each.score)
+        beam = sorted({draft.episodes: draft for draft in longer}.values(), key=lambda draft: draft.score)[:BEAM]
+        best = min([best, *beam], key=lambda draft: draft.score)
+        beam = [each for each in beam if each.bits < best.score and each.score < beam[0].score + 2 * MOVE_BITS]
+    return best.steps
 
 
-def _promising(draft: Draft, recordings: Sequence[Recording], rehearsal: Rehearsal) -> list[Step]:
-    """The steps that bring some episode nearer its reward, and the compound ones that might."""
-    steps = []
-    for recording, number in zip(recordings, draft.numbers, strict=True):
-        for step in () if recording.pages[number].over else rehearsal.offers(recording, number):
-            arrival = rehearsal.recall(step, recording, number)
-            if recording.distance(arrival.number) < recording.distance(number) if arrival else step.compound:
-                steps.append(step)
-    return steps
+def _extensions(draft: Draft, hints: Sequence[Step]) -> Iterator[Draft]:
+    """A draft with each of the likeliest next steps, until none that is left could do better."""
+    active, hopes = [each for each in draft.episodes if each.left and not each.lost], dict[Step, float]()
+    for step in dict.fromkeys([*next_steps(active), *hints]):
+        hopes |= _hopes(step, active, fewest=2 if len(draft.episodes) >= MANY else 1)
+    best, singles, loops = draft.score, set[object](), set[object]()
+    for step in sorted(hopes, key=lambda step: -hopes[step]):
+        if draft.score - hopes[step] > min(draft.score, best + MOVE_BITS / 4):
+            return
+        moves = tuple(step.move(each.view, turn) for each in active for turn in range(2 if step.loops else 1))
+        behaviour = step.target if _is_search(step) else (moves, step.loops and step.test)
+        if behaviour not in (tried := loops if step.loops else singles) and len(tried) < MOST_TRIED:
+            tried.add(behaviour)
+            if (longer := _appended(draft, step)) and longer.score < draft.score:
+                best = min(best, longer.score)
+                yield longer
 
 
-def _appended(draft: Draft, step: Step, recordings: Sequence[Recording], rehearsal: Rehearsal) -> Draft | None:
-    """The draft with one more step, or None if that is known to lose an episode."""
-    cost, numbers, remaining = draft.cost + step.cost, [], []
-    for recording, number, left in zip(recordings, draft.numbers, draft.remaining, strict=True):
-        if arrival := rehearsal.recall(step, recording, number):
-            number, cost = arrival.number, cost + ACTION * arrival.actions / len(recordings)
-            if recording.pages[number].over and not recording.pages[number].won:
-                return None
-            left = distance if math.isfinite(distance := recording.distance(number)) else left
+def _hopes(step: Step, active: Sequence[Progress], fewest: int) -> dict[Step, float]:
+    """The bits that a step may save, as it is and with a test that keeps it from where it makes an unknown move."""
+    gains, doubtful = {}, []
+    for each in active:
+        move = step.move(each.view)
+        if move in each.open_moves or (move and _is_search(step)):
+            goes_on = _is_search(step) or (step.loops and step.move(each.view, 1) in (None, *each.left))
+            alike = sum(other.verb == step.verb for other in each.left[:-1]) if goes_on else 1
+            gains[each.view] = MOVE_BITS * max(LAST_MOVE, min(alike, len(each.left) - 1 + LAST_MOVE))
+        elif move:
+            doubtful.append(each.view)
+    if len(gains) < fewest:
+        return {}
+    hopes = {step: sum(gains.values()) * (1.2 if doubtful else 1) - EXTRA_BITS * len(doubtful) - step.bits}
+    if doubtful and (test := guard([*gains], doubtful)):
+        guarded, kept = step._replace(test=both(test, step.test)), [gains[view] for view in gains if view.value(test)]
+        if len(kept) >= fewest:
+            hopes[guarded] = sum(kept) - guarded.bits
+    return hopes
+
+
+def _is_search(step: Step) -> bool:
+    return step.loops and step.test is not None and "elements" in step.test.reads
+
+
+def _appended(draft: Draft, step: Step) -> Draft | None:
+    """A draft with one more step, or None if that loses many episodes or is a loop that never repeats."""
+    episodes, extras, losses, turns = [], 0, 0, 0
+    for before in draft.episodes:
+        episodes.append(after := _advanced(before, step) if before.left and not before.lost else before)
+        made, explained = len(after.done) - len(before.done), len(before.left) - len(after.left)
+        extras, losses, turns = extras + max(0, made - explained), losses + after.lost - before.lost, max(turns, made)
+        if losses > len(draft.episodes) // MANY:
+            return None
+    if _is_search(step):
+        extras = 0
+    elif step.loops and turns < 2:
+        return None
+    return Draft((*draft.steps, step), draft.bits + step.bits + EXTRA_BITS * extras, tuple(episodes))
+
+
+def _advanced(before: Progress, step: Step) -> Progress:
+    trial, done, left, _ = before
+    made = (longer := trial.follow([step], done))[len(done) :]
+    if made == left[: len(made)] and made != left:
+        return Progress(trial, longer, left[len(made) :])
+    if trial.view(longer).page.over:
+        return Progress(trial, longer, ()) if trial.wins(longer) else before._replace(lost=True)
+    rest, extras = [*left], 0
+    for move in made:
+        if move in rest[:-1]:
+            rest.remove(move)
         else:
-            left = 0 if step.compound else left - 1
-        numbers.append(number)
-        remaining.append(left)
-    return Draft((*draft.steps, step), cost, tuple(numbers), tuple(remaining))
-
-
-def _wins(steps: Sequence[Step], recordings: Sequence[Recording], rehearsal: Rehearsal) -> bool:
-    for recording in recordings:
-        number = START
-        for step in steps:
-            number = rehearsal.follow(step, recording, number).number
-        if not recording.pages[number].won:
-            return False
-    return True
-
-
-def _shortened(steps: tuple[Step, ...], recordings: Sequence[Recording], rehearsal: Rehearsal) -> tuple[Step, ...]:
-    for position in reversed(range(len(steps))):
-        if _wins(fewer := steps[:position] + steps[position + 1 :], recordings, rehearsal):
-            steps = fewer
-    return steps
+            extras += 1
+    for spared in sorted({min(extras, len(rest) - 1), min(extras, len(rest) - 1, 1), 0}, reverse=True):
+        if trial.wins(longer + tuple(rest[spared:])):  # an extra move may do the work of one that was planned
+            return Progress(trial, longer, tuple(rest[spared:]))
+    return before._replace(lost=True)

@@ -1,4 +1,4 @@
-"""A task's episodes in the real browser. The machine's events become the browser's own input."""
+"""A task's episodes in the browser. The machine's events become the browser's own input; moves are simulated."""
 
 import base64
 import io
@@ -6,10 +6,22 @@ import json
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from tensor_computer.agents.gui.browser import PATIENCE_SECONDS, Browser, BrowserError, Command, ScriptError
-from tensor_computer.agents.gui.page import HEIGHT, WIDTH, Action, Button, Element, Page, Sees, mouse_parts
+from tensor_computer.agents.gui.page import (
+    HEIGHT,
+    WIDTH,
+    Action,
+    Button,
+    Element,
+    Fields,
+    Key,
+    Page,
+    Sees,
+    Trace,
+    mouse_parts,
+)
 from tensor_computer.agents.gui.tasks import Task
 from tensor_computer.isa.devices import Port
 from train_harness.errors import UserError
@@ -18,13 +30,25 @@ ACTION_MILLISECONDS = 500  # on the page's clock, so MiniWoB's usual 10 seconds 
 WHEEL_PIXELS = 60
 ATTEMPTS = 3
 NAMED_KEYS = {8: ("Backspace", 8, ""), 9: ("Tab", 9, ""), 10: ("Enter", 13, "\r"), 27: ("Escape", 27, "")}
+NAMED_KEYS |= {Key.ARROW_UP: ("ArrowUp", 38, ""), Key.ARROW_DOWN: ("ArrowDown", 40, "")}
+MODIFIERS = {Button.CTRL: 2, Button.SHIFT: 8}  # as DevTools numbers them
+PLAIN_WINDOW = 1024, 768
 
 
 class Episode(NamedTuple):
-    """What fixes an episode. Some pages keep wordings or layouts of their own for the `test` mode."""
+    """What fixes an episode. Some pages keep wordings or layouts of their own for the `test` mode.
 
-    seed: str
-    mode: str
+    With `fields`, the page is a plain one: it is loaded afresh, makes no request of its own, and gives no reward.
+    """
+
+    seed: str = ""
+    mode: str = ""
+    fields: Fields | None = None
+
+    @property
+    def window(self) -> tuple[int, int]:
+        """The width and height."""
+        return (WIDTH, HEIGHT) if self.fields is None else PLAIN_WINDOW
 
 
 def training_episode(seed: int, number: int) -> Episode:
@@ -42,14 +66,16 @@ class Tab:
 
     page: Page
 
-    def __init__(self, patience: float = PATIENCE_SECONDS) -> None:
-        self.patience = patience
+    def __init__(self, patience: float = PATIENCE_SECONDS, visible: bool = False) -> None:
+        self.patience, self.visible = patience, visible
         self.browser: Browser | None = None
         self.history: list[Action] = []  # of this episode
         self.actions, self.seconds = 0, 0.0  # of all episodes
         self.restarts: list[str] = []  # the cause of each
         self._shown: Task | None = None
+        self._instructions: dict[Episode, tuple[str, Fields]] = {}  # of the task shown
         self._held = False
+        self._simulated: tuple[Episode, Trace] | None = None  # where `simulate` left the page
 
     def __enter__(self) -> Self:
         return self
@@ -68,6 +94,29 @@ class Tab:
         self.history.append(action)
         self.actions += 1
 
+    def simulate(self, episode: Episode, trace: Trace, looking: bool = True) -> Page:
+        """The page after some moves, in an episode of the task last started. Unless `looking`, only its reward."""
+
+        def run(browser: Browser) -> None:
+            known, done = self._simulated or (None, ())
+            goes_on = known == episode and trace[: len(done)] == done
+            if not goes_on and episode not in self._instructions:
+                self._instruct(browser, episode, self.sees != "elements")
+                goes_on, done = True, ()
+            start = None if goes_on else [episode.seed, episode.mode, ACTION_MILLISECONDS, self.sees != "elements"]
+            given = [start, trace[len(done) :] if goes_on else trace, ACTION_MILLISECONDS, looking]
+            self.episode, self._simulated = episode, (episode, trace)
+            self._look(browser, f"simulator.run(...{json.dumps(given)})", looking)
+
+        self.history = []
+        self._persist(run)
+        self.actions += 1
+        return self.page
+
+    def evaluate(self, script: str) -> Any:
+        """The value of some JavaScript in the page."""
+        return self._persist(lambda browser: browser.evaluate(script))
+
     def screenshot(self) -> bytes:
         """The pixels, whatever the program sees."""
         return self._persist(_capture)
@@ -78,12 +127,12 @@ class Tab:
             self.browser.close()
         self.browser = self._shown = None
 
-    def _persist(self, work: Callable[[Browser], bytes | None], afresh: bool = False) -> bytes:
+    def _persist(self, work: Callable[[Browser], Any], afresh: bool = False) -> Any:
         started = time.perf_counter()
         for _ in range(ATTEMPTS):
             try:
                 if not self.browser:
-                    self.browser = Browser(self.patience)
+                    self.browser = Browser(self.patience, self.visible)
                     _prepare(self.browser)
                     if not afresh:
                         self._begin(self.browser)
@@ -96,30 +145,44 @@ class Tab:
                 culprit = "the page's script" if isinstance(error, ScriptError) else "the browser"
             else:
                 self.seconds += time.perf_counter() - started
-                return result or b""
+                return result
         raise UserError(f"{self.task.reference}: {culprit} failed {ATTEMPTS} times in a row: {self.restarts[-1]}")
 
     def _begin(self, browser: Browser) -> None:
-        if self._shown != self.task:
-            browser.send(("Page.navigate", {"url": self.task.path.as_uri()}))
+        episode, self._simulated = self.episode, None
+        if self._shown != self.task or episode.fields is not None:
+            screen = dict(zip(("width", "height"), episode.window, strict=True), deviceScaleFactor=1, mobile=False)
+            browser.send(
+                ("Emulation.setDeviceMetricsOverride", screen), ("Page.navigate", {"url": self.task.path.as_uri()})
+            )
             browser.evaluate("document.readyState === 'complete' || new Promise(f => addEventListener('load', f))")
-            browser.evaluate(self.task.setup + _script("observer.js"))
-            self._shown = self.task
+            setup = self.task.setup if episode.fields is None else ""
+            browser.evaluate(setup + script("observer.js") + script("simulator.js"))
+            self._shown, self._instructions = self.task if episode.fields is None else None, {}
         browser.send(*self._pointer(0))  # or the last episode's pointer would hover over this one
-        utterance = browser.evaluate(f"observer.start(...{json.dumps(self.episode)})")
-        self._instruction = self.task.instruction(utterance)
-        self._look(browser, scrolled=False)
+        self._instruct(browser, episode, painted=self.sees != "elements")
+        self._look(browser, "observer.look()")
+
+    def _instruct(self, browser: Browser, episode: Episode, painted: bool) -> None:
+        if episode.fields is None:
+            given = json.dumps([episode.seed, episode.mode, ACTION_MILLISECONDS, painted])
+            self._instructions[episode] = self.task.instruction(browser.evaluate(f"simulator.start(...{given})"))
+        else:
+            self._instructions[episode] = ", ".join(f"{key}: {value}" for key, value in episode.fields), episode.fields
 
     def _deliver(self, browser: Browser, action: Action) -> None:
         commands = [c for port, word in action for c in (self._pointer if port == Port.MOUSE else _key)(word)]
-        browser.send(*commands)
-        self._look(browser, scrolled=any(params["type"] == "mouseWheel" for _, params in commands))
+        types = {params["type"] for _, params in commands}
+        for batch in zip(commands) if "mouseMoved" in types else [commands]:  # or a drag's stages would be merged
+            browser.send(*batch)
+        settled = "clock.painted()" if "mouseWheel" in types else f"observer.wait({ACTION_MILLISECONDS})"
+        self._look(browser, f"Promise.resolve({settled}).then(() => observer.look())")
 
-    def _look(self, browser: Browser, scrolled: bool) -> None:
-        rows, reward = json.loads(browser.evaluate(f"observer.look({ACTION_MILLISECONDS}, {int(scrolled)})"))
-        elements = tuple(Element(*row) for row in rows) if self.sees != "pixels" else ()
-        pixels = _capture(browser) if self.sees != "elements" and reward is None else b""
-        self.page = Page(*self._instruction, elements, pixels, reward)
+    def _look(self, browser: Browser, source: str, looking: bool = True) -> None:
+        rows, reward = json.loads(browser.evaluate(source))
+        elements = tuple(map(Element._make, rows)) if self.sees != "pixels" else ()
+        pixels = _capture(browser) if self.sees != "elements" and looking and reward is None else b""
+        self.page = Page(*self._instructions[self.episode], elements, pixels, reward)
 
     def _pointer(self, word: int) -> Iterator[Command]:
         x, y, buttons = mouse_parts(word)
@@ -131,31 +194,35 @@ class Tab:
             event = {"type": "mousePressed" if self._held else "mouseReleased", "button": "left", "clickCount": 1}
         else:
             event = {"type": "mouseMoved", "button": "left" if self._held else "none"}
-        yield "Input.dispatchMouseEvent", event | {"x": x, "y": y}
+        modifiers = sum(bit for key, bit in MODIFIERS.items() if buttons & key)
+        yield "Input.dispatchMouseEvent", event | {"x": x, "y": y, "modifiers": modifiers}
 
 
 def _key(point: int) -> Iterator[Command]:
-    key, code, text = NAMED_KEYS.get(point, (chr(point), 0, chr(point)))
-    yield "Input.dispatchKeyEvent", {"type": "keyDown", "key": key, "windowsVirtualKeyCode": code, "text": text}
+    letter = chr(point)
+    usual = ord(letter.upper()) if letter.isascii() and (letter.isalnum() or letter == " ") else 0
+    key, code, text = NAMED_KEYS.get(point, (letter, usual, letter))
+    down = {"commands": ["selectAll"]} if point == Key.SELECT_ALL else {"text": text}
+    yield "Input.dispatchKeyEvent", {"type": "keyDown", "key": key, "windowsVirtualKeyCode": code} | down
     yield "Input.dispatchKeyEvent", {"type": "keyUp", "key": key, "windowsVirtualKeyCode": code}
 
 
 def _prepare(browser: Browser) -> None:
-    screen = {"width": WIDTH, "height": HEIGHT, "deviceScaleFactor": 1, "mobile": False}
     browser.send(
         ("Page.enable", {}),
-        ("Emulation.setDeviceMetricsOverride", screen),
         ("Emulation.setFocusEmulationEnabled", {"enabled": True}),
-        ("Page.addScriptToEvaluateOnNewDocument", {"source": _script("clock.js")}),
+        ("Page.addScriptToEvaluateOnNewDocument", {"source": script("clock.js")}),
     )
 
 
 def _capture(browser: Browser) -> bytes:
     from PIL import Image
 
+    browser.evaluate("document.documentElement.classList.remove('unpainted')")
     (picture,) = browser.send(("Page.captureScreenshot", {"optimizeForSpeed": True}))
     return Image.open(io.BytesIO(base64.b64decode(picture["data"]))).convert("RGB").tobytes()
 
 
-def _script(name: str) -> str:
+def script(name: str) -> str:
+    """One of this package's files of JavaScript."""
     return Path(__file__).with_name(name).read_text()

@@ -1,0 +1,110 @@
+/* Carries out a program's steps with the mouse and keyboard. compiler.py puts the constants and the steps before this. */
+
+typedef struct { const char *kind, *id, *style, *text, *value; int state, point, left, top, right, bottom; } Row;
+
+#define WORD(address) (*(volatile int *)(address))
+#define ROWS ((Row *)TABLE)
+#define X(point) ((point) & 0xFFF)
+#define Y(point) ((point) >> 12)
+#define DRAG_STAGES 6
+
+static jmp_buf undefined;
+static int32_t order[ORDER_WORDS]; /* as `call_typed` writes them: the element, a number, and a text */
+
+void fail(const char *cause) { longjmp(undefined, 1); }
+
+void fail_to_divide(const char *cause) { longjmp(undefined, 1); }
+
+static void press(int point, int keys) {
+    WORD(MOUSE) = point | LEFT | keys;
+    WORD(MOUSE) = point | keys;
+}
+
+static void drag(int from, int x, int y) {
+    int across = (x < 0 ? 0 : x) - X(from), down = (y < 0 ? 0 : y) - Y(from), point = from;
+    WORD(MOUSE) = from;
+    for (int stage = 0; stage <= DRAG_STAGES; stage++) {
+        point = from + across * stage / DRAG_STAGES + down * stage / DRAG_STAGES * 4096;
+        WORD(MOUSE) = point | LEFT;
+    }
+    WORD(MOUSE) = point;
+}
+
+/* The keyboard takes code points, so this decodes UTF-8. */
+static void type_text(const unsigned char *text) {
+    while (*text) {
+        int point = *text++, lead = 64;
+        for (; *text >> 6 == 2; lead <<= 5) point = point << 6 | *text++ & 63;
+        WORD(KEYBOARD) = lead > 64 ? point & lead - 1 : point;
+    }
+}
+
+/* Scroll to an element. If it is an option in a closed list, open that first. */
+static int reach(Row *row) {
+    if (row->state & UNREACHED && !strcmp(row->kind, "option")) {
+        char *wanted = strcpy(allocate(strlen(row->text) + 1), row->text);
+        while (row > ROWS && strcmp(row->kind, "select")) row--;
+        press(reach(row), 0);
+        WORD(ACT) = 1;
+        for (row = ROWS; row->kind; row++)
+            if (!(row->state & UNREACHED) && !strcmp(row->kind, "option") && !strcmp(row->text, wanted)) break;
+    }
+    while (row->kind && row->state & (ABOVE | BELOW)) {
+        WORD(MOUSE) = row->point | (row->state & ABOVE ? WHEEL_UP : WHEEL_DOWN);
+        WORD(ACT) = 1;
+    }
+    if (!row->kind) fail("the element has gone");
+    return row->point;
+}
+
+/* A picture is PATCH rows of PATCH digits, each row followed by a space. A digit is a pixel's green, from 0 to 7. */
+static int locate(const char *picture) {
+    for (int y = 0; y + PATCH <= HEIGHT; y++)
+        for (int x = 0; x + PATCH <= WIDTH; x++) {
+            const unsigned char *greens = (unsigned char *)SCREEN + 3 * (WIDTH * y + x) + 1;
+            int at = 0;
+            for (; at < PATCH * PATCH; at++)
+                if (greens[3 * (at / PATCH * WIDTH + at % PATCH)] >> 5 != picture[at + at / PATCH] - '0') break;
+            if (at == PATCH * PATCH) return x + PATCH / 2 | y + PATCH / 2 << 12;
+        }
+    fail("the picture is not on the screen");
+}
+
+/* USES(verb) is a constant, so that a program holds only the verbs that it needs. */
+static void make(int verb, int element, int number, const char *text) {
+#if USES(CLICK_PICTURE)
+    int point = locate(text);
+#else
+    int point = reach(ROWS + element);
+#endif
+    if (verb == HOVER) WORD(MOUSE) = point;
+    else if (verb == SCROLL) for (int n = abs(number); n; n--) WORD(MOUSE) = point | (number < 0 ? WHEEL_UP : WHEEL_DOWN);
+#if USES(DRAG) || USES(DRAG_ACROSS) || USES(DRAG_DOWN)
+    else if (verb == DRAG) drag(point, X(ROWS[number].point), Y(ROWS[number].point));
+    else if (verb == DRAG_ACROSS) drag(point, X(point) + number, Y(point));
+    else if (verb == DRAG_DOWN) drag(point, X(point), Y(point) + number);
+#endif
+    else press(point, verb == CTRL_CLICK ? CTRL : verb == SHIFT_CLICK ? SHIFT : 0);
+    if (verb == FILL) {
+        WORD(KEYBOARD) = SELECT_ALL;
+        type_text(text);
+    }
+    if (verb == PRESS_ENTER) WORD(KEYBOARD) = '\n';
+    if (verb == NUDGE) for (int n = abs(number); n; n--) WORD(KEYBOARD) = number < 0 ? ARROW_DOWN : ARROW_UP;
+    WORD(ACT) = 1;
+}
+
+int drive(void) {
+    static const int verbs[] = {VERBS}, turns[] = {TURNS};
+    static int step, turn;
+    if (READS) WORD(UNDERSTAND) = 1;
+    for (step = 0; step < LENGTH; step++)
+        for (turn = 0; turn < turns[step]; turn++) {
+            if (setjmp(undefined)) break;
+            WORD(ARGUMENTS) = step;
+            WORD(ARGUMENTS + 8) = turn;
+            if (call_typed((int32_t *)ARGUMENTS, 0, order, ORDER_WORDS) > ORDER_WORDS || order[0] < 0) break;
+            make(verbs[step], order[0], order[2], (char *)(order + 5));
+        }
+    return 0;
+}
