@@ -31,7 +31,7 @@ TITLE = "Targets"
 RESULTS = ROOT / "outputs" / "targets.json"
 SORT, ANALYSIS = "tc-train +experiment=bubble_sort", "tc-analyze model=sat analysis=all"
 TABLE, PACKETS = "tc-train task=examples task.path=table.csv", "tc-train task=packets task.path=dump.txt"
-SHORT_SECONDS = 5  # a shorter command is timed twice
+SHORT_SECONDS = 15  # of CPU time. A shorter command is timed twice.
 
 
 class Row(NamedTuple):
@@ -61,7 +61,7 @@ def once(line: str, *, cold: bool = False) -> Cost:
 def warm(line: str) -> Cost:
     """A command once its kernels are cached."""
     first = once(line)
-    return min(first, once(line)) if first.compiled or first.seconds < SHORT_SECONDS else first
+    return min(first, once(line)) if first.compiled or first.cpu_seconds < SHORT_SECONDS else first
 
 
 @contextmanager
