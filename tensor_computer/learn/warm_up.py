@@ -1,12 +1,16 @@
 """Small jobs that compile the kernels which a run needs later. On a first run, spare cores do them meanwhile."""
 
+import numpy as np
+
 from tensor_computer.language.machine import compile_tree, run_rows
 from tensor_computer.language.schema import Column, Schema
 from tensor_computer.language.tree import Function, parameters
-from tensor_computer.learn.learner import Learner
+from tensor_computer.learn.limits import Limits
+from tensor_computer.learn.mcmc.method import MCMC
 from tensor_computer.learn.mcmc.settings import Search
+from tensor_computer.learn.problem import Problem
+from tensor_computer.statements.vocabulary import NO_ROW
 from tensor_computer.tasks.catalogue import named
-from train_harness.run import Run
 
 
 def machine() -> None:
@@ -16,7 +20,6 @@ def machine() -> None:
 
 
 def chains() -> None:
-    """Lower statements, judge them, and search for them by MCMC."""
-    stage = Learner(gradients=None, search=Search(enumeration=False)).stage(Run(quiet=True), named("add"))
-    while not stage.finished:
-        stage.advance(1)
+    """Take a step of MCMC search."""
+    random = np.random.default_rng(0)
+    MCMC(Problem(named("add"), Limits(), (), "length", random), Search(chains=1), [NO_ROW], (), random).advance(1)
