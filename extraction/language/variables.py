@@ -19,7 +19,8 @@ from umrnn.model import Network, Readable
 from umrnn.spaces.named import EventSpace
 from umrnn.tables import Table
 
-CANDIDATES = 10
+CANDIDATES = 16
+PATIENCE = 4  # candidates in a row that give no variable, after which the search ends
 ALIKE = 0.7  # a rule that correlates more with an earlier variable only restates it
 MAX_EVENTS = 9  # a counter with more values has an event for each range of them
 
@@ -105,8 +106,10 @@ def find_variables(model: Network, text: Readable, seed: int = 0) -> list[Variab
 def discover(texts: Texts, seed: int) -> Discovery:
     """Variables are the rules that pass the causal test on the text that they were fitted on."""
     corpus, generator = texts.fitted, torch.Generator().manual_seed(seed)
-    found, earlier = Discovery([], []), list[Tensor]()
-    for rule in islice(Search(corpus).rules(), CANDIDATES):
+    found, earlier, rules = Discovery([], []), list[Tensor](), islice(Search(corpus).rules(), CANDIDATES)
+    failures = 0
+    while failures < PATIENCE and (rule := next(rules, None)):
+        failures += 1
         name, values = printing.name(rule, [each.name for each in found.variables]), corpus.values(rule.run)
         if any(torch.stack([values, other]).double().corrcoef()[0, 1].abs() > ALIKE for other in earlier):
             continue
@@ -116,6 +119,7 @@ def discover(texts: Texts, seed: int) -> Discovery:
             unseen = texts.held_out.values(rule.run)
             found.variables.append(Variable.scored(mechanism, description, texts, unseen, seed, rule))
             earlier.append(values)
+            failures = 0
         else:
             found.rejected.append((description, score))
     return found
