@@ -4,6 +4,9 @@ import json
 import time
 from typing import Any
 
+from extraction import showing
+from extraction.language import analysis as language
+from extraction.language.texts import predicts_own_inputs
 from extraction.programs import extract
 from extraction.records import Counterexample, Extraction, StateVariable
 from umrnn.files.sequences import SequenceFile
@@ -22,6 +25,9 @@ INPUTS = {
 def analyse(study: Study) -> None:
     """Extract the program, and report it."""
     run, file, started = study.run, study.text, time.perf_counter()
+    if not isinstance(file, SequenceFile) and predicts_own_inputs(study.model, study.data):
+        language.analyse(study)
+        return
     numbers, labelled = None, True
     if isinstance(file, SequenceFile):
         numbers = file.inputs.numbers if file.inputs.symbols is None else None
@@ -45,8 +51,14 @@ def analyse(study: Study) -> None:
         "states": found.automaton and len(found.automaton.successors),
         "variables": variables,
     }
-    parts = [found.answer.pseudocode, f"{found.verdict.capitalize()}. {found.reason}", *_tables(found, variables)]
+    parts: list[str | Table] = [
+        found.answer.pseudocode,
+        f"{found.verdict.capitalize()}. {found.reason}",
+        *_tables(found, variables),
+    ]
     run.progress.say("".join(f"\n{part}\n" for part in [*parts, _parting(found.counterexample)]).rstrip())
+    showing.show(study, found)
+    study.show(showing.PAGE, *parts[1:], _parting(found.counterexample))
 
 
 def _described(variable: StateVariable, study: Study) -> dict[str, Any]:

@@ -16,20 +16,20 @@ SHOWN_SYMBOLS = 1024
 def analyse(study: Study) -> None:
     """Find the model's variables, print them, and write `program.py`, their event spaces and the viewer's page."""
     started, texts = time.perf_counter(), divided(study.model, study.data, study.run.seed)
-    variables, rejected = discover(texts, study.run.seed)
+    variables, rejected = discover(texts, study.run.seed, lambda: study.run.interrupted)
     passing = sum(variable.passes for variable in variables)
     finding = (
         f"No short program equals a language model, but {passing} of this one's variables pass the causal test."
         if passing
         else "No variable that passes the causal test was found."
     )
-    blocks = [f"{finding} {texts.origin}", *([table(variables)] if variables else [])]
+    blocks: list[str | Table] = [f"{finding} {texts.origin}", *([table(variables)] if variables else [])]
     study.run.progress.say(
         "".join(f"\n{block}\n" for block in [*blocks, *(each.python for each in variables)]).rstrip()
     )
     study.show(showing.PAGE, *blocks, *(track(texts, variable) for variable in variables))
     if rejected:
-        rows = [[words, round(score.agreement, 2), round(score.control, 2), score.trials] for words, score in rejected]
+        rows = [(words, round(score.agreement, 2), round(score.control, 2), score.trials) for words, score in rejected]
         caption = "Rules that the state follows in part, but that failed the causal test on the fitted text"
         study.show(showing.PAGE, Table(caption, ["meaning", "causal", "random", "trials"], rows))
     rules = {variable.name: variable.rule for variable in variables if variable.rule}
@@ -38,6 +38,8 @@ def analyse(study: Study) -> None:
     study.summary["program"] = {
         "function": printing.FUNCTION,
         "verdict": "approximate" if passing else "unsolved",
+        "solved": False,
+        "reason": finding,
         "agreement": None,
         "text": texts.origin,
         "variables": [variable.record() for variable in variables],

@@ -84,7 +84,8 @@ class Mechanism:
     def bits_lost(self, fitted: Corpus, corpus: Corpus) -> float:
         """How much worse `corpus` is predicted, in bits a target, if the variable is erased after every step.
 
-        Erasing is by least squares, as in LEACE: the state moves along the shifts until it reads as their mean.
+        Erasing is by least squares, as in LEACE: the state moves along the shifts until it reads as their mean. No
+        neuron may leave its usual range, since an LSTM's cells would carry the moves forward until they overflowed.
         """
         shares = self.space.shares.float()
         weighted = ((self.shifts - shares @ self.shifts) * shares.sqrt()[:, None]) @ fitted.whitening.T
@@ -95,10 +96,11 @@ class Mechanism:
         centre, data, length = fitted.squashed.mean(0), corpus.data, min(WINDOW, len(corpus))
         count = min(WINDOWS, len(corpus) // length)
         steps = torch.arange(length)[:, None] + torch.arange(count) * (len(corpus) // count)
+        least, most = corpus.squashed.aminmax(dim=0)
         state, lost = corpus.states[steps[0] - 1], 0.0
         for step in steps:
             state = corpus.model.states(data.inputs[step][None], state * (data.ages[step, None] > 0))[0].asinh()
-            state = (state - (state - centre) @ reading.T @ writing).sinh()
+            state = (state - (state - centre) @ reading.T @ writing).clamp(least, most).sinh()
             usual, erased = (corpus.model.read_out(each) for each in (corpus.states[step], state))
             lost += (
                 (log_likelihood(usual, data.targets[step]) - log_likelihood(erased, data.targets[step])).sum().item()

@@ -15,6 +15,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from train_harness.errors import UserError
 from umrnn.model import Network
 from umrnn.sequences import Sequences
 from umrnn.spaces.sample import covariance
@@ -38,7 +39,11 @@ class Corpus:
     @cached_property
     def states(self) -> Tensor:
         """(P, S)."""
-        return self.model.activations(self.data)
+        if not (states := self.model.activations(self.data)).isfinite().all():
+            raise UserError(
+                "The model's state overflows on this text. If it knows only short sequences, use data=lines."
+            )
+        return states
 
     @cached_property
     def squashed(self) -> Tensor:

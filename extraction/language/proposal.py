@@ -105,11 +105,13 @@ def _group_names(expression: str | re.Pattern[str]) -> dict[int, str]:
 def _numbered(labels: Any, positions: int) -> tuple[Tensor, dict[int, str] | None]:
     """Integers as they are, and other labels in their order. A text's may include its last symbol, never read."""
     listed = labels.tolist() if isinstance(labels, Tensor | np.ndarray) else list(labels)
+    if listed and isinstance(listed[0], list):  # one for each sequence
+        listed = [label for row in listed for label in row]
     if len(listed) not in (positions, positions + 1):
         raise UserError(f"There are {len(listed):,} labels for {positions:,} positions. Give one for each input.")
     texts = [str(label) for label in listed[:positions]]
-    if all(re.fullmatch(r"[-+]?[0-9]{1,18}", text) for text in set(texts)):
-        return torch.tensor([int(text) for text in texts]), None
+    if all(re.fullmatch(r"[-+]?[0-9]{1,18}(\.0*)?", text) for text in set(texts)):
+        return torch.tensor([int(text.partition(".")[0]) for text in texts]), None
     if len(distinct := sorted(set(texts))) > MAX_CATEGORIES:
         raise UserError(
             f"There are {len(distinct):,} different labels, and a space has at most {MAX_CATEGORIES} events. "

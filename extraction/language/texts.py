@@ -45,17 +45,12 @@ def on_cpu(model: Network) -> Network:
     return frozen(model, torch.float32).cpu()
 
 
-def held_out_length(positions: int) -> int:
-    """How much of the end of a text is held out, if the text is long enough to fit on."""
-    return max(LEAST_HELD_OUT, round(USUAL_HELD_OUT * positions)) if positions >= LEAST_FITTED + LEAST_HELD_OUT else 0
-
-
 def divided(model: Network, data: Sequences, seed: int) -> Texts:
     """A long text is cut in two. With a short one the model writes its own, and a middling one is then held out."""
     model, most = on_cpu(model), most_positions(model)
     data, generator = data.to(model.wy), torch.Generator().manual_seed(seed)
-    if held := held_out_length(len(data)):
-        cut = len(data) - held
+    if len(data) >= LEAST_FITTED + LEAST_HELD_OUT:
+        cut = len(data) - max(LEAST_HELD_OUT, round(USUAL_HELD_OUT * len(data)))
         fitted, held_out = _spread(data.head(cut), most), _spread(data.span(cut, len(data)), most // 2)
         origin = "Fitted on {:,} symbols of the data, and scored on {:,} held out from its end."
     elif len(data) >= LEAST_HELD_OUT:

@@ -1,6 +1,6 @@
 """A language model's variables: found without labels, and scored on held-out text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple, Self
@@ -103,12 +103,12 @@ def find_variables(model: Network, text: Readable, seed: int = 0) -> list[Variab
     return discover(divided(model, data, seed), seed).variables
 
 
-def discover(texts: Texts, seed: int) -> Discovery:
+def discover(texts: Texts, seed: int, stopping: Callable[[], bool] = lambda: False) -> Discovery:
     """Variables are the rules that pass the causal test on the text that they were fitted on."""
     corpus, generator = texts.fitted, torch.Generator().manual_seed(seed)
     found, earlier, rules = Discovery([], []), list[Tensor](), islice(Search(corpus).rules(), CANDIDATES)
     failures = 0
-    while failures < PATIENCE and (rule := next(rules, None)):
+    while failures < PATIENCE and not stopping() and (rule := next(rules, None)):
         failures += 1
         name, values = printing.name(rule, [each.name for each in found.variables]), corpus.values(rule.run)
         if any(torch.stack([values, other]).double().corrcoef()[0, 1].abs() > ALIKE for other in earlier):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from extraction.language import printing, texts
+from extraction.language import printing, texts, variables
 from extraction.language.corpus import Corpus
 from extraction.language.proposal import read_labels, score_space
 from extraction.language.rules import CLASSES, Action, Rule
@@ -98,6 +98,16 @@ def test_an_untrained_network_has_no_variables(cell):
     assert find_variables(StackedRNN(cell, [16], VOCABULARY), "abab") == []
 
 
+@pytest.mark.slow
+def test_a_published_lstm_has_variables(shared_data, monkeypatch):
+    monkeypatch.setattr(texts, "MAX_POSITIONS", 2**15)
+    monkeypatch.setattr(variables, "CANDIDATES", 1)
+    suites = shared_data.parent / "suites"
+    darwin = models.load(suites / "lstm_darwin.npz", vocab=str(suites / "lstm_darwin.vocab.json")).model
+    (found,) = find_variables(darwin, "The species vary.")
+    assert (found.name, found.passes) == ("after_capital", True)
+
+
 def test_the_kernel_runs_rules_as_python_does(model):
     corpus = Corpus(texts.on_cpu(model), Sequences.of(list(model.tokens(random_text(3000)).split(100))))
     search = Search(corpus)
@@ -185,6 +195,15 @@ def analyse(model, tmp_path):
         return tmp_path / "run", json.loads((tmp_path / "run" / "summary.json").read_text())
 
     return run
+
+
+def test_the_command_finds_variables(analyse):
+    folder, summary = analyse("analysis=program")
+    program = summary["program"]
+    assert (program["verdict"], [each["passes"] for each in program["variables"]]) == ("approximate", [True])
+    rows = runpy.run_path(folder / "program.py")[program["function"]]("a(b)")
+    assert [row["after_left_parenthesis"] for row in rows] == [0, 1, 1, 0]
+    assert '"after_left_parenthesis is 1."' in (folder / "variables" / sn.EVENTS).read_text()
 
 
 def test_the_command_scores_a_space(analyse):
