@@ -1,3 +1,4 @@
+import ast
 import os
 import shutil
 import subprocess
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 
 from train_harness.compiling import timing_compilation
-from train_harness.kernel import OPTIONS, inlined, kernel, subroutine
+from train_harness.kernel import IMPORT, OPTIONS, PACKAGES, inlined, kernel, subroutine
 from train_harness.run import Run
 
 
@@ -66,6 +67,18 @@ def test_an_edit_to_a_file_imported_indirectly_is_not_hidden_by_the_cache(tmp_pa
         return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True).strip()
 
     assert [output_with(1), output_with(1), output_with(22)] == ["1 compiled", "1 cached", "22 compiled"]
+
+
+def test_the_quick_scan_for_imports_misses_none_that_python_sees(repository):
+    def imported(source):
+        statements = (node for node in ast.parse(source).body if isinstance(node, ast.Import | ast.ImportFrom))
+        return {*map(ast.dump, statements)}
+
+    sources = [path.read_bytes() for package in PACKAGES for path in (repository / package).rglob("*.py")]
+    with_kernels = [source for source in sources if b"train_harness.kernel" in source]
+    assert with_kernels
+    for source in with_kernels:
+        assert imported(source) <= imported(b"\n".join(IMPORT.findall(source)))
 
 
 RACER = """
