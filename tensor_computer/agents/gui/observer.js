@@ -10,7 +10,8 @@ window.observer = (() => {
   const SPOTS = [0.5, 0.25, 0.75, 0.08, 0.92];
   const images = new Map(), pen = new OffscreenCanvas(1, 1).getContext("2d"), hexes = new Map(), colourNames = new Map();
   const LONGEST_LABEL = 80, loading = [], scrolled = new Set();
-  addEventListener("scroll", event => scrolled.add(event.target.scrollingElement ?? event.target), true);
+  let scrolls = 0;
+  addEventListener("scroll", ({ target }) => (scrolls++, scrolled.add(target.scrollingElement ?? target)), true);
 
   // A drop-down list opens inside the page. By default it is a window of its own, which no screenshot shows.
   document.head.appendChild(document.createElement("style")).textContent = `
@@ -46,8 +47,8 @@ window.observer = (() => {
     const middle = (box.top + box.bottom) / 2;
     for (let outer = element.parentElement; outer; outer = outer.parentElement) {
       const whole = outer === document.documentElement, dropped = outer.matches("select:not([multiple])");
-      const scrolls = outer.scrollHeight > outer.clientHeight && /auto|scroll/.test(getComputedStyle(outer).overflowY);
-      if (!whole && !dropped && !scrolls) continue;
+      const overflows = outer.scrollHeight > outer.clientHeight && /auto|scroll/.test(getComputedStyle(outer).overflowY);
+      if (!whole && !dropped && !overflows) continue;
       const shown = dropped && [...outer.options].map(shownCentre).find(Boolean);
       if (shown) return [middle < shown[1] ? ABOVE : BELOW, ...shown];
       const view = whole ? new DOMRect(0, 0, innerWidth, innerHeight) : outer.getBoundingClientRect();
@@ -126,9 +127,9 @@ window.observer = (() => {
     if (!reached) return node instanceof Text && element.childNodes.length === 1 && list(rows, element, path.replace(/\/[^/]*$/, ""), text, UNREACHED);
     const [away, x, y] = reached, kind = kindOf(element), focused = element === document.activeElement;
     const checked = element.checked || element.selected || element.closest(ROLES)?.ariaSelected === "true";
-    const scrolls = kind === "textbox" && element.scrollHeight > element.clientHeight + 2;
+    const overflows = kind === "textbox" && element.scrollHeight > element.clientHeight + 2;
     const state = flags | away | (checked && CHECKED) | (focused && FOCUSED) | (element.disabled && DISABLED)
-      | (element.matches(STEPPERS) && STEPS) | (scrolls && SCROLLS) | (element.readOnly && READ_ONLY);
+      | (element.matches(STEPPERS) && STEPS) | (overflows && SCROLLS) | (element.readOnly && READ_ONLY);
     const value = kind === "textbox" || kind === "select" || kind === "range" ? element.value : "";
     const edges = [box.left, box.top, box.right, box.bottom].map(Math.round);
     const tag = element.closest("select, input")?.type ?? (element.closest("a") ?? element).localName;
@@ -165,6 +166,11 @@ window.observer = (() => {
     if (!isOver()) clock.advance(milliseconds);
   }
 
+  // The wheel scrolls on another thread, which may take several frames.
+  async function settled() {
+    for (let before = null; before !== scrolls; await clock.painted()) before = scrolls;
+  }
+
   async function look(wanted = true) {
     let rows = wanted && !isOver() ? rowsNow() : [];
     if (loading.length) rows = await Promise.all(loading.splice(0)).then(rowsNow);
@@ -193,5 +199,5 @@ window.observer = (() => {
     return utterance;
   }
 
-  return { SEGMENTED, STEPPERS, isOver, look, nodeAt, reach, rowsNow, scrolled, shapeOf, start, wait };
+  return { SEGMENTED, STEPPERS, isOver, look, nodeAt, reach, rowsNow, scrolled, settled, shapeOf, start, wait };
 })();

@@ -11,7 +11,7 @@ from tensor_computer.agents.gui.program import Step
 from tensor_computer.agents.gui.terms import both
 from tensor_computer.agents.gui.trials import Trial
 
-EXTRA_BITS = 1.5  # for each move that a step makes needlessly
+EXTRA_BITS = 1.5  # for each move that a single step makes needlessly. In a loop, it undoes the worth of a right one.
 LAST_MOVE = 0.75  # what it counts for, since it can wait
 BEAM, MOST_STEPS, MOST_TRIED = 2, 16, 7
 
@@ -92,11 +92,10 @@ def _appended(draft: Draft, step: Step) -> Draft | None:
         extras, losses, turns = extras + max(0, made - explained), losses + after.lost - before.lost, max(turns, made)
         if losses > len(draft.episodes) // MANY:
             return None
-    if _is_search(step):
-        extras = 0
-    elif step.loops and turns < 2:
+    if step.loops and turns < 2 and not _is_search(step):
         return None
-    return Draft((*draft.steps, step), draft.bits + step.bits + EXTRA_BITS * extras, tuple(episodes))
+    extra_bits = 0 if _is_search(step) else MOVE_BITS if step.loops else EXTRA_BITS
+    return Draft((*draft.steps, step), draft.bits + step.bits + extra_bits * extras, tuple(episodes))
 
 
 def _advanced(before: Progress, step: Step) -> Progress:

@@ -175,7 +175,7 @@ class Tab:
         types = {params["type"] for _, params in commands}
         for batch in zip(commands) if "mouseMoved" in types else [commands]:  # or a drag's stages would be merged
             browser.send(*batch)
-        settled = "clock.painted()" if "mouseWheel" in types else f"observer.wait({ACTION_MILLISECONDS})"
+        settled = "observer.settled()" if "mouseWheel" in types else f"observer.wait({ACTION_MILLISECONDS})"
         self._look(browser, f"Promise.resolve({settled}).then(() => observer.look())")
 
     def _look(self, browser: Browser, source: str, looking: bool = True) -> None:
