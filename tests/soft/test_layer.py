@@ -219,6 +219,7 @@ def add(*tensors):
         (lambda: ProgramLayer(ADD, [DIGITS], DIGITS), "takes 2 arguments"),
         (lambda: ProgramLayer(ADD, [10, 10], DIGITS), r"as range\(10\) does"),
         (lambda: ProgramLayer(ADD, [DIGITS, DIGITS]), "either a result or"),
+        (lambda: ProgramLayer(assemble('.array "xs"\nHALT'), [ArrayOf(FEW)], FEW), "has no result"),
         (lambda: ProgramLayer(ADD, [DIGITS, DIGITS], DIGITS, operations=["plus"]), "list some of ADD"),
         (lambda: ProgramLayer(ADD, [Bits(32)] * 2, DIGITS)(*torch.rand(2, 32)), "SoftMachine takes wider"),
         (lambda: ProgramLayer(ADD, [Bits(12)] * 2, DIGITS)(*torch.rand(2, 12)), "limit of 8,388,608 edges"),

@@ -17,7 +17,7 @@ from tensor_computer.isa.program import Program
 from tensor_computer.soft.layer import reading
 from tensor_computer.soft.layer.diagram import Diagram, Parameter
 from tensor_computer.soft.layer.encodings import ArrayOf, Bits, Encoding, Kind, encoding_of
-from tensor_computer.soft.layer.holes import dispatching, holes_of
+from tensor_computer.soft.layer.holes import Hole, dispatching, holes_of
 from tensor_computer.soft.layer.simplifying import simplified
 from tensor_computer.statements.vocabulary import PAPER_OPERATIONS, SMALL_CONSTANTS
 from train_harness.errors import UserError
@@ -35,8 +35,9 @@ class ProgramLayer(nn.Module):
     the `result` is a list of the values that its last dimension ranges over, or `Bits`; an array is `ArrayOf` either.
     A run that faults, or whose result is not among the values, adds to no output, so outputs may sum to less than 1.
 
-    Holes choose among `operations`, variables and `constants`. There are `candidates` sets of logits, and the output
-    is their mixture. A run is cut off after `max_turns` turns of loops without reading a new argument or hole.
+    Holes choose among `operations`, variables and `constants`, by the softmax of their logits over `temperature`.
+    There are `candidates` sets of logits, and the output is their mixture.
+    A run is cut off after `max_turns` turns of loops without reading a new argument or hole.
     """
 
     mixture: Tensor
@@ -66,7 +67,8 @@ class ProgramLayer(nn.Module):
             raise UserError("A layer needs an argument, and either a result or an ArrayOf(..., returned=True).")
 
         source = reading.read(program, self._arrays, result is not None, constants)
-        self._pseudocode, self._holes = None, []
+        self._pseudocode: reading.Pseudocode | None = None
+        self._holes: list[Hole] = []
         if isinstance(source, reading.Pseudocode):
             self._pseudocode = source
             self._holes = holes_of(source.vocabulary, source.sketch, reading.operations_named(operations))
@@ -76,6 +78,8 @@ class ProgramLayer(nn.Module):
                 source = source.program(source.sketch.row)
         self._program = source
         source.check_arguments([[] if is_array else 0 for is_array in self._arrays])
+        if result is not None and source.signature and source.signature.result is None:
+            raise UserError(f"The program {source.signature} has no result. Mark an array as returned instead.")
         self.max_turns = max_turns or (SKETCH_TURNS if self._holes else FIXED_TURNS)
         self.temperature = temperature
         self.logits = nn.ParameterList(temperature * torch.randn(candidates, len(hole.options)) for hole in self._holes)
@@ -134,7 +138,8 @@ class ProgramLayer(nn.Module):
 
     def hardened(self) -> "ProgramLayer":
         """A layer with no parameters that runs the extracted program."""
-        return ProgramLayer(self.extract(), self.arguments, self.result).to(self.mixture)
+        turns = max(self.max_turns, FIXED_TURNS)
+        return ProgramLayer(self.extract(), self.arguments, self.result, max_turns=turns).to(self.mixture)
 
     def extra_repr(self) -> str:
         """The program's signature, and how much of it is open."""
@@ -164,14 +169,11 @@ class ProgramLayer(nn.Module):
     def _distributions(self, arguments: Sequence[Tensor]) -> list[Tensor]:
         if len(arguments) != len(self.arguments) or not all(isinstance(each, Tensor) for each in arguments):
             raise UserError(f"The layer takes {len(self.arguments)} tensors, one for each argument of its program.")
-        soft = [each for each in (*arguments, self.mixture) if each.is_floating_point()]
-        dtype = soft[0].dtype
+        dtype = next(each.dtype for each in (*arguments, self.mixture) if each.is_floating_point())
         distributions = []
-        for number, (tensor, encoding, is_array) in enumerate(
-            zip(arguments, self._encodings, self._arrays, strict=True)
-        ):
+        for number, tensor in enumerate(arguments):
             try:
-                distribution = _distribution(tensor, encoding, is_array).to(dtype)
+                distribution = _distribution(tensor, self._encodings[number], self._arrays[number]).to(dtype)
             except UserError as error:
                 raise UserError(f"Argument {number + 1}: {error}") from None
             if number in self._returned and not distribution.shape[-2]:
