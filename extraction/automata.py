@@ -17,7 +17,7 @@ import torch
 from torch import Tensor
 
 from extraction.cost import CLOSE, cost
-from extraction.subject import Integers, Subject, Trace, numbered, usual
+from extraction.subject import Integers, Subject, Trace, examples, numbered, usual
 
 MOST_SYMBOLS, MOST_STATES = 256, 256
 FIRST_POINTS, MOST_POINTS, MOST_WORK = 256, 8192, 2 * 10**10  # the work of finding neighbours is M² A S
@@ -95,14 +95,13 @@ def find_automaton(subject: Subject, trace: Trace, random: np.random.Generator, 
     chosen = np.append(0, random.choice(positions, min(most, FIRST_POINTS) - 1))
     nowhere = np.zeros((1, len(subject.alphabet)), np.int64)
     memoryless = Mealy(nowhere, nowhere[..., None].repeat(before.shape[1], 2))
-    best = _fitted(_with_usual_outputs(memoryless, wanted), wanted)
+    best, idle = _fitted(_with_usual_outputs(memoryless, wanted), wanted), 0
     while True:
         sampled = _sampled(subject, states[chosen], before[chosen])
         found = _pruned(_best_of(_clustered(sampled), wanted) or best, wanted)
-        if best.cost <= found.cost and best.error <= CLOSE:
-            return best
-        best = min(best, found, key=_cost)
-        if not best.error or 2 * len(chosen) > most:
+        best, idle = (found, 0) if found.cost < best.cost else (best, idle + 1)
+        is_settled = best.error <= CLOSE and idle >= (1 if best.error <= CLOSE / 10 else 2)
+        if not best.error or is_settled or 2 * len(chosen) > most:
             return best
         failing = _before_errors(wanted.errors(found.machine.run(trace.sample.symbols)))
         chosen = np.concatenate([chosen, *(random.choice(each, len(chosen) // 2) for each in (positions, failing))])
@@ -138,7 +137,8 @@ def _clustered(sampled: Mealy) -> Iterator[Mealy]:
 def _best_of(machines: Iterator[Mealy], trace: Trace) -> Fit | None:
     fits = []
     for machine in machines:
-        fits.append(_fitted(_with_usual_outputs(machine, trace), trace))
+        fit = _fitted(machine, trace)
+        fits.append(_fitted(_with_usual_outputs(machine, trace), trace) if fit.error else fit)
         if not fits[-1].error:
             break
     return min(fits, key=_cost, default=None)
@@ -160,10 +160,11 @@ def _partition(machine: Mealy, least: int) -> Integers:
 
 def _grouped(rows: Integers, least: int) -> Integers:
     """Number the distinct rows. One that occurs fewer than `least` times takes the number of the nearest other."""
-    _, firsts, groups, counts = np.unique(numbered(rows), return_index=True, return_inverse=True, return_counts=True)
+    groups = numbered(rows)
+    counts = np.bincount(groups)
     kept = np.flatnonzero(counts >= min(least, counts.max()))
     kept = kept[np.argsort(-counts[kept], kind="stable")]  # so that a tie goes to the commoner
-    distinct = rows[firsts]
+    distinct = rows[examples(groups)]
     differences = np.stack([(distinct != distinct[group]).sum(1) for group in kept[: MOST_STATES + 1]])
     return np.asarray(differences.argmin(0)[groups])
 
@@ -196,12 +197,19 @@ def _with_usual_outputs(machine: Mealy, trace: Trace) -> Mealy:
 
 def _pruned(fit: Fit, trace: Trace) -> Fit:
     """Merge states that differ only by noise, or where the data has no say. The deepest go first."""
+    state = len(fit.machine)
     while True:
-        size = len(fit.machine)
-        for state in reversed(range(1, size)):
-            if state < len(fit.machine):
-                fit = min([fit, *(_fitted(each, trace) for each in _merges(fit.machine, state, trace))], key=_cost)
-        if len(fit.machine) == size:
+        machine, cells = fit.machine, _cells(fit.machine, trace)
+        uses = [
+            np.bincount(cells[mask], minlength=machine.successors.size).reshape(machine.successors.shape)
+            for mask in (trace.sample.within, trace.scored)
+        ]
+        states = [*reversed(range(1, min(state, len(machine)))), *reversed(range(state, len(machine)))]
+        for state in states:
+            fit = min([fit, *(_fitted(each, trace) for each in _merges(machine, state, uses, trace))], key=_cost)
+            if fit.machine is not machine:
+                break
+        else:
             return fit
 
 
@@ -209,13 +217,9 @@ def _cost(fit: Fit) -> tuple[bool, float]:
     return fit.cost
 
 
-def _merges(machine: Mealy, state: int, trace: Trace) -> Iterator[Mealy]:
+def _merges(machine: Mealy, state: int, uses: list[Integers], trace: Trace) -> Iterator[Mealy]:
     """The machine with `state` merged into each of the states most like it. The more used of two entries is kept."""
-    cells, shape = _cells(machine, trace), machine.successors.shape
-    visits, scored = (
-        np.bincount(cells[mask], minlength=machine.successors.size).reshape(shape)
-        for mask in (trace.sample.within, trace.scored)
-    )
+    visits, scored = uses
     clashes = (machine.outputs != machine.outputs[state]).any(-1) * np.minimum(scored, scored[state])
     unlike = (machine.successors != machine.successors[state]).sum(1)
     for other in np.lexsort((unlike, clashes.sum(1)))[: PARTNERS + 1].tolist():

@@ -19,6 +19,7 @@ from extraction.transducer import Transducer
 
 DRAWS, WINDOW, KNOWN_STATES, MOST_CLUSTERS = 600, 12, 4000, 256
 JITTER = 0.1  # standard deviations, within which one state is as near as another
+USUAL_GAPS = 0.99  # a regressor may be as far from the program as it is this often when it is left alone
 ENOUGH = 0.98  # a simpler kind of place is kept if it scores this
 
 
@@ -43,6 +44,8 @@ class CausalTest:
         self._traces = [
             (each, program.run(subject.alphabet[each.sample.symbols]).values) for each in (fitting, testing)
         ]
+        gaps = np.abs(program.run(subject.alphabet[fitting.sample.symbols]).outputs - fitting.outputs)[fitting.scored]
+        self._slack = 0 if subject.is_classifier else int(np.quantile(gaps, USUAL_GAPS))
         chosen = random.choice(np.flatnonzero(fitting.sample.within), KNOWN_STATES)
         self._ages = 1 + chosen // len(fitting.sample.lengths)
         self._states = fitting.states[1:].flatten(0, 1)[chosen]
@@ -80,7 +83,7 @@ class CausalTest:
         new = old.copy()
         new[:, column], occurs = self._other_values(old, steps, column)
         usual, changed = (self.program.run(self.subject.alphabet[symbols], start).outputs for start in (old, new))
-        kept = ((usual != changed).any(2) & scored).any(0) & occurs
+        kept = ((np.abs(usual - changed) > 2 * self._slack).any(2) & scored).any(0) & occurs
         olds, news = (torch.from_numpy(each[kept, column]) for each in (old, new))
         return Trials(
             trace.states[steps[kept], sequences[kept]], olds, news, symbols[:, kept], scored[:, kept], changed[:, kept]
@@ -108,7 +111,12 @@ class CausalTest:
         generator = torch.Generator().manual_seed(int(self.random.integers(2**31)))
         inputs = self.subject.encoded(trials.symbols)
         shares = (
-            1 - float(((self.subject.decided(states) != trials.outputs).any(2) & trials.scored).any(0).mean())
+            1
+            - float(
+                ((np.abs(self.subject.decided(states) - trials.outputs) > self._slack).any(2) & trials.scored)
+                .any(0)
+                .mean()
+            )
             for states in intervene(self.subject.model, place, trials.states, trials.new, inputs, generator)
         )
         return CausalScore(next(shares), next(shares), len(trials.states))

@@ -111,11 +111,13 @@ class Neighbours:
         return self._variables(states)[:, self.column]
 
     def write(self, states: Tensor, values: Tensor) -> Tensor:
-        """The nearest of the known states that have the new value, and the same other variables."""
-        wanted, distances = self._variables(states), torch.cdist(states, self.states)
+        """The most typical of the known states that have the new value, and the same other variables."""
+        wanted = self._variables(states)
         wanted[:, self.column] = values
         misfits = torch.cdist(wanted.to(states), self.values.to(states), p=1)
-        nearest = (misfits + distances / (1 + distances.max())).argmin(1)
+        fitting = misfits == misfits.amin(1, keepdim=True)
+        means = fitting.to(states) @ self.states / fitting.sum(1, keepdim=True)
+        nearest = torch.cdist(means, self.states).masked_fill(~fitting, torch.inf).argmin(1)
         return self.states[nearest] + (wanted - self.values[nearest]).to(states) @ self.shifts
 
     @property

@@ -66,7 +66,9 @@ def extract(
     proposer = Proposer(Learner(seed, stopping), subject, fitting, random)
     program = named(_chosen(proposer, subject, fitting))
     samples = {"fresh": sampling.fresh, "longer": sampling.longer, "repetitive": sampling.repetitive}
-    traces = {"data": held_out} | {kind: subject.trace(draw(subject, random)) for kind, draw in samples.items()}
+    traces = {"data": subject.trace(held_out)} | {
+        kind: subject.trace(draw(subject, random)) for kind, draw in samples.items()
+    }
     outputs = {kind: program.run(subject.alphabet[trace.sample.symbols]).outputs for kind, trace in traces.items()}
     agreement = {
         kind: 1 - int(t.errors(outputs[kind]).sum()) / max(1, int(t.scored.sum())) for kind, t in traces.items()
@@ -87,14 +89,14 @@ def extract(
     )
 
 
-def divided(subject: Subject, random: np.random.Generator) -> tuple[Trace, Trace]:
-    """The network on some of the data and on new inputs, to fit to; and on the rest of the data, to test on."""
+def divided(subject: Subject, random: np.random.Generator) -> tuple[Trace, Sample]:
+    """The network on some of the data and on new inputs, to fit to; and the rest of the data, to test on."""
     order = random.permutation(len(subject.data.lengths))
     held_out, rest = np.split(order, [max(1, len(order) // HELD_OUT)])
     fitting = sampling.fresh(subject, random)
     if len(rest):
         fitting = sampling.joined(subject.data.part(rest[: len(fitting.lengths)]), fitting)
-    return subject.trace(fitting), subject.trace(subject.data.part(held_out))
+    return subject.trace(fitting), subject.data.part(held_out)
 
 
 def _chosen(proposer: Proposer, subject: Subject, trace: Trace) -> Transducer:

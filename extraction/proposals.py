@@ -8,20 +8,22 @@ from itertools import islice, product
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from extraction.automata import Fit, Mealy, find_automaton
 from extraction.codings import codings
-from extraction.cost import CLOSE
+from extraction.cost import CLOSE, cost
 from extraction.counters import counter_steps
 from extraction.linear import linear_transducer
 from extraction.places import regression
 from extraction.subject import Integers, Subject, Trace
-from extraction.tables import Learner, Table, ambiguity, position
+from extraction.tables import BRIEF_WORK, FULL_WORK, Learner, Table, ambiguity, position
 from extraction.transducer import Transducer, input_variables, listed, state_variables
 from tensor_computer.language.schema import MAX_ARGUMENTS
 from tensor_computer.language.tree import State, Tree, Variable, call, constant
+from tensor_computer.learn.trees.building import linear
 
-BRIEF_WORK, FULL_WORK = 25_000_000, 200_000_000  # for one table; a core does about 10⁸ a second
+RARELY = 0.1  # a state at the end of a line that is visited less often may be where the data gave out
 FEW_STATES = 12  # an automaton with more may be a counter that the data has cut short
 FEW_SYMBOLS, MOST_TESTED_SYMBOLS = 64, 8
 MOST_LAG, MOST_OUTPUT_LAG, MOST_WINDOWS = 8, 2, 3
@@ -69,23 +71,46 @@ class Proposer:
         return Transducer(self.inputs, (), tuple(map(constant, usual)), "nothing")
 
     def _from_automaton(self, machine: Mealy, work: int) -> Iterator[Transducer]:
-        symbols, within = self.trace.sample.symbols, self.trace.sample.within
-        states = machine.states(symbols)
+        """A program for each coding. If its last states are rare, the same without them too: a counter with no end."""
+        states = machine.states(self.trace.sample.symbols)
+        shares = np.bincount(states[self.trace.sample.within], minlength=len(machine)) / self.trace.sample.within.sum()
         for coding in codings(machine, self.subject.alphabet) if len(machine) > 1 else [np.zeros((1, 0), np.int64)]:
-            variables = state_variables(coding.shape[1])
-            if len(variables) + len(self._input_features) > MAX_ARGUMENTS:
+            if coding.shape[1] + len(self._input_features) > MAX_ARGUMENTS:
                 continue
-            rows = np.concatenate([coding[states], self._given], 2)
-            entries = [*np.moveaxis(coding[machine.successors], 2, 0), *np.moveaxis(machine.outputs, 2, 0)]
-            masks = [within] * len(variables) + [self.trace.scored] * machine.outputs.shape[2]
-            tables = [
-                Table.of([*variables, *self.inputs], rows[mask], each[states, symbols][mask])
-                for each, mask in zip(entries, masks, strict=True)
-            ]
-            wholes = [self._whole(each, variables, coding) for each in entries]
-            trees = self._expressions(tables, [*variables, *self._input_features], work, wholes)
-            kept = tuple(map(State, variables, map(constant, coding[0].tolist()), trees))
-            yield Transducer(self.inputs, kept, tuple(trees[len(kept) :]), "clusters")
+            programs = [self._coded(machine, coding, states, np.ones(len(machine), bool), work)]
+            if coding.shape[1] == 1 and not (usual := _without_rare_ends(coding[:, 0], shares)).all():
+                programs.append(self._coded(machine, coding, states, usual, BRIEF_WORK))
+            yield min(
+                programs, key=lambda each: cost(each.bits, self.trace.relative_error(each.run(self._given).outputs))
+            )
+
+    def _coded(
+        self, machine: Mealy, coding: Integers, states: Integers, kept: NDArray[np.bool_], work: int
+    ) -> Transducer:
+        """The tables of the `kept` states (Q,), which the machine is in at each step (T, N), as expressions."""
+        variables, symbols = state_variables(coding.shape[1]), self.trace.sample.symbols
+        rows, count = np.concatenate([coding[states], self._given], 2), len(variables)
+        entries = [*np.moveaxis(coding[machine.successors], 2, 0), *np.moveaxis(machine.outputs, 2, 0)]
+        masks = [self.trace.sample.within & kept[states]] * count + [
+            scored := self.trace.scored & kept[states]
+        ] * machine.outputs.shape[2]
+        tables = [
+            Table.of([*variables, *self.inputs], rows[mask], each[states, symbols][mask])
+            for each, mask in zip(entries, masks, strict=True)
+        ]
+        wholes, features = (
+            [self._whole(each, variables, coding) for each in entries],
+            [*variables, *self._input_features],
+        )
+        if count and not ambiguity(
+            machine.successors[states, symbols][scored, None], machine.outputs[states, symbols][scored]
+        ):
+            updates = self._expressions(tables[:count], features, work, wholes[:count])  # a Moore machine
+            trees = [*updates, *self._expressions(tables[count:], updates, work, wholes[count:], updates)]
+        else:
+            trees = self._expressions(tables, features, work, wholes)
+        started = tuple(map(State, variables, map(constant, coding[0].tolist()), trees))
+        return Transducer(self.inputs, started, tuple(trees[count:]), "clusters")
 
     def _whole(self, entries: Integers, variables: Sequence[Variable], coding: Integers) -> Tree:
         """A table (Q, A) as it is."""
@@ -96,14 +121,19 @@ class Proposer:
         return call("item", call("item", constant(entries[order].tolist()), position(variables, coding[order])), symbol)
 
     def _expressions(
-        self, tables: Sequence[Table], features: Sequence[Tree], work: int, wholes: Sequence[Tree | None]
+        self,
+        tables: Sequence[Table],
+        features: Sequence[Tree],
+        work: int,
+        wholes: Sequence[Tree | None],
+        known: Sequence[Tree] = (),
     ) -> list[Tree]:
         """One for each table. Each may reuse the parts of those before it, and then of those after it."""
         trees: list[Tree] = []
         for table, whole in zip(tables, wholes, strict=True):
-            trees.append(self.learner.expression(table, features, work, trees, whole))
+            trees.append(self.learner.expression(table, features, work, [*known, *trees], whole))
         for at, table in enumerate(tables[:-1]):
-            trees[at] = self.learner.expression(table, features, 0, trees[:at] + trees[at + 1 :], trees[at])
+            trees[at] = self.learner.expression(table, features, 0, [*known, *trees[:at], *trees[at + 1 :]], trees[at])
         return trees
 
     def _outputs(
@@ -119,11 +149,7 @@ class Proposer:
         if (steps := counter_steps(self.subject, self.trace)) is None:
             return
         variables, symbols = state_variables(steps.shape[1]), self.trace.sample.symbols
-        updates: list[Tree] = []
-        for variable, column in zip(variables, steps.T, strict=True):
-            table, whole = Table.of(self.inputs, self.subject.alphabet, column), self._whole(column[None], [], steps)
-            step = self.learner.expression(table, self._input_features, BRIEF_WORK, whole=whole)
-            updates.append(call("add", variable, step))
+        updates = [call("add", each, self._step(column)) for each, column in zip(variables, steps.T, strict=True)]
         features = [*updates, *self._input_features]
         if len(updates) > 1:  # for the greatest of several; differences from one count stand beside its own 0
             items = [*updates, *([constant(0)] if (steps < 0).any() else [])]
@@ -132,6 +158,15 @@ class Proposer:
             outputs = self._outputs(variables, steps[symbols].cumsum(0) - steps[symbols], features)
             kept = tuple(State(variable, constant(0), each) for variable, each in zip(variables, updates, strict=True))
             yield Transducer(self.inputs, kept, outputs, "a lattice of counters")
+
+    def _step(self, steps: Integers) -> Tree:
+        """What a counter gains from each symbol (A,). If it counts only one or two symbols, they are named."""
+        counted, alphabet = np.flatnonzero(steps), self.subject.alphabet
+        if len(self.inputs) == 1 and len(counted) <= 2 < len(steps):
+            tests = (call("indicator", call("equal", self.inputs[0], code)) for code in alphabet[counted, 0].tolist())
+            return linear(zip(steps[counted].tolist(), tests, strict=True))
+        table, whole = Table.of(self.inputs, alphabet, steps), self._whole(steps[None], [], steps)
+        return self.learner.expression(table, self._input_features, BRIEF_WORK, whole=whole)
 
     def _from_changes(self) -> Iterator[Transducer]:
         """A running total, to which an automaton adds."""
@@ -191,6 +226,14 @@ class Proposer:
             if not (residuals.var(0) < (1 - HELD) * wanted.var(0)).any():
                 return lag - 1
         return most
+
+
+def _without_rare_ends(values: Integers, shares: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Which states (Q,) are left, once the rarely visited are dropped from both ends of the order of their values."""
+    order, kept = np.argsort(values), np.ones(len(values), bool)
+    for ends in (order, order[::-1]):
+        kept[ends[shares[ends].cumsum() < RARELY]] = False
+    return kept
 
 
 def _delayed(values: Integers, lag: int) -> Integers:

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn import functional
 
 from train_harness.errors import UserError
 from umrnn.model import Network
@@ -93,7 +94,7 @@ class Subject:
     def __init__(self, model: Network, data: Sequences, numbers: Tensor | None = None, labelled: bool = True) -> None:
         if model.hidden > MAX_STATE:
             raise UserError(f"Extraction takes states of up to {MAX_STATE:,} numbers, and this has {model.hidden:,}.")
-        self.model = model = frozen(model).cpu()
+        self.model = model = model if model.wy.is_cpu else frozen(model).cpu()
         data = model.read(data)
         self.is_classifier = not data.has_real_targets
         lengths = data.bounds.diff().clamp(max=MAX_STEPS).numpy()
@@ -101,12 +102,14 @@ class Subject:
         steps = np.minimum(np.arange(lengths.max())[:, None], lengths - 1)
         positions = data.bounds[: len(lengths)].numpy() + steps
         given = (data.inputs if numbers is None else numbers)[positions.ravel()].reshape(positions.size, -1)
-        scaled, places = _scaled(given.double().numpy(force=True))
+        scaled, places = (
+            _scaled(given.double().numpy(force=True)) if given.is_floating_point() else (given.numpy(force=True), 0)
+        )
         is_one_hot = scaled.shape[1] > 1 and scaled.min() == 0 and (scaled.sum(1) == 1).all() and not places
         scaled, one_hot = (scaled.argmax(1)[:, None], scaled.shape[1]) if is_one_hot else (scaled, 0)
         if max(scaled.shape[1], 1 if self.is_classifier else len(model.outputs)) > MAX_NUMBERS:
             raise UserError(f"Extraction takes at most {MAX_NUMBERS} numbers in an input, and as many in an output.")
-        _, firsts, symbols = np.unique(numbered(scaled), return_index=True, return_inverse=True)
+        firsts = examples(symbols := numbered(scaled))
         self.alphabet: Integers = scaled[firsts]  # (A, K), ascending
         self._encoded = data.inputs[positions.ravel()[firsts]]
         self.data = Sample(symbols.reshape(positions.shape), lengths)
@@ -114,7 +117,7 @@ class Subject:
         self.inputs = Spelling(scaled.shape[1], _labels(model.vocabulary) if are_symbols else (), places, one_hot)
         scored = data.scored.numpy(force=True)[positions]
         self._first_scored = int(steps[scored].min()) if scored.any() else 0
-        self._scored_symbols = np.isin(np.arange(len(firsts)), self.data.symbols[scored]) | ~scored.any()
+        self._scored_symbols = np.bincount(self.data.symbols[scored], minlength=len(firsts)) > 0
         if len(firsts) ** 2 > scored.sum():  # too many for each to have been seen with a target
             self._scored_symbols[:] = True
         self.outputs = (
@@ -130,16 +133,19 @@ class Subject:
         late_enough = np.arange(len(sample.symbols))[:, None] >= self._first_scored
         return np.asarray(sample.within & late_enough & self._scored_symbols[sample.symbols])
 
+    @torch.no_grad()
     def trace(self, sample: Sample) -> Trace:
         """Run the network."""
-        states = self.model.states(self.encoded(sample.symbols)).nan_to_num(0, MAX_MAGNITUDE, -MAX_MAGNITUDE)
-        first = states.new_zeros(1, *states.shape[1:])
-        return Trace(sample, self.scored(sample), torch.cat([first, states]), self.decided(states))
+        states = functional.pad(self.model.states(self.encoded(sample.symbols)), (0, 0, 0, 0, 1, 0))
+        states.nan_to_num_(0, MAX_MAGNITUDE, -MAX_MAGNITUDE)
+        return Trace(sample, self.scored(sample), states, self.decided(states[1:]))
 
+    @torch.no_grad()
     def step(self, states: Tensor, symbols: Integers) -> Tensor:
         """The states (N, S) after one more symbol each."""
         return self.model.states(self.encoded(symbols)[None], states)[0]
 
+    @torch.no_grad()
     def numbers(self, states: Tensor) -> Tensor:
         """The outputs (..., O) before they are rounded."""
         outputs = self.model.read_out(states)
@@ -179,14 +185,22 @@ def numbered(rows: Integers) -> Integers:
             numbers, column = (np.unique(each, return_inverse=True)[1] for each in (numbers, column))
             size, low, high = len(rows), 0, len(rows)
         numbers, size = numbers * (high - low + 1) + (column - low), size * (high - low + 1)
-    return np.unique(numbers, return_inverse=True)[1]
+    if size > 8 * len(rows) + 4096:
+        return np.unique(numbers, return_inverse=True)[1]
+    return (np.bincount(numbers).astype(bool).cumsum() - 1)[numbers]  # quicker than sorting
+
+
+def examples(numbers: Integers) -> Integers:
+    """The first position of each of the numbers from 0 up."""
+    positions = np.zeros(numbers.max(initial=-1) + 1, np.int64)
+    positions[numbers[::-1]] = np.arange(len(numbers))[::-1]
+    return positions
 
 
 def usual(groups: Integers, values: Integers) -> tuple[Integers, Integers]:
     """The groups that occur, and for each the position of its commonest row of `values`."""
     pairs = numbered(np.column_stack([groups, values]))
-    _, firsts, counts = np.unique(pairs, return_index=True, return_counts=True)
-    firsts = firsts[np.argsort(-counts, kind="stable")]
+    firsts = examples(pairs)[np.argsort(-np.bincount(pairs), kind="stable")]
     occurring, places = np.unique(groups[firsts], return_index=True)
     return occurring, firsts[places]
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from extraction.cost import cost
+from extraction.cost import CLOSE, cost
 from extraction.subject import Integers, numbered, usual
 from extraction.transducer import unshared_bits
 from tensor_computer.language.evaluation import evaluator, value_or_none
@@ -29,11 +29,19 @@ from tensor_computer.language.tree import (
 from tensor_computer.language.types import BOOL, INT
 from tensor_computer.learn.cleanup.trees import cleaned
 from tensor_computer.learn.trees.building import linear
+from tensor_computer.learn.trees.context import EVERYTHING
 from tensor_computer.learn.trees.search import TreeSearch
 
 MOST_ROWS, MOST_CANDIDATES = 600, 8
 RARE = 0.005  # the rarest rows, which together are this share of the positions, are not searched on
 ROUND_WORK, WORK_PER_BIT, SHORT_BITS = 2_000_000, 200_000, 60
+BRIEF_WORK, FULL_WORK = 20_000_000, 100_000_000  # for one table; a core does about 10⁸ a second
+# On a small table these often fit by coincidence, as `is_prime(x)` does for `x >= 2`, so they are tried last.
+UNUSUAL = frozenset({
+    "power", "gcd", "isqrt", "factorial", "binomial", "is_prime", "divisors", "prime_factors", "digits", "bit_and",
+    "bit_or", "bit_not", "shift_left", "shift_right", "bit_count", "bit_length", "divide_up", "divide_half_up",
+    "divide_half_even", "year", "month", "day", "weekday",
+})  # fmt: skip
 COUNTERPARTS = {"divide": "modulo", "modulo": "divide"}
 
 
@@ -96,13 +104,17 @@ class Learner:
             tree for tree in reusable(known, table.variables) if table.values(tree, 8) == table.wanted[:8].tolist()
         ]
         if not (candidates := [tree for tree in reused if not table.error(tree)]):
-            candidates = [*reused, *self._searched(table, features, work), *([whole] if whole else [])]
+            candidates = [*reused, *([whole] if whole else []), *self._searched(table, features, work, UNUSUAL)]
+            if work >= FULL_WORK and all(table.error(tree) > CLOSE for tree in candidates if tree != whole):
+                candidates += self._searched(table, features, work, frozenset())
         written = {part for tree in known for part in walk(tree)}
         return min(
             candidates, key=lambda tree: cost(unshared_bits(tree, written, len(table.variables)), table.error(tree))
         )
 
-    def _searched(self, table: Table, features: Sequence[Tree], work: int) -> list[Tree]:
+    def _searched(self, table: Table, features: Sequence[Tree], work: int, barred: frozenset[str]) -> list[Tree]:
+        if not work:
+            return []
         count = min(MOST_ROWS, 1 + int(np.searchsorted(table.counts.cumsum(), (1 - RARE) * table.counts.sum())))
         columns = [
             Column(f"c{at}", "boolean" if f.type == BOOL else "integer", f.type.depth) for at, f in enumerate(features)
@@ -113,7 +125,7 @@ class Learner:
             repr(given): Row(given, (wanted,)) for given, wanted in zip(arguments, table.wanted.tolist(), strict=False)
         }
         rows = list(pairs.values())
-        search, best, until = TreeSearch(schema, rows, self.seed), None, work
+        search, best, until = TreeSearch(schema, rows, self.seed, EVERYTHING - barred), None, work
         while search.work < until and not (search.finished or self.stopping()):
             search.advance(ROUND_WORK)
             if (leader := search.candidates()[0]) != best:
@@ -123,7 +135,7 @@ class Learner:
         for candidate in search.candidates()[:MOST_CANDIDATES]:
             function = Function("entry", schema, candidate.results)
             if not trees:
-                function = cleaned(function, [row for at, row in enumerate(rows) if at not in candidate.wrong])
+                function = cleaned(function, [row for at, row in enumerate(rows) if at not in candidate.wrong], barred)
             trees += [function.results[0], *candidate.results]
         replacements = dict(zip(parameters(schema), features, strict=True))
         return [substituted(tree, replacements) for tree in dict.fromkeys(trees)]

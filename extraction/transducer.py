@@ -17,6 +17,7 @@ from tensor_computer.language.tree import Call, State, Tree, Variable, call, fre
 from tensor_computer.language.types import INT
 
 NO_VALUE = -(2**62)  # where an operation is undefined
+TABLE_WEIGHT = 1.5  # a bit of a table explains less than a bit of a formula
 SHARED_BITS = 3.0  # for naming a part that is written elsewhere
 
 
@@ -113,7 +114,7 @@ def unshared_bits(tree: Tree, written: set[Tree], variables: int) -> float:
     """The bits of a tree, if the operations in `written` need only be named."""
     scope = {INT: variables}
     if not isinstance(tree, Call):
-        return tree_bits(tree, scope)
+        return tree_bits(tree, scope) * (TABLE_WEIGHT if tree.type.depth else 1)
     if tree in written:
         return SHARED_BITS
     savings = (tree_bits(each, scope) - unshared_bits(each, written, variables) for each in tree.operands)

@@ -120,6 +120,15 @@ def _reading(tree: Tree, item: Variable, program: Transducer, subject: Subject) 
                 labels and given in program.inputs and code in codes
             ):
                 return call(node.operation, item, labels[code])
+            case Call("item", (Constant(values, kind), given)) if (
+                labels and given in program.inputs and codes[-1] < len(values)
+            ):
+                return call(
+                    "lookup",
+                    item,
+                    constant([labels[code] for code in codes]),
+                    constant([values[code] for code in codes], kind),
+                )
             case Variable() if node in program.inputs and labels:
                 return call("lookup", item, constant([labels[code] for code in codes]), constant(codes))
             case Variable() if node in program.inputs and subject.inputs.one_hot:
