@@ -30,6 +30,7 @@ learn:
   ladder: ${oc.select:ladder,null}  # ladder=default grows length, input size and memory within each task
   methods: []  # your own, tried before search: see docs/architecture.md
   trees: true  # false searches a task of your own as statements only
+  odds_file: null  # from +experiment=odds; null for the odds that come with the package
   optimize: length  # or steps: the instructions executed
   start: null  # a file of pseudocode to begin from; where it has ?, only those holes are filled
   library: []  # files of routines that the program may call

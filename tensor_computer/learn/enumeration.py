@@ -14,6 +14,7 @@ from tensor_computer.language import schema as typed
 from tensor_computer.language.evaluation import runner
 from tensor_computer.language.tree import Function, Tree, Variable, call, constant, parameters
 from tensor_computer.learn.method import Method
+from tensor_computer.learn.odds.model import Guide
 from tensor_computer.learn.problem import Problem
 from tensor_computer.learn.trees.search import TreeSearch
 from tensor_computer.statements.generating.selection import operations_of, to_row
@@ -101,7 +102,7 @@ class Reading:
     def _new_search(self) -> TreeSearch:
         operations = operations_of(self.target.vocabulary, wrapping=self.wrapping)
         constants = self.target.vocabulary.constants[:SUGGESTED_CONSTANTS]
-        return TreeSearch(self.schema, self._examples, self.seed, operations, constants)
+        return TreeSearch(self.schema, self._examples, self.seed, operations, constants, guide=Guide())
 
     def _example(self, case: Case) -> typed.Row:
         def read(value: Any) -> Any:

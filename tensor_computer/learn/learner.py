@@ -64,6 +64,7 @@ class Learner:
     shared_library: str | Path | None = None  # a file of routines that runs read and add to
     methods: Sequence[NewMethod] = ()  # your own, which each stage tries before search: see docs/architecture.md
     trees: bool = True  # whether a user's task is searched for as an expression tree too
+    odds_file: str | Path | None = None  # odds of your own training, to order that search
 
     def __post_init__(self) -> None:
         if not any((self.gradients, self.search, self.rl, self.imitation, self.methods, self.refiner and self.start)):

@@ -16,6 +16,7 @@ from tensor_computer.learn.evidence.verdict import Choice, judge, known_table
 from tensor_computer.learn.limits import Limits
 from tensor_computer.learn.mcmc.settings import Search
 from tensor_computer.learn.method import drive
+from tensor_computer.learn.odds.model import load_model
 from tensor_computer.learn.pipeline import HEAD_START, Pipeline, routine_fits
 from tensor_computer.learn.result import Learned
 from tensor_computer.learn.state import Record
@@ -104,6 +105,7 @@ def learn_typed(run: Run, task: TypedTask, learner: "Learner") -> Learned:
         return checksum
     allowed = {*OPERATIONS, *LOOPS} - barred if barred else None
     options = {"seed": run.seed, "operations": allowed, "constants": limits.constants, "library": functions}
+    options["guide"] = None if learner.odds_file is None else load_model(str(learner.odds_file))
     with timing_compilation(run, WARM_UPS) as compilation, ExitStack() as resources:
         trees = ParallelSearch(partial(actors_for, run), dataset.schema, table.rows, **options)
         resources.callback(trees.close)
@@ -116,7 +118,7 @@ def learn_typed(run: Run, task: TypedTask, learner: "Learner") -> Learned:
         answer = replace(choice.fit.answer, max_steps=task.steps or choice.fit.answer.max_steps)
         choice = choice._replace(fit=choice.fit._replace(answer=answer))
         learned = _concluded(task, choice, [pipeline.record()])
-    if library:
+    if library or learner.odds_file is not None:  # odds bring routines from earlier runs
         learned.exceptions.append("library")
     if isinstance(learned.answer, TreeAnswer):
         run.board.text("program/best", learned.answer.pseudocode, run.steps)

@@ -89,6 +89,13 @@ def shared_library(path):
     SharedLibrary(path)
 
 
+def odds(path):
+    from tensor_computer.language.types import INT
+    from tensor_computer.learn.odds.model import load_model
+
+    load_model(path).odds([(INT, [1, 2])], (INT, [1, 4]), None)
+
+
 def sn_file(path):
     from umrnn.files import sn
 
@@ -261,6 +268,7 @@ READERS = {
     "obfuscated": Reader(obfuscated, "hidden.c", contents("tests/simplify/mba.c")),
     "pseudocode": Reader(pseudocode, "routines.txt", [ROUTINES]),
     "library": Reader(shared_library, "library.txt", contents("tests/learn/library_v*.txt")),
+    "odds": Reader(odds, "odds.safetensors", contents("tests/odds/odds_v*.safetensors")),
     "events": Reader(sn_file, "events.sn", contents("tests/umrnn/sn_v*/events.sn")),
     "patterns": Reader(sn_file, "patterns.sn", contents("tests/umrnn/sn_v*/patterns.sn")),
     "checkpoint": Reader(checkpoint, "checkpoint.pt", contents("tests/harness/checkpoint_v*.pt")),

@@ -12,6 +12,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from tensor_computer.isa.opcodes import Op
+from tensor_computer.learn.odds.table import Odds as TreeOdds
 from tensor_computer.statements.forms import COMPOUNDS
 
 
@@ -199,3 +200,18 @@ class Prior(NamedTuple):
 
 
 PRIOR = Prior()
+
+# The nodes of a tree that stand for each statement's operation
+NODES = {
+    "ADD": "add sum", "SUB": "subtract negate", "MUL": "multiply product power", "DIV": "divide", "REM": "modulo gcd",
+    "AND": "bit_and", "OR": "bit_or", "XOR": "bit_xor", "NOT": "bit_not", "SHL": "shift_left", "SHR": "shift_right",
+    "SRA": "shift_right", "min": "min minimum", "max": "max maximum", "abs": "abs", "SLT": "indicator",
+}  # fmt: skip
+
+
+def guided(prior: Prior, odds: TreeOdds) -> Prior:
+    """A prior in which half of the chains take their operations from a task's learned odds."""
+    chances = {name: sum(2 ** -odds.bits["int"][node] for node in nodes.split()) for name, nodes in NODES.items()}
+    scale = 10 / sum(chances.values())  # the other styles weigh about as much
+    style = {name: scale * chance for name, chance in chances.items()} | {"MOV": 1.5, "while": 0.1}
+    return prior._replace(styles=(*prior.styles, *[style] * len(prior.styles)))

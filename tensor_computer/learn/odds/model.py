@@ -35,7 +35,7 @@ LAYERS = ("first", "second", "last")
 USES, CALLS = "uses", "calls"  # the groups of outputs that are each true or false: a type is used, a routine is called
 MOST_DELAY = 4.0  # bits
 MOST_ROUTINES, LEAST_CHANCE = 6, 0.02  # that one bank tries
-LEAST_SHARE, MOST_SHARE = 1 / 8, 3.0  # of a strategy's usual effort
+LEAST_SHARE, MOST_SHARE = 1 / 8, 4.0  # of a strategy's usual effort
 
 
 class Guide:

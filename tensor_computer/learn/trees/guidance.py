@@ -15,6 +15,9 @@ BANK = "bank"  # in the place of a strategy's name
 EXHAUSTIVE_BITS = 30.0  # a bank can try every tree that is this short
 READING_WORK = 25_000  # for each column that the model reads
 WORTH_READING = 4  # times that work, which a bank must be about to spend
+UNTRAINED_EFFORT = (
+    100_000_000  # shares fade to 1 here: what fails in a short search may be all that is left in a long one
+)
 LEAST_FOR_BANK = 1 / 3  # of the effort, since every strategy draws on the bank
 
 
@@ -65,7 +68,8 @@ class Schedule:
         return int(share * self._effort)
 
     def _share(self, strategy: str) -> float:
-        share = self._setting.guide.share(self._situation, strategy)
+        furthest = max(1.0, math.sqrt(UNTRAINED_EFFORT / self._effort))
+        share = min(furthest, max(1 / furthest, self._setting.guide.share(self._situation, strategy)))
         if strategy == BANK:
             return max(LEAST_FOR_BANK, min(1.0, share))
         return min(1.0, share) if self._goal.steps else share  # or smaller tasks could grow without end

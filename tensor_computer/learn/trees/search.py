@@ -19,7 +19,7 @@ from tensor_computer.language.evaluation import runner
 from tensor_computer.language.schema import Row, Schema
 from tensor_computer.language.stored import tree_from_json, tree_to_json
 from tensor_computer.language.tree import Constant, Function, Tree, call, constant, parameters
-from tensor_computer.learn.odds.model import Guide
+from tensor_computer.learn.odds.model import Guide, shipped_model
 from tensor_computer.learn.trees.building import renamed
 from tensor_computer.learn.trees.context import Context, Setting, size_of
 from tensor_computer.learn.trees.goal import Goal, Solution
@@ -63,7 +63,7 @@ LAST_EFFORT = 10**11
 
 
 class TreeSearch:
-    """`operations` names the operations and loops that may be used."""
+    """`operations` names the operations and loops that may be used. `guide` orders the search."""
 
     def __init__(
         self,
@@ -80,7 +80,7 @@ class TreeSearch:
         self._options: dict[str, Any] = {
             "constants": constants,
             "library": library,
-            "guide": guide or Guide(),
+            "guide": guide or shipped_model(),
             "log": log,
         }
         if operations is not None:

@@ -1,0 +1,16 @@
+# @package _global_
+# Train the odds that come with the package, on the tasks that `python -m benchmarks.odds tasks` writes.
+defaults:
+  - override /job: odds
+
+tasks:
+  path: outputs/odds_tasks/exact
+  others: [{path: outputs/odds_tasks/64, bits: 64}]
+from_scratch: true
+odds:
+  work: 80000000
+  dreams: 32000
+  steps: 1500
+optimizer:
+  lr: 0.004
+  weight_decay: 1.5
