@@ -38,7 +38,7 @@ def execute(language, code, folder):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
-    [*sorted(DOCS.glob("tutorials/*.md")), DOCS / "your-task.md", DOCS / "guides/layer.md"],
+    [*sorted(DOCS.glob("tutorials/*.md")), DOCS / "guides/tables.md", DOCS / "guides/layer.md"],
     ids=lambda page: page.stem,
 )
 def test_a_page_can_be_followed_from_top_to_bottom(page, tmp_path, request):
@@ -58,7 +58,7 @@ def test_a_page_can_be_followed_from_top_to_bottom(page, tmp_path, request):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
-    ["architecture.md", "c-compiler.md", "networks.md", "python.md", "explanation/soft-machine.md", "training.md"],
+    ["guides/extending.md", "guides/c.md", "guides/networks.md", "reference/python.md", "explanation/soft-machine.md"],
 )
 def test_python_examples(page, tmp_path):
     code = "\n".join(code for language, code in blocks(DOCS / page) if language == "python")
@@ -68,7 +68,7 @@ def test_python_examples(page, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["command-line.md", "export.md", "proofs.md"])
+@pytest.mark.parametrize("page", ["reference/commands.md", "guides/export.md", "guides/proofs.md"])
 def test_transcripts(page, tmp_path):
     for folder in ("benchmarks", "examples"):
         (tmp_path / folder).symlink_to(ROOT / folder)
@@ -95,7 +95,7 @@ def test_every_experiment_and_documented_setting_exists(command, arguments, caps
     assert "_target_" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: f"{page.parent.name}/{page.stem}")
 def test_links_and_modules_exist(page):
     text = page.read_text()
     for target, anchor in re.findall(r"[^\x22]\]\((?!http)([\w./-]*)(?:#([\w-]+))?\)", text):
@@ -110,11 +110,11 @@ def test_links_and_modules_exist(page):
 
 @pytest.mark.parametrize("package", ["tensor_computer", "umrnn"])
 def test_every_public_name_is_documented(package):
-    api, page = importlib.import_module(f"{package}.api"), (DOCS / "python.md").read_text()
+    api, page = importlib.import_module(f"{package}.api"), (DOCS / "reference/python.md").read_text()
     assert [name for name in api.__all__ if not re.search(rf"`{name}\b", page) or not getattr(api, name).__doc__] == []
 
 
 def test_the_files_that_the_architecture_names_exist():
-    named = re.findall(r"`([\w.]+/[\w./]*)`", (DOCS / "architecture.md").read_text())
+    named = re.findall(r"`([\w.]+/[\w./]*)`", (DOCS / "explanation/architecture.md").read_text())
     assert named
     assert [path for path in named if not any((ROOT / top / path).exists() for top in ("", "tensor_computer"))] == []

@@ -1,4 +1,8 @@
-"""Copies of a model's weights along its training, from which the order of learning is read."""
+"""Copies of a model's weights along its training, from which the order of learning is read.
+
+A new model of up to 256 units keeps them after 1, 2, 3, 4, 6, 9, ... updates. A resumed run, and one that starts from a
+checkpoint, keep none.
+"""
 
 import torch
 

@@ -11,6 +11,9 @@ and it is active where that exceeds a threshold. In other cells, gate_k g_k is t
 that the weight feeds.
 
 Shapes: P positions, D offsets, H units, V symbols, Q thresholds.
+
+There is no early stop: the sat-RNN's gradients do not fade, and only 4% of its offsets lie beyond the last with a
+pattern above 1e-4. `sparsity.csv` has t, tau, and the active input, recurrent and output patterns with their sum.
 """
 
 from collections.abc import Callable, Iterator, Sequence

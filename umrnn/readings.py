@@ -1,4 +1,9 @@
-"""Choosing among the readings that a model's file and its data allow, by how well each one predicts that data."""
+"""Choosing among the readings that a model's file and its data allow, by how well each one predicts that data.
+
+Each reading is scored on the first 4,096 positions. One wins if it beats guessing, and leads by three standard errors
+and by 2% of the loss of guessing. Outside PyTorch's own layers, a GRU's gates may be stacked as r z n or z r n, and an
+LSTM's as i f g o, i f o g, i o f g or i g f o.
+"""
 
 import math
 from collections.abc import Callable, Iterable, Sequence

@@ -1,4 +1,8 @@
-"""Where a command's model comes from: a file, or training."""
+"""Where a command's model comes from: a file, or training.
+
+A model that `analyze.py` trains stops at 0.1 bpc, since one that is certain has no gradient to trace. It is cached, and
+used again for the same text, seed and settings, unless its training diverged, was resumed or was cut short.
+"""
 
 import hashlib
 from dataclasses import dataclass

@@ -2,6 +2,9 @@
 
 A word can be read as a signed integer, or as an unsigned one that wraps, and each reading has a search of its own.
 Those keep too much to store, so a checkpoint holds what they were told, and replays that.
+
+Statements keep no list in memory, so trees that sort or build one are not searched for here, and nor are `gcd` and
+`is_prime`.
 """
 
 from collections.abc import Callable, Sequence

@@ -1,4 +1,14 @@
-"""A library that outlives a run: one file of pseudocode, to which every run adds the routines that it learns."""
+"""A library that outlives a run: one file of pseudocode, to which every run adds the routines that it learns.
+
+- Every stage may call every routine in it, unless `calls` lists that stage.
+- A curriculum's stage that the file has a routine for is not learned again, and its `found_by` is `library`. That
+  routine must pass the stage's known cases, or the run stops and says so.
+- The run's own task is always learned. It is not offered its own routine, or any that calls it.
+- Routines are frozen: the file keeps the first of each name. One that calls a routine of `learn.library`, or another of
+  the same name as one in the file, is not saved. Nor is one that would pass the size limit. The run says so, and goes
+  on.
+- A run that was offered routines from an earlier one names `library` under `exceptions`.
+"""
 
 import re
 from collections.abc import Sequence

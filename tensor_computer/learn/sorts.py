@@ -2,6 +2,15 @@
 
 Every sort has the same inputs and outputs, so neither they nor a curriculum say which one was learned. Each test below
 passes its algorithm in either direction, whether it swaps or shifts, and fails the other four.
+
+    Name            What the trace must show, from either end
+    Bubble sort     The state after each pass of neighbour exchanges, and no move that those passes would not make
+    Insertion sort  Ever longer sorted prefixes with the rest untouched, and reads that stop at each element's place
+    Selection sort  No move but swapping the least remaining element into its place
+    Merge sort      Every half, quarter and so on sorted by itself, in O(n log n) accesses
+    Quicksort       Each part split into lesser and greater elements in linear work, to a logarithmic depth
+
+Heapsort, exchange sort, and a merge sort that merges in quadratic time get no name.
 """
 
 from collections.abc import Callable, Iterator, Sequence

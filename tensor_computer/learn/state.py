@@ -114,7 +114,12 @@ class StageState:
 
 
 class StageMethod(Method[Row]):
-    """A method that works on a stage's problem. A subclass writes `steps`, and this does the pausing and saving."""
+    """A method that works on a stage's problem. A subclass writes `steps`, and this does the pausing and saving.
+
+    A resumed run starts `steps` again, so draw any randomness from `state.random()`. `state.problem.cases` has the
+    cases, `try_each` has programs judged, `state.hand_on` leaves near misses for the chains, and `state.new_stage`
+    hands a smaller task back to the learner.
+    """
 
     name = "method"  # of its phase in `result.json`
     finder = "search"  # what `found_by` calls it

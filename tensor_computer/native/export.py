@@ -2,6 +2,13 @@
 
 export = Export(load_program("program.asm"), "sort")
 Path("sort.c").write_text(export.c_source())
+
+The function is `tc_` and the output's name, or `--name`. Parameter names keep only their ASCII letters and digits, and
+gain an underscore. A program with no signature takes four words. An executable for the other processor is linked
+statically, by default with `aarch64-linux-gnu-gcc` or `x86_64-linux-gnu-gcc`.
+
+A function's executable takes a word for each parameter, with an array as 3,1,2 or '[3, 1, 2]'. It prints the result and
+then each array, and exits 1 after a fault. A C program's takes its own arguments, and exits with R0, or 139 on a fault.
 """
 
 import os

@@ -2,6 +2,9 @@
 
 remainder = NativeFunction(load_program("program.asm"))
 remainder(-7), remainder(np.arange(1000))
+
+An argument with more axes than its parameter holds rows, and rows broadcast. Lists and NumPy arrays change in place; a
+contiguous `int32` array is not copied. A fault raises `MachineFaultError`, which names the row.
 """
 
 import ctypes

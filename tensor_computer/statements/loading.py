@@ -1,4 +1,9 @@
-"""A user's routines, in pseudocode or in assembly, as library subroutines."""
+"""A user's routines, in pseudocode or in assembly, as library subroutines.
+
+A `.txt` or `.py` file gives a routine for each `def`, in which a parameter is an array if it is annotated as a list or
+used as one. Any other file gives one routine of assembly, named by its first label or else its file. That may end by
+`HALT`, by `RET` or by running off its end, and may use any register: saving and zeroing are added for it.
+"""
 
 import ast
 from collections.abc import Collection, Iterable, Iterator, Sequence

@@ -3,6 +3,11 @@
 A pattern is followed if its context at least doubles its output's frequency. It is learned once the model's mean
 P(output), over the context's occurrences, has come half of the way from that frequency to the pattern's own, and stays
 there. Shapes: C checkpoints, n patterns, P positions, V symbols.
+
+The analysis follows the model's history. For a model without one, it trains a new model on the text, and says so. It
+follows the contiguous patterns up to order 4, and the links, that at least double their output's frequency. One is
+*learned* once the model's mean P(output) after its context has come half of the way from that frequency to the
+pattern's own, and stays there.
 """
 
 import math

@@ -2,6 +2,9 @@
 
 The weights are the float32 ones, taken as exact. The bits are doubled until that changes nothing. Only then is the
 trace rounded to float64, to be scored. Shapes: P positions, D offsets, H units, Q thresholds.
+
+A pattern is created if it is active in float32 alone, and destroyed if it is active in the exact trace alone.
+`float32.csv` lists up to 10,000 at each threshold, largest difference first.
 """
 
 from collections.abc import Iterable, Sequence

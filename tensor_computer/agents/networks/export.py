@@ -2,6 +2,15 @@
 
 program = export(network, (1, 28, 28), mean=0.1307, std=0.3081)
 save_program(program, "network.bin")
+
+- Linear: Its input is flat.
+- Conv2d: Padding is zeros, and the stride is the same both ways. Groups and dilation become zeros in a plain kernel.
+- MaxPool2d, AvgPool2d, their adaptive forms: Square windows, with no padding, dilation or ceil_mode; an adaptive size
+  divides the input's.
+- BatchNorm1d, BatchNorm2d: It keeps running statistics. Straight after a layer with weights, it is folded into them.
+- ReLU, Flatten, Dropout, Dropout2d, Identity, nested Sequential:
+
+A subclass of a layer, a layer with hooks, and a network that ends in a single logit are refused too.
 """
 
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,16 @@
-"""Learning code and weights together, by backpropagation through a template."""
+"""Learning code and weights together, by backpropagation through a template.
+
+    Slot                         Learned besides the weights
+    conv8x3, conv8x3/2, same8x3  Whether a ReLU follows
+    pool2, pool                  Maximum or mean
+    loop3                        How many times, from 0 to 3, one 3 x 3 convolution is applied, and whether it replaces
+                                 x or adds to it. Each pass has its own scale and bias.
+    Around them all              Which shifts of up to hybrid.reach (1) pixels to look at, in a fixed order, and the
+                                 lead at which a branch leaves early, which is a weight that starts at 4
+
+The loss is cross-entropy and a price on the expected multiply-adds. The body's choices are fixed in the first tenth of
+the steps. The shifts are learned last, together with all the weights.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,9 @@
-"""The jobs that `python train.py` runs to make a program with weights."""
+"""The jobs that `python train.py` runs to make a program with weights.
+
+In `result.json`, `parameters` counts every number in the program's tensors, and any learned threshold. A program's
+bytes are eight for an instruction, and its data. A network is solved when its program agrees with it on 99.9% of the
+test images, and a hybrid when it reaches `job.goal`. A run that is cut short saves what it has, with `finished` false.
+"""
 
 import re
 import time

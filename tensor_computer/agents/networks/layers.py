@@ -1,4 +1,12 @@
-"""Networks written as a list of words, such as `[conv8x5, relu, max2, linear64]`."""
+"""Networks written as a list of words, such as `[conv8x5, relu, max2, linear64]`.
+
+    Word                         Layer
+    conv8x3, conv8x3/2, same8x3  8 filters of 3 x 3; with stride 2; padded to keep the size
+    max2, mean2, max, mean       Pooling over 2 x 2, or over the whole map
+    linear64, norm, relu         64 outputs; a batch norm; a ReLU
+
+A linear layer that scores the classes always follows.
+"""
 
 import re
 from collections.abc import Collection, Sequence

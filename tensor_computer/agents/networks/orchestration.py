@@ -2,6 +2,16 @@
 
 Until every weight is in its place a program scores no better than chance, so there is no slope to climb. The search
 therefore tries every chain that the shapes allow on a few images, shortest first, and climbs from the best of them.
+
+    The learner chooses  Among
+    The input            Any single numbers as its scale and offset, or none
+    The layers           Any number of the matrices and kernels, in any order that the shapes allow
+    A convolution        Stride 1 or 2; no padding or half the kernel; then no pool, or the maximum or mean of 2 x 2, 3
+                         x 3 or the whole map
+    After each layer     Any bias of the right length, or none; a ReLU, or none
+    The class            The largest score, or the smallest
+
+A bias too small to matter may be left out, or mistaken for its decoy.
 """
 
 import heapq

@@ -1,4 +1,9 @@
-"""A user's picture as the pixels that a program takes."""
+"""A user's picture as the pixels that a program takes.
+
+PNG, JPEG, BMP, GIF, TIFF, WebP and PPM are read. For a program that was trained on MNIST, the picture is made light on
+dark and, unless it is 28 x 28 already, cropped, scaled and centred as MNIST's digits were. For any other it is only
+resized.
+"""
 
 import io
 import struct

@@ -1,4 +1,19 @@
-"""Bus arbitration. It never changes a result: it counts the cycles that traffic takes, and who stalls."""
+"""Bus arbitration. It never changes a result: it counts the cycles that traffic takes, and who stalls.
+
+The bus moves one word a cycle, for the master of highest priority among those that have words to move. Each of the
+others that has any stalls for that cycle.
+
+    Master  Priority  Words to move
+    CPU     1.0       1 for an access that is not cached; 0 for a hit, 8 for a miss and 8 more for a write-back; 2 more
+                      for a TLB miss
+    DMA     0.8       2 for each word copied
+    GPU     0.6       The block of each LOAD and STORE, rounded up to words, from when it is issued
+
+An instruction adds its words and then takes one cycle, and as many more as it needs for the CPU to have none left. A
+read of `DMA_WAIT` also lasts until the DMA has none left, and `GPU_SYNC` until the GPU has none. On equal priorities,
+the master listed first wins. Counters: `bus/cycles`, and `bus/cpu_words`, `bus/cpu_stalls` and their like for `dma` and
+`gpu`.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple

@@ -1,4 +1,11 @@
-"""The write-back cache. It never changes a result, so it keeps tags and counts, and RAM keeps the bytes."""
+"""The write-back cache. It never changes a result, so it keeps tags and counts, and RAM keeps the bytes.
+
+`Cache(lines=256, ways=4)` is a write-back, write-allocate cache of 8-word lines in front of the stack and RAM. Devices
+are not cached. The line at a physical address is `address // 32`, and its set is that modulo `lines / ways`; `ways=1`
+is direct-mapped. A miss evicts the line of the set that was used longest ago.
+
+Counters: `cache/hits`, `cache/misses`, and `cache/write_backs`, the dirty lines evicted.
+"""
 
 from typing import Any, NamedTuple
 

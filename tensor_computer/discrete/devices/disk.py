@@ -1,4 +1,13 @@
-"""The disk as a program sees it: memory, reached through a buffer of one sector."""
+"""The disk as a program sees it: memory, reached through a buffer of one sector.
+
+`Disk(path, sectors=16384)` maps 64 MB in sectors of 4,096 bytes. Without a path it lives in memory. Loads, stores and
+blocks go through a buffer of one sector, which is committed, if it has changed, when another sector is touched, on a
+write to `DISK_SYNC`, and when the program halts. A commit is acknowledged once that instruction completes. A run that
+ends in a fault, a step limit or Ctrl-C drops the buffer, as a power cut would, so a half-written sector never reaches
+the image.
+
+Counters: `disk/loads`, the times that the buffer moved to a sector, and `disk/commits`.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,4 +1,8 @@
-"""The DMA controller. A copy takes effect at once; only the arbiter sees how long it lasts."""
+"""The DMA controller. A copy takes effect at once; only the arbiter sees how long it lasts.
+
+With `Dma()`, a write to `DMA_COUNT` copies that many words (unsigned) from `DMA_SOURCE` to `DMA_TARGET` at once, as
+`memmove` does. An address that is unaligned, or a block that is not within one region, is *DMA out of range*.
+"""
 
 import numpy as np
 

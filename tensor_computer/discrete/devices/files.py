@@ -1,4 +1,22 @@
-"""The host-file port: open, read and write files in blocks, and fetch the program's arguments."""
+"""The host-file port: open, read and write files in blocks, and fetch the program's arguments.
+
+Write the address of a request, four words, to port 5, then read the result from it; -1 is failure.
+
+    0 OPEN(path, length, mode)      a handle. Modes are 0 r, 1 w and 2 a, and 4 more for +. Handles 0-2 are the console.
+    1 CLOSE(handle)                 0
+    2 READ(handle, buffer, size)    the bytes moved; 3 WRITE likewise
+    4 SEEK(handle, offset, whence)  the position
+    5 REMOVE(path, length)          0
+    6 ARGUMENT(index, buffer, size) the argument's whole length
+    7 IS_TERMINAL(handle)           1 or 0
+    8 ERROR()                       why the last failed call did, as Linux's errno
+    9 BUFFER(handle, address)       0. The address is of three words: a buffer's start, its end, and nonzero while it
+                                    holds output. After a fault, the host writes that output.
+
+By default there are no files. `Folder(path)` offers the regular files in and below one folder, and neither `..` nor a
+symbolic link leads out of it. `MemoryFiles(contents)` offers files held in memory. At most 256 are open, and a path has
+at most 4,096 bytes.
+"""
 
 import errno
 import io

@@ -1,4 +1,12 @@
-"""Where a disk's sectors are kept: in memory, or in a file with a write-ahead journal."""
+"""Where a disk's sectors are kept: in memory, or in a file with a write-ahead journal.
+
+A commit writes the sector and its checksum to the journal, waits for the drive, writes the sector in place, waits
+again, and clears the journal. Opening an image replays a whole record and ignores a torn one. So a kill at any point
+leaves each sector wholly old or wholly new, and loses no acknowledged write.
+
+A missing image is created, as a sparse file. An image that another run has open, a file that is no image, and an image
+of a newer version are refused untouched. The file is a header sector, two sectors of journal, and then the disk's.
+"""
 
 import fcntl
 import hashlib

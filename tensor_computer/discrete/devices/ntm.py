@@ -1,4 +1,12 @@
-"""Memory with a Neural Turing Machine's head, which finds a row by its content or by its place."""
+"""Memory with a Neural Turing Machine's head, which finds a row by its content or by its place.
+
+`Ntm(rows=256)` has rows of one word, a power of two up to 2,048, and one head. The rows are ordinary memory too.
+
+- By content. A write to `NTM_KEY` moves the head to the row that differs from the key in the fewest bits of `NTM_MASK`,
+  the lowest row on a tie. That is the greatest cosine, with bits read as ±1. A mask makes a word a key and a value.
+- By location. `NTM_HEAD` and `NTM_SHIFT` move the head, and wrap round.
+- Writing. `NTM_ERASE`, then `NTM_ADD`, change some bits of a row and keep the others.
+"""
 
 import numpy as np
 

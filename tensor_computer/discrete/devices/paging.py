@@ -1,4 +1,26 @@
-"""Two-level page tables and the TLB. Every access walks the tables, so the TLB is never stale and only counts."""
+"""Two-level page tables and the TLB. Every access walks the tables, so the TLB is never stale and only counts.
+
+With `Paging(tlb_entries=64)`, every access is translated. Bits 31-22 of the address index the first-level table, bits
+21-12 a second-level table, and bits 11-0 the page. An entry holds a physical address in bits 31-12, and flags:
+
+    Bit  Flag      Meaning
+    0    Present   Without it in both entries: *page not present*
+    2    User      Without it in both, in user mode: *privileged page*
+    1    Writable  Without it in both, on a write: *read only page*
+    3    Accessed  Set in both entries by an access
+    4    Dirty     Set in the second-level entry by a write
+
+The checks come in that order, after the stack's bounds and before those on the physical address. An entry must lie in
+the stack, RAM or the starting tables, or the page is not present. The low 12 bits of `PAGE_TABLE` are ignored. A stack
+instruction's address must translate to the stack or RAM.
+
+A run starts with translation on, and with tables that map every mapped page to itself, so a program needs no change.
+The pages of the registers and of the tables lack the User flag. User mode restricts accesses alone: `IO_READ`,
+`IO_WRITE` and `GPU_CMD` still reach their devices.
+
+The TLB is fully associative, holds virtual page numbers, and evicts the one used longest ago. It is never stale: a
+change to a table applies to the next access. Counters: `tlb/hits`, `tlb/misses`.
+"""
 
 from typing import Any, NamedTuple
 

@@ -1,4 +1,30 @@
-"""Peripherals that pass words through a pair of ring buffers: keyboard, mouse, network, console and timer."""
+"""Peripherals that pass words through a pair of ring buffers: keyboard, mouse, network, console and timer.
+
+    Port  Device                                Words
+    0     Keyboard: Peripheral(Port.KEYBOARD)   Unicode code points
+    1     Mouse: Peripheral(Port.MOUSE)         x + (y << 12) + (buttons << 24)
+    2     Timer(period=1000)                    Counts of instructions
+    3     Console(stdin, stdout, stderr)        Bytes
+    4     Network: Peripheral(Port.NETWORK)     Whatever the host program and the machine's program agree on; no socket
+                                                is opened
+    5     HostFiles(console, files, arguments)  Requests
+
+Port p has its registers at `0x20000100 + 0x100·p`. `IO_READ` and `IO_WRITE` reach `DATA` by the port's number, and
+fault with *no device* where it is not attached.
+
+    Offset  Register  Meaning
+    0       DATA      A read takes the next word of the input ring, or gives -1. A write adds to the output ring, or
+                      faults with *buffer full*.
+    4       WAITING   The words in the input ring
+    8       ROOM      The free slots in the output ring
+
+A ring has 256 slots and holds 255 words. The host program calls `feed(words)` and `drain()`, or passes a `source` and a
+`sink` that are called as the program runs. Words fed beyond the ring's capacity wait their turn. The console reads its
+stream when its ring is empty, and writes straight through.
+
+The timer is only read. Its `DATA` is the number of instructions executed so far. Every `period` instructions it adds
+that count to its ring, unless the ring is full; `TICK`, at offset 12, takes the next one. It has no `ROOM`.
+"""
 
 import sys
 from collections import deque

@@ -1,4 +1,9 @@
-"""The framebuffer."""
+"""The framebuffer.
+
+`Screen(width=640, height=480)` maps a byte for each of red, green and blue: the pixel (x, y) starts at `0x30000000 +
+3·(width·y + x)`. `screen.pixels` is a NumPy view that the host can read and write, and `screen.save(path)` writes a
+PNG.
+"""
 
 import io
 from pathlib import Path

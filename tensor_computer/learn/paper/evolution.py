@@ -1,6 +1,10 @@
 """Population-based training: in each generation the worst members become copies of the best, with mutated settings.
 
 The programs of the gradient phases are one population, and the chains of the search another.
+
+A generation is a tenth of a round of gradients, or `rounds` rounds of search. Fitness is the hardened program's loss on
+32 cases, or a chain's accuracy on 128 known cases that it did not start with. Numeric settings are scaled, and the
+others are drawn again one time in four.
 """
 
 from collections.abc import Sequence

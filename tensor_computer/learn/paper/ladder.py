@@ -1,6 +1,18 @@
 """A curriculum within each task, in program length, input size and kind of memory.
 
 Arrays grow when a rung is mastered. Length and memory grow when it is not, and length also with each new task.
+
+Each step of the curriculum is called a rung. A rung is mastered when its best routine passes 95% of 1,000 fresh cases
+in a row (`ladder.accuracy`, `ladder.episodes`); a table has only its known rows to offer. The next rung goes on from
+that routine, and is skipped if the routine masters it already. A rung is given up after 64 rounds of search
+(`ladder.patience`) or, with search off, after one pass of the other methods.
+
+Length and memory never shrink, and never pass `learn.limits`. The paper's last kind of memory, the disk, is not a rung,
+because no statement reaches it. A task with a `learn.start` skips the ladder.
+
+Each attempt is one of `result.json`'s `stages`, whose `rung` gives its `size`, `statements` and `memory`, and the sizes
+that its routine `mastered`. The ladder is off by default: search already trains on short cases, and adds a longer one
+only when a program fails it.
 """
 
 from collections.abc import Callable, Sequence

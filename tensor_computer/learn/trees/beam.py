@@ -2,6 +2,8 @@
 
 Each step enumerates a new bank whose leaves are the latest values of a program, so that reusing one is as cheap as
 reading a variable. Programs are ranked by their bits, plus the bits that would correct their results.
+
+It is greedy: each step must bring the results nearer, which no step toward a parity does.
 """
 
 from collections.abc import Callable, Iterator
