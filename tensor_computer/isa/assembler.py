@@ -1,4 +1,4 @@
-"""Assembly text to a Program. The syntax is in docs/instruction-set.md."""
+"""Assembly text to a Program. The syntax is in docs/reference/instruction-set.md."""
 
 import difflib
 import json

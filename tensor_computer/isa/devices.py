@@ -1,4 +1,4 @@
-"""Where the devices lie and what their registers are. docs/devices.md gives their behaviour."""
+"""Where the devices lie and what their registers are. docs/reference/devices.md gives their behaviour."""
 
 from enum import IntEnum
 

@@ -1,1 +1,1 @@
-"""How to learn. docs/architecture.md follows one run through this package."""
+"""How to learn. docs/explanation/architecture.md follows one run through this package."""

@@ -56,13 +56,13 @@ class Learner:
     optimize: Literal["length", "steps"] = "length"
     start: str | Path | None = None  # pseudocode for the last stage to begin from; if it has holes, only they change
     library: Sequence[str | Path] = ()  # files of routines that every stage may call
-    imitation: NewMethod | None = None  # this and the next two are off unless given: see docs/strategy.md
+    imitation: NewMethod | None = None  # this and the next two are off unless given: see docs/guides/steering.md
     rl: NewMethod | None = None
     refiner: NewMethod | None = None
     population: "Evolution | None" = None  # population-based training, for gradients and for the chains
     ladder: "Ladder | None" = None  # a curriculum within each task
     shared_library: str | Path | None = None  # a file of routines that runs read and add to
-    methods: Sequence[NewMethod] = ()  # your own, which each stage tries before search: see docs/architecture.md
+    methods: Sequence[NewMethod] = ()  # your own, which each stage tries before search: see docs/guides/extending.md
     trees: bool = True  # whether a user's task is searched for as an expression tree too
     odds_file: str | Path | None = None  # odds of your own training, to order that search
 
@@ -70,7 +70,7 @@ class Learner:
         if not any((self.gradients, self.search, self.rl, self.imitation, self.methods, self.refiner and self.start)):
             raise UserError("Gradients, search, PPO and imitation are all switched off, so nothing could be learned.")
         if not (isinstance(self.methods, list | tuple) and all(map(callable, self.methods))):
-            raise UserError(f"methods={self.methods}: give a list of classes, as docs/architecture.md shows.")
+            raise UserError(f"methods={self.methods}: give a list of classes, as docs/guides/extending.md shows.")
         if self.optimize not in ("length", "steps"):
             raise UserError(f"optimize={self.optimize}: choose length or steps.")
         if (evolution := self.population) and self.gradients:

@@ -1,11 +1,11 @@
 """Preconditions: Python expressions over the arguments, with Python's meaning on integers that never wrap.
 
-    Kind                                          Examples
-    Comparisons, and, or, not                     0 <= b < m <= 46340
-    + - * & | ^ ~, and // % << >>  by a constant  x % 2 == 0, a * b < 231
-    abs, unsigned                                 unsigned(x) < 231 + 5
-    len, a constant index, ascending              len(values) >= 1, values[0] > 0, ascending(values)
-    all, any                                      all(v >= 0 for v in values)
+Kind                                          Examples
+Comparisons, and, or, not                     0 <= b < m <= 46340
++ - * & | ^ ~, and // % << >>  by a constant  x % 2 == 0, a * b < 231
+abs, unsigned                                 unsigned(x) < 231 + 5
+len, a constant index, ascending              len(values) >= 1, values[0] > 0, ascending(values)
+all, any                                      all(v >= 0 for v in values)
 """
 
 import ast

@@ -12,7 +12,7 @@ def test_explanations_find_a_planted_mechanism(task, cell):
     assert found.best_half >= 0.75
     assert found.worst_half <= 0.25
     if (task, cell) == (brackets, "relu"):
-        # Its state explodes on a second bracket, so effects miss the 95%, as docs/questions.md says. Chance is 1 in 8.
+        # Its state explodes on a second bracket, so effects miss the 95%: see docs/results/rnn.md. Chance is 1 in 8.
         assert found.top_input >= 0.35
         assert share_planted(occlusions(model, sequences(fresh), LENGTH, baseline="a"), fresh) >= 0.95
     else:

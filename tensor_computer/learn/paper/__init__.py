@@ -1,1 +1,1 @@
-"""The paper's other methods. Each is off unless a setting asks for it: see docs/strategy.md."""
+"""The paper's other methods. Each is off unless a setting asks for it: see docs/guides/steering.md."""

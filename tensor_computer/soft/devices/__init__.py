@@ -1,1 +1,1 @@
-"""The soft twins of the devices. `System` attaches them; docs/devices.md gives their behaviour at one-hot."""
+"""The soft twins of the devices. `System` attaches them; docs/reference/devices.md gives their behaviour at one-hot."""
