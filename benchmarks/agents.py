@@ -1,29 +1,43 @@
-"""Learned policies beside Stable-Baselines3's PPO and DQN, and the program that learns when to look.
+"""Learned policies beside Stable-Baselines3, and the program that learns when to look. Every part resumes.
 
-python -m benchmarks.agents programs            # each environment's experiment, for each seed
-python -m benchmarks.agents baselines           # five minutes of CPU time for each learner, environment and seed
+python -m benchmarks.agents programs            # two CPU minutes at most, or the environment's experiment
+python -m benchmarks.agents baselines           # for the CPU time that each program took, or for --seconds
 python -m benchmarks.agents looking --data DIR  # the seeds share their encodings
 python -m benchmarks.agents table               # whatever has been stored
 """
 
 import argparse
 import json
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import product
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
+from unittest import mock
 
 import hydra
 import numpy as np
 
+from benchmarks import optima
 from benchmarks.learning_runs import Results
 from benchmarks.timing import print_table
 from tensor_computer.agents.control.environments import FRESH_EPISODES, make
+from tensor_computer.agents.control.episodes import mean_and_error
+from tensor_computer.agents.control.policy import load_policy
 from train_harness.launcher import CONF
 from train_harness.run import Run
 
+# The defaults were tuned on these. Pendulum has no threshold of its own, so it is given one.
+TARGETS = ("MountainCar-v0", "Pendulum-v1", "LunarLander-v3", "FrozenLake8x8-v1", "Blackjack-v1")
+GOALS = {"Pendulum-v1": -200}
+EXACT: dict[str, Callable[..., float]] = {"FrozenLake8x8-v1": optima.frozen_lake, "Blackjack-v1": optima.blackjack}
+# These were chosen before the learner was written, and first run when it was finished.
+UNTRIED = (
+    "MountainCarContinuous-v0", "LunarLanderContinuous-v3", "BipedalWalker-v3", "Taxi-v4", "CliffWalkingSlippery-v1",
+)  # fmt: skip
 EXPERIMENTS = {
     "CartPole-v1": "cartpole",
     "MiniGrid-Empty-Random-5x5-v0": "gridworld",
@@ -31,15 +45,23 @@ EXPERIMENTS = {
     "MinAtar/Breakout-v1": "atari",
     "MinAtar/Freeway-v1": "atari",
 }
-LEARNERS = ("PPO", "DQN")
-BASELINE_SECONDS, EPISODES = 300, 100
+ENVIRONMENTS = (*TARGETS, *UNTRIED, *EXPERIMENTS)
+LEARNERS = ("PPO", "DQN", "SAC")
+SECONDS, EPISODES = 120, 100
 
 
-def run_job(folder: Path, seed: int, overrides: Sequence[str], **shared: Any) -> dict[str, Any]:
-    """The result of a run with these settings. Rounds end it, not time, so that the seed fixes it."""
+def run_job(
+    folder: Path, seed: int, overrides: Sequence[str], seconds: float | None = None, **shared: Any
+) -> dict[str, Any]:
+    """The result of a run with these settings. Its clock is CPU time, so a busy machine takes nothing from it."""
     with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
         config = hydra.compose("train", [*overrides, *(f"~job.{name}" for name in shared)])
-    with Run(folder, seed=seed, device="cpu", resume=folder if folder.exists() else None, quiet=True) as run:
+    with (
+        mock.patch("train_harness.run.time", SimpleNamespace(monotonic=time.process_time)),
+        Run(
+            folder, seed=seed, device="cpu", seconds=seconds, resume=folder if folder.exists() else None, quiet=True
+        ) as run,
+    ):
         hydra.utils.instantiate(config.job, _partial_=True, _convert_="all")(run, **shared)
     if run.interrupted:
         raise SystemExit("Interrupted. The same command goes on from here.")
@@ -79,16 +101,30 @@ def _measurements(options: argparse.Namespace) -> Iterator[tuple[str, Callable[[
     if options.part == "baselines":
         from benchmarks.baselines.sb3 import train_and_score
 
-        for seed, name, learner in product(options.seeds, options.only, LEARNERS):
-            yield f"{name} {learner} {seed}", partial(train_and_score, learner, name, seed, BASELINE_SECONDS, EPISODES)
+        programs = Results(options.folder / "programs.json").results
+        for seed, name, learner in product(options.seeds, options.only, options.learners):
+            if learner != ("DQN" if make(name).action_space.shape else "SAC") and f"{name} program {seed}" in programs:
+                seconds = options.seconds or programs[f"{name} program {seed}"]["cpu_seconds"]
+                yield f"{name} {learner} {seed}", partial(train_and_score, learner, name, seed, seconds, EPISODES)
     elif options.part == "programs":
         for seed, name in product(options.seeds, options.only):
-            folder = options.folder / f"{name.replace('/', '-')}-{seed}"
-            overrides = [f"+experiment={EXPERIMENTS[name]}", f"task.id={name}"]
-            yield f"{name} program {seed}", partial(run_job, folder, seed, overrides)
+            yield f"{name} program {seed}", partial(_learn, options.folder, seed, name)
     else:
         for seed in options.seeds:
             yield str(seed), partial(_look, options.folder, seed, options.data)
+
+
+def _learn(folder: Path, seed: int, name: str) -> dict[str, Any]:
+    folder /= f"{name.replace('/', '-')}-{seed}"
+    overrides = [f"+experiment={EXPERIMENTS[name]}" if name in EXPERIMENTS else "task=gym", f"task.id={name}"]
+    if name in GOALS:
+        overrides.append(f"task.goal={GOALS[name]}")
+    result = run_job(folder, seed, overrides, SECONDS)
+    return result | ({"exact": EXACT[name](load_policy(folder))} if name in EXACT else {})
+
+
+def _return_of(run: dict[str, Any]) -> str:
+    return f"{run['exact']:.4f}" if "exact" in run else "{:.4g} ± {:.2g}".format(*mean_and_error(run["returns"]))
 
 
 def _look(folder: Path, seed: int, data: str | None) -> dict[str, Any]:
@@ -107,20 +143,19 @@ def _look(folder: Path, seed: int, data: str | None) -> dict[str, Any]:
 def _print_tables(folder: Path) -> None:
     stored = Results(folder / "programs.json").results | Results(folder / "baselines.json").results
     rows = []
-    for name, learner in product(EXPERIMENTS, ("program", *LEARNERS)):
+    for name, learner in product(ENVIRONMENTS, ("program", *LEARNERS)):
         if runs := [run for key, run in sorted(stored.items()) if key.startswith(f"{name} {learner} ")]:
             columns = [
-                [f"{np.mean(run['returns']):.4g}" for run in runs],
-                [f"{np.mean(np.array(run['returns']) > 0):.0%}" for run in runs],
+                [*map(_return_of, runs)],
                 [f"{run.get('cpu_seconds', run['seconds']):.0f}" for run in runs],
                 [f"{run.get('environment_steps', run.get('steps')) / 1000:,.0f}" for run in runs],
-                [str(run["instructions"]) for run in runs if learner == "program"],
+                [str(run["lines"]) for run in runs if learner == "program"],
             ]
             rows.append([name, learner, *map(" / ".join, columns)])
-        if runs and learner == "program" and name.startswith("MiniGrid"):
-            rows.append([name, "shortest way", f"{best_possible(name):.4g}", "", "", "", ""])
-    header = ["Environment", "Learner", "Mean return", "Above 0", "CPU s", "Thousand steps", "Instructions"]
-    print_table(f"{EPISODES} fresh episodes, by seed", header, rows)
+        if runs and learner == "program" and (name in EXACT or name.startswith("MiniGrid")):
+            rows.append([name, "optimum", f"{EXACT[name]() if name in EXACT else best_possible(name):.4f}", "", "", ""])
+    header = ["Environment", "Learner", "Return", "CPU s", "Thousand steps", "Lines"]
+    print_table("Exact, or the mean and its standard error on fresh episodes, by seed", header, rows)
     rows = []
     for seed, run in Results(folder / "looking.json").results.items():
         ways = run, run["every_kth"], run["threshold_same_calls"], run["threshold"]
@@ -143,7 +178,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("part", choices=("programs", "baselines", "looking", "table"))
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
-    parser.add_argument("--only", nargs="+", choices=EXPERIMENTS, default=[*EXPERIMENTS], metavar="ENVIRONMENT")
+    parser.add_argument("--only", nargs="+", choices=ENVIRONMENTS, default=ENVIRONMENTS, metavar="ENVIRONMENT")
+    parser.add_argument("--learners", nargs="+", choices=LEARNERS, default=LEARNERS)
+    parser.add_argument("--seconds", type=float, help="of CPU time for each baseline")
     parser.add_argument("--data", help="MNIST's folder")
     parser.add_argument("--folder", type=Path, default=Path("outputs/benchmarks/agents"))
     options = parser.parse_args()

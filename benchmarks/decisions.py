@@ -19,7 +19,6 @@ from torch import nn
 
 from benchmarks.native_code import library
 from benchmarks.timing import best_seconds, print_table
-from tensor_computer.agents.control.player import observe
 from tensor_computer.agents.control.policy import DESCRIPTION, FUNCTION, Policy, load_policy
 from tensor_computer.isa.files import load_program
 from tensor_computer.native.export import Export
@@ -52,7 +51,7 @@ def from_c(folder: Path, policy: Policy, observations: Sequence[Any]) -> float:
     """Microseconds for the C export under gcc -O2, on observations that are already words."""
     words = np.zeros((len(observations), policy.encoding.size + 1), np.int32)
     for observation, row in zip(observations, words, strict=True):
-        observe(observation, policy.encoding.scale, row)
+        policy.encoding.write(observation, row)
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         (source := Path("policy.c")).write_text(Export(load_program(folder / FUNCTION), "policy").c_source() + DRIVER)
         drive = library(["gcc", "-O2"], source, "policy.so").drive

@@ -4,8 +4,9 @@ defaults:
   - override /task: gym
 task:
   id: [MinAtar/Breakout-v1, MinAtar/Freeway-v1]
+  methods: [rules]
 racing:
-  rungs: [1, 3, 10]
+  statements: 96
   rounds: 24
 budget:
   seconds: 600

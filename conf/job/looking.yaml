@@ -18,13 +18,13 @@ streams: 100  # in the test
 racing:
   _target_: tensor_computer.learn.racing.search.Racing
   statements: 32
-  chains: 1
   proposals: 128
   entrants: 8
   rungs: [1, 3, 12]  # trials; each is as many streams as pass 2,000 frames, and at most 8
   keep: 0.3
   statement_cost: 0.002
   renew: 5
+  polish: 2
   rounds: 12
 
 job:

@@ -11,32 +11,42 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tensor_computer.agents.control.conditions import Conditions
+from benchmarks import optima
+from tensor_computer.agents.control.conditions import Conditions, values_of
 from tensor_computer.agents.control.critic import Critic, Inputs, Outcomes
-from tensor_computer.agents.control.encoding import Encoding
-from tensor_computer.agents.control.episodes import play
-from tensor_computer.agents.control.job import learn_policies, learn_policy
-from tensor_computer.agents.control.player import Player, observe
+from tensor_computer.agents.control.editing import edits, folded, with_edits
+from tensor_computer.agents.control.encoding import Actions, Encoding, Part
+from tensor_computer.agents.control.environments import make, names_in
+from tensor_computer.agents.control.episodes import Episodes, play
+from tensor_computer.agents.control.job import judged, learn_policies, learn_policy
+from tensor_computer.agents.control.model import Model
+from tensor_computer.agents.control.player import Player
 from tensor_computer.agents.control.policy import Policy, load_policy
 from tensor_computer.agents.control.ports import play_on_machine
-from tensor_computer.agents.control.programs import Programs
-from tensor_computer.agents.control.readings import ACTION, MEMORY, Readings, X
+from tensor_computer.agents.control.programs import compiled
+from tensor_computer.agents.control.readings import Readings
 from tensor_computer.agents.control.rules import Rule, Situations
+from tensor_computer.agents.control.saving import pseudocode
+from tensor_computer.agents.control.search import PolicySearch
+from tensor_computer.agents.control.sketches import KINDS, Sketch
 from tensor_computer.agents.control.task import GymTask
-from tensor_computer.isa.assembler import assemble
 from tensor_computer.isa.faults import MachineFaultError
 from tensor_computer.isa.files import load_program
-from tensor_computer.learn.racing.proposals import Proposer
+from tensor_computer.language.evaluation import runner
+from tensor_computer.language.tree import Function, call, constant
 from tensor_computer.learn.racing.search import Racing
-from tensor_computer.statements.vocabulary import NO_ROW
 from tests.agents.corridor import WIDTH, Corridor, expert
+from tests.agents.games import Climb
 from train_harness.errors import UserError
 from train_harness.launcher import CONF
 from train_harness.run import Run
+from train_harness.status import Status
 
 CORRIDOR = "tests.agents.corridor:Corridor-v0"
-TASK = GymTask(CORRIDOR, exploring=500, episodes=40)
-RACING = Racing(statements=24, chains=1, proposals=4, entrants=2, rungs=(1, 6), polish=0, rounds=8)
+CHASE, LIGHTS, CLIMB = (f"tests.agents.games:{name}-v0" for name in ("Chase", "Lights", "Climb"))
+TASK = GymTask(CORRIDOR, exploring=500, episodes=40, methods=["rules"])
+RACING = Racing(statements=64, proposals=4, entrants=2, rungs=(1, 6), polish=0, rounds=8)
+GRID = Encoding((Part((3, 4, 3)),), Actions((0,), (7,)))
 SAVED = Path(__file__).with_name("policy_v1")
 
 
@@ -49,14 +59,22 @@ def learned(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def grids():
-    """Programs for grids with a marker in channel 0, one that is often absent in channel 1, and clutter."""
+    """Readings of grids with a marker in channel 0, one that is often absent in channel 1, and clutter."""
     random = np.random.default_rng(0)
     words = np.zeros((60, 12, 3), np.int32)
     words[:, :, 2] = random.integers(3, size=(60, 12))
     words[np.arange(60), random.integers(12, size=60), 0] = 1
     words[np.arange(30), random.integers(12, size=30), 1] = 5
-    words = words.reshape(60, -1)
-    return Programs(Encoding((3, 4, 3), 1, 8), Readings((3, 4, 3), words), 12), words
+    words = np.column_stack([words.reshape(60, -1), random.integers(8, size=60)]).astype(np.int32)
+    return Readings(GRID, words, ()), words
+
+
+def episodes_of(name, **settings):
+    return Episodes(GymTask(name, **{"exploring": 500} | settings), name, np.random.default_rng(0))
+
+
+def policy_of(search):
+    return Policy(compiled(search.best.row, search.episodes.readings), search.episodes.encoding)
 
 
 def test_the_saved_policy_wins_as_a_callable_and_on_the_machine(learned):
@@ -83,66 +101,140 @@ def test_the_c_export_decides_as_the_callable_does(learned, tmp_path, system_pro
 
 
 def test_a_teacher_is_imitated_and_named():
-    _, _, result = learn_policy(Run(quiet=True), replace(TASK, teacher=expert), CORRIDOR, replace(RACING, entrants=0))
-    assert (result["mean_return"], result["found_by"], result["exceptions"]) == (1.0, "imitation", ["imitation"])
+    search, result = learn_policy(Run(quiet=True), replace(TASK, teacher=expert), CORRIDOR, replace(RACING, entrants=0))
+    assert (judged(search)["mean_return"], result["found_by"], result["exceptions"]) == (1, "imitation", ["imitation"])
     with pytest.raises(UserError, match="gave 5, which is not one of the actions"):
         learn_policy(Run(quiet=True), replace(TASK, teacher=lambda _: 5), CORRIDOR, RACING)
 
 
-def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path, monkeypatch):
-    task, racing = replace(TASK, goal=2, episodes=1), replace(RACING, rounds=3)
-    whole, found, _ = learn_policy(Run(quiet=True), task, CORRIDOR, racing)
+@pytest.mark.parametrize(("name", "method"), [(CORRIDOR, "rules"), (CHASE, "tuning"), ("FrozenLake-v1", "planning")])
+def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path, monkeypatch, name, method):
+    task, racing = replace(TASK, goal=2, methods=[method], exploring=300), replace(RACING, rounds=2, rungs=(1, 2))
+    whole, _ = learn_policy(Run(quiet=True), task, name, racing)
     run = Run(tmp_path, quiet=True)
     monkeypatch.setattr(run.progress, "show", lambda *_: setattr(run, "interrupted", True))
-    assert len(learn_policy(run, task, CORRIDOR, racing)[1].curve) == 2
-    resumed, again, _ = learn_policy(Run(resume=tmp_path, quiet=True), task, CORRIDOR, racing)
-    assert again.curve == found.curve
-    assert np.array_equal(resumed.critic.weights.first, whole.critic.weights.first)
+    assert len(learn_policy(run, task, name, racing)[0].curve) == 1
+    resumed, _ = learn_policy(Run(resume=tmp_path, quiet=True), task, name, racing)
+    assert (resumed.curve, resumed.best.row) == (whole.curve, whole.best.row)
 
 
-def test_every_reading_is_the_same_on_the_machine_and_in_numpy(grids):
-    programs, words = grids
-    assert [tuple(marker) for marker in programs.readings.markers] == [(0, 1, True), (1, 5, False)]
-    for form, expected in zip(programs.vocabulary.loads, programs.readings.read(words), strict=True):
-        row = programs.vocabulary.row((form.name, X), ("ADD", ACTION, X, 1))
-        assert Player(programs.function(row), programs.encoding).decide(words).tolist() == [*expected + 1], form.name
+@pytest.mark.parametrize(
+    ("name", "found_by", "header"), [(CHASE, "tuning", "here, target"), (LIGHTS, "planning", "obs")]
+)
+def test_composite_observations_and_actions_are_learned_and_saved(tmp_path, name, found_by, header):
+    assert learn_policies(Run(tmp_path, quiet=True), GymTask(name, exploring=500), replace(RACING, rounds=20, polish=1))
+    result, policy, environment = json.loads((tmp_path / "result.json").read_text()), load_policy(tmp_path), make(name)
+    assert (result["verdict"], result["found_by"]) == ("solved", found_by)
+    assert f"def policy({header}):" in (tmp_path / "policy.txt").read_text()
+    for seed in range(5):
+        assert policy(environment.reset(seed=seed)[0]) in environment.action_space
+        earned = play_on_machine(load_program(tmp_path / "program.asm"), environment, policy.encoding, seed)
+        assert earned == play(environment, policy, seed)[0]
+
+
+def test_novelty_leads_tuning_to_a_reward_that_chance_does_not_find():
+    search, _ = learn_policy(Run(quiet=True), GymTask(CLIMB, exploring=500, methods=["tuning"]), CLIMB, RACING)
+    assert not search.episodes.survey.outcomes.rewards.any()
+    assert play(Climb(), policy_of(search), 0)[0] == 1
+
+
+def test_a_plan_is_near_the_optimum_by_exact_evaluation():
+    search, _ = learn_policy(Run(quiet=True), GymTask("FrozenLake-v1", exploring=4000), "FrozenLake-v1", RACING)
+    assert optima.frozen_lake(None, "FrozenLake-v1") == pytest.approx(0.744, abs=0.001)  # Gymnasium says 0.74
+    assert optima.frozen_lake(policy_of(search), "FrozenLake-v1") > 0.72
+
+
+def test_the_model_expects_what_blackjack_s_rules_do():
+    episodes, model = episodes_of("Blackjack-v1"), Model(2, 4)
+    model.add(episodes.explore(lambda words: [int(words[0] < 20)], [0.0], 8000))
+    expected, _ = model.estimate().follow((model.words[:, 0] < 20).astype(int))
+    assert expected == pytest.approx(optima.blackjack(lambda seen: int(seen[0] < 20)), abs=0.04)
+
+
+@pytest.mark.parametrize(
+    ("goal", "verdict", "count"), [(0.1, "solved", 100), (0.9, "unsolved", 100), (0.5, "undetermined", 1600)]
+)
+def test_a_goal_is_judged_with_the_standard_error(goal, verdict, count):
+    coin = "tests.agents.games:Coin-v0"
+    result = judged(PolicySearch(Run(quiet=True), coin, episodes_of(coin, goal=goal), RACING))
+    assert (result["verdict"], result["solved"], len(result["returns"])) == (verdict, verdict == "solved", count)
+    assert result["standard_error"] == pytest.approx(0.5 / count**0.5, rel=0.02)
+
+
+def test_an_undetermined_goal_has_its_own_exit_status():
+    task = replace(TASK, id="tests.agents.games:Coin-v0", goal=0.5, episodes=10)
+    assert learn_policies(Run(quiet=True), task, replace(RACING, rounds=0)) is Status.INCONCLUSIVE
+
+
+def test_every_reading_is_what_its_text_says(grids):
+    readings, words = grids
+    for row, values in zip(words, values_of([*readings.variables], readings, words), strict=True):
+        grid = row[:-1].reshape(3, 4, 3)
+        scope = {
+            "obs": grid,
+            "previous_action": row[-1],
+            "find": lambda channel, value, grid=grid: [(-1, -1), *np.argwhere(grid[..., channel] == value)][-1],
+            "cell": lambda row, column, channel, grid=grid: (
+                0 <= row < 3 and 0 <= column < 4 and grid[row, column, channel]
+            ),
+        }
+        exec("\n".join(text for text, _, _ in readings.markers), scope)
+        assert [eval(each.text, scope) for each in readings.all] == values.tolist()
+    assert (len(readings.markers), readings.steady) == (2, [0])
 
 
 def test_a_rule_fires_exactly_where_its_condition_holds(grids):
-    programs, words = grids
-    conditions, names = Conditions(programs.readings, words), [form.name for form in programs.vocabulary.loads]
+    readings, words = grids
+    conditions = Conditions(readings, words)
     for at, answers in [*enumerate(conditions.answers(words))][::7]:
-        row = programs.vocabulary.row(*Rule(1, ((at, bool(at % 2)),)).statements(conditions, names))
-        assert (Player(programs.function(row), programs.encoding).decide(words) == (answers == at % 2)).all()
+        tree = Rule(1, ((at, bool(at % 2)),)).over(constant(0), conditions, (8,))
+        assert (Player(compiled(tree, readings), GRID.size, 1).decide(words)[:, 0] == (answers == at % 2)).all()
 
 
-def test_the_agent_and_the_function_agree_on_random_programs(grids):
-    class Replay:
-        def reset(self, seed):
-            self.actions = []
-            return words[0], {}
-
-        def step(self, action):
-            self.actions.append(action)
-            return words[len(self.actions)], 0, len(self.actions) == 20, False, {}
-
-    (programs, words), replay, random, row = grids, Replay(), np.random.default_rng(0), NO_ROW
-    proposer = Proposer(programs.vocabulary, 12, [MEMORY])
-    for _ in range(60):
-        *_, row = proposer.neighbours(row, 2, random)
-        play_on_machine(assemble(programs.assembly(row, looping=True)), replay, programs.encoding, 0)
-        assert Player(programs.function(row), programs.encoding).decide(words[:20]).tolist() == replay.actions
-        assert {*replay.actions} <= {*range(8)}
+@pytest.mark.parametrize("name", [CHASE, LIGHTS, "MountainCar-v0"])
+def test_the_machine_the_tree_and_the_printed_policy_agree(name):
+    episodes, random = episodes_of(name), np.random.default_rng(0)
+    readings, words = episodes.readings, episodes.survey.words[::10]
+    for kind in KINDS:
+        sketch = Sketch(kind, episodes, words, 256, 0)
+        whole = sketch.tree(random.standard_normal(sketch.shape))
+        possible = [*edits(whole, nudging=True)]
+        for tree in (
+            whole,
+            folded(whole),
+            with_edits(whole, [possible[at] for at in random.permutation(len(possible))[:5]]),
+        ):
+            run, scope = runner(Function("policy", readings.schema, (tree,))), {}
+            expected = [run(row)[0] for row in values_of([*readings.variables], readings, words).tolist()]
+            assert episodes.player(tree).decide(words).squeeze().tolist() == expected
+            exec(pseudocode(tree, episodes), scope)
+            arguments = {CHASE: lambda row: (row[:2], row[2:4]), LIGHTS: lambda row: ([row[0], row[1:3]],)}
+            assert [
+                scope["policy"](*arguments.get(name, lambda row: row[:2])(row)) for row in words.tolist()
+            ] == expected
+        assert (episodes.player(whole).decide(words) == episodes.player(folded(whole)).decide(words)).all()
 
 
 def test_memory_lasts_until_a_reset(grids):
-    programs, words = grids
-    row = programs.vocabulary.row(("ADD", MEMORY, MEMORY, 3), ("MOV", ACTION, MEMORY))
-    policy, grid = Policy(programs.function(row), programs.encoding), words[0].reshape(3, 4, 3)
+    readings, words = grids
+    tree = call("min", call("add", readings.variables[-1], 3), 7)
+    policy, grid = Policy(compiled(tree, readings), GRID), words[0, :-1].reshape(3, 4, 3)
     assert [policy(grid) for _ in range(3)] == [3, 6, 7]
     policy.reset()
     assert policy(grid) == 3
-    assert "kept from step to step" in programs.pseudocode(row)
+
+
+def test_names_come_from_the_environment():
+    assert names_in(make("MountainCar-v0")) == (
+        ["position", "velocity"],
+        ["accelerate to the left", "don't accelerate", "accelerate to the right"],
+    )
+    assert episodes_of("Blackjack-v1").readings.arguments == [
+        "player_current_sum",
+        "dealer_showing_card_value",
+        "usable_ace",
+    ]
+    assert names_in(make("MiniGrid-Empty-5x5-v0"))[1][:3] == ["left", "right", "forward"]
 
 
 def test_rules_find_a_conjunction_whose_parts_lose():
@@ -169,17 +261,22 @@ def test_the_critic_learns_the_best_values_from_random_play():
 
 def test_floats_are_rounded_and_saturate():
     words = np.zeros(6, np.int32)
-    observe(np.float32([0.5, -1.00013, 1e9, -np.inf, np.nan, 1e-5]), 4096, words)
+    Encoding((Part((6,), 4096),), GRID.actions).write(np.float32([0.5, -1.00013, 1e9, -np.inf, np.nan, 1e-5]), words)
     assert words.tolist() == [2048, -4097, 2**31 - 1, -(2**31), 0, 0]
 
 
 @pytest.mark.parametrize(
-    ("name", "message"),
-    [("Pendulum-v1", "actions are a Box space"), ("Blackjack-v1", "observations are a Tuple"), ("CartPol-v1", "exist")],
+    ("settings", "message"),
+    [
+        ({"id": [CORRIDOR, "CartPol-v1"]}, "exist"),
+        ({"id": "tests.agents.games:Coin-v0", "options": {"seen": gymnasium.spaces.Text(3)}}, "observes a Text space"),
+        ({"id": CHASE, "teacher": print}, "task.teacher: only tuning"),
+        ({"id": CHASE, "fraction_bits": 0}, "Change task.fraction_bits"),
+    ],
 )
-def test_what_cannot_be_learned_is_refused_by_name(name, message):
+def test_what_cannot_be_learned_is_refused_by_name(settings, message):
     with pytest.raises(UserError, match=message):
-        learn_policies(Run(quiet=True), GymTask([CORRIDOR, name]), RACING)
+        learn_policies(Run(quiet=True), GymTask(**settings), RACING)
 
 
 def test_each_of_several_environments_gets_its_own_files(tmp_path):
@@ -210,6 +307,10 @@ def test_a_policy_of_version_1_still_balances_the_pole():
     assert play(gymnasium.make("CartPole-v1"), load_policy(SAVED), 0)[0] == 500
 
 
+def test_a_policy_of_version_2_still_chases():
+    assert play(make(CHASE), load_policy(SAVED.with_name("policy_v2")), 0)[0] > -3
+
+
 def test_misuse_of_a_saved_policy_is_named(tmp_path):
     with pytest.raises(UserError, match=r"shape \(4,\), not \(3,\)"):
         load_policy(SAVED)(np.zeros(3))
@@ -221,8 +322,8 @@ def test_misuse_of_a_saved_policy_is_named(tmp_path):
     with pytest.raises(MachineFaultError):
         load_policy(tmp_path)(np.zeros(4, np.float32))
     description = tmp_path / "policy.json"
-    description.write_text(description.read_text().replace('"version": 1', '"version": 2'))
-    with pytest.raises(UserError, match="version 2 is newer"):
+    description.write_text(description.read_text().replace('"version": 1', '"version": 3'))
+    with pytest.raises(UserError, match="version 3 is newer"):
         load_policy(tmp_path)
 
 
@@ -234,13 +335,17 @@ def test_the_settings_make_the_job(choice):
     assert job.func is learn_policies
     for name in job.keywords["task"].names:
         environment, encoding = job.keywords["task"].open(name)
-        assert environment.reset(seed=0)[0].shape == encoding.shape
+        assert environment.reset(seed=0)[0].shape == encoding.parts[0].shape
 
 
 def test_only_an_episode_that_cannot_leave_its_cycle_is_given_up():
-    best = [0, 3, 3, 3, 0, 0, 0, 0, 3, 1, 0, 0, 0, 2, 1, 0].__getitem__  # by value iteration; it waits out the ice
-    lake = gymnasium.make("FrozenLake-v1")
-    raced, whole = ([play(lake, best, seed, repeats) for seed in range(300)] for repeats in (10, None))
-    assert raced == whole
-    assert np.mean([total for total, _ in raced]) == pytest.approx(0.74, abs=0.06)
-    assert play(GymTask("MiniGrid-Empty-5x5-v0").open("MiniGrid-Empty-5x5-v0")[0], lambda _: 0, 0, 10) == (0, 40)
+    lake, room = episodes_of("FrozenLake-v1"), episodes_of("MiniGrid-Empty-5x5-v0")
+    tree = constant(0)
+    for state, action in enumerate([0, 3, 3, 3, 0, 0, 0, 0, 3, 1, 0, 0, 0, 2, 1, 0]):  # it waits out the ice
+        tree = call("if", call("equal", lake.readings.variables[0], state), action, tree)
+    player, policy = lake.player(tree), Policy(compiled(tree, lake.readings), lake.encoding)
+    raced = [lake.play(player, seed) for seed in range(300)]
+    assert raced == [play(lake.environment, policy, seed)[0] for seed in range(300)]
+    assert np.mean(raced) == pytest.approx(0.74, abs=0.06)
+    before = room.spent
+    assert (room.play(room.player(constant(0)), 0), room.spent - before) == (0, 40)

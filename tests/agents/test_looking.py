@@ -37,7 +37,7 @@ def footage(tmp_path_factory):
 @pytest.fixture(scope="module")
 def learned(tmp_path_factory, footage, encoder):
     folder = tmp_path_factory.mktemp("run")
-    racing = Racing(statements=16, chains=1, proposals=4, entrants=2, rungs=(1, 3), rounds=2)
+    racing = Racing(statements=16, proposals=4, entrants=2, rungs=(1, 3), rounds=2)
     steady = replace(footage, views=1)
     assert learn_when_to_look(Run(folder, device="cpu", quiet=True), steady, encoder, racing, streams=3)
     return folder

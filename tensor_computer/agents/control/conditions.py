@@ -1,94 +1,79 @@
 """The yes-or-no questions that rules and the critic ask of an observation."""
 
-from collections.abc import Iterator
-from itertools import combinations
-from typing import NamedTuple, TypeAlias
+from itertools import combinations, product
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tensor_computer.agents.control.readings import FEW_VALUES, Readings, X, Y
-
-Statement: TypeAlias = tuple[str | int, ...]
+from tensor_computer.agents.control.player import Player
+from tensor_computer.agents.control.programs import compiled, listing
+from tensor_computer.agents.control.readings import FEW_VALUES, Readings
+from tensor_computer.language.tree import Call, Tree, call
 
 THRESHOLDS = 16  # for a number that has many values, and fewer where there are many such numbers
 MOST_THRESHOLDS = 2048
-MOST_PAIRED = 12  # cells, up to which their sums and differences are tested too
+MOST_PAIRED = 12  # readings, up to which their sums and differences are tested too
 
 
-class Condition(NamedTuple):
-    """Whether reading `first`, plus `sign` times reading `second`, equals the constant or else is below it."""
-
-    first: int
-    constant: int
-    equal: bool = False
-    second: int = 0
-    sign: int = 0
-
-    def statements(self, names: list[str], holds: bool) -> list[Statement]:
-        """Statements that open a block, which runs if the answer is `holds`. `names` are the readings' forms."""
-        lines: list[Statement] = [(names[self.first], X)]
-        if self.sign:
-            lines.append((names[self.second], Y))
-        other = Y if self.sign < 0 and not self.constant else self.constant
-        if self.sign and other != Y:
-            lines.append(("ADD" if self.sign > 0 else "SUB", X, X, Y))
-        if self.equal:
-            return [*lines, ("if_equal" if holds else "if_unequal", X, other)]
-        return [*lines, ("if_less", X, other) if holds else ("if_at_most", other, X)]
+def values_of(trees: list[Tree], readings: Readings, words: NDArray[np.int32]) -> NDArray[np.int32]:
+    """(steps, words) to (steps, trees)."""
+    return Player(compiled(listing(trees), readings), readings.size, len(trees)).decide(words)
 
 
 class Conditions:
     """Thresholds and equalities on each reading, on the markers' offsets, and on pairs of a few cells."""
 
     def __init__(self, readings: Readings, survey: NDArray[np.int32]) -> None:
-        self.readings = readings
-        self.all = [*self._on_places(), *self._on_cells(), *self._on_pairs(readings.read(survey))]
+        terms: list[Tree] = [*readings.variables]
+        count = int(np.clip(MOST_THRESHOLDS // len(terms), 1, THRESHOLDS))
+        samples = {id(each.sample): each.sample for each in readings.all}  # a grid's cells share their channel's
+        known = {key: _cuts(sample, count, len(sample) <= len(survey)) for key, sample in samples.items()}
+        cuts = [known[id(each.sample)] for each in readings.all]
+        for (first, second), axis in product(combinations(readings.steady, 2), range(2)):
+            terms.append(call("subtract", terms[2 * first + axis], terms[2 * second + axis]))
+            cuts.append(_cuts(np.arange(FEW_VALUES) - FEW_VALUES // 2, count, True))
+        paired = combinations(terms[:-1] if len(terms) <= MOST_PAIRED + 1 else (), 2)
+        if pairs := [call(operation, *pair) for pair in paired for operation in ("add", "subtract")]:
+            terms += pairs
+            cuts += [
+                _cuts(sample, THRESHOLDS // 2, True) for sample in values_of(terms, readings, survey).T[len(cuts) :]
+            ]
+        self._terms, self._player = terms, Player(compiled(listing(terms), readings), readings.size, len(terms))
+        self.all = [(term, constant, equal) for term, own in enumerate(cuts) for constant, equal in own]
+        asked = np.array([term for term, _, _ in self.all]) - len(readings.all)
+        self.on_memory, self.on_pairs = asked == -1, asked >= 0
         self.usual = self.answers(survey).mean(axis=1) > 0.5
 
     def answers(self, words: NDArray[np.int32]) -> NDArray[np.bool_]:
         """(steps, words) to (conditions, steps)."""
-        values, answers = self.readings.read(words), np.empty((len(self.all), len(words)), bool)
-        for answer, (first, constant, equal, second, sign) in zip(answers, self.all, strict=True):
-            term = values[first] + sign * values[second] if sign else values[first]
-            (np.equal if equal else np.less)(term, constant, out=answer)
+        values, answers = self._player.decide(words).T.copy(), np.empty((len(self.all), len(words)), bool)
+        for answer, (term, constant, equal) in zip(answers, self.all, strict=True):
+            (np.equal if equal else np.less)(values[term], constant, out=answer)
         return answers
 
-    def _on_places(self) -> Iterator[Condition]:
-        markers = self.readings.markers
-        for axis, length in enumerate((self.readings.grid or ())[:2]):
-            for marker, equal in np.ndindex(len(markers), 2):
-                places = range(-equal, length, 1 + length // THRESHOLDS)
-                yield from (Condition(2 * marker + axis, place, bool(equal)) for place in places)
-            for first, second in combinations([2 * k + axis for k, marker in enumerate(markers) if marker.always], 2):
-                for offset, equal in np.ndindex(FEW_VALUES - 1, 2):
-                    yield Condition(first, offset - FEW_VALUES // 2 + 1, bool(equal), second, -1)
-
-    def _on_cells(self) -> Iterator[Condition]:
-        count = int(np.clip(MOST_THRESHOLDS // len(self.readings.channels), 1, THRESHOLDS))
-        cuts = {
-            channel: _cuts(sample, count, not self.readings.grid) for channel, sample in self.readings.samples.items()
-        }
-        for reading, channel in enumerate(self.readings.channels, 2 * len(self.readings.markers)):
-            yield from (Condition(reading, constant, equal) for constant, equal in cuts[channel])
-
-    def _on_pairs(self, values: NDArray[np.int32]) -> Iterator[Condition]:
-        for first, second in combinations(range(len(values) if len(values) <= MOST_PAIRED else 0), 2):
-            for sign in (1, -1):
-                for constant, equal in _cuts(values[first] + sign * values[second], THRESHOLDS // 2, False):
-                    yield Condition(first, constant, equal, second, sign)
+    def test(self, at: int, holds: bool) -> Tree:
+        """The test that a condition has this answer."""
+        term, constant, equal = self.all[at]
+        tree = self._terms[term]
+        a, b = (
+            tree.operands
+            if isinstance(tree, Call) and (tree.operation, constant) == ("subtract", 0)
+            else (tree, constant)
+        )
+        if equal:
+            return call("equal" if holds else "unequal", a, b)
+        return call("less", a, b) if holds else call("at_most", b, a)
 
 
-def _cuts(sample: NDArray[np.int32], count: int, ordered: bool) -> list[tuple[int, bool]]:
+def _cuts(sample: NDArray[Any], count: int, ordered: bool) -> list[tuple[int, bool]]:
     """Constants, and whether each is for equality: 0 and some quantiles, or every value if there are few.
 
     Few values that may be `ordered` are thresholds too.
     """
     values = np.unique(sample).tolist()
-    if len(values) <= FEW_VALUES:
-        thresholds = [(value, False) for value in values[2:-1] if ordered]
+    if len(values) <= max(FEW_VALUES, 2 * count):
+        thresholds = [(value, False) for value in values[2:-1] if ordered or len(values) > FEW_VALUES]
         return [(value, True) for value in values[: 1 if len(values) == 2 else None]] + thresholds
     quantiles = np.quantile(sample, (np.arange(count) + 0.5) / count, method="higher").tolist()
-    if values[0] < 0:
-        quantiles.append(0)
-    return [(constant, False) for constant in sorted({*quantiles})]
+    return [(constant, False) for constant in sorted({*quantiles, max(0, values[0])})]

@@ -1,6 +1,9 @@
 """Gymnasium environments by name, with MiniGrid's and MinAtar's among them."""
 
+import inspect
+import re
 from collections.abc import Mapping
+from enum import EnumType
 from importlib import import_module
 from operator import itemgetter
 from typing import Any
@@ -42,12 +45,29 @@ def make(name: str, options: Mapping[str, Any] | None = None, max_steps: int | N
     return _Unstuck(environment) if name.startswith("MinAtar/") else environment
 
 
-def for_programs(environment: Any) -> tuple[Any, int]:
-    """The environment with its actions counted from 0, and its own first action. Of MiniGrid, only the view is seen."""
-    seen, done = environment.observation_space, environment.action_space
+def for_programs(environment: Any) -> Any:
+    """Of MiniGrid, only the view is seen."""
+    seen = environment.observation_space
     if isinstance(seen, gymnasium.spaces.Dict) and {*seen} == {"image", "direction", "mission"}:
-        environment = gymnasium.wrappers.TransformObservation(environment, itemgetter("image"), seen["image"])
-    if first := int(done.start) if isinstance(done, gymnasium.spaces.Discrete) else 0:
-        counted = gymnasium.spaces.Discrete(done.n)
-        environment = gymnasium.wrappers.TransformAction(environment, lambda action: action + first, counted)
-    return environment, first
+        return gymnasium.wrappers.TransformObservation(environment, itemgetter("image"), seen["image"])
+    return environment
+
+
+def names_in(environment: Any) -> tuple[list[str], list[str]]:
+    """What it calls the observed numbers and the actions, as far as its docstring or its attributes tell."""
+    inner = environment.unwrapped
+    seen, done = (_listed(inspect.getdoc(inner) or "", title) for title in ("Observation", "Action"))
+    if hasattr(inner, "get_action_meanings"):
+        done = inner.get_action_meanings()
+    elif isinstance(getattr(inner, "actions", None), EnumType):
+        done = [action.name for action in inner.actions]
+    short = [name.partition(" of ")[0] for name in seen]
+    return short if len({*short}) == len(seen) else seen, [" ".join(str(name).lower().split()) for name in done]
+
+
+def _listed(text: str, title: str) -> list[str]:
+    """The names in a Markdown table or a section's numbered list, as Gymnasium's docstrings have them."""
+    table = re.search(rf"(?m)^\|.*\b{title}\b.*\n.*\n((?:\|.*\n)+)", text + "\n")
+    section = text.partition(f"## {title} Space")[2].partition("\n#")[0]
+    rows = re.findall(r"(?m)^\|(?: *\d+ *\|)? *([^|\n]*?) *\|", table[1]) if table else []
+    return [name.lower() for name in rows or re.findall(r"(?m)^[-*] \d+: (.*)", section)]

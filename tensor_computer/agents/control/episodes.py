@@ -10,39 +10,135 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from tensor_computer.agents.control.critic import Outcomes
-from tensor_computer.agents.control.environments import FRESH_EPISODES
+from tensor_computer.agents.control.environments import FRESH_EPISODES, names_in
 from tensor_computer.agents.control.player import Player
+from tensor_computer.agents.control.programs import compiled
+from tensor_computer.agents.control.readings import Readings
+from tensor_computer.agents.control.task import GymTask
+from tensor_computer.language.tree import Tree
 from train_harness.errors import UserError
 
 MOST_VISITS_IN_A_CYCLE = 4  # to one step, in a cycle that is noticed
+TRIAL_EPISODES, TRIAL_STEPS = 8, 2000  # a trial is this many episodes, or as many as it takes to pass these steps
+MOST_WORDS = 1 << 25  # in a round's observations
 
 
 class Experience(NamedTuple):
-    """What was seen at each step, as (steps, words), and what came of it."""
+    """What was seen and remembered at each step, as (steps, words), and what came of it."""
 
     words: NDArray[np.int32]
     outcomes: Outcomes
 
 
-def play(environment: Any, policy: Callable[[Any], int], seed: int, repeats: int | None = None) -> tuple[float, int]:
-    """An episode's return and steps.
+class Episodes:
+    """One environment, and what policies can read of it. `spent` counts every step that it takes."""
 
-    It is given up once it has gone round one cycle `repeats` times with no reward, unless the environment's steps draw
-    random numbers, and so may yet lead out of the cycle.
-    """
-    observation, _ = environment.reset(seed=seed)
-    generator = _generator_state(environment) if repeats else None
-    total, steps, trace = 0.0, 0, _Trace()
-    while True:
-        action = policy(observation)
-        observation, reward, ended, cut, _ = environment.step(action)
-        total, steps = total + reward, steps + 1
-        if reward:
-            trace = _Trace()
-        elif repeats and trace.cycles((action, np.asarray(observation).tobytes()), repeats):
-            cut, repeats = cut or _generator_state(environment) == generator, None
-        if ended or cut:
-            return _finite(total), steps
+    ceiling: float | None = None  # for a race: none, since a goal is judged on other episodes
+
+    def __init__(self, task: GymTask, name: str, random: Generator) -> None:
+        self.task, self.random, self.spent = task, random, 0
+        self.environment, self.encoding = task.open(name)
+        self._first_trial, size, actions = self.new_seeds(1)[0], self.encoding.size, self.encoding.actions
+        self.round_steps = max(1, min(task.exploring, MOST_WORDS // size))
+        self.survey = self.explore(lambda _: actions.low, [1.0], 1 + 2 * self.round_steps // 5)
+        if task.labels and not len(task.labels) == len({*task.labels}) == size:
+            raise UserError(f"task.labels: give {size} different names, one for each observed number.")
+        seen, done = names_in(self.environment)
+        self.action_names = done if actions.space == "Discrete" and (len(done),) == actions.counts else []
+        self.readings = Readings(self.encoding, self.survey.words, task.labels or (seen if len(seen) == size else ()))
+
+    def player(self, tree: Tree) -> Player:
+        """A policy on the exact machine."""
+        return Player(compiled(tree, self.readings), self.encoding.size, len(self.encoding.actions.low))
+
+    def new_seeds(self, count: int) -> range:
+        """Seeds for episodes that have not been played."""
+        return range(first := int(self.random.integers(FRESH_EPISODES.start // 2)), first + count)
+
+    def play(self, player: Player, seed: int, limit: int = 0) -> float:
+        """An episode's return, or that of its first `limit` steps. The player keeps the last words that it saw.
+
+        It is given up once it has gone round one cycle `task.repeats` times with no reward, unless the environment's
+        steps draw random numbers, and so may yet lead out of the cycle.
+        """
+        environment, words, repeats = self.environment, player.words, self.task.repeats
+        (observation, _), words[-1] = environment.reset(seed=seed), 0
+        write, decoded, generator = self.encoding.write, self.encoding.actions.decoded, _generator_state(environment)
+        total, steps, trace = 0.0, 0, _Trace()
+        while True:
+            write(observation, words)
+            observation, reward, ended, cut, _ = environment.step(decoded(player.step()))
+            total, steps = total + float(reward), steps + 1
+            if reward:
+                trace = _Trace()
+            elif repeats and trace.cycles(words.tobytes(), repeats):
+                cut, repeats = cut or _generator_state(environment) == generator, None
+            if ended or cut or steps == limit:
+                self.spent += steps
+                return _finite(total)
+
+    def score(self, rows: Sequence[Tree], trials: range) -> list[list[float]]:
+        """The mean return of each trial's episodes, which are the same for every policy."""
+        return [[self._trial(player, trial) for trial in trials] for player in map(self.player, rows)]
+
+    def explore(
+        self,
+        choose: Callable[[NDArray[np.int32]], Sequence[int]],
+        chances: Sequence[float],
+        steps: int,
+        watch: Callable[[Any], object] = lambda _: None,
+    ) -> Experience:
+        """Play `steps` steps for each chance that an action is random. `watch` sees the observation of each row."""
+        actions, words = self.encoding.actions, np.zeros(self.encoding.size + 1, np.int32)
+        rows, outcomes, (low, high) = [], [], np.transpose(actions.bounds)
+        numbers = {choice: at for at, choice in enumerate(np.ndindex(actions.counts))}
+
+        def see(observation: Any) -> None:
+            self.encoding.write(observation, words)
+            rows.append(words.copy())
+            watch(observation)
+
+        for chance in chances:
+            drawn, over = self.random.integers(low, high + 1, (steps, len(low))).tolist(), True
+            for step, is_random in enumerate((self.random.random(steps) < chance).tolist()):
+                if over:
+                    (observation, _), words[-1] = self.environment.reset(seed=self.new_seeds(1)[0]), 0
+                see(observation)
+                action = drawn[step] if is_random else choose(words)
+                observation, reward, ended, cut, _ = self.environment.step(actions.decoded(action))
+                outcomes.append((numbers.get(tuple(action), 0), _finite(reward), bool(ended)))
+                words[-1], over = action[0], ended or cut or step == steps - 1
+                if over and not ended:
+                    see(observation)
+                    outcomes.append((-1, 0.0, False))
+            self.spent += steps
+        return Experience(np.array(rows), Outcomes(*map(np.array, zip(*outcomes, strict=True))))
+
+    def follow(self, tree: Tree, chances: Sequence[float], steps: int, **watching: Any) -> Experience:
+        """Explore around a policy."""
+        player = self.player(tree)
+        return self.explore(lambda words: player.decide(words[None]).tolist()[0], chances, steps, **watching)
+
+    def _trial(self, player: Player, trial: int) -> float:
+        returns, before = list[float](), self.spent
+        while len(returns) < TRIAL_EPISODES and self.spent - before < TRIAL_STEPS:
+            returns.append(self.play(player, self._first_trial + TRIAL_EPISODES * trial + len(returns)))
+        return sum(returns) / len(returns)
+
+
+def mean_and_error(returns: Sequence[float]) -> tuple[float, float]:
+    """The mean and its standard error, which one return leaves unknown."""
+    error = np.std(returns, ddof=1) / len(returns) ** 0.5 if len(returns) > 1 else math.inf
+    return math.fsum(returns) / len(returns), float(error)
+
+
+def play(environment: Any, policy: Callable[[Any], Any], seed: int) -> tuple[float, int]:
+    """A whole episode's return and steps."""
+    (observation, _), total, steps, ended, cut = environment.reset(seed=seed), 0.0, 0, False, False
+    while not (ended or cut):
+        observation, reward, ended, cut, _ = environment.step(policy(observation))
+        total, steps = total + float(reward), steps + 1
+    return _finite(total), steps
 
 
 class _Trace:
@@ -65,29 +161,6 @@ class _Trace:
 
 def _generator_state(environment: Any) -> bytes:
     return pickle.dumps(environment.unwrapped.np_random)
-
-
-def explore(environment: Any, player: Player, whims: Sequence[float], steps: int, random: Generator) -> Experience:
-    """Play `steps` steps for each of `whims`, which is the chance that an action is random, not the player's."""
-    words, outcomes = [], []
-    for whim in whims:
-        chosen = np.where(random.random(steps) < whim, random.integers(environment.action_space.n, size=steps), -1)
-        over = True
-        for step, action in enumerate(chosen.tolist(), 1):
-            if over:
-                observation, _ = environment.reset(seed=int(random.integers(FRESH_EPISODES.start)))
-                player.reset()
-            own = player(observation)
-            action = own if action < 0 else action
-            words.append(player.words.copy())
-            observation, reward, ended, cut, _ = environment.step(action)
-            outcomes.append((action, _finite(reward), bool(ended)))
-            over = ended or cut or step == steps
-            if over and not ended:
-                player(observation)
-                words.append(player.words.copy())
-                outcomes.append((-1, 0.0, False))
-    return Experience(np.array(words), Outcomes(*map(np.array, zip(*outcomes, strict=True))))
 
 
 def _finite(reward: float) -> float:

@@ -1,22 +1,32 @@
-"""The job that `task=gym` runs: learn a policy for each environment, save it, and score it on fresh episodes."""
+"""The job that `task=gym` runs: learn a policy for each environment, save it, and judge it on fresh episodes."""
 
 import re
 import time
+import zlib
 from typing import Any
 
 import numpy as np
 
-from tensor_computer.agents.control import policy
 from tensor_computer.agents.control.environments import FRESH_EPISODES
-from tensor_computer.agents.control.episodes import play
-from tensor_computer.agents.control.evaluator import Episodes
-from tensor_computer.agents.control.saving import film, save_policy
+from tensor_computer.agents.control.episodes import Episodes, mean_and_error, play
+from tensor_computer.agents.control.policy import Policy
+from tensor_computer.agents.control.programs import compiled
+from tensor_computer.agents.control.saving import film, pseudocode, save_policy
+from tensor_computer.agents.control.search import PolicySearch
 from tensor_computer.agents.control.task import GymTask
-from tensor_computer.learn.racing.search import Found, Racing
+from tensor_computer.isa.disassembler import disassemble
+from tensor_computer.learn.method import drive
+from tensor_computer.learn.racing.search import Racing
 from train_harness.run import Run
+from train_harness.status import Status
+
+IMPROVING = 0.85  # of the time; the rest is kept for shortening
+ERRORS = 2.0  # standard errors between the mean and the goal that decide a verdict
+LOOKS, MOST_FRESH_STEPS = (1, 4, 16), 200_000  # while it is undecided, the fresh episodes grow by these multiples
+VERDICTS = {"solved": "which meets", "undetermined": "too near to tell from", "unsolved": "short of"}
 
 
-def learn_policies(run: Run, task: GymTask, racing: Racing) -> bool:
+def learn_policies(run: Run, task: GymTask, racing: Racing) -> Status:
     """The environments share the time equally. The last one's files go in the run's folder, the others' below it."""
     for name in task.names:
         task.open(name)  # a mistake in any is reported before learning starts
@@ -24,54 +34,71 @@ def learn_policies(run: Run, task: GymTask, racing: Racing) -> bool:
     for number, name in enumerate(task.names):
         later = len(task.names) - 1 - number
         with run.within(run.remaining / (later + 1)):
-            evaluator, found, results[name] = learn_policy(run, task, name, racing)
-        folder = re.sub(r"[^\w-]+", "_", name) + "/" if later else ""
+            search, effort = learn_policy(run, task, name, racing)
+        results[name] = {"task": name, **judged(search), **effort}
+        folder, episodes = re.sub(r"[^\w-]+", "_", name) + "/" if later else "", search.episodes
         if run.folder is not None:
             earlier = {} if later or not number else {"environments": results}
             run.write_result(results[name] | earlier, folder)  # before the environment is asked to draw
-            save_policy(run, folder, name, evaluator, found)
-            run.write(f"{folder}program.asm", evaluator.programs.assembly(found.row, looping=True))
-            run.write(f"{folder}episode.gif", film(evaluator.programs.agent(found.row), name, evaluator))
-        run.progress.say(f"\n{evaluator.programs.pseudocode(found.row)}\n\n{_summary(results[name])}")
+            save_policy(run, folder, search)
+            run.write(
+                f"{folder}program.asm", disassemble(agent := compiled(search.best.row, episodes.readings, looping=True))
+            )
+            run.write(f"{folder}episode.gif", film(agent, name, episodes))
+        run.progress.say(f"\n{pseudocode(search.best.row, episodes)}\n{_summary(results[name])}")
         if run.interrupted:
             break
     run.progress.say(f"Output: {run.folder}")
-    return len(results) == len(task.names) and all(result["solved"] is not False for result in results.values())
+    verdicts = {result["verdict"] for result in results.values()}
+    if len(results) < len(task.names) or "unsolved" in verdicts:
+        return Status.FAILED
+    return Status.INCONCLUSIVE if "undetermined" in verdicts else Status.SUCCEEDED
 
 
-def learn_policy(run: Run, task: GymTask, name: str, racing: Racing) -> tuple[Episodes, Found, dict[str, Any]]:
-    """One environment's evaluator, best row and result. The exported function is what plays the fresh episodes."""
+def learn_policy(run: Run, task: GymTask, name: str, racing: Racing) -> tuple[PolicySearch, dict[str, Any]]:
+    """One environment's finished search, and its part of the result."""
     started, cpu_started = run.elapsed, time.process_time()
-    evaluator = Episodes(task, name, racing.statements, run.seed)
-    found = racing.search(run, evaluator, name=name)
-    seconds, cpu_seconds = run.elapsed - started, time.process_time() - cpu_started
-    function, returns = evaluator.programs.function(found.row), []
-    decide = policy.Policy(function, evaluator.encoding._replace(first_action=0))
-    for seed in FRESH_EPISODES[: task.episodes]:
-        decide.reset()
-        returns.append(play(evaluator.environment, decide, seed)[0])
-    mean = float(np.mean(returns))
-    result = {
-        "task": name,
-        "solved": None if evaluator.ceiling is None else bool(mean >= evaluator.ceiling),
-        "goal": evaluator.ceiling,
-        "mean_return": mean,
-        "positive_returns": float(np.mean(np.array(returns) > 0)),
-        "found_by": found.found_by,
+    episodes = Episodes(task, name, np.random.default_rng([run.seed, zlib.crc32(name.encode())]))
+    search = PolicySearch(run, name, episodes, racing)
+    with run.within(IMPROVING * run.remaining):
+        drive(run, search, f"policy for {name}")
+    search.shorten()
+    while not (search.finished or run.stopping):  # a resumed run does this again
+        search.advance(0)
+    return search, {
+        "found_by": search.best.found_by,
         "exceptions": ["imitation"] if task.teacher else [],
-        "seconds": seconds,
-        "cpu_seconds": cpu_seconds,
-        "environment_steps": evaluator.spent,
-        "candidates": found.candidates,
-        "instructions": len(evaluator.programs.agent(found.row).code),
-        "returns": returns,
+        "seconds": run.elapsed - started,
+        "cpu_seconds": time.process_time() - cpu_started,
+        "environment_steps": episodes.spent,
+        "candidates": search.raced,
+        "instructions": len(compiled(search.best.row, episodes.readings).code),
+        "lines": len(pseudocode(search.best.row, episodes).strip().splitlines()),
     }
-    return evaluator, found, result
+
+
+def judged(search: PolicySearch) -> dict[str, Any]:
+    """The returns of the exported function on episodes that chose nothing, and what they say of the goal."""
+    episodes, goal, returns, steps = search.episodes, search.goal, list[float](), 0
+    policy = Policy(compiled(search.best.row, episodes.readings), episodes.encoding)
+    for look in LOOKS:
+        for seed in FRESH_EPISODES[len(returns) : look * episodes.task.episodes]:
+            policy.reset()
+            total, length = play(episodes.environment, policy, seed)
+            returns, steps = [*returns, total], steps + length
+        (mean, error), verdict = mean_and_error(returns), None
+        if goal is not None:
+            margin = ERRORS * error
+            verdict = "solved" if mean - margin >= goal else "unsolved" if mean + margin < goal else "undetermined"
+        if verdict != "undetermined" or steps > MOST_FRESH_STEPS:
+            break
+    figures = {"mean_return": mean, "standard_error": error, "positive_returns": np.mean(np.array(returns) > 0)}
+    return {"solved": verdict and verdict == "solved", "verdict": verdict, "goal": goal, **figures, "returns": returns}
 
 
 def _summary(result: dict[str, Any]) -> str:
-    goal = {None: "", True: ", which meets the goal of {goal:g}", False: ", short of the goal of {goal:g}"}
+    goal = f", {VERDICTS[result['verdict']]} the goal of {result['goal']:g}" if result["verdict"] else ""
     return (
-        "{task}: mean return {mean_return:.4g} on {count} fresh episodes" + goal[result["solved"]] + ".\n"
+        "{task}: mean return {mean_return:.4g} ± {standard_error:.2g} on {count} fresh episodes" + goal + ".\n"
         "{instructions} instructions, found by {found_by} in {seconds:.1f} s and {environment_steps:,} steps."
     ).format(count=len(result["returns"]), **result)

@@ -1,64 +1,44 @@
 """Policies deciding on the exact machine, quickly enough that the environment is what takes the time."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
-from tensor_computer.agents.control.encoding import Encoding, encode
 from tensor_computer.discrete.interpreter import Core, entry_point, loop
 from tensor_computer.discrete.machine import Machine
 from tensor_computer.isa.program import Program
-from train_harness.kernel import inlined, kernel
-
-
-@inlined
-def _step(core: Core, address: int) -> int:
-    core.status[0].pc, core.registers[0] = 0, address
-    loop(core, None, -1)
-    return core.registers[0]
+from train_harness.kernel import kernel
 
 
 @kernel
-def _decide(core: Core, address: int, observations: NDArray[np.int32], actions: NDArray[np.int64]) -> None:
-    words = core.words[address >> 2 :]
-    for number in range(len(observations)):
-        for place in range(observations.shape[1]):
-            words[np.uint64(place)] = observations[number, place]
-        actions[number] = _step(core, address)
-
-
-@kernel
-def observe(observation: NDArray[Any], scale: int, words: NDArray[np.int32]) -> None:
-    """Write an observation as words."""
-    encode(observation, scale, words)
+def _decide(core: Core, address: int, size: int, rows: NDArray[np.int32], results: NDArray[np.int32]) -> None:
+    words, outputs = core.words[address >> 2 :], results.shape[1]
+    for number in range(len(rows)):
+        for place in range(rows.shape[1]):
+            words[np.uint64(place)] = rows[number, place]
+        core.status[0].pc, core.registers[0] = 0, address
+        loop(core, None, -1)
+        for place in range(outputs):
+            results[number, place] = words[np.uint64(size + 1 + place)] if outputs > 1 else core.registers[0]
 
 
 class Player:
-    """Runs a policy's function, which must neither fault nor loop. `words` is the observation that it last saw."""
+    """Runs a function that neither faults nor loops forever. `words` is the observation's `size`, and the memory."""
 
-    def __init__(self, program: Program, encoding: Encoding) -> None:
-        machine = Machine(program, [np.zeros(encoding.size + 1, np.int32)])
+    def __init__(self, program: Program, size: int, outputs: int) -> None:
+        machine = Machine(program, [np.zeros(size + 1 + outputs, np.int32)])
         (region,) = machine.layout.arrays
-        self._core, self._address, self._scale = machine.core, region.start, encoding.scale
-        self._array = machine.words(region)
-        self.words, self._action = self._array[:-1], np.zeros(1, np.int64)
-        self._in_place = np.zeros((1, 0), np.int32)
-        self._run = entry_point(_decide, self._core, self._address, self._in_place, self._action)
+        self.words = machine.words(region)[: size + 1]
+        self._fixed, self._result = (machine.core, region.start, size), np.zeros((1, outputs), np.int32)
+        self._in_place = (*self._fixed, np.zeros((1, 0), np.int32), self._result)
+        self._run = entry_point(_decide, *self._in_place)
 
-    def reset(self) -> None:
-        """Clear the memory, as an episode begins."""
-        self._array[-1] = 0
+    def step(self) -> list[int]:
+        """The results for `words` as they stand."""
+        self._run(*self._in_place)
+        return self._result.tolist()[0]
 
-    def __call__(self, observation: Any) -> int:
-        """The action, counted from 0."""
-        observe(np.asarray(observation), self._scale, self.words)
-        self._run(self._core, self._address, self._in_place, self._action)
-        return self._action.item()
-
-    def decide(self, observations: NDArray[np.int32]) -> NDArray[np.int64]:
-        """The actions for (steps, words), taken as one episode."""
-        actions = np.zeros(len(observations), np.int64)
-        self.reset()
-        self._run(self._core, self._address, np.ascontiguousarray(observations), actions)
-        return actions
+    def decide(self, rows: NDArray[np.int32]) -> NDArray[np.int32]:
+        """(steps, words) to (steps, outputs)."""
+        results = np.zeros((len(rows), self._result.size), np.int32)
+        self._run(*self._fixed, np.ascontiguousarray(rows), results)
+        return results

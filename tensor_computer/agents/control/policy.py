@@ -5,6 +5,7 @@ action = policy(observation)
 """
 
 import json
+import math
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from numba.core.errors import TypingError
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from tensor_computer.agents.control.encoding import MOST_CELLS, Encoding, encode
+from tensor_computer.agents.control.encoding import ARRAY_SPACES, MOST_CELLS, Actions, Encoding, Part, encode
 from tensor_computer.isa.files import load_program
 from tensor_computer.isa.program import Program
 from tensor_computer.native.function import NativeFunction
@@ -24,7 +25,7 @@ from train_harness.kernel import kernel
 from train_harness.storage import read_text
 
 DESCRIPTION, FUNCTION = "policy.json", "policy.asm"
-FORMAT, VERSION = "tensor-computer policy", 1
+FORMAT, VERSION = "tensor-computer policy", 2
 SIZE_LIMIT = 1 << 16
 
 
@@ -54,54 +55,68 @@ class Policy:
     def __init__(self, program: Program, encoding: Encoding) -> None:
         if not (program.signature and [argument.is_array for argument in program.signature.arguments] == [True]):
             raise UserError("A policy's program declares one argument, the observation, with .array.")
-        self.encoding, self._function = encoding, NativeFunction(program)
-        self._words = np.zeros(encoding.size + 2, np.int32)  # the observation, the memory, the result
-        self._shape, self._scale, self._actions, self._first = encoding
-        self._address = self._function.address
+        self.encoding, self._function, self._bounds = encoding, NativeFunction(program), encoding.actions.bounds
+        self._words = np.zeros(encoding.size + 2 + len(self._bounds), np.int32)  # the last is the result
+        self._address, (self._shape, self._scale, path) = self._function.address, encoding.parts[0]
+        self._first, self._last = encoding.actions.low[0], self._bounds[0][1]
+        self._plain = not path and encoding.actions.space == "Discrete"  # then one compiled call does it all
 
     def reset(self) -> None:
         """Clear the policy's memory. Call it as an episode begins."""
         self._words[:] = 0
 
-    def __call__(self, observation: Any) -> int:
+    def __call__(self, observation: Any) -> Any:
         """Decide."""
-        cells = np.asarray(observation)
-        if cells.shape != self._shape:
-            raise UserError(f"The policy takes observations of shape {self._shape}, not {cells.shape}.")
         try:
-            action = _decide(cells, self._scale, self._address, self._words)
-        except (TypingError, NotImplementedError):
-            raise UserError(f"The policy cannot read observations of type {cells.dtype}.") from None
-        if 0 <= action < self._actions:
-            return action + self._first
-        result = self._function(self._words[:-1])  # which raises the fault, if that was it
-        raise UserError(f"The program chose action {result}, and there are {self._actions}.")
+            is_plain = self._plain and (cells := np.asarray(observation)).shape == self._shape
+            if is_plain and 0 <= (action := _decide(cells, self._scale, self._address, self._words)) <= self._last:
+                return action + self._first
+            self.encoding.write(observation, self._words)
+        except (TypingError, NotImplementedError, LookupError, TypeError, ValueError):
+            raise UserError(f"The policy cannot read the observation {observation!r:.60}.") from None
+        if (result := _decide(self._words[:0], 1, self._address, self._words)) == -1:
+            self._function(self._words[:-1].copy())  # which raises the fault, if that was it
+        words = self._words[self.encoding.size + 1 : -1].tolist() if len(self._bounds) > 1 else [result]
+        if not all(low <= word <= high for word, (low, high) in zip(words, self._bounds, strict=True)):
+            raise UserError(f"The program chose {words}, which is not one of the actions.")
+        return self.encoding.actions.decoded(words)
 
 
 def describe(encoding: Encoding, environment: str) -> dict[str, Any]:
     """What DESCRIPTION holds."""
-    return {"format": FORMAT, "version": VERSION, "environment": environment, **encoding._asdict()}
+    spaces = {"parts": [part._asdict() for part in encoding.parts], "actions": encoding.actions._asdict()}
+    return {"format": FORMAT, "version": VERSION, "environment": environment, **spaces}
 
 
 def read_description(path: str | Path) -> Encoding:
     """The encoding that a DESCRIPTION file gives."""
     try:
-        stored = json.loads(read_text(path, SIZE_LIMIT))
+        stored = json.loads(read_text(path, SIZE_LIMIT), object_hook=_with_tuples)
         if stored["format"] == FORMAT and stored["version"] > VERSION:
             raise UserError(f"{path}: policy version {stored['version']} is newer than {VERSION}. Upgrade to open it.")
-        encoding = Encoding(tuple(stored["shape"]), *(stored[name] for name in Encoding._fields[1:]))
-        counts = (*encoding.shape, encoding.scale, encoding.actions)
-        whole = all(type(number) is int for number in (*counts, encoding.first_action))
+        if stored["version"] == 1:
+            first, parts = stored["first_action"], (Part(stored["shape"], stored["scale"]),)
+            actions = Actions((first,), (first + stored["actions"] - 1,))
+        else:
+            parts, actions = tuple(Part(**part) for part in stored["parts"]), Actions(**stored["actions"])
+        counts = [count for each in (*parts, actions) for count in (*each.shape, each.scale)]
         if (
             stored["format"] == FORMAT
-            and whole
-            and 0 < min(counts) <= max(counts) < 2**31
-            and encoding.size <= MOST_CELLS
+            and all(type(number) is int and abs(number) < 2**31 for number in (*counts, *actions.low, *actions.high))
+            and min(counts) > 0
+            and 0 < Encoding(parts, actions).size <= MOST_CELLS
+            and all(low <= high for low, high in actions.bounds)
+            and len(actions.low) == math.prod(actions.shape)
+            and (actions.space in ARRAY_SPACES and actions.dtype in np.sctypeDict)
         ):
-            return encoding
+            return Encoding(parts, actions)
     except (ValueError, KeyError, TypeError, RecursionError):
         pass
     raise UserError(f"{path}: not the description of a policy, or a damaged one.")
+
+
+def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
 
 
 def load_policy(folder: str | Path) -> Policy:

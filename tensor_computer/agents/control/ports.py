@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from tensor_computer.agents.control.encoding import Encoding
-from tensor_computer.agents.control.player import observe
 from tensor_computer.agents.control.programs import ACTION_PORT
 from tensor_computer.discrete.bus import Bus, Device
 from tensor_computer.discrete.computer import Computer
@@ -21,7 +20,7 @@ class _EpisodeOverError(Exception):
 
 
 class World(Device):
-    """A word written to ACTION_PORT is an action. The observation that follows replaces the program's array."""
+    """An action is written to ACTION_PORT, word by word. The observation that follows replaces the program's array."""
 
     def __init__(self, environment: Any, encoding: Encoding, seed: int, watch: Callable[[Any], object]) -> None:
         self.environment, self.encoding, self.seed, self.watch = environment, encoding, seed, watch
@@ -29,11 +28,15 @@ class World(Device):
     def attach(self, bus: Bus) -> None:
         """Begin the episode."""
         self._words = bus.core.words[bus.core.registers[0] // WORD_BYTES :]
-        self.total = 0.0
+        self.total, self._action = 0.0, list[int]()
         self._show(self.environment.reset(seed=self.seed)[0])
         bus.writers[peripheral_register(ACTION_PORT)] = self._act
 
-    def _act(self, action: int) -> None:
+    def _act(self, word: int) -> None:
+        self._action.append(word)
+        if len(self._action) < len(self.encoding.actions.low):
+            return
+        action, self._action = self.encoding.actions.decoded(self._action), []
         observation, reward, ended, cut, _ = self.environment.step(action)
         self.total += float(reward)
         self._show(observation)
@@ -41,7 +44,7 @@ class World(Device):
             raise _EpisodeOverError
 
     def _show(self, observation: Any) -> None:
-        observe(np.asarray(observation), self.encoding.scale, self._words)
+        self.encoding.write(observation, self._words)
         self.watch(observation)
 
 
@@ -56,5 +59,5 @@ def play_on_machine(
     """An episode's return. `watch` is called with each observation."""
     world = World(environment, encoding, seed, watch)
     with suppress(_EpisodeOverError):
-        Computer(agent, [np.zeros(encoding.size, np.int32)], [world, *devices]).run()
+        Computer(agent, [np.zeros(encoding.size + 1, np.int32)], [world, *devices]).run()
     return world.total

@@ -1,171 +1,178 @@
-"""A policy's row as programs for the machine, and as pseudocode.
+"""A policy's tree as programs for the machine, on 32-bit words.
 
-The function takes an observation and returns an action. The agent is the same code in a loop, which writes each
-action to a port and then finds the next observation in the same array.
+The function takes an observation and gives an action. The agent is the same code in a loop, which writes each action
+to a port and then finds the next observation in the same array. `language/machine.py` would compute on 64 bits and
+allocate, and take far longer to compile than a candidate takes to play.
 """
 
+import re
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
 
-import numpy as np
-
-from tensor_computer.agents.control.encoding import Encoding
-from tensor_computer.agents.control.readings import (
-    ACTION,
-    MEMORY,
-    SIGNATURE,
-    PolicyVocabulary,
-    Readings,
-    place_of,
-)
-from tensor_computer.isa.assembler import assemble
-from tensor_computer.isa.disassembler import disassemble
-from tensor_computer.isa.opcodes import Instruction, Op
+from tensor_computer.agents.control.readings import WORDS, Readings
+from tensor_computer.isa.calling import Argument, Signature
+from tensor_computer.isa.memory_map import lay_out
+from tensor_computer.isa.opcodes import Instruction
 from tensor_computer.isa.program import Program
-from tensor_computer.isa.semantics import WORD_BYTES
-from tensor_computer.statements.forms import template
-from tensor_computer.statements.library import Subroutine, link, moved
-from tensor_computer.statements.lowering import lower, output_for, templates_of
-from tensor_computer.statements.pseudocode import describe_routine, describe_slots, nested, variable_names
-from tensor_computer.statements.vocabulary import FIRST_OPERAND, KIND, TARGET, VARIABLE, Row
+from tensor_computer.isa.semantics import INT_MAX, WORD_BYTES
+from tensor_computer.language.printing.idioms import listed
+from tensor_computer.language.tree import Call, Constant, Let, State, Tree, Variable, While, call
+from tensor_computer.language.types import BOOL
+from tensor_computer.statements.forms import COMPOUNDS, template
+from tensor_computer.statements.generating.loops import NoStatementsError
+from tensor_computer.statements.generating.selection import SIGNED_FORMS
 
 ACTION_PORT = 6
-COMPARISONS = ("SLT", "equal")  # statements that give 0 or 1
-
-# Both read the grid at R4. `find` leaves at R2 the row and column where the channel at byte R0 last holds R1.
-FIND = """
-        ADD R0, R0, {grid}
-next:   SUB R0, R0, {cell}
-        JLT absent
-        RAM_LOAD R3, R4, R0
-        CMP R3, R1
-        JNE next
-        DIVU R0, R0, {cell}
-        REMU R1, R0, {width}
-        DIVU R0, R0, {width}
-        JMP keep
-absent: MOV R0, -1
-        MOV R1, -1
-keep:   RAM_STORE R0, R2
-        RAM_STORE R1, R2, 4
-        RET
-"""
-CELL = """
-        CMP R0, {height}
-        JGEU outside
-        CMP R1, {width}
-        JGEU outside
-        MUL R0, R0, {width}
-        ADD R0, R0, R1
-        MUL R0, R0, {channels}
-        ADD R0, R0, R2
-        SHL R0, R0, 2
-        RAM_LOAD R0, R4, R0
-        RET
-outside: MOV R0, 0
-        RET
-"""
+SIGNATURE = Signature((Argument("observation", is_array=True),), "action")
+SCRATCH = lay_out(0, WORD_BYTES, 0, ()).scratch.start
+LAST_REGISTER = 11  # R0 holds the array's address, and the statements' templates use R12
+JUMPS = {"less": ("JGE", "JLT"), "at_most": ("JGT", "JLE"), "equal": ("JNE", "JEQ"), "unequal": ("JEQ", "JNE")}
 
 
-_code = lru_cache(maxsize=256)(template)
+def listing(items: Sequence[Tree]) -> Tree:
+    """Several trees as a list, and one as itself."""
+    if len(items) == 1:
+        return items[0]
+    halves = items[: len(items) // 2], items[len(items) // 2 :]
+    return call("concatenate", *(call("singleton", *half) if len(half) == 1 else listing(half) for half in halves))
 
 
-class Programs:
-    """Turns rows into programs, for one environment's readings."""
-
-    def __init__(self, encoding: Encoding, readings: Readings, statements: int) -> None:
-        self.encoding, self.readings, self.vocabulary = encoding, readings, PolicyVocabulary.of(readings)
-        self._templates, self._output = templates_of(self.vocabulary), output_for(self.vocabulary, 2 * statements + 2)
-        height, width, channels = readings.grid or (1, 1, 1)
-        sizes = {"height": height, "width": width, "channels": channels, "cell": WORD_BYTES * channels}
-        self._find, self._cell = (
-            Subroutine(name, SIGNATURE, assemble(text.format(grid=WORD_BYTES * encoding.size, **sizes)).code)
-            for name, text in (("find", FIND), ("cell", CELL))
-        )
-
-    def function(self, row: Row) -> Program:
-        """One step. If the policy has a memory, that is kept in one more word after the observation."""
-        return self._program(row, looping=False)[0]
-
-    def agent(self, row: Row) -> Program:
-        """Step after step, with the memory in its register. It never halts: the episode's end stops the machine."""
-        return self._program(row, looping=True)[0]
-
-    def assembly(self, row: Row, looping: bool) -> str:
-        """The agent or the function as text, with each statement beside its first instruction."""
-        program, starts = self._program(row, looping)
-        texts = describe_slots(self.vocabulary, self._clamped(row))
-        return disassemble(
-            program, {start: text.rstrip(":") for start, text in zip(starts, texts, strict=True) if text}
-        )
-
-    def pseudocode(self, row: Row) -> str:
-        """The function as structured text."""
-        head, *body = describe_routine("policy", self.vocabulary, self._clamped(row)).split("\n")
-        notes = [f"# Observations are in units of 1/{self.encoding.scale}."] if self.encoding.scale > 1 else []
-        if _remembers(row, unset := self._unset(row)):
-            notes.append(
-                f"# {variable_names(self.vocabulary, row)[MEMORY]} is kept from step to step, and starts at 0."
-            )
-        elif MEMORY in unset:
-            notes.append(f"{variable_names(self.vocabulary, row)[MEMORY]} = 0")
-        for number in self._markers(row):
-            channel, value, _ = self.readings.markers[number]
-            notes.append(f"row{number}, column{number} = find(channel={channel}, value={value})")
-        return "\n".join([head, *(f"    {note}" for note in notes), *body])
-
-    def _program(self, row: Row, looping: bool) -> tuple[Program, Sequence[int]]:
-        """The program, and where each slot starts in it."""
-        row, markers = self._clamped(row), self._markers(row)
-        memory = f"R{MEMORY - VARIABLE}, R4, {WORD_BYTES * self.encoding.size}"
-        unset = self._unset(row)
-        kept = [MEMORY] if _remembers(row, unset) else []
-        stored = bool(kept) and not looping
-        opening = ["MOV R4, R0", f"RAM_LOAD {memory}"] if stored else ["MOV R4, R0"]
-        for number in markers:
-            channel, value, _ = self.readings.markers[number]
-            opening += f"MOV R0, {WORD_BYTES * channel}", f"MOV R1, {value}", f"MOV R2, {place_of(number)}", "CALL 0"
-        opening += [f"MOV R{variable - VARIABLE}, 0" for variable in unset if variable not in kept]
-        action = f"R{ACTION - VARIABLE}"
-        ending = [f"IO_WRITE {action}, {ACTION_PORT}", "JMP 1"] if looping else [f"MOV R0, {action}", "HALT"]
-        stop = lower(self._templates, row, len(row), self._output)
-        body = [Instruction(Op(op), *fields) for op, *fields in self._output.code[:stop].tolist()]
-        closing = "|".join([f"RAM_STORE {memory}", *ending] if stored else ending)
-        code = (*_code("|".join(opening)), *moved(body, len(opening)), *_code(closing))
-        calls = {
-            at: self._find if at < len(opening) else self._cell for at, line in enumerate(code) if line.op == Op.CALL
-        }
-        program = link([Subroutine("agent" if looping else "policy", SIGNATURE, code, calls)])
-        scratch = place_of(markers[-1] + 1) - place_of(0) if markers else 0
-        program = replace(program, stack=WORD_BYTES * bool(calls), scratch=scratch)
-        return program, (self._output.starts[: len(row)] + len(opening)).tolist()
-
-    def _clamped(self, row: Row) -> Row:
-        """The row, ending with the statements that keep its action in range unless it plainly is."""
-        kinds, last = self.vocabulary.kinds, self.encoding.actions - 1
-        setting = row[row[:, TARGET] == ACTION]
-        constant = (setting[:, KIND] == kinds["MOV"]) & np.isin(setting[:, FIRST_OPERAND], range(last + 1))
-        if (constant | np.isin(setting[:, KIND], [kinds.get(name, -1) for name in COMPARISONS]) & (last > 0)).all():
-            return row
-        clamp = (
-            [("SLT", ACTION, 0, ACTION)] if last == 1 else [("max", ACTION, ACTION, 0), ("min", ACTION, ACTION, last)]
-        )
-        return np.concatenate([row, self.vocabulary.row(*clamp)])
-
-    def _markers(self, row: Row) -> list[int]:
-        readings = row[:, KIND] - self.vocabulary.first_reading
-        return sorted(set().union(*map(self.readings.markers_read, readings[readings >= 0].tolist())))
-
-    def _unset(self, row: Row) -> list[int]:
-        """The variables that may be read before they are written."""
-        written, read = set[int](), set[int]()
-        for slot, depth in nested(self.vocabulary, row):
-            form = self.vocabulary.forms[slot[KIND]]
-            read |= {*slot[FIRST_OPERAND:][: form.operands].tolist()} - written
-            written |= {int(slot[TARGET])} if depth == 0 and form.has_target else set()
-        return [variable for variable in self.vocabulary.readable if variable in read | ({ACTION} - written)]
+def compiled(tree: Tree, readings: Readings, *, looping: bool = False) -> Program:
+    """The function or, if `looping`, the agent. That never halts: the episode's end stops the machine."""
+    generator = _Generator(readings, looping, any(each is readings.all[-1] for each in readings.read_by(tree)))
+    generator.finish(readings.with_markers(tree))
+    labels, scratch = {"agent" if looping else "policy": 0}, WORD_BYTES * len(generator.places)
+    return Program(tuple(generator.code), labels=labels, stack=0, scratch=scratch, signature=SIGNATURE)
 
 
-def _remembers(row: Row, unset: list[int]) -> bool:
-    return MEMORY in unset and MEMORY in row[:, TARGET]
+@lru_cache(maxsize=1 << 14)
+def _instructions(form: str, *operands: str) -> tuple[Instruction, ...]:
+    """A statement of the table in `statements/forms.py`, or a plain instruction."""
+    if form not in COMPOUNDS:
+        return template(f"{form} {', '.join(operands)}")
+    return template(re.sub(r"\b[dab]\b", lambda blank: operands["dab".index(blank[0])], COMPOUNDS[form][1]))
+
+
+class _Generator:
+    """Registers are a stack of operands, and bound variables are in scratch memory."""
+
+    def __init__(self, readings: Readings, looping: bool, remembers: bool) -> None:
+        self.readings, self.looping, self.remembers = readings, looping, remembers
+        self.code: list[Instruction] = []
+        self.places: dict[Variable, int] = {}
+
+    def emit(self, form: str, *operands: object) -> list[int]:
+        self.code += _instructions(form, *map(str, operands))
+        return [len(self.code) - 1]
+
+    def land(self, jumps: list[int]) -> None:
+        for at in jumps:
+            self.code[at] = self.code[at]._replace(imm=len(self.code))
+
+    def bind(self, variable: Variable, tree: Tree, free: int) -> None:
+        place = self.places.setdefault(variable, SCRATCH + WORD_BYTES * len(self.places))
+        self.emit("RAM_STORE", self.held(tree, free), place)
+
+    def finish(self, tree: Tree) -> None:
+        match tree:
+            case Let(variable, value, body):
+                self.bind(variable, value, 1)
+                self.finish(body)
+            case Call("if", (test, then, otherwise)):
+                failed = self.jump(test, False, 1)
+                self.finish(then)
+                self.land(failed)
+                self.finish(otherwise)
+            case _:
+                items, memory = listed(tree), WORD_BYTES * self.readings.size
+                for at, item in enumerate(items or [tree], 1):
+                    word = self.held(item, 1) if items or self.remembers or self.looping else self.value(item, 1)
+                    if self.remembers and not items:
+                        self.emit("RAM_STORE", word, "R0", memory)
+                    if self.looping:
+                        self.emit("IO_WRITE", word, ACTION_PORT)
+                    else:
+                        self.emit(
+                            *("RAM_STORE", word, "R0", memory + WORD_BYTES * at) if items else ("MOV", "R0", word)
+                        )
+                self.emit(*("JMP", 0) if self.looping else ("HALT",))
+
+    def held(self, tree: Tree, free: int) -> str:
+        """The value in the first free register."""
+        if (found := self.value(tree, free)) != f"R{free}":
+            self.emit("MOV", f"R{free}", found)
+        return f"R{free}"
+
+    def operands(self, trees: Sequence[Tree], free: int) -> list[str]:
+        """An instruction has one immediate."""
+        first = (self.held if all(isinstance(tree, Constant) for tree in trees) else self.value)(trees[0], free)
+        return [first, *(self.value(tree, free + first.startswith("R")) for tree in trees[1:])]
+
+    def value(self, tree: Tree, free: int) -> str:
+        """An immediate, or the first free register."""
+        target = f"R{free}"
+        match tree:
+            case _ if free > LAST_REGISTER:
+                raise NoStatementsError
+            case Constant(int(value)) if abs(value) <= INT_MAX:
+                return str(int(value))
+            case Variable() if tree in self.readings.named:
+                return self.value(self.readings.named[tree].tree, free)
+            case Variable():
+                self.emit("RAM_LOAD", target, self.places[tree])
+            case Let(variable, value, body):
+                self.bind(variable, value, free)
+                return self.value(body, free)
+            case While((State(variable, start, update),), test, result):
+                self.bind(variable, start, free)
+                top, done = len(self.code), self.jump(test, False, free)
+                self.bind(variable, update, free)
+                self.emit("JMP", top)
+                self.land(done)
+                return self.value(result, free)
+            case Call("item", (items, at)) if items == WORDS:
+                offset = (
+                    WORD_BYTES * at.value if isinstance(at, Constant) else self.value(call("shift_left", at, 2), free)
+                )
+                self.emit("RAM_LOAD", target, "R0", offset)
+            case Call("if", (test, then, otherwise)):
+                failed = self.jump(test, False, free)
+                self.held(then, free)
+                done = self.emit("JMP", 0)
+                self.land(failed)
+                self.held(otherwise, free)
+                self.land(done)
+            case Call("negate", (a,)):
+                return self.value(call("subtract", 0, a), free)
+            case Call("indicator", (test,)):
+                return self.value(call("if", test, 1, 0), free)
+            case Call("divide" | "modulo", (_, by)) if not (isinstance(by, Constant) and by.value):  # it could fault
+                raise NoStatementsError
+            case Call(operation, operands) if operation in SIGNED_FORMS and tree.type != BOOL:
+                self.emit(SIGNED_FORMS[operation], target, *self.operands(operands, free))
+            case _:
+                raise NoStatementsError
+        return target
+
+    def jump(self, test: Tree, when: bool, free: int) -> list[int]:
+        """Jumps, still to be landed, that are taken when the test has this value."""
+        match test:
+            case Call("not", (a,)):
+                return self.jump(a, not when, free)
+            case Call("and" | "or" as operation, (a, b)):
+                deciding = operation == "or"
+                early, late = self.jump(a, deciding, free), self.jump(b, when, free)
+                self.land([] if when == deciding else early)
+                return early + late if when == deciding else late
+            case Call("contains", (Constant(values), key)):
+                word, found = self.held(key, free), []
+                for value in values:
+                    self.emit("CMP", word, value)
+                    found += self.emit("JEQ", 0)
+                missed = [] if when else self.emit("JMP", 0)
+                self.land([] if when else found)
+                return missed or found
+            case Call(operation, operands) if operation in JUMPS:
+                self.emit("CMP", *self.operands(operands, free))
+                return self.emit(JUMPS[operation][when], 0)
+        raise NoStatementsError

@@ -1,13 +1,15 @@
-"""Rules that override a policy's action where another is worth more: `if this and that: action = a`."""
+"""Rules that override a policy's action where another is worth more: `if this and that: return a`."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tensor_computer.agents.control.conditions import Conditions, Statement
-from tensor_computer.agents.control.readings import ACTION
+from tensor_computer.agents.control.conditions import Conditions
+from tensor_computer.agents.control.programs import listing
+from tensor_computer.algebra.terms import joined
+from tensor_computer.language.tree import Tree, call, constant
 
 DEEPEST = 3  # conditions in a rule
 BEAM = 4  # partial rules for each action
@@ -20,27 +22,35 @@ class Rule(NamedTuple):
     action: int
     conditions: tuple[tuple[int, bool], ...]
 
-    def statements(self, conditions: Conditions, names: list[str]) -> list[Statement]:
-        """Nested branches around one assignment."""
-        opening = [line for at, holds in self.conditions for line in conditions.all[at].statements(names, holds)]
-        return [*opening, ("MOV", ACTION, self.action), *[("end",)] * len(self.conditions)]
+    def over(self, policy: Tree, conditions: Conditions, counts: tuple[int, ...]) -> Tree:
+        """A policy that tries this rule first."""
+        tests = [conditions.test(*each) for each in self.conditions]
+        action = fixed(self.action, counts)
+        return call("if", joined("and", tests), action, policy) if tests else action
+
+
+def fixed(action: int, counts: tuple[int, ...]) -> Tree:
+    """The policy that always takes the action at this position among all the actions."""
+    return listing([*map(constant, np.unravel_index(action, counts))])
 
 
 class Situations:
     """Observations that a policy has met: their answers, how often each came, and what each action is worth."""
 
-    def __init__(self, answers: NDArray[np.bool_], counts: NDArray[np.int64], values: NDArray[np.float32]) -> None:
+    def __init__(self, answers: NDArray[np.bool_], counts: NDArray[Any], values: NDArray[Any]) -> None:
         """`answers` is (conditions, situations), and `values` (situations, actions)."""
         packed = np.packbits(answers ^ answers[:, :1], axis=1)
         distinct = {row.tobytes(): at for at, row in reversed([*enumerate(packed)]) if row.any()}
         self.asked = np.array(sorted(distinct.values()), int)  # the first of each set that always agree
         self.answers = answers[self.asked]
-        self.counts, self.values = counts.astype(np.float32), values
+        self.counts, self.values = counts.astype(np.float32), values.astype(np.float32)
         self._matrix = self.answers.astype(np.float32)
 
     def rules(self, actions: NDArray[np.int64]) -> Iterator[Rule]:
-        """Rules to add to a policy that takes these actions, each the best after the last, while any gains."""
-        actions = actions.copy()
+        """Rules to add to a policy that takes these actions, each the best after the last, while any gains.
+
+        `actions` is kept up to date, and `counts` may be changed between rules.
+        """
         while True:
             gains = self.values - np.take_along_axis(self.values, actions[:, None], axis=1)
             open_to = (np.arange(gains.shape[1])[:, None] != actions) * self.counts

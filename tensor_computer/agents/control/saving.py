@@ -1,6 +1,7 @@
 """The files that hold a learned policy, and the one that shows it at play."""
 
 import os
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -10,44 +11,72 @@ from numpy.typing import NDArray
 from tensor_computer.agents import pictures
 from tensor_computer.agents.control import policy
 from tensor_computer.agents.control.environments import FRESH_EPISODES
-from tensor_computer.agents.control.evaluator import Episodes
+from tensor_computer.agents.control.episodes import Episodes
 from tensor_computer.agents.control.ports import play_on_machine
+from tensor_computer.agents.control.programs import compiled
+from tensor_computer.agents.control.search import PolicySearch
+from tensor_computer.isa.disassembler import disassemble
 from tensor_computer.isa.program import Program
-from tensor_computer.learn.racing.search import Found
+from tensor_computer.language.printing.python import to_python
+from tensor_computer.language.schema import Column
+from tensor_computer.language.tree import Function, Tree
 from tensor_computer.native.export import Export
 from train_harness.run import Run
 
 MOST_FRAMES, WIDEST_FRAME = 200, 320  # of the GIF
 
 
-def save_policy(run: Run, folder: str, name: str, evaluator: Episodes, found: Found) -> None:
+def pseudocode(tree: Tree, episodes: Episodes) -> str:
+    """The policy as Python on words. The printer takes only identifiers, so other readings go by a number there."""
+    readings, encoding, names = episodes.readings, episodes.encoding, episodes.action_names
+    columns = (Column(each.text if each.text.isidentifier() else f"é{at}") for at, each in enumerate(readings.all))
+    text = to_python(Function("policy", replace(readings.schema, arguments=tuple(columns)), (tree,))).short
+    tables, _, body = re.split(
+        r"(?m)^(def .*\n)", re.sub(r"\bé(\d+)\b", lambda at: readings.all[int(at[1])].text, text)
+    )
+    if names:
+        body = re.sub(r"(?m)return (\d+)$", lambda found: f"{found[0]}  # {names[int(found[1])]}", body)
+    scales = {"observations": max(part.scale for part in encoding.parts), "actions": encoding.actions.scale}
+    scaled = " and ".join(name for name, scale in scales.items() if scale > 1)
+    notes = [f"# Real {scaled} are in units of 1/{max(scales.values())}."] if scaled else []
+    if encoding.actions.space != "Box" and any(encoding.actions.low):
+        notes.append("# Actions count from 0.")
+    used = sorted({each.marker for each in readings.read_by(tree) if each.marker is not None})
+    notes = [f"    {note}\n" for note in (*notes, *(readings.markers[number][0] for number in used))]
+    return f"{tables}def policy({', '.join(readings.arguments)}):\n{''.join(notes)}{body}"
+
+
+def save_policy(run: Run, folder: str, search: PolicySearch) -> None:
     """The function as assembly, pseudocode and C, and the learning curve. `folder` is empty or ends with a slash."""
-    programs, row = evaluator.programs, found.row
-    run.write(folder + policy.FUNCTION, programs.assembly(row, looping=False))
-    run.write_json(folder + policy.DESCRIPTION, policy.describe(evaluator.encoding, name))
-    run.write(f"{folder}policy.txt", programs.pseudocode(row) + "\n")
-    run.write(f"{folder}policy.c", Export(programs.function(row), "policy").c_source())
-    run.write(f"{folder}curve.png", pictures.learning_curve({name: found.curve}, "environment steps", "mean return"))
+    episodes, function = search.episodes, compiled(search.best.row, search.episodes.readings)
+    run.write(folder + policy.FUNCTION, disassemble(function))
+    run.write_json(folder + policy.DESCRIPTION, policy.describe(episodes.encoding, search.name))
+    run.write(f"{folder}policy.txt", pseudocode(search.best.row, episodes))
+    run.write(f"{folder}policy.c", Export(function, "policy").c_source())
+    curves = {search.name: search.curve}
+    run.write(f"{folder}curve.png", pictures.learning_curve(curves, "environment steps", "mean return"))
 
 
-def film(agent: Program, name: str, evaluator: Episodes) -> bytes:
+def film(agent: Program, name: str, episodes: Episodes) -> bytes:
     """A GIF of the start of the first fresh episode. Where the environment draws nothing, it shows the observations."""
     os.environ.setdefault("SDL_VIDEODRIVER", "dummy")  # pygame draws off screen, so it need not look for one
-    draws = "rgb_array" in evaluator.environment.metadata.get("render_modes", ())
-    limit = min(MOST_FRAMES, evaluator.task.max_steps or evaluator.environment.spec.max_episode_steps)
-    environment, encoding = replace(evaluator.task, max_steps=limit).open(
+    draws = "rgb_array" in episodes.environment.metadata.get("render_modes", ())
+    limit = min(MOST_FRAMES, episodes.task.max_steps or episodes.environment.spec.max_episode_steps)
+    environment, encoding = replace(episodes.task, max_steps=limit).open(
         name, **{"render_mode": "rgb_array"} if draws else {}
     )
-    frames = []
+    frames, words = [], np.zeros(encoding.size, np.int32)
+    shape = encoding.parts[0].shape if len(encoding.parts) == 1 else -1
 
     def watch(observation: Any) -> None:
-        frame = environment.render() if draws else _flattened(observation)
+        encoding.write(observation, words)
+        frame = environment.render() if draws else _flattened(words.reshape(shape))
         stride = -(-max(frame.shape[:2]) // WIDEST_FRAME)
         frames.append(np.array(frame[::stride, ::stride]))
 
     with environment:
         play_on_machine(agent, environment, encoding, FRESH_EPISODES[0], watch)
-    shown = np.nan_to_num(frames)
+    shown = np.array(frames)
     if shown.dtype != np.uint8:
         shown = np.interp(shown, (shown.min(), shown.max()), (0, 255)).astype(np.uint8)
     return pictures.gif([*shown])

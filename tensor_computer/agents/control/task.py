@@ -7,15 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from tensor_computer.agents.control.encoding import Encoding
+from tensor_computer.agents.control.encoding import Actions, Encoding
 from tensor_computer.agents.control.environments import for_programs, make
 from tensor_computer.tasks.sampling.targets import describe_error, located
 from train_harness.errors import UserError
 
+METHODS = ("planning", "tuning", "rules")
+
 
 @dataclass(frozen=True)
 class GymTask:
-    """Gymnasium environments with discrete actions and array observations. Each gets a policy of its own."""
+    """Gymnasium environments. Each gets a policy of its own."""
 
     id: str | Sequence[str]
     options: Mapping[str, Any] = field(default_factory=dict)  # for `gymnasium.make`
@@ -30,6 +32,7 @@ class GymTask:
     whims: Sequence[float] = (0.02, 0.1, 0.1, 0.3, 1.0)  # the chance of a random action, in each part of those
     sweeps: int = 24  # of the critic over a round's worth of steps, in each round
     episodes: int = 100  # fresh ones, for the final score
+    methods: Sequence[str] = METHODS  # those of them that suit the spaces take part
 
     def __post_init__(self) -> None:
         ranges = {"fraction_bits": (0, 30), "exploring": (1, 10**6), "sweeps": (0, 10**6), "episodes": (1, 10**6)}
@@ -44,6 +47,8 @@ class GymTask:
             raise UserError(f"task.whims={self.whims}: give a list of chances from 0 to 1.")
         if not isinstance(self.goal, int | float | None):
             raise UserError(f"task.goal={self.goal}: give a mean return, or null.")
+        if not (isinstance(self.methods, list | tuple) and all(method in METHODS for method in self.methods)):
+            raise UserError(f"task.methods={self.methods}: give a list from among {', '.join(METHODS)}.")
         if not self.names or len({*self.names}) < len(self.names):
             raise UserError(f"task.id={self.id}: name one environment, or a list of different ones.")
 
@@ -53,26 +58,26 @@ class GymTask:
         return [*map(str, self.id if isinstance(self.id, list | tuple) else [self.id])]
 
     def open(self, name: str, **options: Any) -> tuple[Any, Encoding]:
-        """An environment whose actions count from 0, and the encoding of the original."""
-        environment = make(name, {**self.options, **options}, self.max_steps)
-        adapted, first_action = for_programs(environment)
-        return adapted, Encoding.of(adapted, self.fraction_bits)._replace(first_action=first_action)
+        """An environment, and its encoding."""
+        environment = for_programs(make(name, {**self.options, **options}, self.max_steps))
+        return environment, Encoding.of(environment, self.fraction_bits)
 
     def goal_of(self, environment: Any) -> float | None:
         """The mean return that counts as solved, if any does."""
         return environment.spec.reward_threshold if self.goal is None else self.goal
 
-    def taught(self, observation: Any, encoding: Encoding) -> int:
-        """The teacher's action, counted from 0."""
+    def taught(self, observation: Any, actions: Actions) -> int:
+        """The position of the teacher's action among all the actions."""
         try:
-            action = np.asarray(self._teacher(observation)).item() - encoding.first_action
+            action = np.reshape(self._teacher(observation), len(actions.low))
+            words = (action - actions.low).tolist()
         except UserError:
             raise
         except Exception as error:  # noqa: BLE001 - the teacher is the user's code
             raise UserError(f"task.teacher gave no single action: {describe_error(error)}.") from None
-        if action not in range(encoding.actions):
-            raise UserError(f"task.teacher gave {action + encoding.first_action}, which is not one of the actions.")
-        return int(action)
+        if not all(word in range(count) for word, count in zip(words, actions.counts, strict=True)):
+            raise UserError(f"task.teacher gave {action.squeeze()}, which is not one of the actions.")
+        return int(np.ravel_multi_index([*map(int, words)], actions.counts))
 
     @cached_property
     def _teacher(self) -> Callable[[Any], Any]:

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from tensor_computer.agents.control.encoding import Encoding
+from tensor_computer.agents.control.encoding import Actions, Encoding, Part
 from tensor_computer.agents.control.task import GymTask
 from tensor_computer.agents.looking.clips import Clips, Footage
 from train_harness.errors import needs_extra
@@ -89,7 +89,7 @@ class GateTask(GymTask):
 
     def open(self, name: str, **options: Any) -> tuple[Any, Encoding]:
         """The gate, whatever the name."""
-        return self.gate, Encoding((len(LABELS),), 1, 2)
+        return self.gate, Encoding((Part((len(LABELS),)),), Actions((0,), (1,)))
 
     def goal_of(self, environment: Any) -> None:
         """No return counts as solved."""

@@ -1,6 +1,5 @@
 """The job of `+experiment=when_to_look`: learn a gate on cached encodings, then run the program on unseen images."""
 
-import time
 from typing import Any
 
 import numpy as np
@@ -9,14 +8,16 @@ import torch
 from numpy.typing import NDArray
 
 from tensor_computer.agents.control.environments import FRESH_EPISODES
-from tensor_computer.agents.control.evaluator import Episodes
-from tensor_computer.agents.control.saving import save_policy
+from tensor_computer.agents.control.job import learn_policy
+from tensor_computer.agents.control.programs import compiled
+from tensor_computer.agents.control.saving import pseudocode, save_policy
 from tensor_computer.agents.looking import plot
 from tensor_computer.agents.looking.clips import Clips, Footage
 from tensor_computer.agents.looking.encoder import Encoder, Head
 from tensor_computer.agents.looking.gate import LABELS, Gate, GateTask, Scenes
 from tensor_computer.agents.looking.program import WEIGHTS, Watcher, watch
 from tensor_computer.agents.looking.schedules import Watched, evenly, thresholds, watched
+from tensor_computer.isa.disassembler import disassemble
 from tensor_computer.learn.racing.search import Racing
 from train_harness.errors import UserError
 from train_harness.run import Run
@@ -54,26 +55,21 @@ def _learn(run: Run, footage: Footage, encoder: Encoder, racing: Racing, price: 
     answers = head.classes(features)  # one frame stands for its whole clip
     scenes = Scenes.of(footage, training, answers.repeat(footage.views), answers)
 
-    run.extend(started := run.elapsed)
-    cpu_started = time.process_time()
-    task = GateTask(NAME, labels=LABELS, discount=DISCOUNT, gate=Gate(scenes, price))
-    evaluator = Episodes(task, NAME, racing.statements, run.seed)
-    found = racing.search(run, evaluator, name=NAME)
-    effort = {"seconds": run.elapsed - started, "cpu_seconds": time.process_time() - cpu_started}
-    watcher = Watcher(evaluator.programs.assembly(found.row, looping=False), test.flat.shape[1:], head)
-    save_policy(run, "", NAME, evaluator, found)
+    run.extend(run.elapsed)
+    task = GateTask(NAME, labels=LABELS, discount=DISCOUNT, methods=["rules"], gate=Gate(scenes, price))
+    search, effort = learn_policy(run, task, NAME, racing)
+    gate = disassemble(compiled(search.best.row, search.episodes.readings))
+    watcher = Watcher(gate, test.flat.shape[1:], head)
+    save_policy(run, "", search)
     run.write("program.asm", watcher.assembly)
     run.write(WEIGHTS, safetensors.numpy.save(watcher.tensors))
-    run.progress.say(f"\n{evaluator.programs.pseudocode(found.row)}\n")
+    run.progress.say(f"\n{pseudocode(search.best.row, search.episodes)}")
 
     return {
         "task": NAME,
         **_tested(run, watcher, encoder, head, footage, test, scenes, price, count),
         "encoder": encoder.name,
         "images": {"training": len(training.stills), "test": len(test.stills), "labelled": test.labels is not None},
-        "found_by": found.found_by,
-        "instructions": len(evaluator.programs.function(found.row).code),
-        "environment_steps": evaluator.spent,
         **effort,
     }
 

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from tensor_computer.agents.control.encoding import Encoding
+from tensor_computer.agents.control.encoding import Actions, Encoding, Part
 from tensor_computer.agents.control.ports import play_on_machine
 from tensor_computer.agents.control.programs import ACTION_PORT
 from tensor_computer.agents.looking.encoder import Encoder, Head
@@ -17,7 +17,7 @@ from tensor_computer.gpu.device import Gpu
 from tensor_computer.isa.assembler import assemble
 from tensor_computer.isa.gpu import GpuOp, Network, place_tensors
 from tensor_computer.isa.program import Program
-from tensor_computer.isa.semantics import WORD_BYTES
+from tensor_computer.isa.semantics import INT_MAX, WORD_BYTES
 
 WEIGHTS = "program.safetensors"
 
@@ -132,7 +132,8 @@ def watch(
     """Run a watcher's program on (frames, channels, height, width). Gives its answers, and where it looked."""
     gpu = Gpu(device=device, networks=[Network(encoder, frames.shape[1:], (encoder.width,))])
     camera = _Camera(frames, gpu)
-    play_on_machine(program, camera, Encoding(frames.shape[1:], 1, 0), 0, devices=[gpu])
+    encoding = Encoding((Part(frames.shape[1:]),), Actions((0,), (INT_MAX,)))
+    play_on_machine(program, camera, encoding, 0, devices=[gpu])
     return np.array(camera.answers), np.diff(camera.invocations, prepend=0) > 0
 
 

@@ -3,21 +3,28 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-
-from tensor_computer.learn.racing.evaluator import Evaluator
-from tensor_computer.statements.vocabulary import Row
+from numpy.typing import ArrayLike
 
 DOUBT = 1.5  # standard errors by which a challenger may trail and still go on
+
+
+class Scorer(Protocol):
+    """What a race needs of an `Evaluator`. Its programs may be rows or trees."""
+
+    ceiling: float | None
+
+    def score(self, rows: Sequence[Any], trials: range) -> ArrayLike:
+        """(programs, trials) finite scores; higher is better."""
 
 
 @dataclass(eq=False)
 class Candidate:
     """A program, the phase that made it, and its scores on the first trials."""
 
-    row: Row
+    row: Any  # whatever the scorer takes
     found_by: str = "search"
     scores: list[float] = field(default_factory=list)
 
@@ -50,7 +57,7 @@ class Challenge(NamedTuple):
         return unsolves or self.lead + DOUBT * error < 0
 
 
-def score_up_to(evaluator: Evaluator, candidates: Sequence[Candidate], trials: range) -> None:
+def score_up_to(evaluator: Scorer, candidates: Sequence[Candidate], trials: range) -> None:
     """Give candidates that have met equally many of these trials the rest of them, in one batch."""
     if candidates and (rest := trials[len(candidates[0].scores) :]):
         scores = np.asarray(evaluator.score([candidate.row for candidate in candidates], rest), float)
@@ -59,7 +66,7 @@ def score_up_to(evaluator: Evaluator, candidates: Sequence[Candidate], trials: r
 
 
 def race(
-    evaluator: Evaluator, challenges: Sequence[Challenge], trials: range, rungs: Sequence[int], keep: float
+    evaluator: Scorer, challenges: Sequence[Challenge], trials: range, rungs: Sequence[int], keep: float
 ) -> list[Challenge]:
     """The challenges that are won, best first. At most a share `keep` goes on from each rung; earlier ones win ties."""
     alive, room = list(challenges), float(len(challenges))

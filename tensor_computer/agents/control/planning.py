@@ -1,0 +1,148 @@
+"""Where observations repeat: estimate a model, solve it, and distil the solution into a short tree."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tensor_computer.agents.control.conditions import Conditions, values_of
+from tensor_computer.agents.control.editing import length_of, statements_in
+from tensor_computer.agents.control.episodes import Episodes
+from tensor_computer.agents.control.model import MOST_STATES, Dynamics, Model
+from tensor_computer.agents.control.programs import JUMPS
+from tensor_computer.agents.control.rules import Situations, fixed
+from tensor_computer.language.schema import Row
+from tensor_computer.language.tree import Call, Tree, call, constant
+from tensor_computer.statements.generating.loops import NoStatementsError
+from tensor_computer.statements.generating.selection import SIGNED_FORMS
+
+REACHES = (0.25, 0.5, 1.0, 2.0)  # the discounts that are tried, as shares of the horizon
+BATCHES, GROWTH = 6, 0.07  # in a round, and each one's share of the steps so far
+DRAWS, SETTLED = 6, 0.003  # models that regret is averaged over, and the share of the largest reward that ends it
+LETDOWN, MOST_LETDOWNS = 0.1, 3  # a shortfall, as a share of the largest reward, and how many end the planning
+SAVED = ("finished", "promised", "letdowns", "is_optimal")
+MOST_STEPS, MOST_RULES, VISITS = 3_000_000, 24, 10_000
+SEARCH_WORK, SEARCHED_READINGS = 50_000_000, 16
+OPERATIONS = {*SIGNED_FORMS, *JUMPS, "not", "and", "or", "if", "negate"} - {"shift_left", "shift_right", "bit_not"}
+
+
+class Planner:
+    """Explores by posterior sampling, until more steps are unlikely to change the plan's return."""
+
+    finder = "planning"
+
+    def __init__(self, episodes: Episodes, statements: int) -> None:
+        self.episodes, self.statements, self.counts = episodes, statements, episodes.encoding.actions.counts
+        self.model = Model(int(np.prod(self.counts)), episodes.encoding.size + 1)
+        self.model.add(episodes.survey)
+        self.finished = len(self.model.words) > min(MOST_STATES // 2, len(episodes.survey.words) // 3)
+        self.promised, self.letdowns = 0.0, 0  # the last plan's expected return, and the plans that fell well short
+        self.is_optimal = False  # whether it has settled, and its tree is expected to do as well
+
+    def propose(self, best: Tree) -> list[Tree]:
+        """Explore, and offer the shortest tree that the model thinks nearly as good as any."""
+        model, random, choices = self.model, self.episodes.random, [*np.ndindex(self.counts)]
+        hope = max(0.0, model.estimate().values().max()) + model.scale
+        for _ in range(BATCHES):
+            steps, chosen = model.counts.sum(), model.draw(random, hope).values().argmax(axis=0)
+            table = {key: choices[chosen[state]] for key, state in model.numbers.items()}
+            chance = np.clip(model.starts.sum() / steps, 0.02, 0.3)  # about one random action in an episode
+
+            def choose(words: NDArray[np.int32], table: Any = table) -> Any:
+                return table.get(words[:-1].tobytes()) or choices[random.integers(len(choices))]
+
+            model.add(
+                self.episodes.explore(choose, [chance], min(self.episodes.round_steps, 200 + int(GROWTH * steps)))
+            )
+            if len(model.words) > MOST_STATES:
+                self.finished = True
+                return []
+        dynamics, draws = model.estimate(), [model.draw(random, hope) for _ in range(DRAWS)]
+        reach = max(REACHES, key=lambda reach: round(dynamics.follow(dynamics.values(reach).argmax(axis=0))[0], 6))
+        plan = (values := dynamics.values(reach)).argmax(axis=0)
+        regret = np.mean([each.follow(each.values(reach).argmax(axis=0))[0] - each.follow(plan)[0] for each in draws])
+        settled = regret < SETTLED * model.scale
+        self.finished = bool(settled or model.counts.sum() > MOST_STEPS)
+        self.promised, scored = dynamics.follow(plan)[0], {}
+        for tree in self._distilled(dynamics, values):
+            with suppress(NoStatementsError):
+                if statements_in(tree) <= self.statements:
+                    scored[tree] = dynamics.follow(self._policy(tree))[0]
+        enough = max(scored.values()) - SETTLED * model.scale / 3
+        tree = min((tree for tree, value in scored.items() if value >= enough), key=length_of)
+        self.is_optimal = bool(settled and scored[tree] > self.promised - 3 * SETTLED * model.scale)
+        return [tree]
+
+    def review(self, mean: float, doubt: float) -> None:
+        """Hear the last proposal's real return. If that keeps falling short, the model or the tree is at fault."""
+        self.is_optimal &= self.promised <= mean + doubt + 3 * SETTLED * self.model.scale
+        self.letdowns += self.promised > mean + doubt + LETDOWN * self.model.scale
+        self.finished |= self.letdowns >= MOST_LETDOWNS
+
+    def state_dict(self) -> dict[str, Any]:
+        """The counts."""
+        return {name: getattr(self, name) for name in SAVED} | {"model": vars(self.model) | {"numbers": {}}}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Go on from a checkpoint."""
+        vars(self.model).update(state["model"])
+        self.model.numbers = {row.tobytes(): at for at, row in enumerate(self.model.words[1:, :-1], 1)}
+        vars(self).update({name: state[name] for name in SAVED})
+
+    def _policy(self, tree: Tree) -> NDArray[np.int64]:
+        return np.ravel_multi_index(tuple(self.episodes.player(tree).decide(self.model.words).T), self.counts)
+
+    def _distilled(self, dynamics: Dynamics, values: NDArray[np.float64]) -> Iterator[Tree]:
+        """Lists of rules, fitted where the plan or the list so far leads (VIPER); a table; and the tree search's."""
+        readings, words, plan = self.episodes.readings, self.model.words, values.argmax(axis=0)
+        visits, conditions = dynamics.follow(plan)[1], Conditions(readings, words[1:])
+        weights = visits * VISITS / visits.sum()
+        answers = conditions.answers(words)
+        for offered in answers & ~conditions.on_pairs[:, None], answers:
+            situations, actions = Situations(offered, weights, values.T / self.model.scale), 0 * plan
+            yield (tree := fixed(0, self.counts))
+            for rule in islice(situations.rules(actions), MOST_RULES):
+                yield (tree := rule.over(tree, conditions, self.counts))
+                own = dynamics.follow(actions)[1]
+                situations.counts = (weights + own * VISITS / own.sum() / 4).astype(np.float32)
+        stakes = weights * np.ptp(values, axis=0)
+        seen = np.flatnonzero(stakes > 1e-5 * stakes.sum())
+        if len(readings.all) > SEARCHED_READINGS or not len(seen):
+            return
+        cells = values_of([*readings.variables], readings, words)
+        if readings.size == 1:
+            *others, commonest = sorted({*plan[seen].tolist()}, key=lambda action: (plan[seen] == action).sum())
+            tree = fixed(commonest, self.counts)
+            for action in reversed(others):
+                test = call(
+                    "contains", constant(sorted(cells[seen[plan[seen] == action], 0].tolist())), readings.variables[0]
+                )
+                tree = call("if", test, fixed(action, self.counts), tree)
+            yield tree
+        if self.finished and len(self.counts) == 1:
+            yield from self._searched([Row(tuple(cells[at].tolist()), (int(plan[at]),)) for at in seen])
+
+    def _searched(self, rows: list[Row]) -> Iterator[Tree]:
+        from tensor_computer.learn.trees.search import TreeSearch  # its kernels take a while to load
+
+        search = TreeSearch(self.episodes.readings.schema, rows, self.episodes.new_seeds(1)[0], OPERATIONS)
+        while search.work < SEARCH_WORK and not search.finished:
+            search.advance()
+        for candidate in search.candidates():
+            (tree,) = candidate.results
+            yield (
+                tree
+                if _leaves(tree) <= {*map(constant, range(self.counts[0]))}
+                else call("min", call("max", tree, 0), self.counts[0] - 1)
+            )
+
+
+def _leaves(tree: Tree) -> set[Tree]:
+    return (
+        _leaves(tree.operands[1]) | _leaves(tree.operands[2])
+        if isinstance(tree, Call) and tree.operation == "if"
+        else {tree}
+    )
