@@ -19,6 +19,7 @@ from train_harness.errors import UserError
 STUDIES = {
     study.__name__: study
     for study in (
+        variants.sort,
         variants.gradients,
         paper.annealing,
         paper.generalization,
@@ -40,7 +41,8 @@ def main(arguments: list[str]) -> None:
         "python -m benchmarks.studies", None, __doc__, f"studies:\n{listing}", [], argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("names", nargs="*", metavar="STUDY", help="all of them, unless there is a --task")
-    parser.add_argument("--seeds", type=int, default=10, help="how many, from 0 (default: 10)")
+    parser.add_argument("--seeds", type=int, default=10, help="how many (default: 10)")
+    parser.add_argument("--first", type=int, default=0, help="the first seed (default: 0)")
     parser.add_argument("--folder", type=Path, default=Path("outputs/studies"), help="for results and plots")
     either = parser.add_mutually_exclusive_group()
     either.add_argument("--stored", action="store_true", help="run nothing, and report the runs that are stored")
@@ -56,7 +58,7 @@ def main(arguments: list[str]) -> None:
         parser.error("a --variant needs a --task, such as --task +experiment=max")
     if options.seeds < 1 or not 0 < options.limit < 1e6:
         parser.error("--seeds and --limit must be above 0, and --limit below a million")
-    lab = Lab(options.folder, options.seeds, options.stored, options.again)
+    lab = Lab(options.folder, options.seeds, options.stored, options.again, options.first)
     for name in options.names or ([] if options.task else STUDIES):
         STUDIES[name](lab)
     variants.compare(lab, options.task, options.variant or [[]], options.limit)

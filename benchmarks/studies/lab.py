@@ -18,12 +18,13 @@ SUMMARY = ("Solved", "CPU s", "Candidates", "Gradient steps")
 
 @dataclass
 class Lab:
-    """Runs seeds from 0 on, unless `folder` already holds them."""
+    """Runs seeds from `first` on, unless `folder` already holds them."""
 
     folder: Path
     seeds: int
     stored: bool = False  # run nothing
     again: bool = False  # replace stored runs
+    first: int = 0
     _renewed: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
@@ -33,7 +34,7 @@ class Lab:
     def trials(self, settings: Sequence[str], limit: float) -> list[Trial]:
         """A run for each seed, of at most `limit` CPU seconds."""
         trials = []
-        for seed in range(self.seeds):
+        for seed in range(self.first, self.first + self.seeds):
             overrides = [*settings, f"seed={seed}"]
             name = f"{' '.join(overrides)}, within {limit:g} s"
             if self.again and name not in self._renewed:
@@ -48,6 +49,7 @@ class Lab:
 def _warm_up() -> None:
     """Import torch and load the kernels, so that no timed run pays for it."""
     learn_within(["+experiment=swap", "gradients.steps=2"], 600)
+    learn_within(["+experiment=swap", "learn=gradient_only"], 600)
 
 
 def _trial(overrides: Sequence[str], limit: float) -> Trial:
@@ -60,6 +62,8 @@ def _trial(overrides: Sequence[str], limit: float) -> Trial:
         "found_by": learned.stages[-1].found_by,
         "candidates": sum(stage.candidates for stage in learned.stages),
         "steps": sum(phase.get("steps", 0) for phase in phases),
+        "hardened": sum(phase.get("hardened", 0) for phase in phases),
+        "stages": sum(stage.solved for stage in learned.stages),
         "curve": [point for phase in learned.stages[-1].phases for point in phase.get("curve", ())],
         "accuracy": learned.held_out["passed"] / max(1, learned.held_out["cases"]),
         "statements": cast(Routine, learned.routine).statements,

@@ -22,8 +22,9 @@ TEST_CASES, TEST_SEED = 500, 1 << 31
 
 def annealing(lab: Lab) -> None:
     """Figure 7: annealing against a fixed temperature."""
+    cooling = "gradients/schedule=annealing"
     paper = ["gradients.schedule.hottest=10", "gradients.schedule.coldest=0.01"]
-    schedules = {"1 to 0.5": [], "10 to 0.01": paper, "Fixed at 1": ["gradients/schedule=fixed"]}
+    schedules = {"Fixed at 1": [], "1 to 0.5": [cooling], "10 to 0.01": [cooling, *paper]}
     claims = {"10 to 0.01": "solves", "Fixed at 1": "about 10% accuracy"}
     runs = {name: lab.trials(["+experiment=sum_array", GRADIENTS, *each], 15) for name, each in schedules.items()}
     rows = [[name, *summary(each)[:2], _accuracy(each), gap(each), claims.get(name, "")] for name, each in runs.items()]

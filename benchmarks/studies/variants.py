@@ -4,21 +4,34 @@ from collections.abc import Sequence
 from statistics import geometric_mean
 
 from benchmarks.studies import tasks
-from benchmarks.studies.lab import SUMMARY, Lab, Trial, gap, solved, summary
+from benchmarks.studies.lab import SUMMARY, Lab, Trial, gap, solved, spread, summary
 from benchmarks.studies.paper import GRADIENTS, SEARCH
 from benchmarks.studies.plots import Panel, curves, plot
 from benchmarks.timing import print_table
 
+LOOPS = ("sum_array", "find_max", "linear_search", "count_positives", "reverse", "prefix_sums", "dot_product", "gcd")
+
+
+def sort(lab: Lab) -> None:
+    """The sort with search off, and the control whose logits never move."""
+    runs = {
+        "Gradients": lab.trials(["+experiment=bubble_sort", GRADIENTS], 600),
+        "optimizer.lr=0": lab.trials(["+experiment=bubble_sort", GRADIENTS, "optimizer.lr=0"], 12),
+    }
+    rows = [
+        [name, *summary(trials)[:2], *(spread(each[key] for each in trials) for key in ("stages", "steps", "hardened"))]
+        for name, trials in runs.items()
+    ]
+    print_table("The sort by gradients", ["", *SUMMARY[:2], "Stages learned", SUMMARY[3], "Hardened programs"], rows)
+
 
 def gradients(lab: Lab) -> None:
-    """What gradients learn with search off, and two controls."""
-    runs: list[tuple[str, list[str]]] = [(name, []) for name in ("add", "multiply", "max", "abs", "sum_array")]
-    runs += ("sum_array", ["gradients.looping=0"]), ("sum_array", ["optimizer.lr=0"])
+    """What else gradients learn with search off."""
     rows = []
-    for name, settings in runs:
-        trials = lab.trials([f"+experiment={name}", GRADIENTS, *settings], 15 if name == "sum_array" else 20)
+    for name in (*LOOPS, "add", "multiply", "max", "abs"):
+        trials = lab.trials([f"+experiment={name}", GRADIENTS], 30)
         successes, seconds, _, steps = summary(trials)
-        rows.append([" ".join([name, *settings]), successes, seconds, steps, gap(trials)])
+        rows.append([name, successes, seconds, steps, gap(trials)])
     print_table("Search off", ["Task", *SUMMARY[:2], SUMMARY[3], "Loss gap"], rows)
 
 

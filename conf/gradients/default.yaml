@@ -29,7 +29,20 @@ gradients:
   decay: 0.08  # the share of each logit lost in a step, which keeps rejected choices within reach
   fault_cost: 0.05  # for each expected fault, and for not finishing
   auxiliary: 0.0  # the weight of the loss at checkpoints, one after each turn of a loop; words are then bits
-  words: bits  # or distributions over small integers, where a task allows them; auto is those only for arrays
-  distribution_slots: 4  # in place of `slots`, when words are distributions
-  looping: 0.75  # the share of those rows that lean toward beginning with a counted loop, in a task with arrays
+  words: bits  # or distributions: the joint machine, over whole states; auto is that, after bits where there is no array
   compiled: true  # trace a step into a circuit; false leaves it to autograd, which is slow but takes any gates
+  joint:  # the joint machine's own sizes. A round tries each outline in turn.
+    _target_: tensor_computer.learn.gradient.joint.settings.Joint
+    restarts: 64  # programs that begin an outline
+    survivors: 16  # the worse half is dropped now and then, down to so many
+    steps: 40  # for an outline, unless gradients.steps is fewer
+    cases: 64  # to begin with; those that the best program fails join them
+    batch: 12
+    beam: 64  # states kept at each visit to a slot
+    outlines:  # slots before, in and after the loop; variables besides the result and a counter; the longest array
+      - {before: 5, temporaries: 2, length: 4}
+      - {loop: for, body: 3, temporaries: 1, length: 6}
+      - {loop: for, before: 1, body: 3, after: 1, temporaries: 1, length: 4}
+      - {loop: for, body: 5, temporaries: 2, length: 3}
+      - {loop: for, before: 1, body: 4, temporaries: 1, length: 4}
+      - {loop: while, body: 3, temporaries: 0, length: 4}

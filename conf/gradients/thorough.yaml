@@ -3,6 +3,13 @@
 defaults:
   - default
   - _self_
+  - override relaxation@gradients.relaxation: softmax
+  - override schedule@gradients.schedule: fixed
+  - override /lr_schedule: constant
+
+optimizer:
+  betas: [0.6, 0.99]
+  eps: 1.0e-12  # an unlikely statement has a tiny gradient, and must still be able to rise
 
 gradients:
   rounds: 16

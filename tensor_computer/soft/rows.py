@@ -39,7 +39,6 @@ class Choices:
     kinds: tuple[int, ...]
     variables: tuple[int, ...]
     constants: tuple[int, ...]
-    typed: bool = False  # whether loops and loads keep to variables of their own
 
     @property
     def forms(self) -> list[Form]:
@@ -50,14 +49,6 @@ class Choices:
     def targets(self) -> tuple[int, ...]:
         """The variables that can be assigned."""
         return tuple(variable for variable in self.variables if variable in self.vocabulary.writable)
-
-    @property
-    def scopes(self) -> list[tuple[bool, ...]]:
-        """For each statement, which targets it may write. If typed, temporaries are counters and elements in turn."""
-        result, spare = self.vocabulary.result, [each for each in self.targets if each in self.vocabulary.locals[1:]]
-        own = {Family.FOR: spare[::2], Family.LOAD: spare[1::2]} if self.typed else {}
-        own[Family.WHILE], own[Family.RETURN] = own.get(Family.FOR, []), [result]
-        return [tuple(each in (own.get(form.family) or self.targets) for each in self.targets) for form in self.forms]
 
     @property
     def fields(self) -> tuple[tuple[int, ...], ...]:

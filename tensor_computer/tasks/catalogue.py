@@ -1,7 +1,7 @@
 """The tasks that come with the project, by name."""
 
 from tensor_computer.tasks import bit_tricks, classical  # noqa: F401 - importing it declares its tasks
-from tensor_computer.tasks.algorithms import numbers, searching, sorting, structures  # noqa: F401
+from tensor_computer.tasks.algorithms import arrays, numbers, searching, sorting, structures  # noqa: F401
 from tensor_computer.tasks.specified import TASKS
 from tensor_computer.tasks.task import Task
 from train_harness.errors import UserError

@@ -23,7 +23,6 @@ from tensor_computer.soft.devices.ntm import Ntm
 from tensor_computer.soft.devices.paging import Paging
 from tensor_computer.soft.devices.rings import Timer
 from tensor_computer.soft.devices.system import System
-from tensor_computer.soft.distributions import DistributionMachine
 from tensor_computer.soft.machine import SoftMachine
 from tensor_computer.soft.rows import RowMachine
 from tensor_computer.statements.vocabulary import Vocabulary
@@ -45,7 +44,6 @@ DESCENTS = {
     "usual": {},
     "sparsemax": {"relaxation": Sparsemax()},
     "autograd": {"compiled": False, "slots": 1},
-    "distributions": {"words": "distributions"},
     "population": {"evolution": Evolution()},
 }
 
@@ -103,25 +101,23 @@ def test_replayed_steps_are_the_cpus(form):
 @pytest.mark.gpu
 @pytest.mark.parametrize("task", [maximum, sum_array], ids=lambda task: task.name)
 @pytest.mark.parametrize("settings", DESCENTS.values(), ids=DESCENTS)
-def test_gradients_descend_without_waiting(no_waiting, monkeypatch, task, settings):
-    if "words" in settings:
-        monkeypatch.setattr("tensor_computer.learn.gradient.descent.RowMachine", None)  # so that none stands in
+def test_gradients_descend_without_waiting(no_waiting, task, settings):
     run, cases = Run(quiet=True, device="cuda"), task.training(np.random.default_rng(0), 4096)
     gradients = Gradients(steps=30, work=np.inf, **settings)
-    vocabulary = Vocabulary(task.signature, writes_arrays=False)  # distributions cannot store
+    vocabulary = Vocabulary(task.signature, writes_arrays=False)
     descent = completed(gradients.descend(run, "", vocabulary, cases, judge=lambda _: (0.0, False)))
     assert sum(phase["steps"] for phase in descent.phases) == 30
 
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("kernels", [True, False])
-@pytest.mark.parametrize("words", ["bits", "distributions"])
-def test_a_replayed_loss_has_the_cpus_slopes(monkeypatch, kernels, words):
+def test_a_replayed_loss_has_the_cpus_slopes(monkeypatch, kernels):
     monkeypatch.setattr(graphs, "KERNELS_INSTALLED", kernels)
     vocabulary, inputs = Vocabulary(sum_array.signature, writes_arrays=False), [([1, 2],), ([3],)]
     choices = choices_for(vocabulary, temporaries=1, loops=True, start=None)
-    kind = partial(RowMachine, width=8) if words == "bits" else DistributionMachine
-    machines = {device: kind(choices, inputs, slots=2, sweeps=3).to(device) for device in ("cpu", "cuda")}
+    machines = {
+        device: RowMachine(choices, inputs, slots=2, sweeps=3, width=8).to(device) for device in ("cpu", "cuda")
+    }
     losses = {
         device: graphs.ReplayedLoss(lambda *fields, m=machine: m(fields).result.square().sum(), torch.device(device))
         for device, machine in machines.items()
@@ -146,10 +142,9 @@ def test_an_rnns_step_stays_on_its_device(form):
     assert all(tensor.is_meta for moments in optimizer.moments for tensor in moments.tensors())
 
 
-@pytest.mark.parametrize("kind", [partial(RowMachine, width=8), DistributionMachine], ids=["bits", "distributions"])
-def test_a_soft_rows_step_stays_on_its_device(kind):
+def test_a_soft_rows_step_stays_on_its_device():
     choices = choices_for(Vocabulary(maximum.signature, operations=()), temporaries=1, loops=False, start=None)
-    machine = kind(choices, [(1, 2)], slots=1, sweeps=1)
+    machine = RowMachine(choices, [(1, 2)], slots=1, sweeps=1, width=8)
     machine([torch.ones(1, 1, len(values)) for values in choices.fields])  # tracing reads values
     machine.to("meta")
     fields = [torch.empty(2, 1, len(values), device="meta", requires_grad=True) for values in choices.fields]

@@ -134,7 +134,7 @@ def test_gates_that_cannot_be_traced_say_what_to_do():
 
 def configured(repository, *overrides):
     with initialize_config_dir(str(repository / "conf"), version_base="1.3"):
-        return instantiate(compose("train", ["+experiment=add", *overrides]).gradients)
+        return instantiate(compose("train", ["+experiment=add", *overrides]).gradients, _convert_="all")
 
 
 def test_the_default_settings_are_the_constructors(repository):
@@ -147,7 +147,9 @@ def test_the_default_settings_are_the_constructors(repository):
 def test_every_option_of_every_group_trains(repository):
     for path in sorted((repository / "conf" / "gradients").rglob("*.yaml")):
         choice = f"{path.parent.relative_to(repository / 'conf')}={path.stem}"
-        gradients = configured(repository, choice, "gradients.rounds=1", "gradients.steps=2", "gradients.slots=2")
+        gradients = configured(
+            repository, choice, "gradients.rounds=1", "gradients.steps=2", "gradients.slots=2", "gradients.words=bits"
+        )
         assert sum(phase["steps"] for phase in descend(add, gradients, judge=never)[0].phases) == 2, choice
 
 
@@ -160,13 +162,3 @@ def test_bad_settings_are_named(setting):
 @pytest.mark.gpu
 def test_gradients_learn_on_cuda():
     assert descend(add, Gradients(rounds=4), run=Run(quiet=True, device="cuda"))[1] == 1
-
-
-@pytest.mark.parametrize("task", [add, sum_array], ids=lambda task: task.name)
-def test_distributions_lower_the_loss(task):
-    vocabulary = Vocabulary(task.signature, writes_arrays=False)
-    gradients = Gradients(words="distributions", steps=16, work=1e12, restarts=8, distribution_slots=3, temporaries=3)
-    descent, _ = descend(task, gradients, vocabulary=vocabulary, judge=never)
-    first, *_, last = (point["soft_loss"] for phase in descent.phases[:2] for point in phase.get("curve", ()))
-    assert last < first
-    assert first > 1  # of one value in sixteen, where a bit's is about 0.7

@@ -10,7 +10,6 @@ from torch import Tensor
 from tensor_computer.isa.semantics import MASK, WORD_BYTES
 from tensor_computer.learn.suite import Outputs
 from tensor_computer.soft.bits import WORD_BITS, to_bits
-from tensor_computer.soft.distributions import INTEGERS, to_distribution
 from tensor_computer.soft.loading import GAP
 from tensor_computer.tasks.task import Case
 
@@ -56,21 +55,13 @@ def soft_cases(cases: Sequence[Case], mask: int | None, *, width: int, elements:
     return SoftCases(chosen, to_bits(torch.from_numpy(wanted), width), to_bits(torch.from_numpy(counted), width))
 
 
-def distribution_cases(cases: Sequence[Case]) -> SoftCases | None:
-    """The results of the cases whose integers are all small, if there are enough. Only the right value counts."""
-    chosen = [case for case in cases if case.result is not None and all(each in INTEGERS for each in _integers(case))]
-    if len(chosen) < ENOUGH:
-        return None
-    wanted = to_distribution([[case.result] for case in chosen])
-    return SoftCases(chosen, wanted, wanted)
-
-
 def _bits_needed(case: Case) -> int:
-    values = _integers(case)
+    values = integers_of(case)
     return 1 + int(max(*values, ~min(values))).bit_length()
 
 
-def _integers(case: Case) -> list[int]:
+def integers_of(case: Case) -> list[int]:
+    """The words of a case's inputs and outputs."""
     values = [case.result or 0]
     for part in (*case.arguments, *case.arrays):
         values += part if isinstance(part, list) else [part]

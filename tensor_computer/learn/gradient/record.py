@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ class Descent(NamedTuple):
     """What the gradient phases leave."""
 
     rows: list[Row]  # hardened, best first; none if every case is too long for the soft machine
-    phases: list[dict[str, Any]]  # phase, steps, seconds, best_accuracy, curve
+    phases: list[dict[str, Any]]  # phase, steps, hardened, seconds, best_accuracy, curve
 
 
 class Findings:
@@ -32,7 +32,7 @@ class Findings:
         self.phases: dict[str, dict[str, Any]] = {}
         self.solved, self.accuracy = False, 0.0
 
-    def consider(self, rows: Row, losses: list[float]) -> None:
+    def consider(self, rows: Iterable[Row], losses: list[float]) -> None:
         """Keep the best. The judge sees the first few new ones, if they beat all before them or have no loss."""
         new = [(row, loss) for row, loss in zip(rows, losses, strict=True) if row.tobytes() not in self.losses]
         for rank, (row, loss) in enumerate(sorted(new, key=lambda pair: pair[1])):
@@ -45,11 +45,12 @@ class Findings:
             self.losses[row.tobytes()] = -math.inf if self.solved else loss
         self.losses = dict(sorted(self.losses.items(), key=lambda item: item[1])[:KEPT_ROWS])
 
-    def charge(self, phase: str, steps: int) -> None:
-        """Charge steps, and the time since the last charge, to a phase."""
+    def charge(self, phase: str, steps: int, hardened: int = 0) -> None:
+        """Charge steps, hardened programs and the time since the last charge, to a phase."""
         entry = self.phases.setdefault(phase, {"phase": phase, "steps": 0, "seconds": 0.0, "best_accuracy": 0.0})
         before, self.since = self.since, time.monotonic()
         entry["steps"] += steps
+        entry["hardened"] = entry.get("hardened", 0) + hardened
         entry["seconds"] += self.since - before
         entry["best_accuracy"] = self.accuracy
 

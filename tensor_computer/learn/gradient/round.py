@@ -13,7 +13,6 @@ from tensor_computer.learn.gradient.record import Findings
 from tensor_computer.learn.gradient.schedules import Moment
 from tensor_computer.learn.gradient.selectors import RowSelectors
 from tensor_computer.soft.bits import straight_through
-from tensor_computer.soft.distributions import DistributionMachine
 from tensor_computer.soft.rows import Ending, RowMachine
 from train_harness.graphs import ReplayedLoss
 from train_harness.loop import Evaluation, Trainee
@@ -35,7 +34,7 @@ class Round(Trainee):
     settings: "Gradients"
     run: Run
     stage: str
-    machine: RowMachine | DistributionMachine
+    machine: RowMachine
     examples: SoftCases
     module: RowSelectors
     generator: torch.Generator
@@ -74,7 +73,7 @@ class Round(Trainee):
     def _losses(self, fields: Sequence[Tensor], cases: Tensor | slice, strictness: Tensor | float = 1.0) -> Tensor:
         """Each program's loss. The auxiliary part, at the end of each earlier sweep, is only for training."""
         settings, machine = self.settings, self.machine
-        if settings.auxiliary and torch.is_grad_enabled() and isinstance(machine, RowMachine):
+        if settings.auxiliary and torch.is_grad_enabled():
             *earlier, ending = machine.checkpoints(fields, cases)
         else:
             earlier, ending = [], machine(fields, cases)
@@ -102,7 +101,7 @@ class Round(Trainee):
         best = int(losses.argmin())
         soft = self._losses([weights[best, None] for weights in self.weights], slice(RANKING_CASES))
         self.record.consider(self.module.hardened(), losses.tolist())
-        self.record.charge(self.moment.phase, 0)
+        self.record.charge(self.moment.phase, 0, len(losses))
         if self.run.board.enabled:
             shares = torch.cat([weights[best] for weights in self.weights], -1)
             self.run.board.heat_map(f"selectors/{self.stage}", shares.cpu(), self.run.steps)

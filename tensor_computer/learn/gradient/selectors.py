@@ -12,7 +12,6 @@ from tensor_computer.statements.forms import Family, Form
 from tensor_computer.statements.vocabulary import EMPTY, FIELDS, FIRST_OPERAND, KIND, TARGET, VARIABLE, Row, Vocabulary
 
 MOST_CONSTANTS = 8
-LOOP_MARGIN = 8.0  # how far counted loops are ahead, in the first slot of a program that begins as a loop
 START_MARGIN = 6.0  # how far a starting program's choices are ahead, in logits
 
 
@@ -36,20 +35,10 @@ def choices_for(vocabulary: Vocabulary, *, temporaries: int, loops: bool, start:
 
 
 class RowSelectors(nn.Module):
-    """Logits drawn with a standard deviation of `spread`, and lower for the statements of a large family.
-
-    The share `looping` of the programs leans toward beginning with a counted loop, of any kind and over any range.
-    """
+    """Logits drawn with a standard deviation of `spread`, and lower for the statements of a large family."""
 
     def __init__(
-        self,
-        choices: Choices,
-        rows: int,
-        slots: int,
-        spread: float,
-        generator: Generator,
-        start: Row | None,
-        looping: float = 0.0,
+        self, choices: Choices, rows: int, slots: int, spread: float, generator: Generator, start: Row | None
     ) -> None:
         super().__init__()
         self.choices, device = choices, generator.device
@@ -58,8 +47,6 @@ class RowSelectors(nn.Module):
         logits = [spread * torch.randn(shape, generator=generator, device=device) for shape in shapes]
         logits[KIND] -= 0.5 * torch.tensor([families[form.family] for form in choices.forms], device=device).log()
         self.anchors = [torch.zeros(shape, device=device) for shape in shapes]
-        counted = [form.family == Family.FOR for form in choices.forms]
-        self.anchors[KIND][: round(looping * rows), 0, counted] = LOOP_MARGIN
         if start is not None:
             given = torch.full((slots, FIELDS), EMPTY, device=device)
             given[: len(start)] = torch.as_tensor(start)
@@ -69,16 +56,14 @@ class RowSelectors(nn.Module):
 
     @torch.no_grad()
     def decay(self, share: float | Tensor) -> None:
-        """Move the logits back toward the starting program or the leading loop, and otherwise toward 0."""
+        """Move the logits back toward the starting program, and otherwise toward 0."""
         for logits, anchor in zip(self.logits, self.anchors, strict=True):
             logits.lerp_(anchor, share)
 
     @torch.no_grad()
     def one_hot(self) -> list[Tensor]:
-        """Each field at its likeliest choice: for the target, among those that the likeliest statement may write."""
-        kinds, targets, *operands = self.logits
-        allowed = torch.tensor(self.choices.scopes, device=kinds.device)[kinds.argmax(-1)]
-        return [*map(straight_through, (kinds, targets.where(allowed, targets.min() - 1), *operands))]
+        """Each field at its likeliest choice."""
+        return [*map(straight_through, self.logits)]
 
     def hardened(self) -> Row:
         """Each program's likeliest choices, as (programs, slots, FIELDS)."""

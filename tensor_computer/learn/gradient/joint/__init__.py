@@ -1,0 +1,1 @@
+"""Gradient descent on the joint machine, which is how loops, stores and calls are learned."""

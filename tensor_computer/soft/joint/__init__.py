@@ -1,0 +1,1 @@
+"""The soft machine whose state is one distribution over whole exact states."""
