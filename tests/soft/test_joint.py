@@ -24,7 +24,7 @@ WIDE = 2048  # a beam that drops nothing here
 LOOPS = {
     "count_positives": Outline("for", before=1, body=2, after=1),
     "bubble_pass": Outline("for", body=2),
-    "gcd": Outline("while", body=2, temporaries=0),
+    "max": Outline("while", before=1, body=2, temporaries=0),
     "swap": Outline(before=3, temporaries=2),
 }
 
