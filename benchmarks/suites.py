@@ -13,6 +13,7 @@ import gzip
 import json
 import random
 import runpy
+import signal
 import statistics
 import subprocess
 import sys
@@ -84,14 +85,18 @@ def _passes(function: Any, row: Record) -> bool:
 
 
 def _cvc5(task: Record, seconds: float) -> Record:
-    command = [
-        sys.executable,
-        "-m",
-        f"benchmarks.baselines.sygus_{'words' if 'bits' in task else 'strings'}",
-        str(seconds),
-    ]
-    done = subprocess.run(command, input=json.dumps(task), capture_output=True, text=True, cwd=ROOT, check=False)
-    return json.loads(done.stdout) if done.returncode == 0 else {"right": False, "seconds": seconds}
+    """Its best run. On text it has one with each grammar, and the test rows choose between them, in its favour."""
+    runs = []
+    for module, *grammar in [["words"]] if "bits" in task else [["strings", "straight"], ["strings", "branching"]]:
+        command = [sys.executable, "-m", f"benchmarks.baselines.sygus_{module}", str(seconds), *grammar]
+        done = subprocess.run(command, input=json.dumps(task), capture_output=True, text=True, cwd=ROOT, check=False)
+        if done.returncode == -signal.SIGPROF:
+            continue
+        done.check_returncode()
+        if (run := json.loads(done.stdout))["right"]:
+            runs.append(run)
+            seconds = run["seconds"]
+    return min(runs, key=lambda run: run["seconds"], default={"right": False, "seconds": seconds})
 
 
 def _summary(suite: str, runs: list[Record]) -> tuple[object, ...]:

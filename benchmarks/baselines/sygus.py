@@ -23,9 +23,8 @@ FUNCTIONS = {
     Op.SHL: "bvshl", Op.SHR: "bvlshr", Op.SRA: "bvashr", Op.DIV: "bvsdiv", Op.DIVU: "bvudiv", Op.REM: "bvsrem",
     Op.REMU: "bvurem", Op.SLT: "slt", Op.SLTU: "ult", Op.NOT: "bvnot",
 }  # fmt: skip
-# With its default enumerator, cvc5 takes tens of times as long on the easiest of these. Its library is incremental by
-# default, unlike its command, and then does not use its methods for learning from examples.
-OPTIONS = {"sygus": "true", "sygus-si": "none", "sygus-enum": "fast", "incremental": "false"}
+# The library is incremental by default, unlike the command, and then does not use its methods for examples.
+OPTIONS = {"sygus": "true", "sygus-si": "none", "incremental": "false"}
 
 
 def _word(value: int) -> str:
@@ -63,10 +62,10 @@ def problem(task: BitTrick) -> str:
     return "\n".join(lines)
 
 
-def solve(text: str) -> str:
-    """What cvc5 prints for a problem."""
+def solve(text: str, enumerator: str = "fast") -> str:
+    """What cvc5 prints for a problem. Its own default, `auto`, takes tens of times as long on the easiest tricks."""
     solver = cvc5.Solver(cvc5.TermManager())
-    for name, value in OPTIONS.items():
+    for name, value in (OPTIONS | {"sygus-enum": enumerator}).items():
         solver.setOption(name, value)
     parser, printed = cvc5.InputParser(solver), ""
     parser.setStringInput(cvc5.InputLanguage.SYGUS_2_1, text, "problem")

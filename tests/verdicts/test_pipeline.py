@@ -47,8 +47,8 @@ def table(rule, count=60):
     return ExamplesTask.from_rows([(a, b, rule(a, b)) for a, b in pairs], names=["a", "b", "c"])
 
 
-def test_a_spreadsheet_gives_its_rule_last_with_a_round_threshold(job, tmp_path):
-    status, result, fee, printed = job(ExamplesTask.from_file(FAULTS / "shipping.csv"))
+def test_a_spreadsheet_gives_its_rule_last_with_a_round_threshold(job, tmp_path, repository):
+    status, result, fee, printed = job(ExamplesTask.from_file(repository / "examples/shipping.csv"))
     assert (status, result["verdict"], result["outliers"]) == (Status.SUCCEEDED, "solved", [])
     assert result["unused"] == ["order_id", "date", "region", "rep"]
     fees = [fee(1, "2024-01-01", "Gold", "EU", subtotal, 10, 1) for subtotal in (99.99, 100)]
