@@ -2,7 +2,6 @@
 
     python -m benchmarks.suites psb1 sygus_strings            # the two thirds that it was developed on
     python -m benchmarks.suites --part aside --command        # the other third, as whole commands
-    python -m benchmarks.suites mips --every 4 --without states    # an ablation, on every fourth task
     python -m benchmarks.suites sygus_strings --cvc5
 
 A task counts if `program.py` is right on all its rows. Results are stored, so a run goes on where it stopped.
@@ -23,12 +22,10 @@ from copy import deepcopy
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
-from unittest import mock
 
 from benchmarks.learning_runs import Results
 from benchmarks.timing import print_table
 from tensor_computer.learn.api import learn
-from tensor_computer.learn.trees.solver import STRATEGIES
 from tensor_computer.tasks.examples import ExamplesTask
 
 Record: TypeAlias = dict[str, Any]
@@ -145,21 +142,19 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, help="take only every n-th task")
     parser.add_argument("--limit", type=float, help="seconds for each task, in place of the suite's")
     parser.add_argument("--cvc5", action="store_true", help="run cvc5 beside each task on text or on words")
-    mode = parser.add_mutually_exclusive_group()
-    mode.add_argument("--command", action="store_true", help="time whole commands, and not calls from Python")
-    mode.add_argument("--without", nargs="+", choices=list(STRATEGIES), default=[], help="strategies to leave out")
+    parser.add_argument("--command", action="store_true", help="time whole commands, and not calls from Python")
     parser.add_argument("--results", type=Path, default=Path("outputs/benchmarks/suites.json"))
     options = parser.parse_args()
     results, runs = Results(options.results), dict[str, list[Record]]()
-    kept = {name: strategy for name, strategy in STRATEGIES.items() if name not in options.without}
     for suite in options.suites:
         seconds, tasks = options.limit or SECONDS[suite], tasks_of(suite, options.part)[:: options.every]
-        setting = f"{seconds:g} s, {'command' if options.command else 'Python'}, without {options.without}"
-        with mock.patch.dict(STRATEGIES, kept, clear=True):
-            timed = [partial(measure, task, seconds, as_command=options.command) for task in tasks]
-            runs[suite] = [
-                results.get(f"{suite}/{task['name']}, {setting}", run) for task, run in zip(tasks, timed, strict=True)
-            ]
+        setting = f"{seconds:g} s, {'command' if options.command else 'Python'}"
+        runs[suite] = [
+            results.get(
+                f"{suite}/{task['name']}, {setting}", partial(measure, task, seconds, as_command=options.command)
+            )
+            for task in tasks
+        ]
         if options.cvc5:
             peers = [
                 results.get(f"{suite}/{task['name']}, {seconds:g} s, cvc5", partial(_cvc5, task, seconds))

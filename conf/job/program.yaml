@@ -28,7 +28,7 @@ learn:
     enumeration: true  # of formulas and folds, beside the chains
   population: ${oc.select:population,null}  # population=default turns on population-based training
   ladder: ${oc.select:ladder,null}  # ladder=default grows length, input size and memory within each task
-  methods: []  # your own, tried before search: see docs/explanation/architecture.md
+  methods: []  # your own, tried before search: see docs/guides/extending.md
   trees: true  # false searches a task of your own as statements only
   odds_file: null  # from +experiment=odds; null for the odds that come with the package
   optimize: length  # or steps: the instructions executed
