@@ -58,9 +58,6 @@ def main(options: Namespace) -> int:
             print(f"{verdict}  {outcome.request}  {outcome.fault}".rstrip(), flush=True)
     if options.gif:
         write_output(options.gif, film.gif(), force=options.force)
-    print(
-        "\n".join(e.text for e in tab.page.elements if e.kind == "text" and e.text)
-        if plain
-        else f"{won} of {options.episodes} won"
-    )
+    shown = "\n".join(element.text for element in tab.page.elements if element.kind == "text" and element.text)
+    print(shown if plain else f"{won} of {options.episodes} won")
     return int(won < options.episodes)

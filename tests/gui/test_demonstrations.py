@@ -47,6 +47,8 @@ def test_one_demonstration_automates_a_plain_page(system_program, tmp_path, caps
     fields = ["--field=room=Suite", "--field=guest=Zoë", "--field=arrives=2031-12-05"]
     assert main(["replay", str(tmp_path / "booking"), *fields]) == 0
     assert "Zoë / 2031-12-05 / Suite" in capsys.readouterr().out
+    assert main(["replay", str(tmp_path / "booking"), "--field=room=Attic", *fields[1:]]) == 2
+    assert "Step 3 of the program found nothing to act on" in capsys.readouterr().err
     assert main(["replay", str(tmp_path / "booking"), *fields[1:]]) == 2
     assert "takes --field guest=… --field arrives=… --field room=…" in capsys.readouterr().err
 

@@ -25,7 +25,7 @@ from train_harness.errors import UserError
 INSTRUCTION = Region(0x4000_0000, 0x4000)
 TABLE = Region(INSTRUCTION.end, 0x3_C000)
 ARGUMENTS = Region(TABLE.end, 0x10_0000)  # of the steps' function, as `language/passing.py` lays them out
-ACT, UNDERSTAND = 0x2000_0060, 0x2000_0064
+ACT, UNDERSTAND, GIVE_UP = 0x2000_0060, 0x2000_0064, 0x2000_0068
 MAX_EVENTS = 4096  # in an action
 MAX_STEPS = 200_000_000  # in an episode
 MAX_CODE_POINT = 0x10FFFF
@@ -50,9 +50,9 @@ class Bridge(Device):
         self._events: list[tuple[Port, int]] = []
 
     def attach(self, bus: Bus) -> None:
-        """Map the memory and the register."""
+        """Map the memory and the registers."""
         self._memory = bus.map_plain(self, Region(INSTRUCTION.start, self.window_bytes)).bytes.data
-        bus.writers[ACT] = lambda _: self._act()
+        bus.writers[ACT], bus.writers[GIVE_UP] = lambda _: self._act(), _give_up
 
     def show(self, surface: Surface, fields: Fields) -> None:
         """Begin on a surface."""
@@ -130,6 +130,10 @@ class Player:
             self.computer.advance(MAX_STEPS)
         except _EndedError:
             return
+
+
+def _give_up(step: int) -> None:
+    raise UserError(f"Step {step} of the program found nothing to act on, so it stopped there. Check the fields.")
 
 
 def _packed(region: Region, values: Sequence[int | str]) -> bytes:

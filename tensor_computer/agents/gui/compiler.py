@@ -1,6 +1,6 @@
 """Steps as a program for the machine. Their trees become one function in C, which driver.c calls at each turn."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -22,7 +22,7 @@ from tensor_computer.language.types import INT, TEXT
 
 STACK = 1 << 16
 CONSTANTS = {
-    **{name: getattr(bridge, name) for name in ("ACT", "UNDERSTAND")},
+    **{name: getattr(bridge, name) for name in ("ACT", "UNDERSTAND", "GIVE_UP")},
     **{name: getattr(bridge, name).start for name in ("TABLE", "ARGUMENTS")},
     **{port.name: peripheral_register(port) for port in (Port.MOUSE, Port.KEYBOARD)},
     **{name: int(code) for name, code in (State.__members__ | Key.__members__).items()},
@@ -37,8 +37,11 @@ CONSTANTS = {
 }
 
 
-def compile_program(steps: Sequence[Step], reads: bool = False) -> Program:
-    """A whole program. One that `reads` first has a language model fill in the fields."""
+def compile_program(steps: Sequence[Step], reads: bool = False, needed: Container[int] = ()) -> Program:
+    """A whole program. One that `reads` first has a language model fill in the fields.
+
+    It stops with an error, and does not go on, if a step whose position is `needed` is undefined.
+    """
     results = [literal(-1), literal(0), literal("")]  # as SCHEMA has them
     for at, (_, target, argument, test, _) in reversed([*enumerate(steps)]):
         is_now = term("equal", NAMED["step"], at)
@@ -55,14 +58,13 @@ def compile_program(steps: Sequence[Step], reads: bool = False) -> Program:
         "LENGTH": len(steps),
         "VERBS": ", ".join(map(str, [*verbs, 0])),
         "TURNS": ", ".join([*(str(MOST_TURNS if step.loops else 1) for step in steps), "0"]),
+        "NEEDED": ", ".join(str(int(at in needed)) for at in range(len(steps) + 1)),
         "USES(verb)": f"({sum(1 << verb for verb in {*verbs})} >> verb & 1)",
     }
     headers = "".join(f"#include <{name}.h>\n" for name in ("setjmp", "stdlib", "string"))
     whole = "".join(f"#define {name} {value}\n" for name, value in settings.items()) + headers
-    whole += (
-        library.whole_file(source + passing.entries(SCHEMA, "tc_steps"))
-        + Path(__file__).with_name("driver.c").read_text()
-    )
+    whole += library.whole_file(source + passing.entries(SCHEMA, "tc_steps"))
+    whole += Path(__file__).with_name("driver.c").read_text()
     unit = Unit.parse(installed().compiler.translate("steps.c", [], {"steps.c": whole.encode()}).output.decode())
     reached = Linker([unit], Unit.parse(installed().libc)).reach(["_drive"])
     return assemble(lay_end_to_end("    CALL _drive\n    HALT\n", reached, STACK, HEAP), "the compiled steps")

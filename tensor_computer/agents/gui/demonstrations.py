@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
@@ -12,7 +12,7 @@ from typing import NamedTuple
 from tensor_computer.agents.gui.browser import BrowserError
 from tensor_computer.agents.gui.page import MAX_ACTIONS, VERBS, Move, Page, State, Surface, Trace
 from tensor_computer.agents.gui.playing import play
-from tensor_computer.agents.gui.program import is_excessive
+from tensor_computer.agents.gui.program import Step, is_excessive
 from tensor_computer.agents.gui.tab import Episode, Tab, script
 from tensor_computer.agents.gui.terms import View
 from tensor_computer.agents.gui.trials import Trial
@@ -35,9 +35,8 @@ class Demonstration(NamedTuple):
         seed, _, fields = self.episode
         stored = {"format": FORMAT, "version": VERSION, "task": self.task}
         stored |= {"seed": seed} if fields is None else {"fields": dict(fields)}
-        return (
-            json.dumps(stored | {"moves": [move._asdict() for move in self.moves]}, indent=2, ensure_ascii=False) + "\n"
-        )
+        moves = [move._asdict() for move in self.moves]
+        return json.dumps(stored | {"moves": moves}, indent=2, ensure_ascii=False) + "\n"
 
 
 def load_demonstration(path: str | Path) -> Demonstration:
@@ -49,11 +48,7 @@ def load_demonstration(path: str | Path) -> Demonstration:
         moves, fields = tuple(Move(**move) for move in stored["moves"]), stored.get("fields")
         episode = Episode(stored["seed"], "train") if fields is None else Episode(fields=(*fields.items(),))
         texts = [stored["task"], episode.seed, *(fields or {}).values(), *(move.path for move in moves)]
-        if (
-            stored["format"] != FORMAT
-            or not all(isinstance(text, str) for text in texts)
-            or not all(map(_is_sound, moves))
-        ):
+        if stored["format"] != FORMAT or not all(type(text) is str for text in texts) or any(map(_is_unsound, moves)):
             raise ValueError
     except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
         raise UserError(f"{path}: not a demonstration, or damaged. `tc-vm record` writes one.") from None
@@ -62,12 +57,9 @@ def load_demonstration(path: str | Path) -> Demonstration:
     return Demonstration(stored["task"], episode, moves)
 
 
-def _is_sound(move: Move) -> bool:
-    return (
-        move.verb != "click_picture"
-        and type(move.argument) is (VERBS[move.verb] or str)
-        and not is_excessive(move.argument)
-    )
+def _is_unsound(move: Move) -> bool:
+    verb, _, argument = move
+    return verb == "click_picture" or type(argument) is not (VERBS[verb] or str) or is_excessive(argument)
 
 
 def record(tab: Tab, meanwhile: Callable[[], object] = lambda: time.sleep(POLL_SECONDS)) -> Demonstration:
@@ -88,10 +80,9 @@ class Demonstrated(Trial):
 
     def __init__(self, tab: Tab, demonstration: Demonstration) -> None:
         super().__init__(tab, demonstration.episode, real=True)
-        runs = groupby(demonstration.moves, key=lambda move: move.verb == "fill")
-        for are_fills, run in runs:
-            places = self.view(self.solution).positions
-            for move in sorted(run, key=lambda move: are_fills * places.get(move.path, len(places))):
+        for are_fills, run in groupby(demonstration.moves, key=lambda move: move.verb == "fill"):
+            places = self.view(self.solution).positions if are_fills else {}
+            for move in sorted(run, key=lambda move: places.get(move.path, len(places))):
                 if move.path not in self.view(self.solution).positions:
                     raise UserError(f"{tab.task.reference}: has no {move.path} to {move.verb}. Record it again.")
                 self.solution += (move,)
@@ -109,6 +100,12 @@ class Demonstrated(Trial):
     def wins(self, trace: Trace) -> bool:
         """Whether a trace is the demonstration."""
         return trace == self.solution
+
+
+def needed_steps(steps: Sequence[Step], trials: Sequence[Demonstrated]) -> list[int]:
+    """The positions of the steps that have no test or loop, and act in every demonstration."""
+    plain = (at for at, step in enumerate(steps) if not (step.test or step.loops))
+    return [at for at in plain if all(each.follow(steps[: at + 1]) != each.follow(steps[:at]) for each in trials)]
 
 
 def _contents(page: Page) -> list[tuple[object, ...]]:

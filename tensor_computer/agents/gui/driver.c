@@ -70,7 +70,7 @@ static int locate(const char *picture) {
     fail("the picture is not on the screen");
 }
 
-/* USES(verb) is a constant, so that a program holds only the verbs that it needs. */
+/* USES(verb) is a constant, so that a program holds no code for pictures or drags unless it needs it. */
 static void make(int verb, int element, int number, const char *text) {
 #if USES(CLICK_PICTURE)
     int point = locate(text);
@@ -95,12 +95,15 @@ static void make(int verb, int element, int number, const char *text) {
 }
 
 int drive(void) {
-    static const int verbs[] = {VERBS}, turns[] = {TURNS};
+    static const int verbs[] = {VERBS}, turns[] = {TURNS}, needed[] = {NEEDED};
     static int step, turn;
     if (READS) WORD(UNDERSTAND) = 1;
     for (step = 0; step < LENGTH; step++)
         for (turn = 0; turn < turns[step]; turn++) {
-            if (setjmp(undefined)) break;
+            if (setjmp(undefined)) {
+                if (needed[step]) WORD(GIVE_UP) = step + 1;
+                break;
+            }
             WORD(ARGUMENTS) = step;
             WORD(ARGUMENTS + 8) = turn;
             if (call_typed((int32_t *)ARGUMENTS, 0, order, ORDER_WORDS) > ORDER_WORDS || order[0] < 0) break;

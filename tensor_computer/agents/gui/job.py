@@ -9,7 +9,7 @@ from typing import Any
 from tensor_computer.agents.gui.agent import Agent, load_agent, scores_of
 from tensor_computer.agents.gui.browser import find_chromium
 from tensor_computer.agents.gui.compiler import compile_program
-from tensor_computer.agents.gui.demonstrations import Demonstrated, Demonstration, load_demonstration
+from tensor_computer.agents.gui.demonstrations import Demonstrated, Demonstration, load_demonstration, needed_steps
 from tensor_computer.agents.gui.learner import GuiLearner
 from tensor_computer.agents.gui.page import Sees
 from tensor_computer.agents.gui.playing import Film, play
@@ -43,10 +43,8 @@ def learn_gui(
     """
     if not isinstance(episodes, int) or episodes < 1 or not isinstance(target, int | float) or not 0 <= target <= 1:
         raise UserError(f"episodes={episodes} target={target}: give a count of at least 1, and a rate from 0 to 1.")
-    if any(
-        isinstance(each, str) or not isinstance(each, Sequence)
-        for each in (curriculum, tasks, from_pixels, demonstrations)
-    ):
+    lists = curriculum, tasks, from_pixels, demonstrations
+    if any(isinstance(each, str) or not isinstance(each, Sequence) for each in lists):
         raise UserError("tasks, from_pixels, curriculum and demonstrations are lists, such as 'tasks=[login-user]'.")
     shown = [load_demonstration(str(path)) for path in demonstrations]
     plan = _plan(curriculum, tasks, from_pixels, shown)
@@ -62,9 +60,8 @@ def learn_gui(
             if name in learned and run.path(f"{name}/agent.json").exists():
                 agent = load_agent(run.path(name))
             else:
-                agent, reports[name] = _learn(
-                    run, tab, task, sees, learner, library, own, model if name in scored else None
-                )
+                reader = model if name in scored else None
+                agent, reports[name] = _learn(run, tab, task, sees, learner, library, own, reader)
             is_whole = name in learned or not run.stopping
             if name in scored and "success" not in reports[name]:
                 reports[name] |= _score(run, tab, agent, episodes)
@@ -121,7 +118,8 @@ def _learn(
         steps, validated, work = learner.learn(run, tab, task, sees, hints)
     times = {"seconds": time.monotonic() - started, "browser_seconds": tab.seconds - waited}
     keys = None if episode.fields is None else tuple(dict(episode.fields))
-    agent = Agent(task, sees, compile_program(steps, bool(model)), model, examples, keys)
+    program = compile_program(steps, bool(model), () if keys is None else needed_steps(steps, trials))
+    agent = Agent(task, sees, program, model, examples, keys)
     source = printed(task.name, steps, bool(model))
     calls = [name for name, known in library.items() if {*known} & {*steps}]
     report: dict[str, Any] = {"sees": sees, "program": source, "calls": calls}

@@ -3,7 +3,8 @@ window.observer = (() => {
   const CHECKED = 1, FOCUSED = 2, DISABLED = 4, ABOVE = 8, BELOW = 16;
   const STEPS = 32, SCROLLS = 64, READ_ONLY = 128, UNREACHED = 256;
   const CONTROLS = "button, input, textarea, option";
-  const SKIPPED = "#query, #reward-display, #sync-task-cover, #click-canvas, script, style";
+  const isTask = "WOB_DONE_GLOBAL" in window; // and not a plain page
+  const SKIPPED = isTask ? "#query, #reward-display, #sync-task-cover, #click-canvas, script, style" : "script, style";
   const ROLES = "[role=tab], [role=menuitem], [role=button], [role=option]";
   const SEGMENTED = "input:is([type^=date], [type=time], [type=month], [type=week])"; // typed from their first part
   const STEPPERS = "[type=range], [type=number], [role=spinbutton], [role=slider], :empty[tabindex='0']";
@@ -19,7 +20,7 @@ window.observer = (() => {
     #reward-display, #click-canvas, #sync-task-cover { display: none !important; }
     .unpainted { opacity: 0; }
     * { caret-color: transparent; }`;
-  if (window.core) core.updateDisplay = core.reloadDisplay = core.countdownTimer = core.canvasClear = () => {};
+  if (isTask) core.updateDisplay = core.reloadDisplay = core.countdownTimer = core.canvasClear = () => {};
 
   // An episode lives on one page, so nothing may block it or leave it.
   window.alert = window.confirm = window.prompt = window.open = () => null;
@@ -199,5 +200,5 @@ window.observer = (() => {
     return utterance;
   }
 
-  return { SEGMENTED, STEPPERS, isOver, look, nodeAt, reach, rowsNow, scrolled, settled, shapeOf, start, wait };
+  return { SEGMENTED, STEPPERS, isOver, isTask, look, nodeAt, reach, rowsNow, scrolled, settled, shapeOf, start, wait };
 })();

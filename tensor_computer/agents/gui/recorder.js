@@ -47,7 +47,7 @@ window.recorder = (() => {
   });
 
   // A person needs the page's clock to run, and no time limit.
-  if (window.core) clearTimeout(core.EP_TIMER);
+  if (observer.isTask) clearTimeout(core.EP_TIMER);
   (async () => { for (;;) await clock.painted().then(() => observer.wait(32)); })();
   return { moves };
 })();

@@ -152,9 +152,8 @@ class Tab:
         episode, self._simulated = self.episode, None
         if self._shown != self.task or episode.fields is not None:
             screen = dict(zip(("width", "height"), episode.window, strict=True), deviceScaleFactor=1, mobile=False)
-            browser.send(
-                ("Emulation.setDeviceMetricsOverride", screen), ("Page.navigate", {"url": self.task.path.as_uri()})
-            )
+            browser.send(("Emulation.setDeviceMetricsOverride", screen))
+            browser.send(("Page.navigate", {"url": self.task.path.as_uri()}))
             browser.evaluate("document.readyState === 'complete' || new Promise(f => addEventListener('load', f))")
             setup = self.task.setup if episode.fields is None else ""
             browser.evaluate(setup + script("observer.js") + script("simulator.js"))
@@ -168,6 +167,7 @@ class Tab:
             given = json.dumps([episode.seed, episode.mode, ACTION_MILLISECONDS, painted])
             self._instructions[episode] = self.task.instruction(browser.evaluate(f"simulator.start(...{given})"))
         else:
+            browser.evaluate(f"observer.wait({ACTION_MILLISECONDS})")
             self._instructions[episode] = ", ".join(f"{key}: {value}" for key, value in episode.fields), episode.fields
 
     def _deliver(self, browser: Browser, action: Action) -> None:
