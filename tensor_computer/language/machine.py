@@ -56,9 +56,6 @@ def compile_tree(function: Function) -> Program:
     """A complete program, which carries its schema and its tree. `passing.py` says how it is called."""
     source, library = define(function, "tc_rule", on_machine=True)
     source = library.whole_file(source + passing.entries(function.schema, "tc_rule"))
-    texts = {"rule.c": source.encode()}
-    unit = Unit.parse(installed().compiler.translate("rule.c", [f"-DHEAP_START={RAM_START}"], texts).output.decode())
-    unit.definitions |= FAILURES
     words = passing.in_words(function.schema)
     roots = ["_call_with_words", "_call_typed"] if words else ["_call_typed"]
     start = f"{passing.TYPED}:\n    CALL _call_typed\n    HALT\n"
@@ -66,8 +63,16 @@ def compile_tree(function: Function) -> Program:
         start = f"    CALL _call_with_words\n    HALT\n{start}"
     nodes = sum(1 for tree in function.results for _ in walk(tree))
     stack = max(DEFAULT_STACK, DEFAULT_STACK // 2 + STACK_PER_NODE * nodes)
-    program = assemble(lay_end_to_end(start, Linker([unit], _libc()).reach(roots), stack, HEAP), "the compiled tree")
+    program = compile_source(source, start, roots, stack)
     return with_function(replace(program, signature=words.signature if words else passing.BLOCKS), function)
+
+
+def compile_source(source: str, start: str, roots: Sequence[str], stack: int) -> Program:
+    """The assembly `start`, and what its `roots` reach in some C that holds trees. The C may define `FAILURES`."""
+    texts = {"rule.c": source.encode()}
+    unit = Unit.parse(installed().compiler.translate("rule.c", [f"-DHEAP_START={RAM_START}"], texts).output.decode())
+    unit.definitions |= {name: each for name, each in FAILURES.items() if name not in unit.definitions}
+    return assemble(lay_end_to_end(start, Linker([unit], _libc()).reach(roots), stack, HEAP), "the compiled tree")
 
 
 def run_rows(program: Program, rows: Sequence[Sequence[Value]], max_steps: int | None = None) -> list[Outcome]:

@@ -4,18 +4,14 @@ from collections.abc import Container, Sequence
 from functools import cache
 from pathlib import Path
 
-from cc.bootstrap import installed
-from cc.linker import Linker, Unit, lay_end_to_end
 from tensor_computer.agents.gui import bridge
 from tensor_computer.agents.gui.page import HEIGHT, VERBS, WIDTH, Button, Key, Move, State, Surface
 from tensor_computer.agents.gui.program import MOST_TURNS, PATCH, Step
 from tensor_computer.agents.gui.terms import NAMED, SCHEMA, View, field, literal, term
-from tensor_computer.isa.assembler import assemble
 from tensor_computer.isa.devices import SCREEN_START, Port, mouse_event, peripheral_register
-from tensor_computer.isa.memory_map import RAM_START
 from tensor_computer.isa.program import Program
 from tensor_computer.language import passing
-from tensor_computer.language.machine import HEAP
+from tensor_computer.language.machine import compile_source
 from tensor_computer.language.printing.c import define
 from tensor_computer.language.tree import Function, parameters, substituted
 from tensor_computer.language.types import INT, TEXT
@@ -32,7 +28,6 @@ CONSTANTS = {
     "WIDTH": WIDTH,
     "HEIGHT": HEIGHT,
     "PATCH": PATCH,
-    "HEAP_START": RAM_START,
     "ORDER_WORDS": bridge.MAX_EVENTS,
 }
 
@@ -65,9 +60,7 @@ def compile_program(steps: Sequence[Step], reads: bool = False, needed: Containe
     whole = "".join(f"#define {name} {value}\n" for name, value in settings.items()) + headers
     whole += library.whole_file(source + passing.entries(SCHEMA, "tc_steps"))
     whole += Path(__file__).with_name("driver.c").read_text()
-    unit = Unit.parse(installed().compiler.translate("steps.c", [], {"steps.c": whole.encode()}).output.decode())
-    reached = Linker([unit], Unit.parse(installed().libc)).reach(["_drive"])
-    return assemble(lay_end_to_end("    CALL _drive\n    HALT\n", reached, STACK, HEAP), "the compiled steps")
+    return compile_source(whole, "    CALL _drive\n    HALT\n", ["_drive"], STACK)
 
 
 def perform(move: Move, surface: Surface) -> None:
