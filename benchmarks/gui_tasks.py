@@ -106,7 +106,7 @@ def from_reward(tab: MeteredTab, name: str, options: argparse.Namespace) -> dict
     begun = tab.cpu_seconds()
     steps, validated, work = GuiLearner(options.streak).learn(run, tab, tab.task, "elements")
     result = {"cpu_seconds": tab.cpu_seconds() - begun, "validated": validated, "program": printed(name, steps), **work}
-    result |= score(tab, steps)
+    result |= score(tab, steps) | {"all_cpu_seconds": tab.cpu_seconds() - begun}
     shown = []
     for number in range(DEMONSTRATIONS if result["passed"] else 0):
         trial = Trial(tab, training_episode(1, number), real=not tab.evaluate("simulator.isFaithful()"))

@@ -26,7 +26,11 @@ window.observer = (() => {
   window.alert = window.confirm = window.prompt = window.open = () => null;
   navigation.addEventListener("navigate", event => event.destination.sameDocument || event.preventDefault());
   addEventListener("submit", event => event.preventDefault());
-  addEventListener("click", event => event.target.closest?.("a[href]:not([href^='#'])") && event.preventDefault());
+  addEventListener("click", event => {
+    const address = event.target.closest?.("a[href]")?.getAttribute("href");
+    const isIdle = address === "#" && !location.hash; // and would cost the browser an entry in its history
+    if (isIdle || address?.startsWith("#") === false) event.preventDefault();
+  });
 
   function kindOf(element) {
     if (element.matches("input[type=checkbox], input[type=radio], input[type=range]")) return element.type;

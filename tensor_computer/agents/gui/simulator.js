@@ -57,10 +57,11 @@ window.simulator = (() => {
     send("keyup");
   }
 
+  // One key stands for each line's, since every edit lays the page out again.
   function write(text) {
-    for (const key of text) {
-      const box = document.activeElement, code = /[a-z0-9 ]/i.test(key) ? key.toUpperCase().charCodeAt() : 0;
-      if (key !== "\n") type(key, code, () => document.execCommand("insertText", false, key));
+    for (const line of text.match(/\n|[^\n]+/g) ?? []) {
+      const key = [...line].at(-1), box = document.activeElement, code = /[a-z0-9 ]/i.test(key) ? key.toUpperCase().charCodeAt() : 0;
+      if (key !== "\n") type(key, code, () => document.execCommand("insertText", false, line));
       else type("Enter", 13, () => (box.matches("input") ? box.form?.requestSubmit() : document.execCommand("insertLineBreak")));
     }
   }
