@@ -2,7 +2,7 @@
 
 python -m benchmarks.odds tasks         # write the tasks that +experiment=odds_shipped trains on
 python -m benchmarks.odds trees         # learned, hand-set and uniform odds, on tasks that were set aside
-python -m benchmarks.odds chains        # the chains' hand-set styles, and the model's beside them
+python -m benchmarks.odds chains        # the same for the operations that MCMC proposes
 python -m benchmarks.odds algorithms    # a library grown from the classical algorithms' final tasks alone
 """
 
@@ -25,7 +25,6 @@ from benchmarks.suites import SECONDS, Record, tasks_of
 from benchmarks.timing import print_table
 from tensor_computer.language.evaluation import runner
 from tensor_computer.language.tree import Function
-from tensor_computer.language.types import INT, list_of
 from tensor_computer.learn.limits import Limits
 from tensor_computer.learn.mcmc.method import MCMC
 from tensor_computer.learn.mcmc.prior import PRIOR, guided
@@ -36,13 +35,13 @@ from tensor_computer.learn.odds.table import KINDS, Odds, prior
 from tensor_computer.learn.problem import Problem
 from tensor_computer.learn.trees.search import TreeSearch
 from tensor_computer.statements.vocabulary import NO_ROW
-from tensor_computer.tasks.catalogue import named
+from tensor_computer.tasks.dataset import Dataset
 from tensor_computer.tasks.examples import ExamplesTask
+from tensor_computer.tasks.typed import TypedTask
 
 TASKS = Path("outputs/odds_tasks")
-EVERY = {"formulas": 2, "oeis": 2}  # of the large suites, only every n-th task is taken
+TRAINED_EVERY, MEASURED_EVERY = {"formulas": 2, "oeis": 2}, {"formulas": 2, "oeis": 3}  # strides in the large suites
 ROUND_WORK, TEST_ROWS = 1_000_000, 200
-CHAINS_TASKS = "abs sum_array find_max linear_search gcd hd_p01 hd_p03 hd_p07 hd_p10 hd_p13 hd_p14 hd_p17"
 FINAL_TASKS = """add multiply max abs sum_array find_max linear_search gcd linked_list multiply_without_mul is_prime
 mod_exp stack queue binary_search bubble_sort insertion_sort selection_sort merge_sort quicksort"""
 
@@ -63,7 +62,10 @@ class Uniform(Guide):
 def write_tasks(options: argparse.Namespace) -> None:
     """The training rows of the development tasks, in a folder for each width of integer."""
     for suite in SECONDS:
-        for task in tasks_of(suite, "development")[:: EVERY.get(suite, 1)]:
+        aside = [task["train"] for task in tasks_of(suite, "aside")]
+        for task in tasks_of(suite, "development")[:: TRAINED_EVERY.get(suite, 1)]:
+            if task["train"] in aside:  # a suite may hold one task under two names
+                continue
             (folder := TASKS / str(task.get("bits", "exact"))).mkdir(parents=True, exist_ok=True)
             rows = "".join(json.dumps(row) + "\n" for row in task["train"])
             (folder / f"{suite}_{task['name']}.jsonl").write_text(rows)
@@ -71,7 +73,7 @@ def write_tasks(options: argparse.Namespace) -> None:
 
 def search(task: Record, guide: Guide, limit: float) -> Record:
     """The work and the CPU time until the best tree is right on the test rows too."""
-    dataset = ExamplesTask.from_rows(task["train"], bits=task.get("bits")).dataset
+    dataset = _dataset(task)
     tests = [(row.arguments, row.results) for row in dataset.held_out]
     tests += [(row["args"], tuple(row.get("results") or [row["result"]])) for row in task["test"][:TEST_ROWS]]
     started, right = time.process_time(), False
@@ -90,21 +92,37 @@ def compare_trees(options: argparse.Namespace) -> None:
     guides = {"uniform": Uniform(), "hand-set": Guide(), "learned": load_model(options.odds)}
     runs: dict[str, dict[tuple[str, str], Record]] = {name: {} for name in guides}
     for suite in SECONDS:
-        tasks = tasks_of(suite, options.part)[:: EVERY.get(suite, 1) * (2 if suite == "oeis" else 1)]
+        tasks = _measured(suite, options.part)
         search(tasks[0], guides["learned"], 10 * ROUND_WORK)  # loads the kernels
         for task, (name, guide) in product(tasks, guides.items()):
             key = f"{suite}/{task['name']}, {name}, {limit:g}"
             runs[name][suite, task["name"]] = results.get(key, partial(search, task, guide, limit))
-    limits = [limit / 3**power for power in (4, 3, 2, 1, 0)]
-    rows = [
-        (name, *(sum(run["right"] and run["work"] <= most for run in own.values()) for most in limits))
-        for name, own in runs.items()
-    ]
-    header = ("Odds", *(f"{most / 1e6:.3g} M" for most in limits))
-    print_table(f"Solved, of {len(runs['learned'])} ({options.part}), within so much work", header, rows)
+    _print_counts({name: [*own.values()] for name, own in runs.items()}, options)
     table = [_compared(runs, [suite]) for suite in SECONDS] + [("all", *_compared(runs, [*SECONDS])[1:])]
     header = ("Suite", "Tasks", *guides, "Times less CPU time than uniform", "than hand-set")
     print_table("Solved at the limit; and on tasks that both solve, in geometric mean", header, table)
+
+
+def _measured(suite: str, part: str) -> list[Record]:
+    return tasks_of(suite, part)[:: MEASURED_EVERY.get(suite, 1)]
+
+
+def _dataset(task: Record) -> Dataset:
+    return ExamplesTask.from_rows(task["train"], bits=task.get("bits")).dataset
+
+
+def _print_counts(runs: dict[str, list[Record]], options: argparse.Namespace) -> None:
+    """How many tasks each kind of odds solves within a limit, and what it spends to solve as many as each other."""
+    limits = [options.work / 3**power for power in (4, 3, 2, 1, 0)]
+    solved = {name: [run for run in own if run["right"]] for name, own in runs.items()}
+    rows = [(name, *(sum(run["work"] <= most for run in own) for most in limits)) for name, own in solved.items()]
+    header = ("Odds", *(f"{most / 1e6:.3g} M" for most in limits))
+    print_table(f"Solved, of {len(runs['learned'])} ({options.part}), within so much work", header, rows)
+    counts = sorted({len(own) for own in solved.values()} - {0})
+    for measure, unit in (("work", 1e6), ("seconds", 1)):
+        spent = {name: sorted(run[measure] / unit for run in own) for name, own in solved.items()}
+        rows = [(name, *(own[n - 1] if n <= len(own) else "" for n in counts)) for name, own in spent.items()]
+        print_table(f"The limit on a task's {measure} that solves so many", ("Odds", *map(str, counts)), rows)
 
 
 def _compared(runs: dict[str, dict[tuple[str, str], Record]], suites: list[str]) -> tuple[object, ...]:
@@ -117,16 +135,14 @@ def _compared(runs: dict[str, dict[tuple[str, str], Record]], suites: list[str])
     return suites[0], len(learned), *solved, *(statistics.geometric_mean(each) if each else "" for each in ratios)
 
 
-def walk(name: str, guide: Guide | None, seed: int, limit: float) -> Record:
-    """The chains' work until a program passes a built-in task's known cases."""
-    random, started = np.random.default_rng(seed), time.process_time()
-    problem, table = Problem(named(name), Limits(), [], "length", random), PRIOR
-    if guide is not None:
-        cases = problem.training
-        columns = [*zip(*(case.arguments for case in cases), strict=True)]
-        arguments = [(list_of(INT) if isinstance(each[0], list) else INT, each) for each in columns]
-        wraps = 32 if name.startswith("hd_") else None
-        table = guided(PRIOR, guide.odds(arguments, (INT, [case.result for case in cases]), wraps))
+def walk(task: TypedTask, style: str, guide: Guide, limit: float) -> Record:
+    """The chains' work until a program fits a task's known rows."""
+    random, started, table = np.random.default_rng(0), time.process_time(), PRIOR
+    if style == "uniform":
+        table = PRIOR._replace(styles=({"while": 1},), outside_style=1)
+    elif style == "learned":
+        table = guided(TreeSearch(task.dataset.schema, task.dataset.known, guide=guide).odds())
+    problem = Problem(task, Limits(), [], "length", random)
     chains, work = MCMC(problem, Search(chains=4, prior=table), [NO_ROW], [], random), 0
     while not problem.solved and work < limit:
         work += chains.advance(ROUND_WORK)
@@ -137,18 +153,22 @@ def walk(name: str, guide: Guide | None, seed: int, limit: float) -> Record:
 
 
 def compare_chains(options: argparse.Namespace) -> None:
-    """The hand-set styles were tuned on these tasks, and the model has seen none of them."""
-    results, rows = Results(options.results), []
-    for label, guide in (("hand-set", None), ("learned", load_model(options.odds))):
-        runs = [
-            results.get(
-                f"chains/{name}, {label}, {seed}, {options.work:g}", partial(walk, name, guide, seed, options.work)
-            )
-            for name, seed in product(CHAINS_TASKS.split(), range(3))
+    """MCMC alone, on the tasks that statements can state."""
+    results, guide, limit = Results(options.results), load_model(options.odds), options.work
+    tasks = {
+        f"{suite}/{task['name']}": TypedTask(_dataset(task))
+        for suite in SECONDS
+        for task in _measured(suite, options.part)
+    }
+    runs = {
+        style: [
+            results.get(f"chains/{name}, {style}, {limit:g}", partial(walk, task, style, guide, limit))
+            for name, task in tasks.items()
+            if task.words
         ]
-        work = statistics.geometric_mean(run["work"] for run in runs) / 1e6
-        rows.append((label, f"{sum(run['right'] for run in runs)} of {len(runs)}", work))
-    print_table("MCMC alone", ("Styles", "Solved", "Work in millions, geometric mean"), rows)
+        for style in ("uniform", "hand-set", "learned")
+    }
+    _print_counts(runs, options)
 
 
 def attempt(name: str, library: Path, seed: int, seconds: float) -> Record:

@@ -8,7 +8,7 @@ tasks:
   others: [{path: outputs/odds_tasks/64, bits: 64}]
 from_scratch: true
 odds:
-  work: 80000000
+  work: 200000000
   dreams: 32000
   steps: 1500
 optimizer:

@@ -14,6 +14,7 @@ from tensor_computer.learn.evidence.narrowing import with_narrowed_gaps
 from tensor_computer.learn.evidence.outliers import lines_of
 from tensor_computer.learn.evidence.verdict import Choice, judge, known_table
 from tensor_computer.learn.limits import Limits
+from tensor_computer.learn.mcmc.prior import guided
 from tensor_computer.learn.mcmc.settings import Search
 from tensor_computer.learn.method import drive
 from tensor_computer.learn.odds.model import load_model
@@ -109,8 +110,7 @@ def learn_typed(run: Run, task: TypedTask, learner: "Learner") -> Learned:
     with timing_compilation(run, WARM_UPS) as compilation, ExitStack() as resources:
         trees = ParallelSearch(partial(actors_for, run), dataset.schema, table.rows, **options)
         resources.callback(trees.close)
-        chains = replace(learner, search=replace(learner.search or Search(), enumeration=False))  # that is these trees
-        new_stage = partial(chains.stage, run, task.words) if task.words else None
+        new_stage = partial(_chains_beside, trees, run, task.words, learner) if task.words else None
         is_asked_for = library or run.cluster or run.requested_device.startswith("cuda")
         pipeline = Pipeline(run, task.name, table, trees, new_stage, 0 if is_asked_for else HEAD_START, barred)
         drive(run, pipeline, "typed")
@@ -133,6 +133,12 @@ def judged(task: TypedTask, stage: "Stage", records: list[Record]) -> Learned:
     choice = choose(table, [best], "as they are" if stage.state.holes else "cleaned")
     choice = choice._replace(others=[fit.answer for fit in others])
     return _concluded(task, choice, records, stage.problem.shortest_over_limit)
+
+
+def _chains_beside(trees: ParallelSearch, run: Run, task: Task, learner: "Learner") -> "Stage":
+    """The search over statements, which shares the trees' odds and leaves enumeration to them."""
+    search = replace(learner.search or Search(), enumeration=False, prior=guided(trees.odds()))
+    return replace(learner, search=search).stage(run, task)
 
 
 def _steering(task: TypedTask, learner: "Learner", curriculum: Sequence[Task]) -> str | None:

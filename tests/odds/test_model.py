@@ -11,11 +11,14 @@ from tensor_computer.language.cost import node_bits
 from tensor_computer.language.schema import Column, Row, Schema
 from tensor_computer.language.tree import Variable, call
 from tensor_computer.language.types import BOOL, INT, TEXT, list_of
+from tensor_computer.learn.api import learn
+from tensor_computer.learn.learner import Learner
 from tensor_computer.learn.odds.model import SHIPPED, Guide, Model, load_model, model_from, shipped_model
 from tensor_computer.learn.odds.signatures import signature
 from tensor_computer.learn.odds.table import prior
 from tensor_computer.learn.trees.guidance import Schedule
 from tensor_computer.learn.trees.search import TreeSearch
+from tensor_computer.tasks.examples import ExamplesTask
 from train_harness.errors import UserError
 
 FIXTURE = Path(__file__).with_name("odds_v1.safetensors")
@@ -103,3 +106,19 @@ def test_odds_change_neither_a_programs_bits_nor_the_order_in_which_rivals_are_s
     assert searches[0].candidates()[0] == searches[1].candidates()[0]
     goal.bound = searches[1].bound(0)
     assert Schedule(goal, 10**7, splitting=False).odds(range(6)) == prior(False)
+
+
+def test_the_chains_beside_the_trees_propose_what_a_users_odds_favour(monkeypatch):
+    class StopError(Exception):
+        pass
+
+    def stage(learner, *_):
+        raise StopError(learner.search.prior.styles[-1])
+
+    monkeypatch.setattr(Learner, "stage", stage)
+    monkeypatch.setattr("tensor_computer.learn.typed.HEAD_START", 0)
+    task = ExamplesTask.from_rows([(n, n * n % 23) for n in range(12)])
+    with pytest.raises(StopError) as stopped:
+        learn(task, learner=Learner(gradients=None, odds_file=FIXTURE), seconds=600)
+    (style,) = stopped.value.args
+    assert style["MUL"] > 2 * style["ADD"]  # the hand-set odds have it the other way round

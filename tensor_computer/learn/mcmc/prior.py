@@ -1,6 +1,6 @@
 """The prior over programs of statements: every probability that a proposal draws on, as one table of data.
 
-It is the same for every task. The figures were set by hand while looking at the built-in tasks. Kernels read them at
+The figures were set by hand while looking at the built-in tasks; `guided` adds learned ones. Kernels read them at
 run time, so `Search(prior=...)` tries others without compiling. Statements go by their `Form.generic_name`, which is
 the same in every task. The few chances that each chain draws for itself are in `settings.Search`.
 
@@ -209,9 +209,9 @@ NODES = {
 }  # fmt: skip
 
 
-def guided(prior: Prior, odds: TreeOdds) -> Prior:
+def guided(odds: TreeOdds) -> Prior:
     """A prior in which half of the chains take their operations from a task's learned odds."""
     chances = {name: sum(2 ** -odds.bits["int"][node] for node in nodes.split()) for name, nodes in NODES.items()}
     scale = 10 / sum(chances.values())  # the other styles weigh about as much
     style = {name: scale * chance for name, chance in chances.items()} | {"MOV": 1.5, "while": 0.1}
-    return prior._replace(styles=(*prior.styles, *[style] * len(prior.styles)))
+    return PRIOR._replace(styles=(*PRIOR.styles, *[style] * len(PRIOR.styles)))

@@ -86,7 +86,7 @@ def _between(
 
 
 def _describer(kind: Type) -> Callable[[Any], Properties]:
-    return {INT: _number, BOOL: _truth, TEXT: _text, INTS: _numbers}.get(kind, _sequence)
+    return _DESCRIBERS.get(kind, _sequence)
 
 
 def _relations(given: Type, kind: Type) -> list[Callable[[Any, Any], Properties]]:
@@ -310,6 +310,7 @@ def _character_class(character: str) -> int:
     return [not character, character.isspace(), character.isdigit(), character.isalpha(), True].index(True)
 
 
+_DESCRIBERS: dict[Type, Callable[[Any], Properties]] = {INT: _number, BOOL: _truth, TEXT: _text, INTS: _numbers}
 _RELATIONS: dict[tuple[Type, Type], list[Callable[[Any, Any], Properties]]] = {
     (INT, INT): [_number_to_number],
     (INTS, INT): [_numbers_to_number],

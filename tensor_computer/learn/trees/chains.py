@@ -8,6 +8,7 @@ from tensor_computer.language.types import BOOL, INT, list_of
 from tensor_computer.learn.trees.bank import Bank
 from tensor_computer.learn.trees.context import EVERYTHING, frozen
 from tensor_computer.learn.trees.goal import Goal
+from tensor_computer.learn.trees.guidance import odds_of
 
 CHAINS = 2
 SHARE = 0.5  # of the effort
@@ -26,6 +27,7 @@ def run_chains(goal: Goal, bank: Bank, effort: int) -> Iterator[None]:
     # These load the exact machine and the chains' kernels, which most tasks never need.
     from tensor_computer.learn.limits import Limits
     from tensor_computer.learn.mcmc.method import MCMC
+    from tensor_computer.learn.mcmc.prior import guided
     from tensor_computer.learn.mcmc.settings import Search
     from tensor_computer.learn.problem import Problem
     from tensor_computer.statements.trees import to_tree
@@ -38,7 +40,7 @@ def run_chains(goal: Goal, bank: Bank, effort: int) -> Iterator[None]:
     if (task := TypedTask(Dataset("part", schema, rows, [])).words) is None:
         return
     problem = Problem(task, Limits(), [], "length", setting.random)
-    chains = MCMC(problem, Search(chains=CHAINS), [NO_ROW], [], setting.random)
+    chains = MCMC(problem, Search(chains=CHAINS, prior=guided(odds_of(goal))), [NO_ROW], [], setting.random)
     for _ in range(int(SHARE * effort) // chains.round_work):
         setting.work += chains.advance(chains.round_work)
         for routine in map(problem.routine, chains.candidates()):

@@ -15,9 +15,8 @@ BANK = "bank"  # in the place of a strategy's name
 EXHAUSTIVE_BITS = 30.0  # a bank can try every tree that is this short
 READING_WORK = 25_000  # for each column that the model reads
 WORTH_READING = 4  # times that work, which a bank must be about to spend
-UNTRAINED_EFFORT = (
-    100_000_000  # shares fade to 1 here: what fails in a short search may be all that is left in a long one
-)
+# Shares fade to 1 at this effort: what fails in a short search may be all that is left in a long one.
+UNTRAINED_EFFORT = 100_000_000
 LEAST_FOR_BANK = 1 / 3  # of the effort, since every strategy draws on the bank
 
 
@@ -32,6 +31,15 @@ class Attempt(NamedTuple):
     best: Tree | None
 
 
+def odds_of(goal: Goal, sample: Sequence[int] | None = None) -> Odds:
+    """The guide's odds for a goal, from the first few of these rows or of all its rows."""
+    setting, rows = goal.context.setting, (sample or range(len(goal.wanted)))[:ROWS]
+    if None in (wanted := [goal.wanted[row] for row in rows]):
+        return prior(setting.bits is not None)
+    columns = [(each.type, [values[row] for row in rows]) for each, values in goal.context.variables.items()]
+    return setting.guide.odds([each for each in columns if None not in each[1]], (goal.type, wanted), setting.bits)
+
+
 class Schedule:
     """The effort that each strategy gets on a goal: more if it has paid on such goals, and less if it has not."""
 
@@ -42,17 +50,13 @@ class Schedule:
 
     def odds(self, sample: Sequence[int]) -> Odds:
         """The bank's odds, from these rows. They are the model's, unless it has a reason to keep to the prior."""
-        goal, setting, rows = self._goal, self._setting, sample[:ROWS]
-        wanted, variables = [goal.wanted[row] for row in rows], goal.context.variables
-        reading = READING_WORK * (1 + min(MOST_COLUMNS, len(variables)))
+        goal, setting = self._goal, self._setting
+        reading = READING_WORK * (1 + min(MOST_COLUMNS, len(goal.context.variables)))
         odds = prior(setting.bits is not None)
         if goal.limit <= EXHAUSTIVE_BITS:  # a rival must not be missed because the model finds it unlikely
             return odds
-        if not (self._supplies_parts or self._effort < WORTH_READING * reading or None in wanted):
-            columns = [(each.type, [values[row] for row in rows]) for each, values in variables.items()]
-            odds = setting.guide.odds(
-                [each for each in columns if None not in each[1]], (goal.type, wanted), setting.bits
-            )
+        if not (self._supplies_parts or self._effort < WORTH_READING * reading):
+            odds = odds_of(goal, sample)
             setting.work += reading
         return setting.guide.reweighted(odds, goal.near_misses)
 

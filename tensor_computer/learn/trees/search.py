@@ -20,10 +20,11 @@ from tensor_computer.language.schema import Row, Schema
 from tensor_computer.language.stored import tree_from_json, tree_to_json
 from tensor_computer.language.tree import Constant, Function, Tree, call, constant, parameters
 from tensor_computer.learn.odds.model import Guide, shipped_model
+from tensor_computer.learn.odds.table import Odds
 from tensor_computer.learn.trees.building import renamed
 from tensor_computer.learn.trees.context import Context, Setting, size_of
 from tensor_computer.learn.trees.goal import Goal, Solution
-from tensor_computer.learn.trees.guidance import Attempt
+from tensor_computer.learn.trees.guidance import Attempt, odds_of
 from tensor_computer.learn.trees.solver import solve
 from train_harness.threads import in_parallel, one_blas_thread
 
@@ -172,6 +173,10 @@ class TreeSearch:
         near_misses = [(tree, 1 - len(each.wrong) / len(self.rows)) for tree, each in found]
         wanted = [row.results[result] for row in rows]
         return Goal(context, column.type, wanted, tolerance, margin=RIVAL_BITS, near_misses=near_misses)
+
+    def odds(self) -> Odds:
+        """The guide's odds for the first result, for other searches to draw on."""
+        return odds_of(self.goal(0, self.setting(0), splitting=False))
 
     def bound(self, result: int) -> float:
         """The score above which a tree for this result is of no use, on the rows that are searched on."""

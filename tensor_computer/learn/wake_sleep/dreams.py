@@ -143,7 +143,7 @@ def _family(example: Example) -> tuple[object, ...]:
 def _odds_like(examples: Sequence[Example], bits: int | None) -> Odds:
     """Odds by how often these programs make each choice."""
     counts = sum((choices_in(example.tree) for example in examples), Counter[str]())
-    chances = {}
+    chances: dict[str, float] = {}
     for group, own in prior(bits is not None).bits.items():
         if total := sum(counts[f"{group} {name}"] for name in own):
             chances |= {f"{group} {name}": counts[f"{group} {name}"] / total for name in own}

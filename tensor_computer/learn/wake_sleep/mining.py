@@ -21,6 +21,7 @@ from tensor_computer.language.tree import (
     free_variables,
     parameters,
     rebuilt,
+    substituted,
     walk,
 )
 from tensor_computer.learn.trees.building import renamed
@@ -96,10 +97,10 @@ def _plain(tree: Tree) -> Tree:
     """A tree with its variables named in order, so that it is the same wherever it stood."""
     free = free_variables(tree)
     order = dict.fromkeys(node for node in walk(tree) if isinstance(node, Variable) and node in free)
-    return renamed(tree, tuple((each, Variable(f"free{at}", each.type)) for at, each in enumerate(order)))
+    return renamed(substituted(tree, {each: Variable(f"free{at}", each.type) for at, each in enumerate(order)}))
 
 
-def _root(tree: Tree) -> Hashable:
+def _root(tree: Tree) -> tuple[object, object]:
     """Less than `_outermost`, and quicker to compare."""
     return tree.type, tree.operation if isinstance(tree, Call) else type(tree)
 
