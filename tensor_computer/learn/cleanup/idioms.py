@@ -134,7 +134,7 @@ def _neighbours(case: list[Any]) -> Iterator[list[Any]]:
     """A case with one value changed a little."""
     for at, value in enumerate(case):
         if isinstance(value, list | str):
-            changed = [value[1:], value[:-1], value[:1], value[-2:]]
+            changed: list[Any] = [value[1:], value[:-1], value[:1], value[-2:]]
         else:
             changed = [not value] if isinstance(value, bool) else [value + 1, value + 2, value // 2]
         yield from ([*case[:at], each, *case[at + 1 :]] for each in changed)
