@@ -13,9 +13,9 @@ LOOPS = ("sum_array", "find_max", "linear_search", "count_positives", "reverse",
 
 
 def sort(lab: Lab) -> None:
-    """The sort with search off, and the control whose logits never move."""
+    """The sort with search off, and controls with no learning rate, which harden more programs than it does."""
     runs = {
-        "Gradients": lab.trials(["+experiment=bubble_sort", GRADIENTS], 600),
+        "Gradients": lab.trials(["+experiment=bubble_sort", GRADIENTS], 300),
         "optimizer.lr=0": lab.trials(["+experiment=bubble_sort", GRADIENTS, "optimizer.lr=0"], 12),
     }
     rows = [

@@ -5,14 +5,12 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import cycle, islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 
 from tensor_computer.learn.gradient.cases import SoftCases, soft_cases
-from tensor_computer.learn.gradient.joint.round import JointRound
 from tensor_computer.learn.gradient.joint.settings import Joint
-from tensor_computer.learn.gradient.joint.trials import Trial, trials_for
 from tensor_computer.learn.gradient.losses import CrossEntropy, Loss
 from tensor_computer.learn.gradient.plateau import Plateau
 from tensor_computer.learn.gradient.record import Descent, Findings, Judge
@@ -32,6 +30,9 @@ from train_harness.graphs import KERNELS_INSTALLED
 from train_harness.loop import COSINE_DECAY, Trainee, training
 from train_harness.optimizers import Adam, OptimizerFactory
 from train_harness.run import Run
+
+if TYPE_CHECKING:  # the joint machine is slow to import, and the default settings do not use it
+    from tensor_computer.learn.gradient.joint.trials import Trial
 
 FAST_ADAM = partial(Adam, lr=1.0)
 WORDS = ("bits", "distributions", "auto")
@@ -107,28 +108,28 @@ class Gradients:
             return record.descent()
         if start is not None and any(vocabulary.forms[kind].needs_room for kind in start[:, KIND]):
             return record.descent()
-        plain, full = (
-            [] if self._needs_bits(mask, start) else trials_for(self.joint, vocabulary, cases, bitwise=bitwise)
-            for bitwise in (False, True)
-        )
+        plain, full = ([], []) if self._needs_bits(mask, start) else self._trials(vocabulary, cases)
         machine = None
         if not plain or (self.words == "auto" and not vocabulary.bases):
             machine = self._machine(vocabulary, examples, start)
         device = run.device_for(gpu_pays=machine is not None and self._gpu_pays(machine))
         generator = torch.Generator(device).manual_seed(seed)
-        rounds = list[Callable[[str], Generator[int, None, Any]]]()
-        for trials in islice(cycle((plain, plain, full)), self.rounds):  # operations on bits double a step's cost
+        rounds = dict[str, Callable[[str], Generator[int, None, Any]]]()  # by their names in a checkpoint
+        offers = cycle((plain, plain, full))  # operations on bits double a step's cost
+        for number, trials in enumerate(islice(offers, self.rounds), 1):
+            name = f"{stage}: gradients" + (f", round {number}" if self.rounds > 1 else "")
+            for place, trial in enumerate(trials, 1):
+                rounds[f"{name}, outline {place}"] = partial(self._on_states, run, stage, trial, generator, record)
             if machine is not None:
-                rounds.append(
-                    partial(self._on_bits, run, stage, machine.to(device), examples, start, generator, record)
+                rounds[name] = partial(
+                    self._on_bits, run, stage, machine.to(device), examples, start, generator, record
                 )
-            rounds += (partial(self._on_states, run, stage, trial, generator, record) for trial in trials)
         between, first = f"{stage}: between rounds of gradients", 0
         if saved := run.restore(between):
             first = saved["rounds"]
             record.load_state_dict(saved, generator)
-        for number in range(first, len(rounds)):
-            yield from rounds[number](f"{stage}: gradients" + (f", round {number + 1}" if len(rounds) > 1 else ""))
+        for number, name in islice(enumerate(rounds), first, None):
+            yield from rounds[name](name)
             if record.solved or run.stopping:
                 break
             if number + 1 < len(rounds):
@@ -142,6 +143,12 @@ class Gradients:
         usual = type(self.gates) is Product and self.loss == CrossEntropy()
         aided = self.auxiliary or self.evolution or self.plateau
         return bool(self.words == "bits" or mask or start is not None or aided or not usual)
+
+    def _trials(self, vocabulary: Vocabulary, cases: Sequence[Case]) -> list[list["Trial"]]:
+        """The outlines that the task allows: without the operations on bits, and with them."""
+        from tensor_computer.learn.gradient.joint.trials import trials_for
+
+        return [trials_for(self.joint, vocabulary, cases, bitwise=bitwise) for bitwise in (False, True)]
 
     def _machine(self, vocabulary: Vocabulary, examples: SoftCases, start: Row | None) -> RowMachine:
         choices = choices_for(vocabulary, temporaries=self.temporaries, loops=examples.longest > 0, start=start)
@@ -163,8 +170,10 @@ class Gradients:
         return self._training(run, trainee, steps, period, name, work)
 
     def _on_states(
-        self, run: Run, stage: str, trial: Trial, generator: torch.Generator, record: Findings, name: str
+        self, run: Run, stage: str, trial: "Trial", generator: torch.Generator, record: Findings, name: str
     ) -> Generator[int, None, Any]:
+        from tensor_computer.learn.gradient.joint.round import JointRound
+
         steps = min(self.steps, self.joint.steps)
         trainee = JointRound(self, run, stage, trial, generator, steps, record)
         return self._training(run, trainee, steps, JOINT_PERIOD, name, JOINT_STEP)

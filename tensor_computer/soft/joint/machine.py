@@ -21,9 +21,10 @@ from tensor_computer.soft.joint.outline import Blocks
 from tensor_computer.soft.joint.passes import DONE, LANES, Floats, Tape, aligned, backward, forward, score
 from tensor_computer.statements.vocabulary import Row, Vocabulary
 from tensor_computer.tasks.task import Case
-from train_harness.threads import cores, in_parallel
+from train_harness.threads import in_parallel
 
 FLOOR = 1e-20  # is added to a chance, so that a case which no program gets right has a finite loss
+SHARES = 4  # of a batch, which threads take. Not one for each core, or the cores would decide how gradients round.
 
 
 class Example:
@@ -60,7 +61,7 @@ class JointMachine:
     ) -> None:
         codes = lowered(vocabulary, statements), lowered(vocabulary, headers), lowered(vocabulary, headers, again=True)
         visits = [blocks.visits(most, len(statements)) for most in range(turns + 1)]
-        self._workers = [_Worker(codes, visits, beam) for _ in range(cores())]
+        self._workers = [_Worker(codes, visits, beam) for _ in range(SHARES)]
 
     def __call__(
         self, slots: Tensor, header: Tensor, examples: Sequence[Example], conditioning: float = 0.0
@@ -75,13 +76,13 @@ class JointMachine:
 
         def share(number: int) -> Floats:
             slopes = aligned(lanes.size).reshape(groups, -1)
-            for at in range(number, len(examples), len(self._workers)):
+            for at in range(number, len(examples), SHARES):
                 for group in range(groups):
                     run = self._workers[number].run
                     found[:, at, group] = run(examples[at], lanes[group].ravel(), conditioning, slopes[group])
             return slopes.reshape(lanes.shape)
 
-        gradient = np.add.reduce(in_parallel([partial(share, number) for number in range(len(self._workers))]))
+        gradient = np.add.reduce(in_parallel([partial(share, number) for number in range(SHARES)]))
         slopes = torch.from_numpy(gradient).mT.flatten(0, 1)[:programs].to(weights) / len(examples)
         objective, right = torch.from_numpy(found).flatten(2)[..., :programs].mT.to(weights)
         return Likelihood(_WithGradient.apply(weights, objective.mean(1), slopes), right)
@@ -101,7 +102,7 @@ class _WithGradient(torch.autograd.Function):
 
 
 class _Worker:
-    """What one thread needs to run examples."""
+    """What one share of a batch needs to run its examples."""
 
     def __init__(self, codes: Sequence[Code], visits: Sequence[NDArray[Any]], beam: int) -> None:
         self.codes, self.visits, self.tape = codes, visits, Tape.of(len(visits[-1]), beam)

@@ -1,6 +1,6 @@
 """An outline fitted to a task: its variables, the statements on offer, and the cases that it can train on."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations
@@ -82,7 +82,7 @@ class Trial:
     @cached_property
     def cases(self) -> list[Case]:
         """Those that fit, each once."""
-        return [*filter(self._usable, {repr(case.arguments): case for case in self.known}.values())]
+        return [*filter(self._usable, {repr(case.arguments): case for case in self._compact or self.known}.values())]
 
     def example(self, case: Case) -> Example:
         """A case for the machine.
@@ -90,6 +90,8 @@ class Trial:
         Its words keep to its own values and to small ones. If it has to compute a new value, they may also be what one
         step of arithmetic makes of two of its own, where there is room for those.
         """
+        if self._compact:
+            return Example(self.vocabulary, self.variables, case, self._interval(case), self.longest)
         own, values = {*integers_of(case)}, self._values(case)
         given = {
             word for argument in case.arguments for word in (argument if isinstance(argument, list) else [argument])
@@ -101,6 +103,17 @@ class Trial:
             values = more if self._fits(case, more) else values
         turns = length_of(case) if self.vocabulary.bases else self.longest
         return Example(self.vocabulary, self.variables, case, values, turns)
+
+    @cached_property
+    def _compact(self) -> list[Case]:
+        """For a loop without arrays, the cases whose words may take every value in their range, if there are enough.
+
+        Such a loop passes through values that are in neither its inputs nor its result.
+        """
+        if not self.outline.loop or self.vocabulary.bases:
+            return []
+        cases = [case for case in self.known if self._fits(case, self._interval(case))]
+        return cases if len(cases) >= ENOUGH else []
 
     def _offer(self, families: Sequence[Family], targets: Sequence[int], operands: Sequence[Sequence[int]]) -> Row:
         kinds = [
@@ -118,9 +131,13 @@ class Trial:
     def _values(self, case: Case) -> set[int]:
         return {*integers_of(case), *self._small(case)}
 
+    def _interval(self, case: Case) -> range:
+        values = self._values(case)
+        return range(min(values), max(values) + 1)
+
     def _usable(self, case: Case) -> bool:
         return length_of(case) <= self.longest and self._fits(case, self._values(case))
 
-    def _fits(self, case: Case, values: set[int]) -> bool:
+    def _fits(self, case: Case, values: Sized) -> bool:
         words = len(self.variables) + (case.size if self.vocabulary.writes_arrays else 0)
         return len(values) <= MOST_VALUES and words * bits_for(len(values)) <= KEY_BITS
