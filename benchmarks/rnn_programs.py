@@ -8,7 +8,9 @@ A program counts if it is right on the task's test rows and long rows. A run goe
 """
 
 import argparse
+import json
 import random
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import asdict
@@ -81,14 +83,17 @@ def queried(task: mips.Task, seconds: float) -> dict[str, Any]:
     network = mips.train(task.train, 0)
     inputs, targets = network.encoded(task.train)
     outputs = network.model(inputs)[0]
-    answers = outputs[..., 0].round().long() if targets.is_floating_point() else outputs.argmax(2)
-    pairs = zip(task.train.inputs.permute(1, 2, 0).tolist(), answers.T.tolist(), strict=True)
-    started = time.process_time()
-    learned = learn(ExamplesTask.from_rows([(*lists, answer) for lists, answer in pairs]), seconds=seconds)
+    answers = outputs.round().long() if targets.is_floating_point() else outputs.argmax(2, keepdim=True)
+    pairs = zip(task.train.inputs.permute(1, 2, 0).tolist(), answers.permute(1, 2, 0).tolist(), strict=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "rows.jsonl")
+        path.write_text("".join(json.dumps({"args": lists, "results": answer}) + "\n" for lists, answer in pairs))
+        started = time.process_time()
+        learned = learn(ExamplesTask.from_file(path), seconds=seconds)
     seconds = time.process_time() - started
     outcomes = (run_rows(learned.program, rows.inputs.permute(1, 2, 0).tolist(), 10**7) for rows in task.tests)
     right = all(
-        [outcome.results for outcome in found] == [(each,) for each in rows.results.T.tolist()]
+        [outcome.results for outcome in found] == [*map(tuple, rows.results.permute(1, 2, 0).tolist())]
         for found, rows in zip(outcomes, task.tests, strict=True)
     )
     return {"right": right, "seconds": seconds}

@@ -1,9 +1,9 @@
 """The job behind `+experiment=mips`: train a small network on each task of a suite, and extract its program.
 
 A suite is gzipped JSON Lines, with a task a line: its `name`, and `train`, `test` and perhaps `long` rows. A row's
-`args` are lists of integers, and its `result` is a list of the same length.
+`args` are lists of integers, and its `result` is a list of the same length, or its `results` are several.
 
-Shapes: T steps, N rows, K lists in a row.
+Shapes: T steps, N rows, K lists of arguments, O lists of results.
 """
 
 import gzip
@@ -42,7 +42,7 @@ class Rows(NamedTuple):
     """Rows of one length."""
 
     inputs: Tensor  # (T, N, K)
-    results: Tensor  # (T, N)
+    results: Tensor  # (T, N, O)
 
 
 class Task(NamedTuple):
@@ -146,18 +146,24 @@ def train(rows: Rows, seed: int) -> Trained:
 def _encodings(rows: Rows) -> Iterator[Callable[[Rows], tuple[Tensor, Tensor]]]:
     """Few small numbers may be one-hot inputs, or classes. Any may be values."""
     few_inputs, few_results = (0 <= each.min() <= each.max() < MOST_CLASSES for each in rows)
+    few_results = few_results and rows.results.shape[2] == 1
     size, (spread, middle) = int(rows.inputs.max()) + 1, torch.std_mean(rows.inputs.float())
     if few_inputs and few_results:
-        yield lambda each: (functional.one_hot(each.inputs.clamp(0, size - 1), size).flatten(2).float(), each.results)
+        yield lambda each: (
+            functional.one_hot(each.inputs.clamp(0, size - 1), size).flatten(2).float(),
+            each.results[..., 0],
+        )
     if few_results and size > 2:
-        yield lambda each: ((each.inputs - middle) / spread, each.results)
+        yield lambda each: ((each.inputs - middle) / spread, each.results[..., 0])
     if not (few_inputs and few_results):
-        yield lambda each: (each.inputs.float(), each.results[..., None].float())
+        yield lambda each: (each.inputs.float(), each.results.float())
 
 
 def _passes(program: Program, rows: Rows) -> bool:
     outcomes = run_rows(program, [(each,) for each in rows.inputs.transpose(0, 1).squeeze(2).tolist()])
-    return [outcome.results for outcome in outcomes] == [(each,) for each in rows.results.T.tolist()]
+    return [outcome.results for outcome in outcomes] == [
+        (each,) for each in rows.results.transpose(0, 1).squeeze(2).tolist()
+    ]
 
 
 def read_suite(path: str | Path) -> list[Task]:
@@ -186,11 +192,15 @@ def task_of(record: dict[str, Any]) -> Task:
     train, *tests = (
         Rows(
             torch.tensor([row["args"] for row in rows]).permute(2, 0, 1),
-            torch.tensor([row["result"] for row in rows]).T,
+            torch.tensor([row.get("results") or [row["result"]] for row in rows]).permute(2, 0, 1),
         )
         for rows in parts
     )
-    shapes_fit = all(each.inputs.shape == (*each.results.shape, train.inputs.shape[2]) for each in (train, *tests))
+    shapes_fit = all(
+        numbers.shape == (*each.inputs.shape[:2], first.shape[2])
+        for each in (train, *tests)
+        for numbers, first in zip(each, train, strict=True)
+    )
     are_whole = all(numbers.dtype == torch.long for each in (train, *tests) for numbers in each)
     if not (shapes_fit and are_whole and record["name"].replace("_", "").isalnum()):
         raise ValueError

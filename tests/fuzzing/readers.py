@@ -71,6 +71,13 @@ def sequence(path):
     SequenceTask.from_file(path)
 
 
+def suite(path):
+    from extraction.experiments.mips import read_suite
+
+    path.write_bytes(gzip.compress(path.read_bytes()))
+    read_suite(path)
+
+
 def obfuscated(path):
     from tensor_computer.simplify.source import read_file
 
@@ -265,6 +272,9 @@ READERS = {
     "workbook": Reader(examples, "table.xlsx", [workbook({"Fees": [["kg", "tier", "fee"], [4, "Gold", 4.35]]})]),
     "packets": Reader(packets, "dump.txt", [*contents("tests/packets/dumps/*.txt"), b"{12}abc\nRX: 0x1, 2f # a\n"]),
     "sequence": Reader(sequence, "terms.txt", [b"a\n1\n-2\n0x1f\n", b"0 1\n1 1\n2 2\n"]),
+    "suite": Reader(
+        suite, "suite.jsonl.gz", [b'{"name":"a","train":%b,"test":%b}' % ((b'[{"args":[[1]],"result":[2]}]',) * 2)]
+    ),
     "obfuscated": Reader(obfuscated, "hidden.c", contents("tests/simplify/mba.c")),
     "pseudocode": Reader(pseudocode, "routines.txt", [ROUTINES]),
     "library": Reader(shared_library, "library.txt", contents("tests/learn/library_v*.txt")),
