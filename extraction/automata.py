@@ -9,7 +9,8 @@ Shapes: M sampled states, Q states of a machine, A symbols, O numbers in an outp
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -41,16 +42,20 @@ class Mealy:
         """About what its tables take to write down."""
         return self.successors.size * (BITS_PER_ENTRY + math.log2(len(self) * len(np.unique(self.outputs))))
 
+    def cells(self, symbols: Integers) -> Integers:
+        """(T, N): the entry of the flattened tables that each step reads."""
+        cells, rows = symbols.copy(), self.successors.ravel() * self.successors.shape[1]
+        for before, after in pairwise(cells):
+            after += rows.take(before)
+        return cells
+
     def states(self, symbols: Integers) -> Integers:
         """The state (T, N) in which each symbol is read."""
-        states = np.zeros_like(symbols)
-        for step in range(1, len(symbols)):
-            states[step] = self.successors[states[step - 1], symbols[step - 1]]
-        return states
+        return self.cells(symbols) // self.successors.shape[1]
 
     def run(self, symbols: Integers) -> Integers:
         """The outputs (T, N, O)."""
-        return self.outputs[self.states(symbols), symbols]
+        return self.outputs.reshape(self.successors.size, -1).take(self.cells(symbols), 0)
 
     def reachable(self, start: int = 0) -> "Mealy":
         """The states that can be reached from `start`, numbered breadth first."""
@@ -87,8 +92,10 @@ def find_automaton(subject: Subject, trace: Trace, random: np.random.Generator, 
     """The machine that best imitates the network's outputs or, with `changes`, their change from step to step."""
     if len(subject.alphabet) > MOST_SYMBOLS:
         return None
-    before = np.concatenate([np.zeros_like(trace.outputs[:1]), trace.outputs[:-1]]) * changes
-    wanted = Trace(trace.sample, trace.scored, trace.states, trace.outputs - before)
+    before, wanted = np.zeros_like(trace.outputs), trace
+    if changes:
+        before[1:] = trace.outputs[:-1]
+        wanted = replace(trace, outputs=trace.outputs - before)
     states, before = trace.states[:-1].flatten(0, 1), before.reshape(-1, before.shape[-1])
     positions = np.flatnonzero(trace.sample.within)
     most = min(MOST_POINTS, math.isqrt(MOST_WORK // (len(subject.alphabet) * states.shape[1])))
@@ -182,15 +189,10 @@ def _minimal(machine: Mealy) -> Mealy:
     return _quotient(machine, _partition(machine, 1))
 
 
-def _cells(machine: Mealy, trace: Trace) -> Integers:
-    """(T, N): the entry of the tables that each step reads."""
-    return machine.states(trace.sample.symbols) * machine.successors.shape[1] + trace.sample.symbols
-
-
 def _with_usual_outputs(machine: Mealy, trace: Trace) -> Mealy:
     """Each transition gives what the network most often does there."""
-    seen, outputs = trace.outputs[trace.scored], machine.outputs.copy()
-    cells, places = usual(_cells(machine, trace)[trace.scored], seen)
+    seen, outputs = trace.scored_outputs, machine.outputs.copy()
+    cells, places = usual(machine.cells(trace.sample.symbols)[trace.scored], seen)
     outputs.reshape(-1, outputs.shape[-1])[cells] = seen[places]
     return Mealy(machine.successors, outputs)
 
@@ -199,7 +201,7 @@ def _pruned(fit: Fit, trace: Trace) -> Fit:
     """Merge states that differ only by noise, or where the data has no say. The deepest go first."""
     state = len(fit.machine)
     while True:
-        machine, cells = fit.machine, _cells(fit.machine, trace)
+        machine, cells = fit.machine, fit.machine.cells(trace.sample.symbols)
         uses = [
             np.bincount(cells[mask], minlength=machine.successors.size).reshape(machine.successors.shape)
             for mask in (trace.sample.within, trace.scored)

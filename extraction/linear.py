@@ -9,7 +9,8 @@ Shapes also: P positions, S numbers in a state.
 
 import math
 from collections.abc import Iterator
-from itertools import permutations
+from itertools import permutations, product
+from typing import Any
 
 import numpy as np
 import torch
@@ -23,38 +24,67 @@ from tensor_computer.language.tree import State, Tree, call, constant
 from tensor_computer.learn.trees.building import linear
 
 MOST_VARIABLES, PROBES = 12, 4000
+MOST_FRACTIONAL, DENOMINATORS = 3, (10, 100)
 NEW_SPREAD = 0.2  # an integer that the others do not fix differs by more than this from its regression on them
 MOST_UNEXPLAINED = 0.05  # of the outputs' variance
 
 
-def linear_transducer(subject: Subject, trace: Trace, random: np.random.Generator) -> Transducer | None:
-    """The linear system with integer coefficients that is nearest to the network, if any is near."""
-    inputs, within = subject.alphabet[trace.sample.symbols], torch.from_numpy(trace.sample.within)
-    weights = _free_responses(subject, trace, random)
-    values = trace.states.double() @ weights  # (T + 1, N, V), all zero at first
-    outputs = subject.numbers(trace.states[1:]).double()
-    best, least = None, MOST_UNEXPLAINED * float(outputs.numpy()[trace.scored].var(0).sum())
-    for count in range(weights.shape[1] + 1):
-        given = torch.cat([values[:-1, :, :count], torch.from_numpy(inputs)], 2)
-        scored = torch.from_numpy(trace.scored)
-        parts = _rounded(given[within], values[1:, :, :count][within]), _rounded(given[scored], outputs[scored])
-        system = np.concatenate(parts)
+class Realisation:
+    """The linear systems that are nearest to a network, for each number of variables."""
+
+    def __init__(self, subject: Subject, trace: Trace, random: np.random.Generator) -> None:
+        self._trace, self._inputs = trace, subject.alphabet[trace.sample.symbols]
+        self._values = trace.states.double() @ _free_responses(subject, trace, random)  # (T + 1, N, V), 0 at first
+        self._outputs = subject.numbers(trace.states[1:]).double()
+        self._tolerance = MOST_UNEXPLAINED * float(self._outputs.numpy()[trace.scored].var(0).sum())
+        self._arguments = input_variables(subject.inputs.width)
+
+    def whole(self) -> Transducer | None:
+        """The best with integer coefficients, if any is near."""
+        best, least = None, self._tolerance
+        for count in range(self._values.shape[2] + 1):
+            if (error := self._error(system := self._system(count, 1))) < 0.9 * least:
+                best, least = system, error
+        if best is None:
+            return None
+        count = len(best) - self._outputs.shape[2]
+        trees: dict[int, Tree] = {}
+        for at, row, reused in _spelled(_sparsest(best, count), count):
+            trees[at] = self._sum(row)
+            if reused is not None:
+                trees[at] = call("add", trees[at], trees[reused]) if row.any() else trees[reused]
+        return self._transducer([trees[at] for at in range(len(best))])
+
+    def fractional(self) -> Iterator[Transducer]:
+        """Those that are near with coefficients in tenths or hundredths, such as a moving average."""
+        for count, denominator in product(range(min(MOST_FRACTIONAL, self._values.shape[2]) + 1), DENOMINATORS):
+            system = self._system(count, denominator)
+            without_offsets = np.column_stack([system[:, :-1], np.zeros_like(system[:, -1])])
+            system[:, -1] += denominator // 2  # to round to the nearest
+            for each in (without_offsets, system):
+                if self._error(each / denominator) < self._tolerance:
+                    yield self._transducer([call("divide", self._sum(row), denominator) for row in each])
+
+    def _system(self, count: int, denominator: int) -> Integers:
+        within, scored = torch.from_numpy(self._trace.sample.within), torch.from_numpy(self._trace.scored)
+        given = torch.cat([self._values[:-1, :, :count], torch.from_numpy(self._inputs)], 2)
+        sides = (within, self._values[1:, :, :count]), (scored, self._outputs)
+        return np.concatenate([_rounded(given[mask], denominator * wanted[mask]) for mask, wanted in sides])
+
+    def _error(self, system: NDArray[Any]) -> float:
         with np.errstate(all="ignore"):
-            error = float(np.square(_simulated(system, inputs) - outputs.numpy())[trace.scored].sum(1).mean())
-        if error < 0.9 * least:
-            best, least = system, error
-    if best is None:
-        return None
-    count = len(best) - subject.outputs.width
-    variables, arguments = state_variables(count), input_variables(subject.inputs.width)
-    trees: dict[int, Tree] = {}
-    for at, row, reused in _spelled(_sparsest(best, count), count):
+            squares = np.square(_simulated(system, self._inputs) - self._outputs.numpy())
+            return float(squares[self._trace.scored].sum(1).mean())
+
+    def _sum(self, row: Integers) -> Tree:
         *factors, offset = row.tolist()
-        trees[at] = linear(zip(factors, [*variables, *arguments], strict=True), offset)
-        if reused is not None:
-            trees[at] = call("add", trees[at], trees[reused]) if row.any() else trees[reused]
-    states = tuple(State(variable, constant(0), trees[at]) for at, variable in enumerate(variables))
-    return Transducer(arguments, states, tuple(trees[at] for at in range(count, len(best))), "linear")
+        variables = state_variables(len(factors) - len(self._arguments))
+        return linear(zip(factors, [*variables, *self._arguments], strict=True), offset)
+
+    def _transducer(self, trees: list[Tree]) -> Transducer:
+        variables = state_variables(len(trees) - self._outputs.shape[2])
+        states = tuple(State(variable, constant(0), trees[at]) for at, variable in enumerate(variables))
+        return Transducer(self._arguments, states, tuple(trees[len(states) :]), "linear")
 
 
 def _free_responses(subject: Subject, trace: Trace, random: np.random.Generator) -> Tensor:
@@ -80,7 +110,7 @@ def _rounded(given: Tensor, wanted: Tensor) -> Integers:
     return rows.nan_to_num().clamp(-(2**31), 2**31).long().numpy()
 
 
-def _simulated(system: Integers, inputs: Integers) -> NDArray[np.float64]:
+def _simulated(system: NDArray[Any], inputs: Integers) -> NDArray[np.float64]:
     count = system.shape[1] - inputs.shape[2] - 1
     values, outputs = np.zeros((inputs.shape[1], count)), []
     for given in inputs:

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 RIDGE = 1e-9  # dead and duplicate neurons would make a regression singular
+SHRINKAGE = 0.1  # of the mean variance, which is added in every direction
 
 
 class Place(Protocol):
@@ -97,14 +98,17 @@ class Neighbours:
     column: int
     weights: Tensor  # (S, V): how the variables change with the state
     shifts: Tensor  # (V, S): and the state with the variables
+    metric: Tensor  # (S, S): distances are taken after this map, which shrinks whatever the variables do not explain
 
     @classmethod
     def fitted(cls, states: Tensor, values: Tensor, column: int, interpolates: bool) -> Self:
         """From states (M, S), and every variable's value (M, V) in each."""
         weights, shifts = regression(states, values)[0].to(states), regression(values, states)[0].to(states)
-        if not interpolates:
-            weights, shifts = torch.zeros_like(weights), torch.zeros_like(shifts)
-        return cls(states, values, column, weights, shifts)
+        if interpolates:
+            return cls(states, values, column, weights, shifts, torch.eye(states.shape[1]).to(states))
+        groups = values.unique(dim=0, return_inverse=True)[1]
+        metric = _whitening(states - Clusters.fitted(states, groups).means[groups])
+        return cls(states, values, column, torch.zeros_like(weights), torch.zeros_like(shifts), metric)
 
     def read(self, states: Tensor) -> Tensor:
         """The value in the nearest known state."""
@@ -126,8 +130,15 @@ class Neighbours:
         return Clusters.fitted(self.states, self.values[:, self.column]).loadings
 
     def _variables(self, states: Tensor) -> Tensor:
-        nearest = torch.cdist(states, self.states).argmin(1)
+        nearest = torch.cdist(states @ self.metric, self.states @ self.metric).argmin(1)
         return self.values[nearest] + ((states - self.states[nearest]) @ self.weights).round().long()
+
+
+def _whitening(deviations: Tensor) -> Tensor:
+    """The map (S, S) of Mahalanobis's distance for these deviations (N, S). No direction is stretched."""
+    variances, axes = torch.linalg.eigh(deviations.double().T @ deviations.double())
+    floor = SHRINKAGE * variances.mean() + RIDGE
+    return (axes * (floor / (variances.clamp(min=0) + floor)).sqrt()).to(deviations)
 
 
 def regression(given: Tensor, wanted: Tensor) -> tuple[Tensor, Tensor]:

@@ -4,7 +4,7 @@ extraction = extract(model, sequences)
 print(extraction.python, extraction.verdict, extraction.counterexample)
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +30,8 @@ from umrnn.sequences import Sequences
 SHORT_BITS = 300  # a close program that is no longer ends the search
 SHORT_TABLE_BITS = 100  # or, if it is an automaton, whose states may be numbered better or be a counter's values
 HELD_OUT = 5  # one in so many of the data's sequences
+JUDGED = ("data", "fresh")  # the kinds of input that decide the verdict
+CONVINCING = 50  # outputs that the best constant gets wrong; held-out data with fewer is not a test by itself
 CONFIDENT, APPROXIMATE = 0.5, 0.25
 MACHINE_SEQUENCES = 32  # of each kind
 
@@ -62,9 +64,9 @@ def extract(
     reads them in another form. The program gives a class by its label, if it has one and is `labelled`.
     """
     subject, random = Subject(model, data, numbers, labelled), np.random.default_rng(seed)
-    fitting, held_out = divided(subject, random)
-    proposer = Proposer(Learner(seed, stopping), subject, fitting, random)
-    program = named(_chosen(proposer, subject, fitting))
+    fitting, rest, held_out = divided(subject, random)
+    program, fit = _searched(Learner(seed, stopping), subject, fitting, rest, random)
+    program = named(program)
     samples = {"fresh": sampling.fresh, "longer": sampling.longer, "repetitive": sampling.repetitive}
     traces = {"data": subject.trace(held_out)} | {
         kind: subject.trace(draw(subject, random)) for kind, draw in samples.items()
@@ -74,7 +76,7 @@ def extract(
         kind: 1 - int(t.errors(outputs[kind]).sum()) / max(1, int(t.scored.sum())) for kind, t in traces.items()
     }
     answer = TreeAnswer(function_of(program, subject))
-    verdict, reason = _verdict(subject, [(traces[kind], outputs[kind]) for kind in ("data", "fresh")])
+    verdict, reason = _verdict(subject, traces, outputs)
     for kind in ("data", "longer"):
         _check_on_machine(answer, subject, traces[kind].sample, outputs[kind])
     return Extraction(
@@ -82,24 +84,46 @@ def extract(
         _variables(subject, program, CausalTest(subject, program, fitting, traces["fresh"], random)),
         verdict,
         agreement,
-        _automaton(subject, proposer.automaton) if program.found_as == "clusters" else None,
+        _automaton(subject, fit) if program.found_as == "clusters" else None,
         shortest_counterexample(subject, program, list(traces.values()), random),
         reason,
         answer,
     )
 
 
-def divided(subject: Subject, random: np.random.Generator) -> tuple[Trace, Sample]:
-    """The network on some of the data and on new inputs, to fit to; and the rest of the data, to test on."""
+def divided(subject: Subject, random: np.random.Generator) -> tuple[Trace, Sample, Sample]:
+    """The network on some of the data and on new inputs, to fit to; the data that may be fitted; and that held out."""
     order = random.permutation(len(subject.data.lengths))
     held_out, rest = np.split(order, [max(1, len(order) // HELD_OUT)])
     fitting = sampling.fresh(subject, random)
-    if len(rest):
-        fitting = sampling.joined(subject.data.part(rest[: len(fitting.lengths)]), fitting)
-    return subject.trace(fitting), subject.data.part(held_out)
+    if not len(rest):
+        return subject.trace(fitting), fitting, subject.data.part(held_out)
+    fitting = sampling.joined(subject.data.part(rest[: len(fitting.lengths)]), fitting)
+    return subject.trace(fitting), subject.data.part(rest), subject.data.part(held_out)
 
 
-def _chosen(proposer: Proposer, subject: Subject, trace: Trace) -> Transducer:
+def _searched(
+    learner: Learner, subject: Subject, fitting: Trace, data: Sample, random: np.random.Generator
+) -> tuple[Transducer, Fit | None]:
+    """The best program and automaton for `fitting` or, if that is not even close on the `data`, for the data alone.
+
+    New inputs may break a rule that the data keeps, such as that brackets match, and then the network's outputs on
+    them are arbitrary.
+    """
+    first = _chosen(proposer := Proposer(learner, subject, fitting, random))
+    if first.error <= CLOSE or learner.stopping():
+        return first.program, proposer.automaton
+    trace = subject.trace(data)
+    error = trace.relative_error(first.program.run(subject.alphabet[data.symbols]).outputs)
+    if error > CLOSE and trace.guessing_errors >= CONVINCING and subject.confidence(trace) >= CONFIDENT:
+        other = _chosen(narrow := Proposer(learner, subject, trace, random))
+        if other.error <= CLOSE and other.program.bits <= max(SHORT_BITS, first.program.bits):
+            return other.program, narrow.automaton
+    return first.program, proposer.automaton
+
+
+def _chosen(proposer: Proposer) -> Candidate:
+    subject, trace = proposer.subject, proposer.trace
     inputs = subject.alphabet[trace.sample.symbols]
 
     def weighed(program: Transducer) -> Candidate:
@@ -114,7 +138,7 @@ def _chosen(proposer: Proposer, subject: Subject, trace: Trace) -> Transducer:
             break
     for _ in best.program.states:
         best = next((each for each in map(weighed, narrowed(best.program)) if each.error <= best.error), best)
-    return best.program
+    return best
 
 
 def _error(subject: Subject, trace: Trace, outputs: Integers) -> float:
@@ -122,23 +146,28 @@ def _error(subject: Subject, trace: Trace, outputs: Integers) -> float:
     error = trace.relative_error(outputs)
     if subject.is_classifier or error <= CLOSE:
         return error
-    wanted = trace.outputs[trace.scored].astype(float)
+    wanted = trace.scored_outputs.astype(float)
     distance, spread = (np.abs(each - wanted).mean() for each in (outputs[trace.scored], np.median(wanted, 0)))
     return min(error, float(distance / max(spread, 1e-9)))
 
 
-def _verdict(subject: Subject, results: Sequence[tuple[Trace, Integers]]) -> tuple[Verdict, str]:
+def _verdict(subject: Subject, traces: dict[str, Trace], outputs: dict[str, Integers]) -> tuple[Verdict, str]:
     """Judged on sequences that took no part in the search."""
-    if not any(trace.guessing_errors for trace, _ in results):
+    if not any(traces[kind].guessing_errors for kind in JUDGED):
         return "unsolved", "The network gives the same output whatever it reads, so there is no rule to extract."
-    is_confident = subject.confidence(results[0][0]) >= CONFIDENT
-    if is_confident and all(trace.relative_error(outputs) <= CLOSE for trace, outputs in results):
-        return "solved", "The program gives the network's outputs."
+    is_confident = subject.confidence(traces["data"]) >= CONFIDENT
     if not is_confident and subject.is_classifier:
         return "unsolved", "The network is hardly surer than chance, so its top class follows no learned rule."
-    if all(_error(subject, trace, outputs) <= APPROXIMATE for trace, outputs in results):
-        return "approximate", "No short program gives all the network's outputs. This one comes near."
-    return "unsolved", "No short program was found that gives the network's outputs. This is the best."
+    parting = [kind for kind, trace in traces.items() if trace.relative_error(outputs[kind]) > CLOSE]
+    caveat = f" On {' or '.join(parting)} inputs they often part." if parting else ""
+    if is_confident and not set(parting) & set(JUDGED):
+        return "solved", f"The program gives the network's outputs on inputs like its data.{caveat}"
+    if is_confident and "data" not in parting and traces["data"].guessing_errors >= CONVINCING:
+        return "approximate", f"The program gives the network's outputs on the held-out data.{caveat}"
+    reason = "No short program was found that gives the network's outputs."
+    if (error := max(_error(subject, traces[kind], outputs[kind]) for kind in JUDGED)) > APPROXIMATE:
+        return "unsolved", f"{reason} This is the best."
+    return "approximate", f"{reason} This one's error is {error:.1%} of the best constant's."
 
 
 def _check_on_machine(answer: TreeAnswer, subject: Subject, sample: Sample, outputs: Integers) -> None:

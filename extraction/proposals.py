@@ -4,6 +4,7 @@ Shapes: T steps, N sequences, Q states of an automaton, A symbols, V variables, 
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice, product
 
 import numpy as np
@@ -13,10 +14,11 @@ from numpy.typing import NDArray
 from extraction.automata import Fit, Mealy, find_automaton
 from extraction.codings import codings
 from extraction.cost import CLOSE, cost
-from extraction.counters import counter_steps
-from extraction.linear import linear_transducer
+from extraction.counters import counter_steps, cycle
+from extraction.linear import Realisation
 from extraction.places import regression
-from extraction.subject import Integers, Subject, Trace
+from extraction.subject import Integers, Subject, Trace, examples
+from extraction.synonyms import symbol_classes
 from extraction.tables import BRIEF_WORK, FULL_WORK, Learner, Table, ambiguity, position
 from extraction.transducer import Transducer, input_variables, listed, state_variables
 from tensor_computer.language.schema import MAX_ARGUMENTS
@@ -37,13 +39,15 @@ class Proposer:
         self.subject, self.trace, self.random, self.learner = subject, trace, random, learner
         self.inputs = input_variables(subject.inputs.width)
         self.automaton: Fit | None = None
+        self._are_classes = False  # whether its symbols were merged already
         self._given = subject.alphabet[trace.sample.symbols]  # (T, N, K)
         self._input_features: Sequence[Tree] = self.inputs
         if subject.inputs.labels and len(subject.alphabet) <= MOST_TESTED_SYMBOLS:  # their numbers mean nothing
             self._input_features = [call("equal", self.inputs[0], code) for code in subject.alphabet[:, 0].tolist()]
 
     def __iter__(self) -> Iterator[Transducer]:
-        system = linear_transducer(self.subject, self.trace, self.random)
+        realisation = Realisation(self.subject, self.trace, self.random)
+        system = realisation.whole()
         if system and not self.subject.is_classifier:
             yield system
         is_numeric = not self.subject.is_classifier or len(self.subject.alphabet) > FEW_SYMBOLS
@@ -59,14 +63,18 @@ class Proposer:
         if not is_numeric:
             yield from self._from_windows()
         yield from self._from_changes()
+        yield from self._from_cycle()
+        yield from self._from_classes()
         if fit and not is_small:
             yield from self._from_automaton(fit.machine, BRIEF_WORK)
         if fit and fit.error <= CLOSE:
             yield from islice(self._from_automaton(fit.machine, FULL_WORK), 1)
+        if not self.subject.is_classifier:
+            yield from realisation.fractional()
 
     def constant(self) -> Transducer:
         """The program that gives the network's commonest output."""
-        outputs = self.trace.outputs[self.trace.scored]
+        outputs = self.trace.scored_outputs
         usual = [Table.of((), outputs[:, :0], column).wanted[0] for column in outputs.T]
         return Transducer(self.inputs, (), tuple(map(constant, usual)), "nothing")
 
@@ -137,13 +145,18 @@ class Proposer:
         return trees
 
     def _outputs(
-        self, variables: Sequence[Variable], values: Integers, features: Sequence[Tree], skipped: int = 0
+        self,
+        variables: Sequence[Variable],
+        values: Integers,
+        features: Sequence[Tree],
+        skipped: int = 0,
+        known: Sequence[Tree] = (),
     ) -> tuple[Tree, ...]:
         """The outputs, from the variables' values (T, N, V) before each step but the first `skipped`."""
         mask = self.trace.scored & (np.arange(len(values)) >= skipped)[:, None]
         rows = np.concatenate([values, self._given], 2)[mask]
         tables = [Table.of([*variables, *self.inputs], rows, column) for column in self.trace.outputs[mask].T]
-        return tuple(self._expressions(tables, features, FULL_WORK, [None] * len(tables)))
+        return tuple(self._expressions(tables, features, FULL_WORK, [None] * len(tables), known))
 
     def _from_counters(self) -> Iterator[Transducer]:
         if (steps := counter_steps(self.subject, self.trace)) is None:
@@ -159,8 +172,34 @@ class Proposer:
             kept = tuple(State(variable, constant(0), each) for variable, each in zip(variables, updates, strict=True))
             yield Transducer(self.inputs, kept, outputs, "a lattice of counters")
 
+    def _from_cycle(self) -> Iterator[Transducer]:
+        if (found := cycle(self.subject, self.trace)) is None or 2 + len(self._input_features) > MAX_ARGUMENTS:
+            return
+        (steps, modulus), (variable,), symbols = found, state_variables(1), self.trace.sample.symbols
+        update = call("modulo", total := call("add", variable, self._step(steps)), modulus)
+        values = (steps[symbols].cumsum(0) - steps[symbols])[..., None] % modulus
+        outputs = self._outputs([variable], values, [total, update, *self._input_features], known=[update])
+        yield Transducer(self.inputs, (State(variable, constant(0), update),), outputs, "a cycle")
+
+    def _from_classes(self) -> Iterator[Transducer]:
+        """Programs that read only which class of like symbols an input is in."""
+        if len(self.subject.alphabet) <= MOST_TESTED_SYMBOLS or self._are_classes:
+            return
+        if (leaders := symbol_classes(self.subject, self.trace, self.random)) is None:
+            return
+        groups = np.unique(leaders, return_inverse=True)[1]
+        firsts, classes = np.unique(examples(groups)[groups], return_inverse=True)  # numbered as they first occur
+        trace = replace(self.trace, sample=self.trace.sample._replace(symbols=classes[self.trace.sample.symbols]))
+        inner = Proposer(self.learner, self.subject.merged(classes, leaders[firsts]), trace, self.random)
+        inner._are_classes, kind = True, self._step(classes)
+        for program in inner:
+            if (fit := inner.automaton) and (self.automaton is None or fit.error < self.automaton.error):
+                machine = Mealy(fit.machine.successors[:, classes], fit.machine.outputs[:, classes])
+                self.automaton = Fit(machine, fit.error)
+            yield replace(program.replaced({inner.inputs[0]: kind}), inputs=self.inputs)
+
     def _step(self, steps: Integers) -> Tree:
-        """What a counter gains from each symbol (A,). If it counts only one or two symbols, they are named."""
+        """An expression for each symbol's number (A,). If that is zero for all but one or two, they are named."""
         counted, alphabet = np.flatnonzero(steps), self.subject.alphabet
         if len(self.inputs) == 1 and len(counted) <= 2 < len(steps):
             tests = (call("indicator", call("equal", self.inputs[0], code)) for code in alphabet[counted, 0].tolist())
@@ -212,7 +251,7 @@ class Proposer:
             wrong = (program.run(self._given[:steps]).outputs != self.trace.outputs[:steps]).any(2)
             return int((wrong & self.trace.scored[:steps]).sum())
 
-        seen = self.subject.alphabet, self.trace.outputs[self.trace.scored]
+        seen = self.subject.alphabet, self.trace.scored_outputs
         starts = [dict.fromkeys([0, -1, int(each.min()), int(each.max()), int(each.max()) + 1]) for each in seen]
         return min((started(*pair) for pair in product(*starts)), key=errors)
 

@@ -4,6 +4,7 @@ A symbol is the number of one of the data's distinct inputs. Of the targets, onl
 Shapes: T steps, N sequences, A symbols, K numbers in an input, O numbers in an output, S numbers in a state.
 """
 
+import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
@@ -53,9 +54,14 @@ class Trace:
     outputs: Integers  # (T, N, O)
 
     @cached_property
+    def scored_outputs(self) -> Integers:
+        """(P, O): the outputs that mean something."""
+        return self.outputs.reshape(self.scored.size, -1).compress(self.scored.ravel(), 0)
+
+    @cached_property
     def guessing_errors(self) -> int:
         """How many outputs the best constant gets wrong."""
-        counts = np.bincount(numbered(self.outputs[self.scored]), minlength=1)
+        counts = np.bincount(numbered(self.scored_outputs), minlength=1)
         return int(counts.sum() - counts.max())
 
     def errors(self, outputs: Integers) -> NDArray[np.bool_]:
@@ -64,7 +70,7 @@ class Trace:
 
     def relative_error(self, outputs: Integers) -> float:
         """The errors of `outputs`, as a share of the best constant's."""
-        return int(self.errors(outputs).sum()) / max(1, self.guessing_errors)
+        return np.count_nonzero(self.errors(outputs)) / max(1, self.guessing_errors)
 
 
 class Spelling(NamedTuple):
@@ -123,6 +129,14 @@ class Subject:
         self.outputs = (
             Spelling(1, _labels(model.outputs) if labelled else ()) if self.is_classifier else self._numeric_outputs()
         )
+
+    def merged(self, classes: Integers, leaders: Integers) -> "Subject":
+        """The same network, reading the number of each symbol's class (A,). It is given that class's leader."""
+        other = copy.copy(self)
+        other.alphabet, other.inputs = np.arange(len(leaders))[:, None], Spelling(1)
+        other._encoded, other._scored_symbols = self.encoded(leaders), self._scored_symbols[leaders]
+        other.data = self.data._replace(symbols=classes[self.data.symbols])
+        return other
 
     def encoded(self, symbols: Integers) -> Tensor:
         """What the network reads for these symbols."""
@@ -199,7 +213,7 @@ def examples(numbers: Integers) -> Integers:
 
 def usual(groups: Integers, values: Integers) -> tuple[Integers, Integers]:
     """The groups that occur, and for each the position of its commonest row of `values`."""
-    pairs = numbered(np.column_stack([groups, values]))
+    pairs = numbered(np.vstack([groups, values.T]).T)  # by columns, which `numbered` reads one by one
     firsts = examples(pairs)[np.argsort(-np.bincount(pairs), kind="stable")]
     occurring, places = np.unique(groups[firsts], return_index=True)
     return occurring, firsts[places]

@@ -16,7 +16,7 @@ from tensor_computer.language.evaluation import UNDEFINED, evaluator
 from tensor_computer.language.tree import Call, State, Tree, Variable, call, free_variables, substituted, walk
 from tensor_computer.language.types import INT
 
-NO_VALUE = -(2**62)  # where an operation is undefined
+NO_VALUE = -(2**62)  # where an operation is undefined, or a value has outgrown the arrays that hold it
 TABLE_WEIGHT = 1.5  # a bit of a table explains less than a bit of a formula
 SHARED_BITS = 3.0  # for naming a part that is written elsewhere
 
@@ -61,10 +61,11 @@ class Transducer:
             rows[step + 1] = [*map(self._step, *rows[step, :, :count].T.tolist(), *given.T.tolist())]
         return Run(rows[..., :count], rows[1:, :, count:])
 
-    def replaced(self, replacements: Mapping[Variable, Variable]) -> "Transducer":
-        """With other names for its variables."""
+    def replaced(self, replacements: Mapping[Variable, Tree]) -> "Transducer":
+        """With other names for its variables, or with expressions in place of its inputs."""
+        names = {old: new for old, new in replacements.items() if isinstance(new, Variable)}
         states = tuple(
-            State(replacements.get(variable, variable), start, substituted(update, replacements))
+            State(names.get(variable, variable), start, substituted(update, replacements))
             for variable, start, update in self.states
         )
         outputs = tuple(substituted(tree, replacements) for tree in self.outputs)
@@ -87,9 +88,10 @@ class Transducer:
         def step(*values: int) -> list[int]:
             scope = dict(zip(names, values, strict=True))
             try:
-                return [evaluate(scope) for evaluate in evaluators]
+                results = [] if NO_VALUE in values else [evaluate(scope) for evaluate in evaluators]
             except UNDEFINED:
-                return [NO_VALUE] * len(evaluators)
+                results = []
+            return results if results and max(map(abs, results)) < -NO_VALUE else [NO_VALUE] * len(evaluators)
 
         return step
 

@@ -29,7 +29,7 @@ from tensor_computer.language.tree import (
 from tensor_computer.language.types import INT, Type, item_of
 
 ENTRY = "network"
-NAMES = {"divide": "carry", "modulo": "remainder", "bit_xor": "parity", "max": "largest", "min": "smallest"}
+NAMES = {"modulo": "remainder", "bit_xor": "parity", "max": "largest", "min": "smallest"}
 
 
 def narrowed(program: Transducer) -> Iterator[Transducer]:
@@ -54,7 +54,8 @@ def named(program: Transducer) -> Transducer:
             if isinstance(update, Variable) and update in lags and variable not in lags:
                 lags[variable] = lags[update][0], lags[update][1] + 1
     wishes = [
-        "{}_{}_back".format(*lags[each.variable]) if each.variable in lags else _wish(each) for each in program.states
+        "{}_{}_back".format(*lags[each.variable]) if each.variable in lags else _wish(each, program)
+        for each in program.states
     ]
     totals, used, names = Counter(wishes), Counter[str](), {}
     for variable, wish in zip(program.variables, wishes, strict=True):
@@ -63,15 +64,21 @@ def named(program: Transducer) -> Transducer:
     return program.replaced(names)
 
 
-def _wish(state: State) -> str:
+def _wish(state: State, program: Transducer) -> str:
     variable, _, update = state
     if variable not in free_variables(update):
         return "previous"
     match update:
         case Call("add", (_, Call("indicator") | Constant(1))):
             return "count"
+        case Call("subtract", (Constant(1), _)):
+            return "toggle"
         case Call("add" | "subtract"):
             return "total"
+        case Call("max" | "min", operands) if variable not in operands:  # a counter with a floor or a ceiling
+            return "level"
+        case Call("divide", operands) if any(call("modulo", *operands) in walk(tree) for tree in program.outputs):
+            return "carry"
         case Call("modulo", (_, Constant(2))):
             return "parity"
         case Call(operation) if operation in NAMES:

@@ -275,16 +275,17 @@ class _Lowering:
 def _after(states: Sequence[State], tree: Tree) -> Tree | None:
     """A tree as it is written once these states have been updated, or None if it needs an old value."""
     renewed: dict[Tree, Tree] = {each.update: each.variable for each in states if children(each.update)}
-    rest = substituted(tree, dict.fromkeys(renewed, constant(0)))
-    if free_variables(rest) & {each.variable for each in states}:
+    parts = {node for update in renewed for child in children(update) for node in walk(child)}
+    tree = _inlined(tree, lambda value: value in parts)  # a name for part of an update would hide that update
+    if free_variables(substituted(tree, dict.fromkeys(renewed, constant(0)))) & {each.variable for each in states}:
         return None
-    return _without_copies(substituted(tree, renewed))
+    return _inlined(substituted(tree, renewed), lambda value: isinstance(value, Variable))
 
 
-def _without_copies(tree: Tree) -> Tree:
-    if isinstance(tree, Let) and isinstance(tree.value, Variable):
-        return _without_copies(substituted(tree.body, {tree.variable: tree.value}))
-    return rebuilt(tree, _without_copies)
+def _inlined(tree: Tree, is_inlined: Callable[[Tree], bool]) -> Tree:
+    if isinstance(tree, Let) and is_inlined(tree.value):
+        return _inlined(substituted(tree.body, {tree.variable: tree.value}), is_inlined)
+    return rebuilt(tree, lambda child: _inlined(child, is_inlined))
 
 
 def _is_long(tree: Tree) -> bool:
