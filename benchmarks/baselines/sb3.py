@@ -26,7 +26,6 @@ LEARNERS = {"PPO": PPO, "DQN": DQN, "SAC": SAC}
 
 # A pair is a value that decays to 0. `exploring` is the zoo's exploration_fraction times its n_timesteps.
 _WIDE = {"policy_kwargs": {"net_arch": [256, 256]}}
-_LANDER = {"n_envs": 16, "n_steps": 1024, "gae_lambda": 0.98, "gamma": 0.999, "n_epochs": 4, "ent_coef": 0.01}
 ZOO: dict[tuple[str, str], dict[str, Any]] = {
     ("PPO", "CartPole-v1"): {
         "n_envs": 8, "n_steps": 32, "batch_size": 256, "gae_lambda": 0.8, "gamma": 0.98, "n_epochs": 20,
@@ -36,14 +35,14 @@ ZOO: dict[tuple[str, str], dict[str, Any]] = {
     ("PPO", "Pendulum-v1"): {
         "n_envs": 4, "n_steps": 1024, "gamma": 0.9, "learning_rate": 1e-3, "use_sde": True, "sde_sample_freq": 4,
     },
-    ("PPO", "LunarLander-v3"): _LANDER,
-    ("PPO", "LunarLanderContinuous-v3"): _LANDER,
+    ("PPO", "LunarLander-v3"): {
+        "n_envs": 16, "n_steps": 1024, "gae_lambda": 0.98, "gamma": 0.999, "n_epochs": 4, "ent_coef": 0.01,
+    },
     ("PPO", "MountainCarContinuous-v0"): {
         "normalize": True, "batch_size": 256, "n_steps": 8, "gamma": 0.9999, "learning_rate": 7.77e-5,
         "ent_coef": 0.00429, "clip_range": 0.1, "gae_lambda": 0.9, "max_grad_norm": 5, "vf_coef": 0.19, "use_sde": True,
         "policy_kwargs": {"log_std_init": -3.29, "ortho_init": False},
     },
-    ("PPO", "BipedalWalker-v3"): {"normalize": True, "n_envs": 32, "gamma": 0.999, "clip_range": 0.18},
     ("PPO", "MiniGrid"): {"normalize": True, "n_envs": 8, "n_steps": 128, "learning_rate": 2.5e-4},
     ("DQN", "CartPole-v1"): _WIDE | {
         "learning_rate": 2.3e-3, "batch_size": 64, "buffer_size": 100_000, "learning_starts": 1000, "train_freq": 256,
@@ -63,14 +62,6 @@ ZOO: dict[tuple[str, str], dict[str, Any]] = {
         "buffer_size": 50_000, "batch_size": 512, "ent_coef": 0.1, "train_freq": 32, "gradient_steps": 32,
         "gamma": 0.9999, "tau": 0.01, "learning_starts": 0, "use_sde": True,
         "policy_kwargs": {"log_std_init": -3.67, "net_arch": [64, 64], "use_expln": True},
-    },
-    ("SAC", "LunarLanderContinuous-v3"): {
-        "learning_rate": (7.3e-4, 0), "tau": 0.01, "learning_starts": 10_000, "policy_kwargs": {"net_arch": [400, 300]},
-    },
-    ("SAC", "BipedalWalker-v3"): {
-        "learning_rate": 7.3e-4, "buffer_size": 300_000, "gamma": 0.98, "tau": 0.02, "train_freq": 64,
-        "gradient_steps": 64, "learning_starts": 10_000, "use_sde": True,
-        "policy_kwargs": {"log_std_init": -3, "net_arch": [400, 300], "use_expln": True},
     },
 }  # fmt: skip
 
