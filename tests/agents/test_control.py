@@ -270,7 +270,7 @@ def test_floats_are_rounded_and_saturate():
     [
         ({"id": [CORRIDOR, "CartPol-v1"]}, "exist"),
         ({"id": "tests.agents.games:Coin-v0", "options": {"seen": gymnasium.spaces.Text(3)}}, "observes a Text space"),
-        ({"id": CHASE, "teacher": print}, "task.teacher: only tuning"),
+        ({"id": CHASE, "teacher": print}, "imitation needs discrete actions"),
         ({"id": CHASE, "fraction_bits": 0}, "Change task.fraction_bits"),
     ],
 )

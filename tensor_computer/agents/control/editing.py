@@ -86,5 +86,16 @@ def folded(tree: Tree) -> Tree:
     return tree
 
 
+def within_choices(tree: Tree, count: int) -> Tree:
+    """The tree held from 0 to `count` - 1, unless every branch plainly ends there."""
+    return tree if _leaves(tree) <= {*map(constant, range(count))} else call("min", call("max", tree, 0), count - 1)
+
+
+def _leaves(tree: Tree) -> set[Tree]:
+    if isinstance(tree, Call) and tree.operation == "if":
+        return _leaves(tree.operands[1]) | _leaves(tree.operands[2])
+    return {tree}
+
+
 def _function(tree: Tree) -> Function:
     return Function("policy", Schema((), ()), (tree,))

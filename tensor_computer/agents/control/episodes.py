@@ -44,7 +44,8 @@ class Episodes:
         if task.labels and not len(task.labels) == len({*task.labels}) == size:
             raise UserError(f"task.labels: give {size} different names, one for each observed number.")
         seen, done = names_in(self.environment)
-        self.action_names = done if actions.space == "Discrete" and (len(done),) == actions.counts else []
+        named = actions.counts[0] if actions.space == "Discrete" else len(actions.low)  # its values, or its numbers
+        self.action_names = done if len(done) == named else []
         self.readings = Readings(self.encoding, self.survey.words, task.labels or (seen if len(seen) == size else ()))
 
     def player(self, tree: Tree) -> Player:

@@ -81,7 +81,7 @@ class Improver:
         answers, drawn = self.conditions.answers(words), np.sort(episodes.random.permutation(len(words))[:SITUATIONS])
         _, firsts, counts = np.unique(words[drawn].view(f"V{words[0].nbytes}"), return_index=True, return_counts=True)
         if task.teacher:
-            values = np.eye(np.prod(self.counts), dtype=np.float32)[taught]
+            values = np.eye(int(np.prod(self.counts)), dtype=np.float32)[taught]
         else:
             inputs = Inputs.of(answers ^ self.conditions.usual[:, None])
             self.critic.learn(inputs, outcomes, task.sweeps, episodes.random)

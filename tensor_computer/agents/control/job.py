@@ -15,6 +15,7 @@ from tensor_computer.agents.control.saving import film, pseudocode, save_policy
 from tensor_computer.agents.control.search import PolicySearch
 from tensor_computer.agents.control.task import GymTask
 from tensor_computer.isa.disassembler import disassemble
+from tensor_computer.isa.semantics import INT_MAX, INT_MIN
 from tensor_computer.learn.method import drive
 from tensor_computer.learn.racing.search import Racing
 from train_harness.run import Run
@@ -29,7 +30,7 @@ VERDICTS = {"solved": "which meets", "undetermined": "too near to tell from", "u
 def learn_policies(run: Run, task: GymTask, racing: Racing) -> Status:
     """The environments share the time equally. The last one's files go in the run's folder, the others' below it."""
     for name in task.names:
-        task.open(name)  # a mistake in any is reported before learning starts
+        task.open(name)[0].close()  # a mistake in any is reported before learning starts
     results: dict[str, dict[str, Any]] = {}
     for number, name in enumerate(task.names):
         later = len(task.names) - 1 - number
@@ -41,10 +42,10 @@ def learn_policies(run: Run, task: GymTask, racing: Racing) -> Status:
             earlier = {} if later or not number else {"environments": results}
             run.write_result(results[name] | earlier, folder)  # before the environment is asked to draw
             save_policy(run, folder, search)
-            run.write(
-                f"{folder}program.asm", disassemble(agent := compiled(search.best.row, episodes.readings, looping=True))
-            )
+            agent = compiled(search.best.row, episodes.readings, looping=True)
+            run.write(f"{folder}program.asm", disassemble(agent))
             run.write(f"{folder}episode.gif", film(agent, name, episodes))
+        episodes.environment.close()
         run.progress.say(f"\n{pseudocode(search.best.row, episodes)}\n{_summary(results[name])}")
         if run.interrupted:
             break
@@ -59,6 +60,8 @@ def learn_policy(run: Run, task: GymTask, name: str, racing: Racing) -> tuple[Po
     """One environment's finished search, and its part of the result."""
     started, cpu_started = run.elapsed, time.process_time()
     episodes = Episodes(task, name, np.random.default_rng([run.seed, zlib.crc32(name.encode())]))
+    if np.isin(episodes.survey.words, (INT_MIN, INT_MAX)).any():
+        run.progress.say(f"{name}: some observations do not fit a word. Scale them, or lower task.fraction_bits.")
     search = PolicySearch(run, name, episodes, racing)
     with run.within(IMPROVING * run.remaining):
         drive(run, search, f"policy for {name}")
@@ -90,7 +93,7 @@ def judged(search: PolicySearch) -> dict[str, Any]:
         if goal is not None:
             margin = ERRORS * error
             verdict = "solved" if mean - margin >= goal else "unsolved" if mean + margin < goal else "undetermined"
-        if verdict != "undetermined" or steps > MOST_FRESH_STEPS:
+        if verdict != "undetermined" or steps > MOST_FRESH_STEPS or search.run.interrupted:
             break
     figures = {"mean_return": mean, "standard_error": error, "positive_returns": np.mean(np.array(returns) > 0)}
     return {"solved": verdict and verdict == "solved", "verdict": verdict, "goal": goal, **figures, "returns": returns}

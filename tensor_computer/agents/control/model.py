@@ -18,8 +18,10 @@ class Model:
 
     def __init__(self, actions: int, width: int) -> None:
         self.actions, self.horizon = actions, HORIZONS[0]
-        self.words, self.starts = np.zeros((1, width), np.int32), np.zeros(1)
-        self.keys, self.counts, self.totals = np.zeros(0, int), np.zeros(0), np.zeros(0)  # of each transition
+        self.words, self.keys = np.zeros((1, width), np.int32), np.zeros(0, int)  # of each state; of each transition
+        self.starts: NDArray[Any] = np.zeros(1)  # the episodes that began in each state
+        self.counts: NDArray[Any] = np.zeros(0)  # of each transition
+        self.totals: NDArray[Any] = np.zeros(0)  # of each transition's rewards
         self.numbers: dict[bytes, int] = {}
 
     def add(self, experience: Experience) -> None:

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tensor_computer.agents.control.conditions import Conditions, values_of
-from tensor_computer.agents.control.editing import length_of, statements_in
+from tensor_computer.agents.control.editing import length_of, statements_in, within_choices
 from tensor_computer.agents.control.episodes import Episodes
 from tensor_computer.agents.control.model import MOST_STATES, Dynamics, Model
 from tensor_computer.agents.control.programs import JUMPS
 from tensor_computer.agents.control.rules import Situations, fixed
 from tensor_computer.language.schema import Row
-from tensor_computer.language.tree import Call, Tree, call, constant
+from tensor_computer.language.tree import Tree, call, constant
 from tensor_computer.statements.generating.loops import NoStatementsError
 from tensor_computer.statements.generating.selection import SIGNED_FORMS
 
@@ -41,6 +41,7 @@ class Planner:
         self.finished = len(self.model.words) > min(MOST_STATES // 2, len(episodes.survey.words) // 3)
         self.promised, self.letdowns = 0.0, 0  # the last plan's expected return, and the plans that fell well short
         self.is_optimal = False  # whether it has settled, and its tree is expected to do as well
+        self._is_unsure = True
 
     def propose(self, best: Tree) -> list[Tree]:
         """Explore, and offer the shortest tree that the model thinks nearly as good as any."""
@@ -64,7 +65,7 @@ class Planner:
         reach = max(REACHES, key=lambda reach: round(dynamics.follow(dynamics.values(reach).argmax(axis=0))[0], 6))
         plan = (values := dynamics.values(reach)).argmax(axis=0)
         regret = np.mean([each.follow(each.values(reach).argmax(axis=0))[0] - each.follow(plan)[0] for each in draws])
-        settled = regret < SETTLED * model.scale
+        settled, self._is_unsure = regret < SETTLED * model.scale, regret > model.scale
         self.finished = bool(settled or model.counts.sum() > MOST_STEPS)
         self.promised, scored = dynamics.follow(plan)[0], {}
         for tree in self._distilled(dynamics, values):
@@ -77,9 +78,12 @@ class Planner:
         return [tree]
 
     def review(self, mean: float, doubt: float) -> None:
-        """Hear the last proposal's real return. If that keeps falling short, the model or the tree is at fault."""
+        """Hear the last proposal's real return. If that keeps falling short, the model or the tree is at fault.
+
+        A shortfall says nothing while the model itself expects to lose more than a reward by what it has not seen.
+        """
         self.is_optimal &= self.promised <= mean + doubt + 3 * SETTLED * self.model.scale
-        self.letdowns += self.promised > mean + doubt + LETDOWN * self.model.scale
+        self.letdowns += not self._is_unsure and self.promised > mean + doubt + LETDOWN * self.model.scale
         self.finished |= self.letdowns >= MOST_LETDOWNS
 
     def state_dict(self) -> dict[str, Any]:
@@ -132,17 +136,4 @@ class Planner:
         while search.work < SEARCH_WORK and not search.finished:
             search.advance()
         for candidate in search.candidates():
-            (tree,) = candidate.results
-            yield (
-                tree
-                if _leaves(tree) <= {*map(constant, range(self.counts[0]))}
-                else call("min", call("max", tree, 0), self.counts[0] - 1)
-            )
-
-
-def _leaves(tree: Tree) -> set[Tree]:
-    return (
-        _leaves(tree.operands[1]) | _leaves(tree.operands[2])
-        if isinstance(tree, Call) and tree.operation == "if"
-        else {tree}
-    )
+            yield within_choices(candidate.results[0], self.counts[0])

@@ -95,10 +95,10 @@ def read_description(path: str | Path) -> Encoding:
         if stored["format"] == FORMAT and stored["version"] > VERSION:
             raise UserError(f"{path}: policy version {stored['version']} is newer than {VERSION}. Upgrade to open it.")
         if stored["version"] == 1:
-            first, parts = stored["first_action"], (Part(stored["shape"], stored["scale"]),)
-            actions = Actions((first,), (first + stored["actions"] - 1,))
-        else:
-            parts, actions = tuple(Part(**part) for part in stored["parts"]), Actions(**stored["actions"])
+            first = stored["first_action"]
+            stored["parts"] = [{"shape": stored["shape"], "scale": stored["scale"]}]
+            stored["actions"] = {"low": (first,), "high": (first + stored["actions"] - 1,)}
+        parts, actions = tuple(Part(**part) for part in stored["parts"]), Actions(**stored["actions"])
         counts = [count for each in (*parts, actions) for count in (*each.shape, each.scale)]
         if (
             stored["format"] == FORMAT

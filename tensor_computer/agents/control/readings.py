@@ -102,7 +102,7 @@ class Readings:
             self.all.append(Reading(f"column{number}", column, np.arange(-1, width), number))
         around = sorted(product(range(-REACH, REACH + 1), repeat=2), key=np.linalg.norm)
         for (down, right), number, channel in [*product(around, self.steady, range(channels))][:MOST_CELLS_READ]:
-            texts, inside = [], []
+            texts, inside = [], list[Tree]()
             for axis, offset in zip(self.all[2 * number :], (down, right), strict=False):
                 texts.append(f"{axis.text} {'+-'[offset < 0]} {abs(offset)}" if offset else axis.text)
                 inside += [call("at_most", max(0, -offset), axis.tree)] if offset < 0 or not inside else []

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -34,13 +35,15 @@ def pseudocode(tree: Tree, episodes: Episodes) -> str:
     tables, _, body = re.split(
         r"(?m)^(def .*\n)", re.sub(r"\bé(\d+)\b", lambda at: readings.all[int(at[1])].text, text)
     )
-    if names:
+    if names and encoding.actions.space == "Discrete":
         body = re.sub(r"(?m)return (\d+)$", lambda found: f"{found[0]}  # {names[int(found[1])]}", body)
     scales = {"observations": max(part.scale for part in encoding.parts), "actions": encoding.actions.scale}
     scaled = " and ".join(name for name, scale in scales.items() if scale > 1)
     notes = [f"# Real {scaled} are in units of 1/{max(scales.values())}."] if scaled else []
     if encoding.actions.space != "Box" and any(encoding.actions.low):
         notes.append("# Actions count from 0.")
+    if names and encoding.actions.space != "Discrete":
+        notes.append(f"# It returns: {'; '.join(names)}.")
     used = sorted({each.marker for each in readings.read_by(tree) if each.marker is not None})
     notes = [f"    {note}\n" for note in (*notes, *(readings.markers[number][0] for number in used))]
     return f"{tables}def policy({', '.join(readings.arguments)}):\n{''.join(notes)}{body}"
@@ -58,13 +61,18 @@ def save_policy(run: Run, folder: str, search: PolicySearch) -> None:
 
 
 def film(agent: Program, name: str, episodes: Episodes) -> bytes:
-    """A GIF of the start of the first fresh episode. Where the environment draws nothing, it shows the observations."""
+    """A GIF of the start of the first fresh episode. Where the environment cannot draw, it shows the observations."""
     os.environ.setdefault("SDL_VIDEODRIVER", "dummy")  # pygame draws off screen, so it need not look for one
-    draws = "rgb_array" in episodes.environment.metadata.get("render_modes", ())
+    if "rgb_array" in episodes.environment.metadata.get("render_modes", ()):
+        with suppress(Exception):  # drawing may need a display or a library that learning did not
+            return _film(agent, name, episodes, draws=True)
+    return _film(agent, name, episodes, draws=False)
+
+
+def _film(agent: Program, name: str, episodes: Episodes, *, draws: bool) -> bytes:
     limit = min(MOST_FRAMES, episodes.task.max_steps or episodes.environment.spec.max_episode_steps)
-    environment, encoding = replace(episodes.task, max_steps=limit).open(
-        name, **{"render_mode": "rgb_array"} if draws else {}
-    )
+    options = {"render_mode": "rgb_array"} if draws else {}
+    environment, encoding = replace(episodes.task, max_steps=limit).open(name, **options)
     frames, words = [], np.zeros(encoding.size, np.int32)
     shape = encoding.parts[0].shape if len(encoding.parts) == 1 else -1
 

@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from tensor_computer.agents.control.editing import edits, folded, length_of, statements_in, with_edits
+from tensor_computer.agents.control.encoding import MOST_CHOICES
 from tensor_computer.agents.control.episodes import Episodes, mean_and_error
 from tensor_computer.agents.control.improving import Improver
 from tensor_computer.agents.control.planning import Planner
 from tensor_computer.agents.control.programs import listing
 from tensor_computer.agents.control.sketches import MOST_TERMS
 from tensor_computer.agents.control.tuning import Tuner
+from tensor_computer.agents.control.upgrading import upgraded
 from tensor_computer.language.stored import tree_from_json, tree_to_json
 from tensor_computer.language.tree import Tree, constant
 from tensor_computer.learn.racing.race import Candidate, Challenge, race, score_up_to
@@ -21,12 +23,8 @@ from train_harness.errors import UserError
 from train_harness.randomness import generator_state, set_generator_state
 from train_harness.run import Run
 
-SHARES = {
-    "planning": 64,
-    "tuning": 16,
-    "rl": 1,
-    "imitation": 1,
-}  # of the steps, but rules get more on integers, or while they gain
+SHARES = {"planning": 64, "tuning": 16, "rl": 1, "imitation": 1}  # of the steps
+FAVOUR = 8  # how many times their share rules get on integer observations, or while they gain
 LOOKS, SURE = (25, 50, 100, 200, 400), 3.0  # episodes after which the goal is checked; standard errors to clear it by
 SHORTENING_COST, PROBES = 4, 1000  # what a statement costs in the end, as a multiple; steps that edits are ranked on
 SAVED = ("rounds", "raced", "first_trial", "confirmed", "failures", "shortening_until", "spent")
@@ -66,17 +64,7 @@ class PolicySearch:
             won = self._challenge(self._shorter(), self.best.found_by, SHORTENING_COST)
             self.failures = 0 if won else self.failures + 1
         else:
-            waiting = [at for at, each in enumerate(self.proposers) if not each.finished]
-            at, before = (
-                min(waiting, key=lambda at: self.spent[at] / SHARES[self.proposers[at].finder]),
-                self.episodes.spent,
-            )
-            proposer = self.proposers[at]
-            won = (trees := proposer.propose(self.best.row)) and self._challenge(trees, proposer.finder, 1)
-            if won:
-                self.coarser = proposer.coarser() if isinstance(proposer, Tuner) else []
-            is_favoured = isinstance(proposer, Improver) and (won or self.episodes.encoding.parts[0].scale == 1)
-            self.spent[at] += (self.episodes.spent - before) // (8 if is_favoured else 1)
+            self._take_turn()
         return work
 
     def candidates(self) -> list[Tree]:
@@ -95,6 +83,11 @@ class PolicySearch:
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Go on from a checkpoint. Shortening that began for want of time is left for later."""
+        if "forms" in state:
+            self.best = Candidate(upgraded(state, self.episodes), state["kept"][0]["found_by"])
+            self.curve, self.episodes.spent = [Point(*point) for point in state["curve"]], state["counts"][-1]
+            self.rounds, _, self.raced, *_ = state["counts"]
+            return
         if [*state["proposers"]] != [each.finder for each in self.proposers]:
             raise UserError("The checkpoint was made with other task.methods. Start a new run.")
         vars(self).update({name: state[name] for name in SAVED}, shortening_until=0)
@@ -104,6 +97,17 @@ class PolicySearch:
         set_generator_state(self.episodes.random, generator)
         for each in self.proposers:
             each.load_state_dict(state["proposers"][each.finder])
+
+    def _take_turn(self) -> None:
+        """The proposer that has had the least of its share proposes."""
+        waiting = [at for at, each in enumerate(self.proposers) if not each.finished]
+        at = min(waiting, key=lambda at: self.spent[at] / SHARES[self.proposers[at].finder])
+        proposer, before = self.proposers[at], self.episodes.spent
+        won = (trees := proposer.propose(self.best.row)) and self._challenge(trees, proposer.finder, 1)
+        if won:
+            self.coarser = proposer.coarser() if isinstance(proposer, Tuner) else []
+        is_favoured = isinstance(proposer, Improver) and (won or self.episodes.encoding.parts[0].scale == 1)
+        self.spent[at] += (self.episodes.spent - before) // (FAVOUR if is_favoured else 1)
 
     def _challenge(self, trees: Sequence[Tree], finder: str, dearness: float) -> bool:
         """Race these policies against the best, and say whether one took its place."""
@@ -139,7 +143,8 @@ class PolicySearch:
         """The model has seen far more steps than a race does, so a plan is taken unless it plainly loses."""
         assert self.planner
         score_up_to(self.episodes, [plan], trials)
-        (lead, error), (mean, spread) = map(mean_and_error, (np.subtract(plan.scores, self.best.scores), plan.scores))
+        lead, error = mean_and_error(np.subtract(plan.scores, self.best.scores).tolist())
+        mean, spread = mean_and_error(plan.scores)
         self.planner.review(mean, SURE * spread)
         self.planner.is_optimal &= lead + SURE * error >= 0 and (
             self.goal is None or self.planner.promised >= self.goal
@@ -164,9 +169,8 @@ class PolicySearch:
         for edit in edits(best):
             if (saving := length - length_of(tree := with_edits(best, [edit]))) > 0:
                 changes = episodes.player(tree).decide(words) - actions.astype(float)
-                harms[edit] = (
-                    np.abs(changes if episodes.encoding.actions.space == "Box" else changes != 0).mean() + 1e-6
-                ) / saving
+                harm = np.abs(changes if episodes.encoding.actions.space == "Box" else changes != 0).mean()
+                harms[edit] = (harm + 1e-6) / saving
         order, coarser, self.coarser = sorted(harms, key=harms.__getitem__), self.coarser, []
         together = [order[: len(order) >> halvings][::-1] for halvings in range(1, len(order).bit_length() - 1)]
         alone = [[edit] for edit in order[self.failures * self.racing.entrants :][: self.racing.entrants]]
@@ -179,15 +183,13 @@ def _proposers(episodes: Episodes, racing: Racing) -> list[Any]:
     methods, proposers = ["rules"] if task.teacher else task.methods, list[Any]()
     if "planning" in methods and actions.counts and not (planner := Planner(episodes, racing.statements)).finished:
         proposers.append(planner)
-    is_small = (
-        len(episodes.readings.all) <= MOST_TERMS and 0 < sum(actions.counts) - len(actions.counts) < MOST_TERMS // 2
-    )
-    if "tuning" in methods and (is_small or not actions.counts):
+    is_small = len(episodes.readings.all) <= MOST_TERMS
+    if "tuning" in methods and (is_small or not actions.counts or "rules" not in methods):
         proposers.append(Tuner(episodes, racing.statements))
     if "rules" in methods and actions.counts:
         proposers.append(Improver(episodes, racing))
+    if task.teacher and not proposers:
+        raise UserError(f"task.teacher: imitation needs discrete actions, at most {MOST_CHOICES} in all.")
     if not proposers:
-        raise UserError(
-            f"{'task.teacher' if task.teacher else 'task.methods'}: only tuning suits actions of this space."
-        )
+        raise UserError(f"task.methods={[*methods]}: none of these suits the environment's spaces. Add tuning.")
     return proposers

@@ -1,6 +1,6 @@
 """Policies whose holes are real weights: sums of the readings and of their products, with or without a branch."""
 
-from itertools import combinations_with_replacement, pairwise
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from tensor_computer.learn.trees.building import linear, shifted
 
 KINDS = ("linear", "quadratic", "branching")
 MOST_TERMS = 64
+MOST_SCORED = 8  # values of a discrete number; one with more is taken to be an amount
 RESOLUTION = 100  # steps from 0 to the largest weight
 TERM_BITS, PRODUCT_BITS = 16, 30  # larger readings are shifted down, and larger products left out, to fit a word
 
@@ -25,14 +26,14 @@ TERM_BITS, PRODUCT_BITS = 16, 30  # larger readings are shifted down, and larger
 class Sketch:
     """Weights are (sums, 1 + terms), and apply to each term divided by its usual size.
 
-    A continuous number of an action is one sum. A discrete one has a sum for each value but the first, and takes the
-    value whose sum is largest, or the first if none is above 0. A branching sketch starts with the sum that it tests.
+    An amount in an action is one sum. A choice among few values has a sum for each but the first, and takes the value
+    whose sum is largest, or the first if none is above 0. A branching sketch starts with the sum that it tests.
     """
 
     def __init__(self, kind: str, episodes: Episodes, words: NDArray[np.int32], statements: int, seed: int) -> None:
         """For the readings that vary in these rows of words, as many as fit. One that is never near 0 is centred."""
         readings, self.actions, self.branching = episodes.readings, episodes.encoding.actions, kind == "branching"
-        self.widths = [1 if self.actions.space == "Box" else high for _, high in self.actions.bounds]
+        self.widths = [1 if self._is_amount(high) else high for _, high in self.actions.bounds]
         variables, terms, peaks = readings.variables[:-1], list[Tree](), []
         for variable, values in zip(variables, values_of([*variables], readings, words).T, strict=True):
             if values.min() < values.max() and len(terms) < MOST_TERMS:
@@ -63,14 +64,17 @@ class Sketch:
         sides = (self._action(side, resolution) for side in np.split(weights[1:], 2))
         return call("if", self._positive(self._rounded(weights[:1], resolution)[0]), *sides)
 
+    def _is_amount(self, high: int) -> bool:
+        return self.actions.space == "Box" or not 0 < high < MOST_SCORED
+
     def _action(self, weights: NDArray[Any], resolution: int) -> Tree:
-        actions, ends = self.actions, pairwise(np.cumsum([0, *self.widths]))
-        groups = [weights[start:stop] for start, stop in ends]
-        if actions.space == "Box":
-            return listing(
-                [self._amount(each, *bounds, resolution) for each, bounds in zip(groups, actions.bounds, strict=True)]
-            )
-        return listing([self._choice(self._rounded(each, resolution)) if len(each) else constant(0) for each in groups])
+        numbers = []
+        for sums, (low, high) in zip(np.split(weights, np.cumsum(self.widths)[:-1]), self.actions.bounds, strict=True):
+            if self._is_amount(high):
+                numbers.append(self._amount(sums, low, high, resolution))
+            else:
+                numbers.append(self._choice(self._rounded(sums, resolution)))
+        return listing(numbers)
 
     def _rounded(self, weights: NDArray[Any], resolution: int, gain: float | None = None) -> list[list[int]]:
         """Integer weights for the terms themselves, times `gain` or else times whatever gives them this resolution."""

@@ -73,11 +73,8 @@ class Tuner:
     def _replay(self) -> None:
         from cmaes import CMA  # it imports much of SciPy
 
-        (cycle, kind), words, seed = (
-            divmod(self.state["starts"] - 1, len(KINDS)),
-            self.state["words"],
-            self.state["seed"],
-        )
+        cycle, kind = divmod(self.state["starts"] - 1, len(KINDS))
+        words, seed = self.state["words"], self.state["seed"]
         self._sketch = Sketch(KINDS[kind], self.episodes, words, self.statements, seed)
         if kind and np.prod(self._sketch.shape) > WEIGHTS * (1 + cycle):
             self._sketch = Sketch(KINDS[0], self.episodes, words, self.statements, seed)
