@@ -15,12 +15,11 @@ from pathlib import Path
 
 from tensor_computer.agents.gui.bridge import Player
 from tensor_computer.agents.gui.compiler import compile_program
-from tensor_computer.agents.gui.demonstrations import Demonstrated, Demonstration
+from tensor_computer.agents.gui.demonstrations import Demonstrated, Demonstration, generalised
 from tensor_computer.agents.gui.learner import GuiLearner
 from tensor_computer.agents.gui.page import Action, Move, Page, Trace
 from tensor_computer.agents.gui.playing import play
 from tensor_computer.agents.gui.program import Step, printed
-from tensor_computer.agents.gui.synthesis import synthesize
 from tensor_computer.agents.gui.tab import Episode, Tab, held_out_episode, training_episode
 from tensor_computer.agents.gui.tasks import find_task
 from tensor_computer.agents.gui.trials import Trial
@@ -109,7 +108,7 @@ def from_reward(tab: MeteredTab, name: str, options: argparse.Namespace) -> dict
     result |= score(tab, steps) | {"all_cpu_seconds": tab.cpu_seconds() - begun}
     shown = []
     for number in range(DEMONSTRATIONS if result["passed"] else 0):
-        trial = Trial(tab, training_episode(1, number), real=not tab.evaluate("simulator.isFaithful()"))
+        trial = Trial(tab, training_episode(1, number), real=not tab.is_faithful())
         if trial.wins(trace := trial.follow(steps)):
             trial.solve(trace)
             shown.append([trial.episode, trial.solution])
@@ -121,7 +120,7 @@ def from_demonstrations(tab: Tab, name: str, rewarded: dict) -> dict[str, object
     shown = (
         Demonstration(name, Episode(*at), tuple(map(Move._make, moves))) for at, moves in rewarded["demonstrations"]
     )
-    steps = synthesize([Demonstrated(tab, each) for each in shown], (), lambda: False)
+    steps = generalised([Demonstrated(tab, each) for each in shown], (), lambda: False)
     program = printed(name, steps)
     return rewarded if program == rewarded["program"] else {"program": program} | score(tab, steps)
 

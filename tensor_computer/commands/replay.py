@@ -36,6 +36,7 @@ def fields_of(options: Namespace) -> tuple[tuple[str, str], ...]:
 def main(options: Namespace) -> int:
     """Play, and fail unless every episode is won. A plain page gives no reward, so its last text is printed."""
     from tensor_computer.agents.gui.agent import load_agent
+    from tensor_computer.agents.gui.page import MAX_ACTIONS
     from tensor_computer.agents.gui.playing import Film, play
     from tensor_computer.agents.gui.tab import Episode, Tab, held_out_episode
 
@@ -53,6 +54,10 @@ def main(options: Namespace) -> int:
             filmed = film if options.gif and number < MOST_FILMED else None
             episode = plain or held_out_episode(options.seed, number)
             outcome = play(player.play, tab, agent.task, episode, agent.sees, filmed)
+            if plain and outcome.actions == MAX_ACTIONS:
+                raise UserError(
+                    f"The program was stopped at the limit of {MAX_ACTIONS} actions, and may not have ended."
+                )
             won += bool(outcome.actions and not outcome.fault) if plain else outcome.won
             verdict = f"{outcome.actions} actions" if plain else "won " if outcome.won else "lost"
             print(f"{verdict}  {outcome.request}  {outcome.fault}".rstrip(), flush=True)

@@ -75,7 +75,7 @@ class Drawers:
                 self.click(places[path])
         return self.page
 
-    def evaluate(self, script):
+    def is_faithful(self):
         return True
 
 

@@ -106,7 +106,7 @@ def test_a_loop_ends_where_its_target_is_undefined_or_its_test_fails():
 @settings(deadline=None, max_examples=30)
 def test_any_text_is_typed_as_it_is(text):
     perform(Move("fill", "/0", text), surface := Still())
-    assert surface.typed == chr(Key.SELECT_ALL) + text
+    assert surface.typed == chr(Key.SELECT_ALL) + (text or "\b")
 
 
 def test_what_a_page_wrote_stays_text_in_a_program():

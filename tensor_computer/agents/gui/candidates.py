@@ -31,6 +31,13 @@ class Progress(NamedTuple):
         return self.trial.view(self.done)
 
     @property
+    def texts(self) -> set[str | int]:
+        """What is typed in the episode, and the fields that its page has shown so far."""
+        views = (self.trial.view(self.done[:at]) for at in range(len(self.done) + 1))
+        shown = {value for view in views for _, value in view.page.fields if value in view.scope["text"]}
+        return shown | {move.argument for move in self.done + self.left}
+
+    @property
     def open_moves(self) -> list[Move]:
         """The moves that might be made now. The last ends the episode, so it must wait."""
         moves = dict.fromkeys(self.left[:-1][: 1 if self.trial.in_order else LOOK_AHEAD] or self.left)
@@ -49,21 +56,25 @@ def next_steps(active: Sequence[Progress]) -> Iterator[Step]:
         for target in (ranked := _ranked(targets, MOST_TARGETS)):
             for argument in _arguments(targets[target], fits=target is ranked[0] and verb in ("fill", "nudge")):
                 yield (step := Step(verb, target, argument, loops=target.turns or bool(argument and argument.turns)))
-                if not step.loops and any(each.left.count(move) > 1 for each, move in targets[target].items()):
-                    yield from _repeats(step, active)
+                if step.loops or any(each.left.count(move) > 1 for each, move in targets[target].items()):
+                    yield from _counted(step, active)
         if verb == "click":
             yield from _placed(active, max(MANY, len(targets[ranked[0]])))
     yield from _searches(active)
 
 
-def guard(wanted: Sequence[View], unwanted: Sequence[View]) -> Term | None:
-    """The test that holds on most of some pages, and on none of the others."""
-    inside = Counter(fact for view in wanted for fact in dict.fromkeys(describe.facts(view)))
-    outside = Counter(fact for view in unwanted for fact in dict.fromkeys(describe.facts(view)))
+def guard(wanted: Sequence[Progress], unwanted: Sequence[Progress]) -> Term | None:
+    """The test that holds in most of some episodes, and in none of the others.
+
+    In a tie, it does not ask for a text that an episode types or shows, since such a field has another purpose.
+    """
+    inside = Counter(fact for each in wanted for fact in dict.fromkeys(describe.facts(each.view)))
+    outside = Counter(fact for each in unwanted for fact in dict.fromkeys(describe.facts(each.view)))
+    texts = {literal(text) for each in (*wanted, *unwanted) for text in each.texts}
     covers = {fact: times for fact, times in inside.items() if fact not in outside}
     always = (fact for fact, times in outside.items() if times == len(unwanted))
     covers |= {term("not", fact, bits=1): len(wanted) - inside[fact] for fact in always}
-    return max(covers, key=lambda fact: (covers[fact], -fact.bits), default=None)
+    return max(covers, key=lambda fact: (covers[fact], -fact.bits, texts.isdisjoint(fact.operands)), default=None)
 
 
 def _best(votes: Mapping[Voted, int]) -> list[Voted]:
@@ -92,21 +103,31 @@ def _arguments(moves: dict[Progress, Move], fits: bool) -> list[Term | None]:
     return [*ranked] if any(move.argument != "" or move.verb == "fill" for move in moves.values()) else [None]
 
 
-def _repeats(step: Step, active: Sequence[Progress]) -> Iterator[Step]:
-    """The step as many times as some number says."""
-    times = {each.view: each.left.count(move) for each in active if (move := step.move(each.view))}
-    votes = Counter(number for view, count in times.items() for number in describe.integers(view, count))
-    yield from (step._replace(test=term("less", TURN, number), loops=True) for number in _best(votes)[:2])
+def _counted(step: Step, active: Sequence[Progress]) -> Iterator[Step]:
+    """The step as many times as some number says, where it would otherwise go on too long."""
+    votes, overruns = Counter[Term](), False
+    for each in active:
+        left, turn = [*each.left], 0
+        while (move := step.move(each.view, turn)) and move in left:
+            left.remove(move)
+            turn += 1
+        overruns |= turn > 1 and move is not None
+        votes.update(describe.integers(each.view, turn) if turn else ())
+    for number in _best(votes)[:2] if overruns else ():
+        yield step._replace(test=term("less", TURN, number), loops=True)
 
 
 def _searches(active: Sequence[Progress]) -> list[Step]:
-    """Loops over the elements of a sort, until one appears that the request names and that a later move needs."""
+    """Loops over the elements of a sort, or on one element, until what the request names for a later move appears."""
     votes = Counter[Step]()
     for each in active:
         solution, (verb, path, _) = each.trial.solution, each.left[0]
         if verb not in ("click", "hover") or not (first := each.view.element(path)):
             continue
         opened = [term("item", where(ELEMENTS, sort), TURN) for sort in describe.sorts(first)]
+        if each.left.count(each.left[0]) > 1:
+            direct = (t for t in describe.descriptions(each.view, each.view.positions[path]) if not t.turns)
+            opened += sorted(direct, key=lambda target: target.bits)[:MOST_ARGUMENTS]
         for at, move in enumerate(solution):
             if move in each.left[1:] and (sought := (view := each.trial.view(solution[:at])).element(move.path)):
                 tests = [test for test, _, _ in describe.ties(view, sought) if test.bits < 3 and not test.turns]

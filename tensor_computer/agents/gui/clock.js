@@ -1,6 +1,7 @@
-// A page's clock stands still until `clock.advance`, so a slow host changes neither an animation nor a time limit.
-window.clock = (() => {
-  const EPOCH = Date.UTC(2020, 0, 1, 12), FRAME = 16;
+// A page's clock stands still until `tcClock.advance`, so a slow host changes neither an animation nor a time limit.
+// tab.py calls this function with the time at which it stands, before any script of the page.
+EPOCH => {
+  const FRAME = 16;
   const realFrame = requestAnimationFrame.bind(window), timers = new Map();
   let now = 0, made = 0;
 
@@ -14,10 +15,11 @@ window.clock = (() => {
   window.requestAnimationFrame = callback => schedule(() => callback(now), FRAME, [], false);
   window.clearTimeout = window.clearInterval = window.cancelAnimationFrame = id => void timers.delete(id);
   performance.now = () => now;
-  window.Date = class extends Date {
-    constructor(...args) { super(...(args.length ? args : [EPOCH + now])); }
-    static now() { return EPOCH + now; }
-  };
+  Date.now = () => EPOCH + now;
+  window.Date = new Proxy(Date, {
+    construct: (real, args, target) => Reflect.construct(real, args.length ? args : [Date.now()], target),
+    apply: () => String(new Date()),
+  });
 
   function advance(milliseconds) {
     const end = now + milliseconds;
@@ -35,5 +37,5 @@ window.clock = (() => {
     }
   }
 
-  return { advance, painted: () => new Promise(done => realFrame(() => realFrame(done))) };
-})();
+  window.tcClock = { advance, painted: () => new Promise(done => realFrame(() => realFrame(done))) };
+}

@@ -5,7 +5,18 @@ from functools import cache
 from pathlib import Path
 
 from tensor_computer.agents.gui import bridge
-from tensor_computer.agents.gui.page import HEIGHT, VERBS, WIDTH, Button, Key, Move, State, Surface
+from tensor_computer.agents.gui.page import (
+    HEIGHT,
+    MOST_WAITS,
+    VERBS,
+    WHEEL_PIXELS,
+    WIDTH,
+    Button,
+    Key,
+    Move,
+    State,
+    Surface,
+)
 from tensor_computer.agents.gui.program import MOST_TURNS, PATCH, Step
 from tensor_computer.agents.gui.terms import NAMED, SCHEMA, View, field, literal, term
 from tensor_computer.isa.devices import SCREEN_START, Port, mouse_event, peripheral_register
@@ -28,6 +39,8 @@ CONSTANTS = {
     "WIDTH": WIDTH,
     "HEIGHT": HEIGHT,
     "PATCH": PATCH,
+    "MOST_WAITS": MOST_WAITS,
+    "WHEEL_PIXELS": WHEEL_PIXELS,
     "ORDER_WORDS": bridge.MAX_EVENTS,
 }
 
@@ -35,7 +48,7 @@ CONSTANTS = {
 def compile_program(steps: Sequence[Step], reads: bool = False, needed: Container[int] = ()) -> Program:
     """A whole program. One that `reads` first has a language model fill in the fields.
 
-    It stops with an error, and does not go on, if a step whose position is `needed` is undefined.
+    If a step whose position is `needed` is undefined, it waits, and in the end stops with an error.
     """
     results = [literal(-1), literal(0), literal("")]  # as SCHEMA has them
     for at, (_, target, argument, test, _) in reversed([*enumerate(steps)]):

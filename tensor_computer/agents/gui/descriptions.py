@@ -157,8 +157,9 @@ def descriptions(view: View, at: int) -> Iterator[Term]:
     yield from _direct(view, at)
     tests = [None, *[test for test in _tests(view, at) if not test.turns][:2]]
     likes = {like: view.value(where(ELEMENTS, *like)) for like in product((*sorts(view.elements[at]), None), tests)}
-    for other in [*range(max(0, at - LOOK_BACK), at), *range(at + 1, len(view.elements))[:1]]:
-        nearest = [like for like, members in likes.items() if not any(other < member < at for member in members)]
+    for other in [*range(max(0, at - LOOK_BACK), at), *range(at + 1, len(view.elements))[:2]]:
+        between = range(min(other, at) + 1, max(other, at))
+        nearest = [like for like, members in likes.items() if not any(n in between for n in members)]
         for anchor, (sort, test) in product(_anchors(view, other, abs(other - at) <= 2) if nearest else (), nearest):
             side = term("drop", ELEMENTS, term("add", anchor, 1)) if other < at else term("take", ELEMENTS, anchor)
             bits = ANCHOR_BITS if sort else ANCHOR_BITS + 1.5
@@ -186,7 +187,7 @@ def arguments(view: View, move: Move) -> Iterator[Term]:
     elif isinstance(wanted, int):
         yield from integers(view, wanted)
     elif move.verb == "fill":
-        yield literal(wanted, 3 * LITERAL_BITS)
+        yield literal(wanted, 3 * LITERAL_BITS if wanted else 0)
         for named, _ in mentions(view.page.request, view.page.fields):
             yield from (each for each in spellings(named) if view.value(each) == wanted)
         for at, element in enumerate(view.elements):

@@ -50,7 +50,9 @@ static int reach(Row *row) {
             if (!(row->state & UNREACHED) && !strcmp(row->kind, "option") && !strcmp(row->text, wanted)) break;
     }
     while (row->kind && row->state & (ABOVE | BELOW)) {
-        WORD(MOUSE) = row->point | (row->state & ABOVE ? WHEEL_UP : WHEEL_DOWN);
+        int notches = abs((row->top + row->bottom) / 2 - Y(row->point)) / WHEEL_PIXELS;
+        do WORD(MOUSE) = row->point | (row->state & ABOVE ? WHEEL_UP : WHEEL_DOWN);
+        while (--notches > 0);
         WORD(ACT) = 1;
     }
     if (!row->kind) fail("the element has gone");
@@ -87,7 +89,7 @@ static void make(int verb, int element, int number, const char *text) {
     else press(point, verb == CTRL_CLICK ? CTRL : verb == SHIFT_CLICK ? SHIFT : 0);
     if (verb == FILL) {
         WORD(KEYBOARD) = SELECT_ALL;
-        type_text(text);
+        type_text(*text ? text : "\b");
     }
     if (verb == PRESS_ENTER) WORD(KEYBOARD) = '\n';
     if (verb == NUDGE) for (int n = abs(number); n; n--) WORD(KEYBOARD) = number < 0 ? ARROW_DOWN : ARROW_UP;
@@ -96,13 +98,15 @@ static void make(int verb, int element, int number, const char *text) {
 
 int drive(void) {
     static const int verbs[] = {VERBS}, turns[] = {TURNS}, needed[] = {NEEDED};
-    static int step, turn;
+    static int step, turn, waits;
     if (READS) WORD(UNDERSTAND) = 1;
     for (step = 0; step < LENGTH; step++)
-        for (turn = 0; turn < turns[step]; turn++) {
+        for (turn = waits = 0; turn < turns[step]; turn++) {
             if (setjmp(undefined)) {
-                if (needed[step]) WORD(GIVE_UP) = step + 1;
-                break;
+                if (!needed[step]) break;
+                if (waits++ == MOST_WAITS) WORD(GIVE_UP) = step + 1;
+                WORD(MOUSE) = 0; /* the page's clock moves only with an action */
+                WORD(ACT) = 1;
             }
             WORD(ARGUMENTS) = step;
             WORD(ARGUMENTS + 8) = turn;

@@ -67,7 +67,7 @@ class Explorer:
                 if (after := trial.view(longer)).page.won:
                     return self._solve(trial, longer)
                 self._effects[offer.family, effect := _effect(before, offer, after)] += 1
-                if effect == MOTION and offer.sort not in self._movable:  # so there are drags to offer
+                if offer.sort not in self._movable and _has_moved(trial, node, offer, effect):  # so offer more drags
                     self._movable.add(offer.sort)
                     push(node.bits, node)
                 if after.page.reward is not None and after.page.reward > best:  # partial credit: go on from here
@@ -130,6 +130,13 @@ def _effect(before: View, offer: Offer, after: View) -> int:
     if before.positions.keys() != after.positions.keys():  # it may have acted as a click
         return CHANGE
     return NONE if _places(before) == _places(after) else MOTION
+
+
+def _has_moved(trial: Trial, node: Node, offer: Offer, effect: int) -> bool:
+    """Whether a drag moved its element. One that ended the episode did, unless a click would have ended it too."""
+    if effect == END and offer.family[0] == "drag":
+        return not trial.view((*node.trace, Move("click", offer.moves[0].path))).page.over
+    return effect == MOTION
 
 
 def _state(view: View, trace: Trace, offer: Offer, effect: int) -> frozenset[object]:

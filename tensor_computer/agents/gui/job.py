@@ -9,13 +9,19 @@ from typing import Any
 from tensor_computer.agents.gui.agent import Agent, load_agent, scores_of
 from tensor_computer.agents.gui.browser import find_chromium
 from tensor_computer.agents.gui.compiler import compile_program
-from tensor_computer.agents.gui.demonstrations import Demonstrated, Demonstration, load_demonstration, needed_steps
+from tensor_computer.agents.gui.demonstrations import (
+    Demonstrated,
+    Demonstration,
+    generalised,
+    load_demonstration,
+    needed_steps,
+    unused_fields,
+)
 from tensor_computer.agents.gui.learner import GuiLearner
 from tensor_computer.agents.gui.page import Sees
 from tensor_computer.agents.gui.playing import Film, play
 from tensor_computer.agents.gui.program import Step, printed
 from tensor_computer.agents.gui.reading import Example, distinct_wordings, without_outliers
-from tensor_computer.agents.gui.synthesis import synthesize
 from tensor_computer.agents.gui.tab import Tab, held_out_episode, training_episode
 from tensor_computer.agents.gui.tasks import Task, find_task
 from tensor_computer.isa.disassembler import disassemble
@@ -83,6 +89,8 @@ def learn_gui(
 def _plan(
     curriculum: Sequence[str], tasks: Sequence[str], from_pixels: Sequence[str], shown: Sequence[Demonstration]
 ) -> list[tuple[Task, Sees]]:
+    if len({(each.task, frozenset(dict(each.episode.fields or ()))) for each in shown}) > len({e.task for e in shown}):
+        raise UserError("The demonstrations of one page must have the same fields. Record one of them again.")
     named = {Path(str(name)).stem for name in (*curriculum, *tasks)}
     unnamed = {each.task: None for each in shown if Path(each.task).stem not in named}
     plan: list[tuple[Task, Sees]] = [(find_task(str(name)), "elements") for name in (*curriculum, *tasks, *unnamed)]
@@ -113,7 +121,7 @@ def _learn(
     if shown:
         tab.start(task, shown[0].episode)
         trials = [Demonstrated(tab, each) for each in shown]
-        steps, validated, work = synthesize(trials, hints, lambda: run.stopping), False, {"demonstrations": len(shown)}
+        steps, validated, work = generalised(trials, hints, lambda: run.stopping), False, {"demonstrations": len(shown)}
     else:
         steps, validated, work = learner.learn(run, tab, task, sees, hints)
     times = {"seconds": time.monotonic() - started, "browser_seconds": tab.seconds - waited}
@@ -130,6 +138,8 @@ def _learn(
     if keys is not None:  # no reward can judge it
         matched = sum(trial.is_matched_by(agent.player().play) for trial in trials)
         run.progress.say(f"{task.name}: {matched} of {len(trials)} demonstrations reproduced. Nothing was held out.\n")
+        if unused := unused_fields(steps, trials):
+            run.progress.say(f"Warning: no step uses {', '.join(unused)}. Record again with another value for it.\n")
         report["success"] = matched / len(trials)
     if run.folder:
         agent.save(run.path(task.name))

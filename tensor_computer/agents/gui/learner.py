@@ -19,10 +19,7 @@ from train_harness.errors import UserError
 from train_harness.run import Run
 
 LOSSES, CONFIRMATIONS = 3, 3  # episodes: in a round, at first; and won with real input, before a program is trusted
-QUICK_TRIES, LONG_TRIES = (
-    40,
-    150,
-)  # for each lost episode; and for one of them, if none is solved by then
+QUICK_TRIES, LONG_TRIES = 40, 150  # for each lost episode; and for one of them, if none is solved by then
 REAL_COST = 10  # of a real action, in simulated ones
 
 
@@ -53,7 +50,7 @@ class GuiLearner:
     def learn(self, run: Run, tab: Tab, task: Task, sees: Sees, hints: Sequence[Step] = ()) -> Learned:
         """A program for the task, which may use the hints. If the page heeds only real input, so does the search."""
         tab.start(task, training_episode(run.seed, 0), sees)
-        if not tab.evaluate("simulator.isFaithful()"):
+        if not tab.is_faithful():
             return self._search(run, tab, hints, self.actions // REAL_COST, real=True)
         learned = self._search(run, tab, hints, self.actions, real=False)
         if run.stopping or (learned.steps and (not learned.validated or _confirms(run, tab, learned.steps))):

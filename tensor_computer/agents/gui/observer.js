@@ -1,8 +1,9 @@
 // Starts episodes, and lists a page's elements in the form of `page.Element`.
-window.observer = (() => {
+// The globals of these scripts begin with "tc", since a page may well have an `observer` or a `clock` of its own.
+window.tcObserver = (() => {
   const CHECKED = 1, FOCUSED = 2, DISABLED = 4, ABOVE = 8, BELOW = 16;
   const STEPS = 32, SCROLLS = 64, READ_ONLY = 128, UNREACHED = 256;
-  const CONTROLS = "button, input, textarea, option";
+  const EDITORS = "[contenteditable]:read-write", CONTROLS = `button, input, textarea, option, ${EDITORS}`;
   const isTask = "WOB_DONE_GLOBAL" in window; // and not a plain page
   const SKIPPED = isTask ? "#query, #reward-display, #sync-task-cover, #click-canvas, script, style" : "script, style";
   const ROLES = "[role=tab], [role=menuitem], [role=button], [role=option]";
@@ -23,7 +24,8 @@ window.observer = (() => {
   if (isTask) core.updateDisplay = core.reloadDisplay = core.countdownTimer = core.canvasClear = () => {};
 
   // An episode lives on one page, so nothing may block it or leave it.
-  window.alert = window.confirm = window.prompt = window.open = () => null;
+  window.alert = window.prompt = window.open = () => null;
+  window.confirm = () => !isTask; // whoever showed the click that asks meant it
   navigation.addEventListener("navigate", event => event.destination.sameDocument || event.preventDefault());
   addEventListener("submit", event => event.preventDefault());
   addEventListener("click", event => {
@@ -35,7 +37,7 @@ window.observer = (() => {
   function kindOf(element) {
     if (element.matches("input[type=checkbox], input[type=radio], input[type=range]")) return element.type;
     if (element.matches("button, input[type=button], input[type=submit]")) return "button";
-    if (element.matches("input, textarea")) return "textbox";
+    if (element.matches(`input, textarea, ${EDITORS}`)) return "textbox";
     if (element.matches("select, option")) return element.localName;
     const role = element.closest(ROLES)?.role;
     return role ?? (getComputedStyle(element).cursor === "pointer" ? "link" : "text");
@@ -50,6 +52,9 @@ window.observer = (() => {
       }
     }
     const middle = (box.top + box.bottom) / 2;
+    if (isBar(document.elementFromPoint(box.left + box.width / 2, middle), element)) {
+      return [middle < innerHeight / 2 ? ABOVE : BELOW, innerWidth >> 1, innerHeight >> 1];
+    }
     for (let outer = element.parentElement; outer; outer = outer.parentElement) {
       const whole = outer === document.documentElement, dropped = outer.matches("select:not([multiple])");
       const overflows = outer.scrollHeight > outer.clientHeight && /auto|scroll/.test(getComputedStyle(outer).overflowY);
@@ -63,6 +68,14 @@ window.observer = (() => {
       }
     }
     return null;
+  }
+
+  // Whether a cover is part of a header or a footer that stays put, from under which an element can be scrolled.
+  function isBar(cover, element) {
+    if (!cover || cover.contains(element)) return false;
+    if (!/fixed|sticky/.test(getComputedStyle(cover).position)) return isBar(cover.parentElement, element);
+    const { top, bottom } = cover.getBoundingClientRect();
+    return bottom < innerHeight / 2 || top > innerHeight / 2;
   }
 
   function shownCentre(element) {
@@ -108,15 +121,19 @@ window.observer = (() => {
     return hexes.get(colour);
   }
 
+  const iconName = url => `icon${[...url.split("/").at(-1)].reduce((sum, each) => (31 * sum + each.charCodeAt()) % 9973, 0)}`;
+
   // An icon's stands for its picture. An icon has no size until its file is loaded.
   function colourOf(element, style) {
     const url = element.currentSrc || /^url\("(.*)"\)$/.exec(style.content)?.[1];
+    const backdrop = !url && !element.firstChild && style.backgroundImage.startsWith("url(") && style.backgroundPosition;
+    if (backdrop) return iconName(backdrop === "0% 0%" ? style.backgroundImage : backdrop); // a sprite goes by its place
     if (url && !images.has(url)) {
       const image = images.set(url, new Image()).get(url);
       loading.push(new Promise(done => (image.onload = image.onerror = done)));
       image.src = url;
     }
-    if (url) return `icon ${[...url.split("/").at(-1)].reduce((sum, each) => (31 * sum + each.charCodeAt()) % 9973, 0)}`;
+    if (url) return iconName(url);
     const colour = hex(element instanceof SVGElement ? style.fill : style.backgroundColor) || hex(style.color);
     return colourNames.get(colour) ?? colour;
   }
@@ -135,7 +152,7 @@ window.observer = (() => {
     const overflows = kind === "textbox" && element.scrollHeight > element.clientHeight + 2;
     const state = flags | away | (checked && CHECKED) | (focused && FOCUSED) | (element.disabled && DISABLED)
       | (element.matches(STEPPERS) && STEPS) | (overflows && SCROLLS) | (element.readOnly && READ_ONLY);
-    const value = kind === "textbox" || kind === "select" || kind === "range" ? element.value : "";
+    const value = kind === "textbox" || kind === "select" || kind === "range" ? element.value ?? element.innerText : "";
     const edges = [box.left, box.top, box.right, box.bottom].map(Math.round);
     const tag = element.closest("select, input")?.type ?? (element.closest("a") ?? element).localName;
     text = text.replace(/\s+/g, " ").trim();
@@ -146,8 +163,9 @@ window.observer = (() => {
     const isListed = element.checkVisibility({ visibilityProperty: true }) || element.matches("option, optgroup");
     if (element.matches(SKIPPED) || !isListed) return;
     if (element.matches(CONTROLS) || !(element.children.length || element.textContent.trim())) {
-      const label = element.matches("input, textarea") && (element.labels?.[0]?.textContent ?? element.placeholder);
-      return list(rows, element, path, label === false ? element.textContent : label);
+      const isBox = element.matches(`input, textarea, ${EDITORS}`), caption = kindOf(element) === "button" && element.value;
+      const label = isBox && (element.labels?.[0]?.textContent ?? (caption || element.placeholder));
+      return list(rows, element, path, (isBox ? label : element.textContent) || element.ariaLabel || element.alt || "");
     }
     const first = rows.length;
     if (element.matches("select")) list(rows, element, path, "");
@@ -168,12 +186,12 @@ window.observer = (() => {
   const isOver = () => !!window.WOB_DONE_GLOBAL;
 
   function wait(milliseconds) {
-    if (!isOver()) clock.advance(milliseconds);
+    if (!isOver()) tcClock.advance(milliseconds);
   }
 
   // The wheel scrolls on another thread, which may take several frames.
   async function settled() {
-    for (let before = null; before !== scrolls; await clock.painted()) before = scrolls;
+    for (let before = null; before !== scrolls; await tcClock.painted()) before = scrolls;
   }
 
   async function look(wanted = true) {
@@ -188,12 +206,13 @@ window.observer = (() => {
     for (const word of request.match(/[A-Za-z]{3,}/g) ?? []) if (hex(word)) colourNames.set(hex(word), word);
   }
 
+  // Gives the request, and the `colour` of each swatch or icon in it.
   function start(seed, mode, painted) {
     document.documentElement.classList.toggle("unpainted", !painted);
     document.activeElement?.blur();
     document.body.dispatchEvent(new MouseEvent("mousedown", { bubbles: true })); // closes what the last episode left open
     document.body.dispatchEvent(new MouseEvent("mouseup", { bubbles: true }));
-    clock.advance(600);
+    tcClock.advance(600);
     for (const element of scrolled) element.scrollTop = 0;
     scrolled.clear();
     core.setDataMode(mode);
@@ -201,8 +220,9 @@ window.observer = (() => {
     core.startEpisodeReal();
     const utterance = core.getUtterance();
     read(String(utterance?.utterance ?? utterance));
-    return utterance;
+    const pictures = [...document.querySelectorAll("#query :empty")].filter(each => each.offsetWidth && each.offsetHeight);
+    return [utterance, pictures.map(each => colourOf(each, getComputedStyle(each)))];
   }
 
-  return { SEGMENTED, STEPPERS, isOver, isTask, look, nodeAt, reach, rowsNow, scrolled, settled, shapeOf, start, wait };
+  return { EDITORS, SEGMENTED, STEPPERS, isOver, isTask, look, nodeAt, reach, rowsNow, scrolled, settled, shapeOf, start, wait };
 })();

@@ -18,7 +18,7 @@ from tensor_computer.agents.gui.terms import THIS, View
 CLICKS = {"button": 8, "link": 3, "tab": 4, "menuitem": 3, "checkbox": 3, "radio": 3, "option": 3, "textbox": 1}
 ICON, PLAIN_TEXT, RARE, TYPING, DRAG = 1.5, 0.3, 0.03, 30, 0.5
 MENTIONED, BESIDE, NUMBERED, USED = 80, 12, 10, 0.15  # factors
-DRAG_PIXELS, NOTCHES, CELL, MOST_DROPS, MOST_NUDGES = 24, 50, 8, 40, 500
+DRAG_PIXELS, NOTCHES, CELL, MOST_DROPS, MOST_NUDGES, MOST_COUNTED = 24, 50, 8, 40, 500, 10
 INTEGER, NO_DIGITS = re.compile(r"-?[0-9]{1,9}"), str.maketrans("", "", "0123456789")
 
 
@@ -49,14 +49,25 @@ def offers_on(view: View, used: frozenset[str], movable: Container[tuple[str, ..
             for verb, argument, weight in _pointing(view, element, pull, pull.sort in movable)
         )
         yield from (click, *others)
-        groups[pull.sort, pull.reason] += [click] if pull.uses else []
+        for offer in (click, *(other for other in others if other.moves[0].verb == "drag")) if pull.uses else ():
+            groups[pull.sort, pull.reason, offer.moves[0].argument].append(offer)
+        if pull.reason == {"label"} and element.kind in ("button", "link", "text"):  # it may step what it is beside
+            yield from _counted(view, click._replace(moves=click.moves * MOST_COUNTED), used)
         if element.state & State.STEPS:
             yield from _nudges(view, at, pull, used)
         if element.kind == "textbox" and not element.state & (State.READ_ONLY | State.DISABLED):
             yield from _typing(view, at, pulls, used)
     for group in (group for group in groups.values() if len(group) > 1):  # all that match in one way, at once
         moves, uses = tuple(offer.moves[0] for offer in group), frozenset().union(*(offer.uses for offer in group))
-        yield group[0]._replace(moves=moves, weight=2 * sum(offer.weight for offer in group), uses=uses)
+        yield (whole := group[0]._replace(moves=moves, weight=2 * sum(offer.weight for offer in group), uses=uses))
+        yield from _counted(view, whole, used)
+
+
+def _counted(view: View, offer: Offer, used: frozenset[str]) -> Iterator[Offer]:
+    """As many of an offer's moves as a number in the request says, if nothing else has used that number."""
+    for count in dict.fromkeys(number for _, number in describe.numbers(view)):
+        if 1 < count < min(len(offer.moves), MOST_COUNTED) and str(count) not in used | offer.uses:
+            yield offer._replace(moves=offer.moves[:count], weight=offer.weight / 4, uses=offer.uses | {str(count)})
 
 
 def _pulls(view: View, used: frozenset[str]) -> Iterator[Offer]:

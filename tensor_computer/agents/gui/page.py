@@ -7,7 +7,9 @@ from typing import Literal, NamedTuple, Protocol, TypeAlias
 from tensor_computer.isa.devices import Port
 
 WIDTH, HEIGHT = 160, 210
+WHEEL_PIXELS = 60  # for each notch
 MAX_ACTIONS = 64  # in an episode
+MOST_WAITS = 20  # actions, for an element of a plain page to appear
 VERBS = {  # each with the type of its argument
     **dict.fromkeys(("click", "ctrl_click", "shift_click", "hover", "press_enter")),
     **dict.fromkeys(("fill", "drag", "click_picture"), str),

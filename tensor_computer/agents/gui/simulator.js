@@ -1,6 +1,6 @@
 // Makes moves inside the page, with scripted events, as driver.c does with the mouse and keyboard. It is for the search,
-// to which a real event is some ten times as dear. It returns nothing but what `observer.look` does.
-window.simulator = (() => {
+// to which a real event is some ten times as dear. It returns nothing but what `tcObserver.look` does.
+window.tcSimulator = (() => {
   const DRAG_STAGES = 6, WHEEL_PIXELS = 60, FOCUSABLE = "a[href], button, input, select, textarea, [tabindex], [contenteditable]";
   let hovered = null;
 
@@ -68,11 +68,11 @@ window.simulator = (() => {
 
   // Where a click reaches a node, once it has been scrolled into view.
   function pointOf(node, scrolling = true) {
-    const [element, shape] = observer.shapeOf(node), box = shape.getBoundingClientRect();
-    const [away, ...point] = observer.reach(element, shape.getClientRects(), box) ?? [];
+    const [element, shape] = tcObserver.shapeOf(node), box = shape.getBoundingClientRect();
+    const [away, ...point] = tcObserver.reach(element, shape.getClientRects(), box) ?? [];
     if (!away) return point.length ? point : element instanceof SVGElement && [box.x + box.width / 2, box.y + box.height / 2];
     element.scrollIntoView({ block: "center" });
-    for (const each of ancestors(element)) observer.scrolled.add(each);
+    for (const each of ancestors(element)) tcObserver.scrolled.add(each);
     return scrolling && pointOf(node, false);
   }
 
@@ -84,8 +84,10 @@ window.simulator = (() => {
     fill(at, text) {
       press(at);
       const box = document.activeElement;
-      box.select?.();
-      write(text);
+      if (box.isContentEditable) document.execCommand("selectAll");
+      else box.select?.();
+      if (text) write(text);
+      else type("Backspace", 8, () => document.execCommand("delete"));
       box.addEventListener("blur", () => announce(box, "change"), { once: true });
     },
     press_enter: at => (press(at), write("\n")),
@@ -96,10 +98,10 @@ window.simulator = (() => {
     scroll(at, notches, node) {
       node.scrollTop += WHEEL_PIXELS * notches;
       announce(node, "scroll");
-      observer.scrolled.add(node);
+      tcObserver.scrolled.add(node);
     },
     drag(at, path) {
-      const onto = observer.nodeAt(path), to = onto && pointOf(onto, false);
+      const onto = tcObserver.nodeAt(path), to = onto && pointOf(onto, false);
       if (to) press(at, to);
     },
     drag_across: ([x, y], pixels) => press([x, y], [Math.max(0, x + pixels), y]),
@@ -108,9 +110,9 @@ window.simulator = (() => {
 
   function make(verb, path, argument, milliseconds) {
     if (verb === "click_picture") return press(path.split(",").map(Number));
-    const node = observer.nodeAt(path);
+    const node = tcObserver.nodeAt(path);
     if (node?.matches?.("select:not([multiple]) option") && !node.checkVisibility()) {
-      observer.wait(milliseconds); // as long as opening the list would take
+      tcObserver.wait(milliseconds); // as long as opening the list would take
       return choose(node);
     }
     const at = node && pointOf(node);
@@ -120,23 +122,23 @@ window.simulator = (() => {
   function start(seed, mode, milliseconds, painted) {
     if (hovered) moveTo([0, 0]);
     hovered = null;
-    const utterance = observer.start(seed, mode, painted);
-    observer.wait(milliseconds);
-    return utterance;
+    const request = tcObserver.start(seed, mode, painted);
+    tcObserver.wait(milliseconds);
+    return request;
   }
 
   function run(episode, moves, milliseconds, wanted) {
     if (episode) start(...episode);
     for (const move of moves) {
-      if (observer.isOver()) break;
+      if (tcObserver.isOver()) break;
       make(...move, milliseconds);
-      observer.wait(milliseconds);
+      tcObserver.wait(milliseconds);
     }
-    return observer.look(wanted);
+    return tcObserver.look(wanted);
   }
 
   // The browser's own pickers and steppers heed no scripted event.
-  const isFaithful = () => !document.querySelector(`${observer.SEGMENTED}, [type=range], [type=number], [draggable=true]`);
+  const isFaithful = () => !document.querySelector(`${tcObserver.SEGMENTED}, [type=range], [type=number], [draggable=true]`);
 
   return { isFaithful, run, start };
 })();

@@ -66,14 +66,14 @@ def _hopes(step: Step, active: Sequence[Progress], fewest: int) -> dict[Step, fl
         if move in each.open_moves or (move and _is_search(step)):
             goes_on = _is_search(step) or (step.loops and step.move(each.view, 1) in (None, *each.left))
             alike = sum(other.verb == step.verb for other in each.left[:-1]) if goes_on else 1
-            gains[each.view] = MOVE_BITS * max(LAST_MOVE, min(alike, len(each.left) - 1 + LAST_MOVE))
+            gains[each] = MOVE_BITS * max(LAST_MOVE, min(alike, len(each.left) - 1 + LAST_MOVE))
         elif move:
-            doubtful.append(each.view)
+            doubtful.append(each)
     if len(gains) < fewest:
         return {}
     hopes = {step: sum(gains.values()) * (1.2 if doubtful else 1) - EXTRA_BITS * len(doubtful) - step.bits}
     if doubtful and (test := guard([*gains], doubtful)):
-        guarded, kept = step._replace(test=both(test, step.test)), [gains[view] for view in gains if view.value(test)]
+        guarded, kept = step._replace(test=both(test, step.test)), [gains[e] for e in gains if e.view.value(test)]
         if len(kept) >= fewest:
             hopes[guarded] = sum(kept) - guarded.bits
     return hopes

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Self
 from tensor_computer.agents.gui.browser import PATIENCE_SECONDS, Browser, BrowserError, Command, ScriptError
 from tensor_computer.agents.gui.page import (
     HEIGHT,
+    WHEEL_PIXELS,
     WIDTH,
     Action,
     Button,
@@ -27,12 +28,12 @@ from tensor_computer.isa.devices import Port
 from train_harness.errors import UserError
 
 ACTION_MILLISECONDS = 500  # on the page's clock, so MiniWoB's usual 10 seconds allow 19 actions
-WHEEL_PIXELS = 60
 ATTEMPTS = 3
 NAMED_KEYS = {8: ("Backspace", 8, ""), 9: ("Tab", 9, ""), 10: ("Enter", 13, "\r"), 27: ("Escape", 27, "")}
 NAMED_KEYS |= {Key.ARROW_UP: ("ArrowUp", 38, ""), Key.ARROW_DOWN: ("ArrowDown", 40, "")}
 MODIFIERS = {Button.CTRL: 2, Button.SHIFT: 8}  # as DevTools numbers them
 PLAIN_WINDOW = 1024, 768
+TASK_EPOCH = 1_577_880_000  # noon on 1 January 2020, so that a seed fixes an episode. A plain page gets today.
 
 
 class Episode(NamedTuple):
@@ -74,7 +75,7 @@ class Tab:
         self.restarts: list[str] = []  # the cause of each
         self._shown: Task | None = None
         self._instructions: dict[Episode, tuple[str, Fields]] = {}  # of the task shown
-        self._held = False
+        self._held, self._opened = False, time.time()
         self._simulated: tuple[Episode, Trace] | None = None  # where `simulate` left the page
 
     def __enter__(self) -> Self:
@@ -106,12 +107,16 @@ class Tab:
             start = None if goes_on else [episode.seed, episode.mode, ACTION_MILLISECONDS, self.sees != "elements"]
             given = [start, trace[len(done) :] if goes_on else trace, ACTION_MILLISECONDS, looking]
             self.episode, self._simulated = episode, (episode, trace)
-            self._look(browser, f"simulator.run(...{json.dumps(given)})", looking)
+            self._look(browser, f"tcSimulator.run(...{json.dumps(given)})", looking)
 
         self.history = []
         self._persist(run)
         self.actions += 1
         return self.page
+
+    def is_faithful(self) -> bool:
+        """Whether `simulate` can work all of the page's controls."""
+        return self.evaluate("tcSimulator.isFaithful()")
 
     def evaluate(self, script: str) -> Any:
         """The value of some JavaScript in the page."""
@@ -133,7 +138,7 @@ class Tab:
             try:
                 if not self.browser:
                     self.browser = Browser(self.patience, self.visible)
-                    _prepare(self.browser)
+                    self.browser.send(("Page.enable", {}), ("Emulation.setFocusEmulationEnabled", {"enabled": True}))
                     if not afresh:
                         self._begin(self.browser)
                         for action in self.history:
@@ -151,23 +156,35 @@ class Tab:
     def _begin(self, browser: Browser) -> None:
         episode, self._simulated = self.episode, None
         if self._shown != self.task or episode.fields is not None:
-            screen = dict(zip(("width", "height"), episode.window, strict=True), deviceScaleFactor=1, mobile=False)
-            browser.send(("Emulation.setDeviceMetricsOverride", screen))
-            browser.send(("Page.navigate", {"url": self.task.path.as_uri()}))
-            browser.evaluate("document.readyState === 'complete' || new Promise(f => addEventListener('load', f))")
-            setup = self.task.setup if episode.fields is None else ""
-            browser.evaluate(setup + script("observer.js") + script("simulator.js"))
-            self._shown, self._instructions = self.task if episode.fields is None else None, {}
+            self._load(browser, is_plain=episode.fields is not None)
         browser.send(*self._pointer(0))  # or the last episode's pointer would hover over this one
         self._instruct(browser, episode, painted=self.sees != "elements")
-        self._look(browser, "observer.look()")
+        self._look(browser, "tcObserver.look()")
+
+    def _load(self, browser: Browser, is_plain: bool) -> None:
+        screen = dict(zip(("width", "height"), self.episode.window, strict=True), deviceScaleFactor=1, mobile=False)
+        browser.send(("Emulation.setDeviceMetricsOverride", screen))
+        if is_plain:  # what the last episode stored would change this one
+            browser.send(("Page.navigate", {"url": "about:blank"}))
+            browser.send(("Storage.clearDataForOrigin", {"origin": "file://", "storageTypes": "all"}))
+        clock = f"({script('clock.js')})({1000 * int(self._opened if is_plain else TASK_EPOCH)})"
+        (added,) = browser.send(
+            ("Page.addScriptToEvaluateOnNewDocument", {"source": f"{clock};sessionStorage.clear()"})
+        )
+        browser.send(("Page.navigate", {"url": self.task.path.as_uri()}))
+        browser.evaluate("document.readyState === 'complete' || new Promise(f => addEventListener('load', f))")
+        browser.send(("Page.removeScriptToEvaluateOnNewDocument", added))
+        browser.evaluate(("" if is_plain else self.task.setup) + script("observer.js") + script("simulator.js"))
+        self._shown, self._instructions = None if is_plain else self.task, {}
 
     def _instruct(self, browser: Browser, episode: Episode, painted: bool) -> None:
         if episode.fields is None:
             given = json.dumps([episode.seed, episode.mode, ACTION_MILLISECONDS, painted])
-            self._instructions[episode] = self.task.instruction(browser.evaluate(f"simulator.start(...{given})"))
+            utterance, pictures = browser.evaluate(f"tcSimulator.start(...{given})")
+            request, fields = self.task.instruction(utterance)
+            self._instructions[episode] = request, (*fields, *((f"picture {n}", p) for n, p in enumerate(pictures)))
         else:
-            browser.evaluate(f"observer.wait({ACTION_MILLISECONDS})")
+            browser.evaluate(f"tcObserver.wait({ACTION_MILLISECONDS})")
             self._instructions[episode] = ", ".join(f"{key}: {value}" for key, value in episode.fields), episode.fields
 
     def _deliver(self, browser: Browser, action: Action) -> None:
@@ -175,8 +192,8 @@ class Tab:
         types = {params["type"] for _, params in commands}
         for batch in zip(commands) if "mouseMoved" in types else [commands]:  # or a drag's stages would be merged
             browser.send(*batch)
-        settled = "observer.settled()" if "mouseWheel" in types else f"observer.wait({ACTION_MILLISECONDS})"
-        self._look(browser, f"Promise.resolve({settled}).then(() => observer.look())")
+        settled = "tcObserver.settled()" if "mouseWheel" in types else f"tcObserver.wait({ACTION_MILLISECONDS})"
+        self._look(browser, f"Promise.resolve({settled}).then(() => tcObserver.look())")
 
     def _look(self, browser: Browser, source: str, looking: bool = True) -> None:
         rows, reward = json.loads(browser.evaluate(source))
@@ -205,14 +222,6 @@ def _key(point: int) -> Iterator[Command]:
     down = {"commands": ["selectAll"]} if point == Key.SELECT_ALL else {"text": text}
     yield "Input.dispatchKeyEvent", {"type": "keyDown", "key": key, "windowsVirtualKeyCode": code} | down
     yield "Input.dispatchKeyEvent", {"type": "keyUp", "key": key, "windowsVirtualKeyCode": code}
-
-
-def _prepare(browser: Browser) -> None:
-    browser.send(
-        ("Page.enable", {}),
-        ("Emulation.setFocusEmulationEnabled", {"enabled": True}),
-        ("Page.addScriptToEvaluateOnNewDocument", {"source": script("clock.js")}),
-    )
 
 
 def _capture(browser: Browser) -> bytes:

@@ -50,7 +50,7 @@ class Task:
 
 def find_task(name: str) -> Task:
     """The task of this name, or the one in this HTML file."""
-    if name.endswith(".html"):
+    if name.lower().endswith((".html", ".htm")):
         if not Path(name).is_file():
             raise UserError(f"{name}: no such file. A task is a local page, or the name of one from MiniWoB++.")
         return Task(Path(name).resolve())

@@ -67,6 +67,9 @@ class Trial:
             done = ()
         for move in trace[len(done) :]:
             if not tab.page.over:
-                perform(move, tab)
+                self._perform(move)
         self._last = tab.page, trace
         return tab.page
+
+    def _perform(self, move: Move) -> None:
+        perform(move, self.tab)
