@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -109,16 +110,30 @@ def _numbered(labels: Any, positions: int) -> tuple[Tensor, dict[int, str] | Non
         listed = [label for row in listed for label in row]
     if len(listed) not in (positions, positions + 1):
         raise UserError(f"There are {len(listed):,} labels for {positions:,} positions. Give one for each input.")
+    if len(listed) > positions and listed.count(listed[0]) == 1 and _whole_number(str(listed[0])) is None:
+        raise UserError(
+            f"There is one label more than the {positions:,} positions, and the first, {listed[0]!r:.40}, never comes "
+            "again. Remove it if it is a heading, or else remove the last label."
+        )
     texts = [str(label) for label in listed[:positions]]
-    if all(re.fullmatch(r"[-+]?[0-9]{1,18}(\.0*)?", text) for text in set(texts)):
-        return torch.tensor([int(text.partition(".")[0]) for text in texts]), None
-    if len(distinct := sorted(set(texts))) > MAX_CATEGORIES:
+    amounts = {text: _whole_number(text) for text in set(texts)}
+    if None not in amounts.values():
+        return torch.tensor([amounts[text] for text in texts]), None
+    if len(distinct := sorted(amounts)) > MAX_CATEGORIES:
         raise UserError(
             f"There are {len(distinct):,} different labels, and a space has at most {MAX_CATEGORIES} events. "
             "Give fewer, or only whole numbers, which are put in ranges."
         )
     numbers = {text: number for number, text in enumerate(distinct)}
     return torch.tensor([numbers[text] for text in texts]), dict(enumerate(distinct))
+
+
+def _whole_number(text: str) -> int | None:
+    """The value of 12, of 12.0, or of 1.2e+01 as `numpy.savetxt` writes it."""
+    if not re.fullmatch(r"[-+]?[0-9]{1,18}(\.[0-9]*)?([eE][-+][0-9]{2})?", text):
+        return None
+    number = Decimal(text)
+    return int(number) if number == int(number) and abs(number) < 10**18 else None
 
 
 def read_labels(path: str | Path) -> list[str]:

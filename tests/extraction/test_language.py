@@ -168,6 +168,18 @@ def test_a_file_of_labels(tmp_path):
         read_labels(path)
 
 
+def test_labels_as_numpy_saves_them_are_numbers(model, tmp_path):
+    text = random_text(2000)
+    np.savetxt(path := tmp_path / "labels.txt", 10 * np.array(PARENTHESES.run(text)))
+    assert score_space(model, text, read_labels(path)).space.events == ["0", "10"]
+
+
+def test_a_heading_does_not_shift_the_labels(model):
+    text = random_text(2000)
+    with pytest.raises(UserError, match=r"'symbol'.* heading"):
+        score_space(model, text, ["symbol", *text[:-1]])
+
+
 def test_a_spaces_sn_files_give_its_probabilities(tmp_path):
     torch.manual_seed(0)
     model = StackedRNN("lstm", [3], VOCABULARY)

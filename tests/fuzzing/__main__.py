@@ -21,6 +21,7 @@ INSTRUMENTED = (
     *(f"tensor_computer.{name}" for name in PARSERS),
     "tensor_computer.agents.networks.mnist",
     "tensor_computer.agents.networks.pictures",
+    "extraction.language.proposal",
     "umrnn.files",
     "umrnn.vocabulary",
     "train_harness.record",

@@ -148,9 +148,11 @@ def text(path):
 
 
 def space_labels(path):
-    from extraction.language.proposal import read_labels
+    from extraction.language.proposal import _numbered, read_labels
 
-    assert all(read_labels(path))
+    assert all(labels := read_labels(path))
+    for positions in range(max(1, len(labels) - 1), len(labels) + 1):
+        assert len(_numbered(labels, positions)[0]) == positions
 
 
 def vocabulary(path):
@@ -283,7 +285,7 @@ READERS = {
     "patterns": Reader(sn_file, "patterns.sn", contents("tests/umrnn/sn_v*/patterns.sn")),
     "checkpoint": Reader(checkpoint, "checkpoint.pt", contents("tests/harness/checkpoint_v*.pt")),
     "model": Reader(model, "model.pt", contents("tests/umrnn/model_v*.pt")),
-    "space_labels": Reader(space_labels, "labels.txt", [b"noun\r\nverb\r\n", b"0\n1\n-2\n\n"]),
+    "space_labels": Reader(space_labels, "labels.txt", [b"noun\r\nverb\r\n", b"0\n1.0e+01\n-2\n\n"]),
     "reduced": Reader(reduced_model, "reduced.pt", contents("tests/umrnn/reduced_v*.pt")),
     "disk": Reader(disk_image, "disk.img", [*map(gzip.decompress, contents("tests/discrete/disk_v*.img.gz"))]),
     "text": Reader(text, "text.txt", ["a café\n".replace("f", "€").encode()]),
