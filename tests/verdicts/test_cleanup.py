@@ -9,7 +9,18 @@ from tensor_computer.language.cost import description_length
 from tensor_computer.language.evaluation import runner
 from tensor_computer.language.printing.python import to_python
 from tensor_computer.language.schema import Column, Row, Schema
-from tensor_computer.language.tree import Fold, Function, State, Variable, While, call, constant, parameters
+from tensor_computer.language.stored import tree_from_json, tree_to_json
+from tensor_computer.language.tree import (
+    Comprehension,
+    Fold,
+    Function,
+    State,
+    Variable,
+    While,
+    call,
+    constant,
+    parameters,
+)
 from tensor_computer.language.types import INT
 from tensor_computer.learn.cleanup.trees import cleaned
 
@@ -137,3 +148,15 @@ def test_an_exact_division_hides_no_error_in_its_dividend():
 def test_a_loop_that_forgets_its_state_is_no_loop():
     tree = Fold((ITEM,), (call("range", 0, X),), (State(TOTAL, constant(7), call("multiply", ITEM, Y)),), TOTAL)
     assert "for" not in body(clean(tree, inputs=[(0, 5), *PAIRS[:20]]))
+
+
+def test_loops_that_were_fused_can_be_stored_and_read_back():
+    first, second = Variable("local0", INT), Variable("local1", INT)
+    squares = Comprehension(
+        (first, second), (VALUES, call("reverse", VALUES)), call("multiply", first, first), call("less", second, 30)
+    )
+    inside = call("sum", Comprehension((second,), (VALUES,), call("max", second, first)))
+    schema = Schema(LIST.arguments, (Column("result", depth=1),))
+    (tree,) = clean(Comprehension((first,), (squares,), inside), schema, LISTS[:20]).results
+    assert len(tree.items) == 2
+    assert tree_from_json(tree_to_json(tree), schema) == tree

@@ -19,6 +19,7 @@ from tensor_computer.language.tree import (
     walk,
 )
 from tensor_computer.language.types import BOOL, INT, TEXT, Type
+from tensor_computer.learn.trees.building import renamed
 
 PART_LEVELS = 3
 Place = tuple[int, ...]  # the position of a result, and then that of a child at each level
@@ -47,6 +48,11 @@ def edited(function: Function, place: Place, new: Tree) -> Function:
 
     results = (inside(tree, place[1:]) if at == place[0] else tree for at, tree in enumerate(function.results))
     return replace(function, results=tuple(results))
+
+
+def with_fresh_names(function: Function) -> Function:
+    """An edit that moves one loop into another may bind a name twice, and such a tree could not be read back."""
+    return replace(function, results=tuple(map(renamed, function.results)))
 
 
 def parts(tree: Tree) -> list[Tree]:

@@ -28,8 +28,7 @@ from tensor_computer.language.tree import (
 )
 from tensor_computer.language.types import TEXT
 from tensor_computer.learn.cleanup.checking import Checker
-from tensor_computer.learn.cleanup.edits import Place, edited, places
-from tensor_computer.learn.trees.building import renamed
+from tensor_computer.learn.cleanup.edits import Place, edited, places, with_fresh_names
 from tensor_computer.learn.trees.context import EVERYTHING, Context, Setting, frozen
 from tensor_computer.learn.trees.goal import Goal
 from tensor_computer.learn.trees.solver import solve
@@ -60,7 +59,7 @@ def without_tricks(function: Function, checker: Checker, barred: Collection[str]
             (_length(each.tree, goal.context, function.schema), at) for at, each in enumerate(goal.solutions)
         )
         plainer = (edited(function, place, goal.solutions[at].tree) for bits, at in ranked if bits < goal.bound)
-        if (better := next(filter(checker.passes, map(_renamed, plainer)), None)) is not None:
+        if (better := next(filter(checker.passes, map(with_fresh_names, plainer)), None)) is not None:
             function = better
     return function
 
@@ -156,7 +155,3 @@ def _scopes(function: Function, place: Place, rows: Sequence[Row]) -> Iterator[S
     for row in rows:
         with suppress(*UNDEFINED):
             yield from inside(function.results[place[0]], place[1:], dict(zip(names, row.arguments, strict=True)))
-
-
-def _renamed(function: Function) -> Function:
-    return Function(function.name, function.schema, tuple(map(renamed, function.results)))

@@ -12,7 +12,15 @@ from tensor_computer.language.tree import Function, Tree, parameters
 from tensor_computer.learn.cleanup.arithmetic import as_mask, equivalents, in_reading_order, reduced, to_nearest
 from tensor_computer.learn.cleanup.categories import tabulated
 from tensor_computer.learn.cleanup.checking import Checker, sample_of
-from tensor_computer.learn.cleanup.edits import edited, nearby_constants, on_one_branch, parts, places, plain_values
+from tensor_computer.learn.cleanup.edits import (
+    edited,
+    nearby_constants,
+    on_one_branch,
+    parts,
+    places,
+    plain_values,
+    with_fresh_names,
+)
 from tensor_computer.learn.cleanup.idioms import without_tricks
 from tensor_computer.learn.cleanup.loops import last_turn_only, natural_starts, simpler_loops
 from tensor_computer.learn.cleanup.thresholds import rows_near_thresholds, with_round_thresholds
@@ -105,7 +113,7 @@ def _rewritten(function: Function, checker: Checker, edits: Callable[[Tree], Ite
     position, nodes = 0, places(function)
     while position < len(nodes):
         place, node = nodes[position]
-        candidates = (edited(function, place, new) for new in edits(node) if new != node)
+        candidates = (with_fresh_names(edited(function, place, new)) for new in edits(node) if new != node)
         if (found := next(filter(checker.passes, candidates), None)) is not None:
             function, nodes = found, places(found)
         position += 1
