@@ -24,6 +24,20 @@ POLL_SECONDS = 1.0  # between looks at whether a Dask worker is still there
 _held: dict[str, Callable[[Any], Any]] = {}  # on a Dask worker
 
 
+def start_python(*arguments: str, streams: int, errors: int | None = None) -> "subprocess.Popen[bytes]":
+    """Another Python, with one BLAS thread and this one's import path. `streams` is its input and output."""
+    folders = (each for each in sys.path if isinstance(each, str))  # Python itself skips a `Path` there
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(folders), "OPENBLAS_NUM_THREADS": "1"}
+    return subprocess.Popen(
+        [sys.executable, "-P", *arguments],
+        stdin=streams,
+        stdout=streams,
+        stderr=errors,
+        env=environment,
+        start_new_session=True,  # Ctrl-C is the run's to handle
+    )
+
+
 class Actor(Protocol):
     """Takes one message at a time."""
 
@@ -42,13 +56,7 @@ class LocalActor(Actor):
 
     def __init__(self, make: Make) -> None:
         self._make: Make | None = make
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
-            start_new_session=True,  # Ctrl-C is the run's to handle
-        )
+        self._process = start_python("-m", __name__, streams=subprocess.PIPE)
 
     def send(self, message: Any) -> None:
         """Have it start on a message."""

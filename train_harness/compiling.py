@@ -1,14 +1,13 @@
 """A first run's compiling: its time is stated apart and not budgeted, and spare cores share the work."""
 
-import os
-import subprocess
-import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from subprocess import DEVNULL
 
 from numba.core import event
 
+from train_harness.actors import start_python
 from train_harness.run import Run
 from train_harness.threads import cores
 
@@ -63,10 +62,7 @@ def timing_compilation(run: Run, ahead: Sequence[str] = ()) -> Iterator[CompileT
 @contextmanager
 def _warming_up(functions: Sequence[str]) -> Iterator[None]:
     """A process that calls these functions. Whatever it leaves undone, the run does when it needs it."""
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    silent = subprocess.DEVNULL
-    command = [sys.executable, "-P", "-c", WARM_UP, *functions]
-    with subprocess.Popen(command, env=environment, stdin=silent, stdout=silent, stderr=silent) as process:
+    with start_python("-c", WARM_UP, *functions, streams=DEVNULL, errors=DEVNULL) as process:
         try:
             yield
         finally:

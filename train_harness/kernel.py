@@ -38,6 +38,15 @@ LONGEST_WAIT = 60  # seconds, for another process that is compiling the same ker
 class _CheckedFiles(IndexDataCacheFile):
     """Numba's cache files, each with a checksum. Damaged machine code would crash, or run and be wrong."""
 
+    def save(self, key: Any, code: Any) -> None:
+        """Numba writes the index first, so for a while it may name a file that still holds the code for other types."""
+        super().save(key, (key, code))
+
+    def load(self, key: Any) -> Any:
+        """The code, if it was saved under this key."""
+        saved_key, code = super().load(key) or (None, None)
+        return code if saved_key == key else None
+
     @contextmanager
     def _open_for_write(self, path: str) -> Iterator[io.BytesIO]:
         yield (file := io.BytesIO())
@@ -59,6 +68,11 @@ def check_cache(dispatcher: Any) -> None:
 
 class _Locator(InTreeCacheLocator):
     """Files a kernel by its source's contents and not its path, so that every installation shares the compiled code."""
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], source: str) -> "_Locator":
+        """Numba's own would refuse a folder that can only be read, as in a container's image."""
+        return cls(function, source)
 
     def get_cache_path(self) -> str:
         # Numba notices only changes to the function's own file, so the folder stands for everything it imports.
@@ -94,12 +108,13 @@ class _Cache(FunctionCache):
 
     def _claim(self) -> None:
         """Numba numbers its files without a lock, so two processes could swap the code for two argument types."""
-        from filelock import FileLock, Timeout  # slow to import, and a warm run never compiles
+        from filelock import FileLock  # slow to import, and a warm run never compiles
 
         lock = FileLock(Path(self.cache_path, f"{self._impl.filename_base}.lock"), LONGEST_WAIT)
         try:
+            self._impl.locator.ensure_cache_path()
             self.claims.enter_context(lock)
-        except Timeout:
+        except OSError:  # the folder is read-only, or the wait is over: compile, and save nothing
             self.disable()
 
 

@@ -1,8 +1,10 @@
 import ast
+import errno
 import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 
 import numba
@@ -12,6 +14,7 @@ import pytest
 from train_harness.compiling import timing_compilation
 from train_harness.kernel import IMPORT, OPTIONS, PACKAGES, inlined, kernel, subroutine
 from train_harness.run import Run
+from train_harness.storage import read_cached, write_cached
 
 
 @inlined
@@ -144,3 +147,27 @@ def test_a_damaged_cache_is_rebuilt(tmp_path, monkeypatch, suffix, damage):
     (path,) = tmp_path.rglob(f"*.{suffix}")
     path.write_bytes(damage(path.read_bytes()))
     assert [hits(), hits()] == [0, 1]
+
+
+def test_code_for_other_types_is_not_run_after_a_process_was_killed_while_saving(tmp_path, monkeypatch):
+    monkeypatch.setenv("TC_CACHE_DIR", str(tmp_path))
+    kernel(first_of)((np.full(1, 7),))
+    (data,), (index,) = tmp_path.rglob("*.nbc"), tmp_path.rglob("*.nbi")
+    for_integers = read_cached(data)
+    index.unlink()  # so that the next types get the same file
+    kernel(first_of)((np.full(1, 0.5),))
+    write_cached(data, for_integers)  # as if only the index had been written
+    assert kernel(first_of)((np.full(1, 0.5),)) == 0.5
+
+
+def test_a_read_only_cache_is_read(tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    monkeypatch.setenv("TC_CACHE_DIR", str(tmp_path))
+    kernel(first_of)((np.full(1, 7),))
+    files = {*tmp_path.rglob("*")}
+    monkeypatch.setattr(tempfile, "TemporaryFile", refuse)  # how Numba tries a folder. Root would ignore permissions.
+    compiled = kernel(first_of)
+    assert [compiled((np.full(1, value),)) for value in (7, 0.5)] == [7, 0.5]
+    assert (sum(compiled.stats.cache_hits.values()), {*tmp_path.rglob("*")}) == (1, files)

@@ -1,6 +1,7 @@
 """Workers in other processes take strategies off the search's own thread."""
 
 import os
+import sys
 from contextlib import closing, suppress
 from functools import partial
 from operator import methodcaller
@@ -62,6 +63,13 @@ def test_a_process_hands_on_its_errors_and_its_end():
         actor.send(1)
         with pytest.raises(ConnectionError):
             actor.receive()
+
+
+def test_a_process_starts_although_a_script_has_put_a_path_object_on_the_import_path(monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "path", [*sys.path, tmp_path])
+    with closing(LocalActor(partial(methodcaller, "upper"))) as actor:
+        actor.send("a")
+        assert actor.receive() == "A"
 
 
 def test_a_dask_worker_keeps_its_actor_until_it_is_lost():
