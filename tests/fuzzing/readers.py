@@ -150,7 +150,8 @@ def text(path):
 def space_labels(path):
     from extraction.language.proposal import _numbered, read_labels
 
-    assert all(labels := read_labels(path))
+    labels = read_labels(path)
+    assert all(labels)
     for positions in range(max(1, len(labels) - 1), len(labels) + 1):
         assert len(_numbered(labels, positions)[0]) == positions
 
