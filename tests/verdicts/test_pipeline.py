@@ -16,7 +16,7 @@ from tensor_computer.learn.api import learn
 from tensor_computer.learn.job import learn_program
 from tensor_computer.learn.learner import Learner
 from tensor_computer.learn.limits import Limits
-from tensor_computer.learn.trees.search import TreeSearch
+from tensor_computer.learn.trees.workers import ParallelSearch
 from tensor_computer.statements.routine import Routine
 from tensor_computer.tasks import classical
 from tensor_computer.tasks.examples import ExamplesTask
@@ -101,7 +101,7 @@ def test_a_failure_takes_a_few_lines_and_says_what_to_try():
 
 
 def test_a_routine_becomes_a_clean_tree(monkeypatch):
-    monkeypatch.setattr(typed, "TreeSearch", lambda schema, rows, *_: TreeSearch(schema, rows, operations=()))
+    monkeypatch.setattr(typed, "ParallelSearch", lambda *given, **_: ParallelSearch(*given, operations=()))
     monkeypatch.setattr(typed, "HEAD_START", 0)
     learned = learn(table(lambda a, b: (a + 74) * b), seconds=60)
     assert learned.solved
