@@ -81,6 +81,14 @@ def test_transcripts(page, tmp_path):
         assert not expected or len(set(shown)) == 1, f"{command}\n{done.stdout}\n{done.stderr}"  # any counterexample
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("example", [code for _, code in blocks(PAGES[0]) if "=examples/" in code], ids=len)
+def test_the_readme_shows_real_output(example, tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    command, shown = example.removeprefix("$ ").split("\n", 1)
+    assert shown.strip() in execute("sh", command, tmp_path).stdout
+
+
 def launches():
     found = {("train", f"+experiment={path.stem}") for path in CONF.glob("experiment/*.yaml")}
     for page in PAGES:
