@@ -19,6 +19,7 @@ from tensor_computer.soft.joint.effects import MOST_STEPS
 from tensor_computer.soft.joint.machine import JointMachine
 from tensor_computer.statements.routine import Routine
 from tensor_computer.statements.vocabulary import Row
+from tensor_computer.tasks.task import length_of
 from train_harness.loop import Evaluation, Trainee
 from train_harness.run import Run
 
@@ -78,12 +79,14 @@ class JointRound(Trainee):
         trial, sizes = self.trial, self.settings.joint
         self.logits = self.module = Logits(trial, sizes.restarts, self.settings.spread, self.generator)
         self.alive = torch.arange(sizes.restarts, device=self.generator.device)
+        cases = [*trial.cases, *trial.longer]
+        turns = max(trial.longest, length_of(cases[-1]))
         self.machine = JointMachine(
-            trial.vocabulary, trial.blocks, trial.statements, trial.headers, turns=trial.longest, beam=sizes.beam
+            trial.vocabulary, trial.blocks, trial.statements, trial.headers, turns=turns, beam=sizes.beam
         )
-        self.cases = HardCases(trial.cases, sizes.cases, self.generator)
-        self.example = cache(lambda number: trial.example(trial.cases[number]))
-        self.suite = Suite(trial.cases, lambda _: MOST_STEPS)
+        self.cases = HardCases(trial.cases, trial.longer, sizes.cases, self.generator)
+        self.example = cache(lambda number: trial.example(cases[number]))
+        self.suite, self.whole_suite = (Suite(each, lambda _: MOST_STEPS) for each in (trial.cases, cases))
         self.errors: dict[bytes, float] = {}  # of each hardened program
 
     def loss(self, step: int) -> Tensor:
@@ -119,7 +122,7 @@ class JointRound(Trainee):
             self.errors[key] = 1 - self.suite.accuracy(self._program(rows[key]))
         best = min(rows, key=self.errors.__getitem__)
         if self.errors[best] <= NEAR_MISS:
-            self.cases.stress(self.suite.failures(self._program(rows[best])))
+            self.cases.stress(self.whole_suite.failures(self._program(rows[best])))
         self.record.consider(rows.values(), [self.errors[key] for key in rows])
         self.record.charge(self.moment.phase, 0, len(self.errors) - seen)
         leader = int(self.right.mean(1).argmax())

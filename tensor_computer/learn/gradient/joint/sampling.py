@@ -15,11 +15,11 @@ STRESSED, MOST_STRESSED = 8.0, 4
 
 
 class HardCases:
-    """Only a few cases are in play, since each has a graph to build."""
+    """Only a few cases are in play, since each has a graph to build. Those in `reserve` come in only if stressed."""
 
-    def __init__(self, cases: Sequence[Case], count: int, generator: Generator) -> None:
-        self.numbers, self.generator = {id(case): number for number, case in enumerate(cases)}, generator
-        self.difficulties = torch.zeros(len(cases), device=generator.device)
+    def __init__(self, cases: Sequence[Case], reserve: Sequence[Case], count: int, generator: Generator) -> None:
+        self.numbers = {id(case): number for number, case in enumerate([*cases, *reserve])}
+        self.difficulties, self.generator = torch.zeros(len(cases) + len(reserve), device=generator.device), generator
         self.difficulties[torch.randperm(len(cases), generator=generator, device=generator.device)[:count]] = 1
 
     def draw(self, count: int) -> list[int]:

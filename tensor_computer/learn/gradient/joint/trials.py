@@ -84,6 +84,12 @@ class Trial:
         """Those that fit, each once."""
         return [*filter(self._usable, {repr(case.arguments): case for case in self._compact or self.known}.values())]
 
+    @cached_property
+    def longer(self) -> list[Case]:
+        """Those that would fit but for their length, shortest first."""
+        cases = [case for case in self.known if self.longest < length_of(case) <= LONGEST]
+        return sorted((case for case in cases if self._fits(case, self._values(case))), key=length_of)
+
     def example(self, case: Case) -> Example:
         """A case for the machine.
 
