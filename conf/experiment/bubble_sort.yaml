@@ -1,6 +1,7 @@
 # @package _global_
 # Learn a sort, in four stages.
 defaults:
+  - override /learn: brief
   - override /task: builtin
 task:
   name: bubble_sort

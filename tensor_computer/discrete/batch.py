@@ -22,6 +22,8 @@ from train_harness.threads import cores, in_parallel
 
 inlined(next_start)
 
+STEPS_ALONE = 500_000  # about a millisecond, after which a job is worth sharing among the cores
+
 
 class Outcomes(NamedTuple):
     """What each case left, wherever it stopped."""
@@ -48,9 +50,10 @@ class _Share:
         self.core, self.cases, self.outcomes, self.case = core, cases, outcomes, case
         self._written, self._resuming = np.zeros(len(core.bytes) // SEGMENT + 1, np.int64), False
 
-    def advance(self) -> None:
+    def advance(self, steps: int = STEPS_PER_CALL) -> None:
         """Run for a while, so that Python can see Ctrl-C."""
-        self.case, self._resuming = _run(self.core, self._written, self.cases, self.outcomes, self.case, self._resuming)
+        work = self.core, self._written, self.cases, self.outcomes
+        self.case, self._resuming = _run(*work, self.case, self._resuming, steps)
 
 
 class Batch:
@@ -92,7 +95,7 @@ class Batch:
         limits = np.maximum(0, np.broadcast_to(max_steps, len(self))[first:last], dtype=np.int64)
         cases = _Cases(values, self._arrays, offsets - offsets[0], limits, start, core.bytes[:start].copy())
         shares = [share := _Share(core, cases, outcomes, 0)]
-        share.advance()
+        share.advance(STEPS_ALONE)
         if share.case + 1 < len(values):  # it is a long job, so the cores share the rest
             bounds = np.linspace(share.case + 1, len(values), cores() + 1).astype(int).tolist()
             share.cases = cases._replace(values=values[: bounds[1]])
@@ -167,10 +170,10 @@ def _move_arrays(core: Core, cases: _Cases, words: NDArray[np.int32], case: int,
 
 @kernel
 def _run(
-    core: Core, written: NDArray[np.int64], cases: _Cases, outcomes: Outcomes, first: int, resuming: bool
+    core: Core, written: NDArray[np.int64], cases: _Cases, outcomes: Outcomes, first: int, resuming: bool, steps: int
 ) -> tuple[int, bool]:
-    """Run cases from `first` for a while. Gives the next case, and whether it has begun."""
-    status, left = core.status[0], STEPS_PER_CALL
+    """Run cases from `first` for so many steps. Gives the next case, and whether it has begun."""
+    status, left = core.status[0], steps
     for case in range(first, len(cases.values)):
         if case > first or not resuming:
             _begin(core, written, cases, outcomes.words, case)

@@ -38,6 +38,7 @@ Calls: TypeAlias = Mapping[str, Sequence[str]]  # by a stage's name, the earlier
 
 # Each use of randomness has its own stream, so that the held-out cases owe nothing to the rest.
 KNOWN_CASES, HELD_OUT_CASES = 1 << 20, 2 << 20
+WARM_UPS = ("tensor_computer.learn.warm_up:chains", "tensor_computer.learn.warm_up:interpreter")
 
 
 def _default_gradients() -> "Gradients":
@@ -95,7 +96,7 @@ class Learner:
         shared = None if self.shared_library is None else SharedLibrary(self.shared_library)
         records, borrowed = list[Record](), bool(given)
         difficulty = self.ladder.curriculum(run, self.limits, records) if self.ladder else None
-        with timing_compilation(run, ["tensor_computer.learn.warm_up:chains"] if self.search else []) as compilation:
+        with timing_compilation(run, WARM_UPS if self.search else ()) as compilation:
             for current, names in zip(tasks, callees, strict=True):
                 checks = np.random.default_rng([run.seed, len(records), KNOWN_CASES])
                 if shared and current is not task and (kept := shared.routine_for(current, checks)):

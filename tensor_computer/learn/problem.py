@@ -60,6 +60,7 @@ class Problem:
         self.solutions: list[Solution] = []
         self.rivals: list[Solution] = []  # no better than the best, so as yet run only on the sample
         self._judged: set[tuple[bytes, int | None]] = set()
+        self._costs: dict[tuple[bytes, int | None], tuple[int, ...]] = {}
         self._closest = self.routine(NO_ROW, masked=False)
 
     @property
@@ -103,10 +104,12 @@ class Problem:
 
         Being over the limits is worse than any length, and so, less gravely, is being too slow for long arrays.
         """
-        length, steps = routine.instructions, sum(self.sample.steps(routine.program))
-        order = (length, routine.statements, steps) if self.objective == "length" else (steps, length)
-        demerits = 2 * (not self.within_limits(routine)) + self._growth.outgrows(routine.program)
-        return (demerits, *order, len(routine.pseudocode))
+        if (key := (routine.row.tobytes(), routine.mask)) not in self._costs:
+            length, steps = routine.instructions, sum(self.sample.steps(routine.program))
+            order = (length, routine.statements, steps) if self.objective == "length" else (steps, length)
+            demerits = 2 * (not self.within_limits(routine)) + self._growth.outgrows(routine.program)
+            self._costs[key] = (demerits, *order, len(routine.pseudocode))
+        return self._costs[key]
 
     def fitness(self, row: Row) -> float:
         """A program's accuracy on known cases other than those that search is first scored on."""

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from tensor_computer.discrete.machine import run
+from tensor_computer.isa.assembler import assemble
 from tensor_computer.language.machine import compile_tree, run_rows
 from tensor_computer.language.schema import Column, Schema
 from tensor_computer.language.tree import Function, parameters
@@ -17,6 +19,11 @@ def machine() -> None:
     """Build the C compiler, and run a tree on the exact machine."""
     schema = Schema((Column("x"),), (Column("y"),))
     run_rows(compile_tree(Function("identity", schema, parameters(schema))), [(0,)])
+
+
+def interpreter() -> None:
+    """Run a program by itself, as the final checks do."""
+    run(assemble("HALT"))
 
 
 def chains() -> None:

@@ -38,7 +38,7 @@ def tidy(code: list[Instruction], call_registers: Mapping[int, int], returns: bo
     body = _Body([Line(*line) for line in enumerate(code)], call_registers, returns)
     while body.shorten_jump() or body.drop_dead() or body.fold_constant() or body.merge_copy():
         pass
-    for register in CALLEE_SAVED:
+    for register in filter(body.uses, CALLEE_SAVED):
         clashes = body.clashes()
         free = [other for other in CALLER_SAVED if frozenset((register, other)) not in clashes]
         if free:
@@ -68,6 +68,9 @@ class _Body:
             return {*CALLER_SAVED, FLAGS}
         written = {d} if op in WRITES_D else set()
         return written | {FLAGS} if op <= Op.SRA or op == Op.CMP else written
+
+    def uses(self, register: int) -> bool:
+        return any(register in (line.d, line.a, line.b) for _, line in self.lines)
 
     def following(self, position: int) -> list[int]:
         op, *_, target = self.lines[position].instruction
