@@ -11,6 +11,7 @@ odds:
   work: 200000000
   dreams: 32000
   steps: 1500
+  routines: 80
 optimizer:
   lr: 0.004
   weight_decay: 1.5
