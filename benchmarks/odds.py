@@ -41,6 +41,7 @@ from tensor_computer.tasks.typed import TypedTask
 
 TASKS = Path("outputs/odds_tasks")
 TRAINED_EVERY, MEASURED_EVERY = {"formulas": 2, "oeis": 2}, {"formulas": 2, "oeis": 3}  # strides in the large suites
+VALIDATION = slice(1, None, 4)  # of the development tasks: not trained on, so that defaults can be chosen on them
 ROUND_WORK, TEST_ROWS = 1_000_000, 200
 FINAL_TASKS = """add multiply max abs sum_array find_max linear_search gcd linked_list multiply_without_mul is_prime
 mod_exp stack queue binary_search bubble_sort insertion_sort selection_sort merge_sort quicksort"""
@@ -60,19 +61,27 @@ class Uniform(Guide):
 
 
 def write_tasks(options: argparse.Namespace) -> None:
-    """The training rows of the development tasks, in a folder for each width of integer."""
+    """The training rows of the development tasks, in a folder for each width of integer.
+
+    A suite may hold one task under two names, so any that shares most of its rows with a measured one is left out.
+    """
     for suite in SECONDS:
-        aside = [task["train"] for task in tasks_of(suite, "aside")]
-        for task in tasks_of(suite, "development")[:: TRAINED_EVERY.get(suite, 1)]:
-            if task["train"] in aside:  # a suite may hold one task under two names
-                continue
-            (folder := TASKS / str(task.get("bits", "exact"))).mkdir(parents=True, exist_ok=True)
-            rows = "".join(json.dumps(row) + "\n" for row in task["train"])
-            (folder / f"{suite}_{task['name']}.jsonl").write_text(rows)
+        development = tasks_of(suite, "development")
+        unseen = [_rows(task["train"] + task["test"]) for task in tasks_of(suite, "aside") + development[VALIDATION]]
+        for task in development[:: TRAINED_EVERY.get(suite, 1)]:
+            rows = _rows(task["train"])
+            if all(2 * len(rows & other) <= len(rows) for other in unseen):
+                (folder := TASKS / str(task.get("bits", "exact"))).mkdir(parents=True, exist_ok=True)
+                lines = "".join(json.dumps(row) + "\n" for row in task["train"])
+                (folder / f"{suite}_{task['name']}.jsonl").write_text(lines)
+
+
+def _rows(rows: list[Record]) -> set[str]:
+    return {*map(json.dumps, rows)}
 
 
 def search(task: Record, guide: Guide, limit: float) -> Record:
-    """The work and the CPU time until the best tree is right on the test rows too."""
+    """The work and the CPU time until the best tree is right on the test rows too. Running those is not timed."""
     dataset = _dataset(task)
     tests = [(row.arguments, row.results) for row in dataset.held_out]
     tests += [(row["args"], tuple(row.get("results") or [row["result"]])) for row in task["test"][:TEST_ROWS]]
@@ -81,8 +90,9 @@ def search(task: Record, guide: Guide, limit: float) -> Record:
     while not right and trees.work < limit:
         trees.advance(ROUND_WORK)
         if not (best := trees.candidates()[0]).wrong:
-            run = runner(Function("best", dataset.schema, best.results))
+            paused, run = time.process_time(), runner(Function("best", dataset.schema, best.results))
             right = all(run(arguments) == results for arguments, results in tests)
+            started += time.process_time() - paused
     return {"right": right and trees.work <= limit, "work": trees.work, "seconds": time.process_time() - started}
 
 
@@ -104,7 +114,8 @@ def compare_trees(options: argparse.Namespace) -> None:
 
 
 def _measured(suite: str, part: str) -> list[Record]:
-    return tasks_of(suite, part)[:: MEASURED_EVERY.get(suite, 1)]
+    tasks = tasks_of(suite, "development")[VALIDATION] if part == "validation" else tasks_of(suite, part)
+    return tasks[:: MEASURED_EVERY.get(suite, 1)]
 
 
 def _dataset(task: Record) -> Dataset:
@@ -198,7 +209,7 @@ def main() -> None:
     commands = {"tasks": write_tasks, "trees": compare_trees, "chains": compare_chains, "algorithms": grow_library}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("command", choices=list(commands))
-    parser.add_argument("--part", choices=["development", "aside"], default="aside")
+    parser.add_argument("--part", choices=["validation", "aside"], default="aside")
     parser.add_argument("--work", type=float, default=2e8, help="for each search; a core does about 1e8 a second")
     parser.add_argument("--odds", type=Path, default=SHIPPED, help="the learned ones")
     parser.add_argument("--rounds", type=int, default=2, help="over the algorithms")
