@@ -1,6 +1,6 @@
 """Learned policies beside Stable-Baselines3, and the program that learns when to look. Every part resumes.
 
-python -m benchmarks.agents programs            # two CPU minutes at most, or the environment's experiment
+python -m benchmarks.agents programs            # within two CPU minutes, or --seconds
 python -m benchmarks.agents baselines           # for the CPU time that each program took, or for --seconds
 python -m benchmarks.agents looking --data DIR  # the seeds share their encodings
 python -m benchmarks.agents table               # whatever has been stored
@@ -36,7 +36,9 @@ GOALS = {"Pendulum-v1": -200}
 EXACT: dict[str, Callable[..., float]] = {"FrozenLake8x8-v1": optima.frozen_lake, "Blackjack-v1": optima.blackjack}
 OTHERS = ("Acrobot-v1", "MountainCarContinuous-v0", "Taxi-v4")  # also met while tuning
 # These were first run when the learner was finished. The first three need `pip install 'gymnasium[mujoco]'`.
-UNTRIED = ("InvertedDoublePendulum-v5", "Swimmer-v5", "Hopper-v5", "MinAtar/SpaceInvaders-v1", "MiniGrid-LavaGapS7-v0")
+UNTRIED = (
+    "InvertedPendulum-v5", "Reacher-v5", "HalfCheetah-v5", "MinAtar/Asterix-v1", "MiniGrid-Dynamic-Obstacles-6x6-v0",
+)  # fmt: skip
 EXPERIMENTS = {
     "CartPole-v1": "cartpole",
     "MiniGrid-Empty-Random-5x5-v0": "gridworld",
@@ -107,18 +109,18 @@ def _measurements(options: argparse.Namespace) -> Iterator[tuple[str, Callable[[
                 yield f"{name} {learner} {seed}", partial(train_and_score, learner, name, seed, seconds, EPISODES)
     elif options.part == "programs":
         for seed, name in product(options.seeds, options.only):
-            yield f"{name} program {seed}", partial(_learn, options.folder, seed, name)
+            yield f"{name} program {seed}", partial(_learn, options.folder, seed, name, options.seconds or SECONDS)
     else:
         for seed in options.seeds:
             yield str(seed), partial(_look, options.folder, seed, options.data)
 
 
-def _learn(folder: Path, seed: int, name: str) -> dict[str, Any]:
+def _learn(folder: Path, seed: int, name: str, seconds: float) -> dict[str, Any]:
     folder /= f"{name.replace('/', '-')}-{seed}"
     overrides = [f"+experiment={EXPERIMENTS[name]}" if name in EXPERIMENTS else "task=gym", f"task.id={name}"]
     if name in GOALS:
         overrides.append(f"task.goal={GOALS[name]}")
-    result = run_job(folder, seed, overrides, SECONDS)
+    result = run_job(folder, seed, overrides, seconds)
     return result | ({"exact": EXACT[name](load_policy(folder))} if name in EXACT else {})
 
 
@@ -179,7 +181,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--only", nargs="+", choices=ENVIRONMENTS, default=ENVIRONMENTS, metavar="ENVIRONMENT")
     parser.add_argument("--learners", nargs="+", choices=LEARNERS, default=LEARNERS)
-    parser.add_argument("--seconds", type=float, help="of CPU time for each baseline")
+    parser.add_argument("--seconds", type=float, help="of CPU time for each run")
     parser.add_argument("--data", help="MNIST's folder")
     parser.add_argument("--folder", type=Path, default=Path("outputs/benchmarks/agents"))
     options = parser.parse_args()

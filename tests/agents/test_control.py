@@ -2,6 +2,7 @@ import ctypes
 import json
 import shutil
 import subprocess
+import tarfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -34,11 +35,12 @@ from tensor_computer.isa.faults import MachineFaultError
 from tensor_computer.isa.files import load_program
 from tensor_computer.language.evaluation import runner
 from tensor_computer.language.tree import Function, call, constant
+from tensor_computer.learn.racing.race import Candidate
 from tensor_computer.learn.racing.search import Racing
 from tests.agents.corridor import WIDTH, Corridor, expert
 from tests.agents.games import Climb
 from train_harness.errors import UserError
-from train_harness.launcher import CONF
+from train_harness.launcher import CONF, launch
 from train_harness.run import Run
 from train_harness.status import Status
 
@@ -144,10 +146,22 @@ def test_a_plan_is_near_the_optimum_by_exact_evaluation():
     assert optima.frozen_lake(policy_of(search), "FrozenLake-v1") > 0.72
 
 
+@pytest.mark.parametrize(("found_by", "is_replaced"), [("planning", False), ("tuning", True)])
+def test_a_lucky_race_does_not_displace_a_plan(found_by, is_replaced):
+    search = PolicySearch(Run(quiet=True), "", episodes_of("Blackjack-v1", exploring=4000), RACING)
+    total = search.episodes.readings.variables[0]
+    better, *worse = (call("if", call("less", total, limit), 1, 0) for limit in (16, 13, 14, 18, 19))
+    replaced = []
+    for _ in range(10):
+        search.best, search.first_trial = Candidate(better, found_by), search.first_trial + RACING.rungs[-1]
+        replaced.append(search._challenge(worse, "tuning", 1))
+    assert any(replaced) == is_replaced
+
+
 def test_the_model_expects_what_blackjack_s_rules_do():
     episodes, model = episodes_of("Blackjack-v1"), Model(2, 4)
     model.add(episodes.explore(lambda words: [int(words[0] < 20)], [0.0], 8000))
-    expected, _ = model.estimate().follow((model.words[:, 0] < 20).astype(int))
+    expected = model.estimate().expected((model.words[:, 0] < 20).astype(int))
     assert expected == pytest.approx(optima.blackjack(lambda seen: int(seen[0] < 20)), abs=0.04)
 
 
@@ -178,7 +192,7 @@ def test_every_reading_is_what_its_text_says(grids):
                 0 <= row < 3 and 0 <= column < 4 and grid[row, column, channel]
             ),
         }
-        exec("\n".join(text for text, _, _ in readings.markers), scope)
+        exec("\n".join(marker.text for marker in readings.markers), scope)
         assert [eval(each.text, scope) for each in readings.all] == values.tolist()
     assert (len(readings.markers), readings.steady) == (2, [0])
 
@@ -234,6 +248,7 @@ def test_names_come_from_the_environment():
         "dealer_showing_card_value",
         "usable_ace",
     ]
+    assert names_in(make("FrozenLake-v1"))[1] == ["move left", "move down", "move right", "move up"]
     assert names_in(make("MiniGrid-Empty-5x5-v0"))[1][:3] == ["left", "right", "forward"]
 
 
@@ -305,6 +320,14 @@ def test_a_bad_option_or_reward_is_named():
 
 def test_a_policy_of_version_1_still_balances_the_pole():
     assert play(gymnasium.make("CartPole-v1"), load_policy(SAVED), 0)[0] == 500
+
+
+def test_a_run_of_release_0_1_0_resumes_with_its_policy(tmp_path):
+    with tarfile.open(SAVED.with_name("run_v1.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    assert launch("train", [f"resume={tmp_path}", "budget.seconds=0"]) == 1  # its goal is 501, so that it never ended
+    result = json.loads((tmp_path / "result.json").read_text())
+    assert (result["mean_return"], result["found_by"]) == (500, "search")
 
 
 def test_a_policy_of_version_2_still_chases():

@@ -95,12 +95,6 @@ def test_neighbours_are_pruned_and_within_the_limit():
     assert len(seen) > 100
 
 
-def test_a_persistent_variable_is_kept_up_only_if_it_is_read():
-    proposer = Proposer(VOCABULARY, 5, [B])
-    assert len(proposer.pruned(VOCABULARY.row(("MOV", RESULT, B), ("ADD", B, B, A)))) == 2
-    assert len(proposer.pruned(VOCABULARY.row(("MOV", RESULT, A), ("ADD", B, B, A)))) == 1
-
-
 @pytest.mark.parametrize("settings", [{"rungs": (4, 4)}, {"rungs": ()}, {"chains": 0}, {"keep": 0}, {"statements": 0}])
 def test_bad_settings_are_refused(settings):
     with pytest.raises(UserError):

@@ -68,6 +68,6 @@ def names_in(environment: Any) -> tuple[list[str], list[str]]:
 def _listed(text: str, title: str) -> list[str]:
     """The names in a Markdown table or a section's numbered list, as Gymnasium's docstrings have them."""
     table = re.search(rf"(?m)^\|.*\b{title}\b.*\n.*\n((?:\|.*\n)+)", text + "\n")
-    section = text.partition(f"## {title} Space")[2].partition("\n#")[0]
+    section = text.partition(f"## {title} Space")[2].partition("##")[0]
     rows = re.findall(r"(?m)^\|(?: *\d+ *\|)? *([^|\n]*?) *\|", table[1]) if table else []
-    return [name.lower() for name in rows or re.findall(r"(?m)^[-*] \d+: (.*)", section)]
+    return [name.lower() for name in rows or re.findall(r"(?m)^ *[-*] \d+: (.*)", section)]

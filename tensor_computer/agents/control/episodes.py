@@ -3,7 +3,7 @@
 import math
 import pickle
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
@@ -17,6 +17,8 @@ from tensor_computer.agents.control.readings import Readings
 from tensor_computer.agents.control.task import GymTask
 from tensor_computer.language.tree import Tree
 from train_harness.errors import UserError
+
+Watch: TypeAlias = Callable[[Any], object]  # is given each observation
 
 MOST_VISITS_IN_A_CYCLE = 4  # to one step, in a cycle that is noticed
 TRIAL_EPISODES, TRIAL_STEPS = 8, 2000  # a trial is this many episodes, or as many as it takes to pass these steps
@@ -51,6 +53,10 @@ class Episodes:
     def player(self, tree: Tree) -> Player:
         """A policy on the exact machine."""
         return Player(compiled(tree, self.readings), self.encoding.size, len(self.encoding.actions.low))
+
+    def choices(self, tree: Tree, words: NDArray[np.int32]) -> NDArray[np.int64]:
+        """For each row of words, the position of a policy's action among all the discrete actions."""
+        return np.ravel_multi_index(tuple(self.player(tree).decide(words).T), self.encoding.actions.counts)
 
     def new_seeds(self, count: int) -> range:
         """Seeds for episodes that have not been played."""
@@ -87,7 +93,7 @@ class Episodes:
         choose: Callable[[NDArray[np.int32]], Sequence[int]],
         chances: Sequence[float],
         steps: int,
-        watch: Callable[[Any], object] = lambda _: None,
+        watch: Watch | None = None,
     ) -> Experience:
         """Play `steps` steps for each chance that an action is random. `watch` sees the observation of each row."""
         actions, words = self.encoding.actions, np.zeros(self.encoding.size + 1, np.int32)
@@ -97,7 +103,8 @@ class Episodes:
         def see(observation: Any) -> None:
             self.encoding.write(observation, words)
             rows.append(words.copy())
-            watch(observation)
+            if watch:
+                watch(observation)
 
         for chance in chances:
             drawn, over = self.random.integers(low, high + 1, (steps, len(low))).tolist(), True
@@ -115,10 +122,10 @@ class Episodes:
             self.spent += steps
         return Experience(np.array(rows), Outcomes(*map(np.array, zip(*outcomes, strict=True))))
 
-    def follow(self, tree: Tree, chances: Sequence[float], steps: int, **watching: Any) -> Experience:
+    def follow(self, tree: Tree, chances: Sequence[float], steps: int, watch: Watch | None = None) -> Experience:
         """Explore around a policy."""
         player = self.player(tree)
-        return self.explore(lambda words: player.decide(words[None]).tolist()[0], chances, steps, **watching)
+        return self.explore(lambda words: player.decide(words[None]).tolist()[0], chances, steps, watch)
 
     def _trial(self, player: Player, trial: int) -> float:
         returns, before = list[float](), self.spent

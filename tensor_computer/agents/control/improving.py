@@ -1,5 +1,6 @@
 """Policy iteration: explore around the best policy, value each action there, and fit rules to the values."""
 
+import math
 from itertools import accumulate, islice
 from typing import Any
 
@@ -29,9 +30,7 @@ class Improver:
     def __init__(self, episodes: Episodes, racing: Racing) -> None:
         self.episodes, self.racing, self.counts, self.rounds = episodes, racing, episodes.encoding.actions.counts, 0
         self.conditions = Conditions(episodes.readings, episodes.survey.words)
-        self.critic = Critic(
-            len(self.conditions.all), int(np.prod(self.counts)), episodes.task.discount, episodes.random
-        )
+        self.critic = Critic(len(self.conditions.all), math.prod(self.counts), episodes.task.discount, episodes.random)
         self.own = fixed(0, self.counts)  # the last new list of rules
         self.finder = "imitation" if episodes.task.teacher else "rl"
 
@@ -42,7 +41,7 @@ class Improver:
         probes = random.permutation(len(words))[:PROBES]
 
         def worth(tree: Tree) -> float:
-            return float(counts[probes] @ values[probes, self._choices(tree, words[probes])])
+            return float(counts[probes] @ values[probes, self.episodes.choices(tree, words[probes])])
 
         possible = [*edits(best, nudging=True)]
         drops = [edit for edit in possible if edit[1] == constant(False)]
@@ -52,12 +51,13 @@ class Improver:
         answers[self.conditions.on_memory] &= self.rounds % MEMORY_ROUNDS == 0
         situations, thinned = Situations(answers, counts, values), with_edits(best, drops[: (len(drops) + 2) // 3])
         for origin, numbers in (best, ADDED_RULES), (thinned, ADDED_RULES), (fixed(0, self.counts), FRESH_RULES):
-            rules = islice(situations.rules(self._choices(origin, words)), numbers[-1])
+            rules = islice(situations.rules(self.episodes.choices(origin, words)), numbers[-1])
             trees = accumulate(rules, lambda tree, rule: rule.over(tree, self.conditions, self.counts), initial=origin)
             fitting = [tree for tree in trees if statements_in(tree) <= self.racing.statements] or [origin]
             proposals += [fitting[min(number, len(fitting) - 1)] for number in numbers]
         self.own = proposals[-1]
-        return proposals[::-1] + [fixed(action, self.counts) for action in range(values.shape[1]) if self.rounds == 1]
+        constants = [fixed(action, self.counts) for action in range(values.shape[1])] if self.rounds == 1 else []
+        return proposals[::-1] + constants
 
     def state_dict(self) -> dict[str, Any]:
         """The critic."""
@@ -68,20 +68,15 @@ class Improver:
         self.rounds, self.own = state["rounds"], tree_from_json(state["own"], self.episodes.readings.schema)
         self.critic.load_state_dict(state)
 
-    def _choices(self, tree: Tree, words: NDArray[np.int32]) -> NDArray[np.int64]:
-        return np.ravel_multi_index(tuple(self.episodes.player(tree).decide(words).T), self.counts)
-
     def _situations(self, policy: Tree) -> tuple[NDArray[Any], ...]:
         """Distinct rows of words from exploring, their answers, how often each came, and each action's value."""
         episodes, task, taught = self.episodes, self.episodes.task, list[int]()
-        asking = (
-            {"watch": lambda seen: taught.append(task.taught(seen, episodes.encoding.actions))} if task.teacher else {}
-        )
-        words, outcomes = episodes.follow(policy, task.whims, 1 + episodes.round_steps // len(task.whims), **asking)
+        ask = (lambda seen: taught.append(task.taught(seen, episodes.encoding.actions))) if task.teacher else None
+        words, outcomes = episodes.follow(policy, task.whims, 1 + episodes.round_steps // len(task.whims), ask)
         answers, drawn = self.conditions.answers(words), np.sort(episodes.random.permutation(len(words))[:SITUATIONS])
         _, firsts, counts = np.unique(words[drawn].view(f"V{words[0].nbytes}"), return_index=True, return_counts=True)
         if task.teacher:
-            values = np.eye(int(np.prod(self.counts)), dtype=np.float32)[taught]
+            values = np.eye(math.prod(self.counts), dtype=np.float32)[taught]
         else:
             inputs = Inputs.of(answers ^ self.conditions.usual[:, None])
             self.critic.learn(inputs, outcomes, task.sweeps, episodes.random)

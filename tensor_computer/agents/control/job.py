@@ -64,7 +64,7 @@ def learn_policy(run: Run, task: GymTask, name: str, racing: Racing) -> tuple[Po
         run.progress.say(f"{name}: some observations do not fit a word. Scale them, or lower task.fraction_bits.")
     search = PolicySearch(run, name, episodes, racing)
     with run.within(IMPROVING * run.remaining):
-        drive(run, search, f"policy for {name}")
+        drive(run, search, name)
     search.shorten()
     while not (search.finished or run.stopping):  # a resumed run does this again
         search.advance(0)
@@ -91,12 +91,18 @@ def judged(search: PolicySearch) -> dict[str, Any]:
             returns, steps = [*returns, total], steps + length
         (mean, error), verdict = mean_and_error(returns), None
         if goal is not None:
-            margin = ERRORS * error
-            verdict = "solved" if mean - margin >= goal else "unsolved" if mean + margin < goal else "undetermined"
+            verdict = _verdict(mean, ERRORS * error, goal)
         if verdict != "undetermined" or steps > MOST_FRESH_STEPS or search.run.interrupted:
             break
     figures = {"mean_return": mean, "standard_error": error, "positive_returns": np.mean(np.array(returns) > 0)}
-    return {"solved": verdict and verdict == "solved", "verdict": verdict, "goal": goal, **figures, "returns": returns}
+    solved = None if goal is None else verdict == "solved"
+    return {"solved": solved, "verdict": verdict, "goal": goal, **figures, "returns": returns}
+
+
+def _verdict(mean: float, margin: float, goal: float) -> str:
+    if mean - margin >= goal:
+        return "solved"
+    return "unsolved" if mean + margin < goal else "undetermined"
 
 
 def _summary(result: dict[str, Any]) -> str:

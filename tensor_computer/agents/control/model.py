@@ -28,15 +28,13 @@ class Model:
         """Count these steps. Transitions that differ in the sign of their reward are kept apart."""
         (words, (actions, rewards, ended)), numbers = experience, self.numbers
         states = np.array([numbers.setdefault(row.tobytes(), len(numbers) + 1) for row in words[:, :-1]])
-        self.words = np.concatenate(
-            [self.words, np.zeros((len(numbers) + 1 - len(self.words), words.shape[1]), np.int32)]
-        )
-        self.words[states, :-1], firsts = words[:, :-1], np.flatnonzero(np.roll(ended | (actions < 0), 1))
-        self.starts = np.bincount(
-            [*range(len(self.starts)), *states[firsts]], [*self.starts, *[1] * len(firsts)], len(self.words)
-        )
+        new, firsts = len(numbers) + 1 - len(self.words), np.flatnonzero(np.roll(ended | (actions < 0), 1))
+        self.words = np.pad(self.words, ((0, new), (0, 0)))
+        self.words[states, :-1] = words[:, :-1]
+        self.starts = np.pad(self.starts, (0, new)) + np.bincount(states[firsts], minlength=len(self.words))
         self.horizon = int(np.clip(np.diff([*firsts, len(words)]).max() - 1, self.horizon, HORIZONS[1]))
-        keys = ((actions * SPAN + states) * SPAN + np.roll(states, -1) * ~ended) * 3 + np.sign(rewards).astype(int) + 1
+        targets = np.where(ended, 0, np.roll(states, -1))
+        keys = ((actions * SPAN + states) * SPAN + targets) * 3 + np.sign(rewards).astype(int) + 1
         self.keys, at = np.unique(np.concatenate([self.keys, keys[actions >= 0]]), return_inverse=True)
         self.counts = np.bincount(at, np.concatenate([self.counts, np.ones((actions >= 0).sum())]))
         self.totals = np.bincount(at, np.concatenate([self.totals, rewards[actions >= 0]]))
@@ -48,12 +46,12 @@ class Model:
 
     def estimate(self) -> "Dynamics":
         """The likeliest, in which an action that was never tried is a bad one."""
-        return Dynamics(self, self.counts, 1e-9, -10 * self.scale * (self.totals.min() < 0))
+        return Dynamics(self, self.counts, 1e-9, -10 * self.scale if self.totals.min() < 0 else 0.0)
 
-    def draw(self, random: Generator, hope: float) -> "Dynamics":
-        """One of the likely ones, by the Bayesian bootstrap. An action tried n times earns `hope` about once in n²."""
+    def draw(self, random: Generator, optimism: float) -> "Dynamics":
+        """A likely one, by the Bayesian bootstrap. An action tried n times earns `optimism` about once in n²."""
         tries = np.bincount(self.pairs, self.counts, self.actions * len(self.words))
-        return Dynamics(self, random.gamma(self.counts), random.exponential(1 / (1 + tries)), hope)
+        return Dynamics(self, random.gamma(self.counts), random.exponential(1 / (1 + tries)), optimism)
 
     @property
     def pairs(self) -> NDArray[np.int64]:
@@ -63,16 +61,15 @@ class Model:
 
 
 class Dynamics:
-    """Chances in proportion to these weights. With the weight `doubt`, a step ends the episode and earns `unknown`."""
+    """Chances in proportion to these weights. With the weight `prior`, a step ends the episode and earns `unknown`."""
 
-    def __init__(self, model: Model, weights: NDArray[Any], doubt: Any, unknown: float) -> None:
+    def __init__(self, model: Model, weights: NDArray[Any], prior: Any, unknown: float) -> None:
         self.pairs, self.targets, self.horizon = model.pairs, model.keys // 3 % SPAN, model.horizon
         self.starts, self.shape = model.starts / model.starts.sum(), (model.actions, len(model.words))
-        totals = self._summed(weights).ravel() + doubt
+        totals = self._summed(weights).ravel() + prior
         self.chances = weights / totals[self.pairs]
-        self.rewards = self._summed(self.chances * model.totals / model.counts) + (doubt / totals * unknown).reshape(
-            self.shape
-        )
+        unseen = (prior / totals * unknown).reshape(self.shape)
+        self.rewards = self._summed(self.chances * model.totals / model.counts) + unseen
         self.rewards[:, 0] = 0
 
     def values(self, reach: float = 1.0) -> NDArray[np.float64]:
@@ -84,8 +81,16 @@ class Dynamics:
             values = self.rewards + discount * self._summed(self.chances * best[self.targets])
         return values
 
-    def follow(self, policy: NDArray[Any]) -> tuple[float, NDArray[np.float64]]:
-        """A policy's expected return within the horizon, and its expected visits to each state."""
+    def plan(self, reach: float = 1.0) -> NDArray[np.int64]:
+        """The policy that is greedy for the values."""
+        return np.asarray(self.values(reach).argmax(axis=0))
+
+    def expected(self, policy: NDArray[Any]) -> float:
+        """A policy's return within the horizon."""
+        return float(self.visits(policy) @ self.rewards[policy, np.arange(len(policy))])
+
+    def visits(self, policy: NDArray[Any]) -> NDArray[np.float64]:
+        """How often a policy is expected in each state, within the horizon."""
         actions, states = np.divmod(self.pairs, self.shape[1])
         own = (policy[states] == actions) & (self.targets > 0)
         states, targets, chances = states[own], self.targets[own], self.chances[own]
@@ -94,7 +99,7 @@ class Dynamics:
             visits, here = visits + here, np.bincount(targets, here[states] * chances, self.shape[1])
             if not here.any():
                 break
-        return float(visits @ self.rewards[policy, np.arange(len(policy))]), visits
+        return visits
 
     def _summed(self, amounts: NDArray[Any]) -> NDArray[Any]:
         return np.bincount(self.pairs, amounts, self.shape[0] * self.shape[1]).reshape(self.shape)

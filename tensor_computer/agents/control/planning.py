@@ -1,5 +1,6 @@
 """Where observations repeat: estimate a model, solve it, and distil the solution into a short tree."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -22,8 +23,8 @@ from tensor_computer.statements.generating.selection import SIGNED_FORMS
 REACHES = (0.25, 0.5, 1.0, 2.0)  # the discounts that are tried, as shares of the horizon
 BATCHES, GROWTH = 6, 0.07  # in a round, and each one's share of the steps so far
 DRAWS, SETTLED = 6, 0.003  # models that regret is averaged over, and the share of the largest reward that ends it
-LETDOWN, MOST_LETDOWNS = 0.1, 3  # a shortfall, as a share of the largest reward, and how many end the planning
-SAVED = ("finished", "promised", "letdowns", "is_optimal")
+SHORTFALL, MOST_SHORTFALLS = 0.1, 3  # of a real return, as a share of the largest reward, and how many end the planning
+SAVED = ("finished", "expected", "regret", "shortfalls", "is_optimal")
 MOST_STEPS, MOST_RULES, VISITS = 3_000_000, 24, 10_000
 SEARCH_WORK, SEARCHED_READINGS = 50_000_000, 16
 OPERATIONS = {*SIGNED_FORMS, *JUMPS, "not", "and", "or", "if", "negate"} - {"shift_left", "shift_right", "bit_not"}
@@ -36,55 +37,49 @@ class Planner:
 
     def __init__(self, episodes: Episodes, statements: int) -> None:
         self.episodes, self.statements, self.counts = episodes, statements, episodes.encoding.actions.counts
-        self.model = Model(int(np.prod(self.counts)), episodes.encoding.size + 1)
+        self.model = Model(math.prod(self.counts), episodes.encoding.size + 1)
         self.model.add(episodes.survey)
         self.finished = len(self.model.words) > min(MOST_STATES // 2, len(episodes.survey.words) // 3)
-        self.promised, self.letdowns = 0.0, 0  # the last plan's expected return, and the plans that fell well short
+        self.expected, self.regret = 0.0, math.inf  # the last plan's return, and what it may lose by the model's errors
+        self.shortfalls = 0  # plans whose real return was well below the expected one
         self.is_optimal = False  # whether it has settled, and its tree is expected to do as well
-        self._is_unsure = True
 
-    def propose(self, best: Tree) -> list[Tree]:
+    def propose(self, _best: Tree) -> list[Tree]:
         """Explore, and offer the shortest tree that the model thinks nearly as good as any."""
-        model, random, choices = self.model, self.episodes.random, [*np.ndindex(self.counts)]
-        hope = max(0.0, model.estimate().values().max()) + model.scale
+        model, earlier_regret = self.model, self.regret
+        optimism = max(0.0, model.estimate().values().max()) + model.scale
         for _ in range(BATCHES):
-            steps, chosen = model.counts.sum(), model.draw(random, hope).values().argmax(axis=0)
-            table = {key: choices[chosen[state]] for key, state in model.numbers.items()}
-            chance = np.clip(model.starts.sum() / steps, 0.02, 0.3)  # about one random action in an episode
-
-            def choose(words: NDArray[np.int32], table: Any = table) -> Any:
-                return table.get(words[:-1].tobytes()) or choices[random.integers(len(choices))]
-
-            model.add(
-                self.episodes.explore(choose, [chance], min(self.episodes.round_steps, 200 + int(GROWTH * steps)))
-            )
+            self._explore(model.draw(self.episodes.random, optimism))
             if len(model.words) > MOST_STATES:
                 self.finished = True
                 return []
-        dynamics, draws = model.estimate(), [model.draw(random, hope) for _ in range(DRAWS)]
-        reach = max(REACHES, key=lambda reach: round(dynamics.follow(dynamics.values(reach).argmax(axis=0))[0], 6))
-        plan = (values := dynamics.values(reach)).argmax(axis=0)
-        regret = np.mean([each.follow(each.values(reach).argmax(axis=0))[0] - each.follow(plan)[0] for each in draws])
-        settled, self._is_unsure = regret < SETTLED * model.scale, regret > model.scale
+        dynamics, draws = model.estimate(), [model.draw(self.episodes.random, optimism) for _ in range(DRAWS)]
+        reach = max(REACHES, key=lambda reach: round(dynamics.expected(dynamics.plan(reach)), 6))
+        plan, tolerance = dynamics.plan(reach), SETTLED * model.scale
+        self.expected = dynamics.expected(plan)
+        self.regret = float(np.mean([each.expected(each.plan(reach)) - each.expected(plan) for each in draws]))
+        settled = max(self.regret, earlier_regret) < tolerance  # one estimate from so few draws is low by chance
         self.finished = bool(settled or model.counts.sum() > MOST_STEPS)
-        self.promised, scored = dynamics.follow(plan)[0], {}
-        for tree in self._distilled(dynamics, values):
+        returns = {}
+        for tree in self._distilled(dynamics, dynamics.values(reach)):
             with suppress(NoStatementsError):
                 if statements_in(tree) <= self.statements:
-                    scored[tree] = dynamics.follow(self._policy(tree))[0]
-        enough = max(scored.values()) - SETTLED * model.scale / 3
-        tree = min((tree for tree, value in scored.items() if value >= enough), key=length_of)
-        self.is_optimal = bool(settled and scored[tree] > self.promised - 3 * SETTLED * model.scale)
+                    returns[tree] = dynamics.expected(self.episodes.choices(tree, model.words))
+        enough = max(returns.values()) - tolerance / 3
+        tree = min((tree for tree, value in returns.items() if value >= enough), key=length_of)
+        self.is_optimal = settled and returns[tree] > self.expected - 3 * tolerance
         return [tree]
 
-    def review(self, mean: float, doubt: float) -> None:
-        """Hear the last proposal's real return. If that keeps falling short, the model or the tree is at fault.
+    def review(self, at_most: float) -> None:
+        """Hear a bound on the last proposal's real return. If it keeps falling short, the model or the tree is wrong.
 
         A shortfall says nothing while the model itself expects to lose more than a reward by what it has not seen.
         """
-        self.is_optimal &= self.promised <= mean + doubt + 3 * SETTLED * self.model.scale
-        self.letdowns += not self._is_unsure and self.promised > mean + doubt + LETDOWN * self.model.scale
-        self.finished |= self.letdowns >= MOST_LETDOWNS
+        shortfall, scale = self.expected - at_most, self.model.scale
+        self.is_optimal &= shortfall <= 3 * SETTLED * scale
+        if self.regret <= scale and shortfall > SHORTFALL * scale:
+            self.shortfalls += 1
+        self.finished |= self.shortfalls >= MOST_SHORTFALLS
 
     def state_dict(self) -> dict[str, Any]:
         """The counts."""
@@ -96,21 +91,29 @@ class Planner:
         self.model.numbers = {row.tobytes(): at for at, row in enumerate(self.model.words[1:, :-1], 1)}
         vars(self).update({name: state[name] for name in SAVED})
 
-    def _policy(self, tree: Tree) -> NDArray[np.int64]:
-        return np.ravel_multi_index(tuple(self.episodes.player(tree).decide(self.model.words).T), self.counts)
+    def _explore(self, drawn: Dynamics) -> None:
+        """Follow the best plan for a drawn model, with about one random action in an episode, and count the steps."""
+        model, episodes, choices, plan = self.model, self.episodes, [*np.ndindex(self.counts)], drawn.plan()
+        table, steps = {key: choices[plan[state]] for key, state in model.numbers.items()}, model.counts.sum()
+
+        def choose(words: NDArray[np.int32]) -> tuple[int, ...]:
+            return table.get(words[:-1].tobytes()) or choices[episodes.random.integers(len(choices))]
+
+        chance = np.clip(model.starts.sum() / steps, 0.02, 0.3)
+        model.add(episodes.explore(choose, [chance], min(episodes.round_steps, 200 + int(GROWTH * steps))))
 
     def _distilled(self, dynamics: Dynamics, values: NDArray[np.float64]) -> Iterator[Tree]:
         """Lists of rules, fitted where the plan or the list so far leads (VIPER); a table; and the tree search's."""
         readings, words, plan = self.episodes.readings, self.model.words, values.argmax(axis=0)
-        visits, conditions = dynamics.follow(plan)[1], Conditions(readings, words[1:])
+        visits, conditions = dynamics.visits(plan), Conditions(readings, words[1:])
         weights = visits * VISITS / visits.sum()
         answers = conditions.answers(words)
         for offered in answers & ~conditions.on_pairs[:, None], answers:
-            situations, actions = Situations(offered, weights, values.T / self.model.scale), 0 * plan
+            situations, actions = Situations(offered, weights, values.T / self.model.scale), np.zeros_like(plan)
             yield (tree := fixed(0, self.counts))
             for rule in islice(situations.rules(actions), MOST_RULES):
                 yield (tree := rule.over(tree, conditions, self.counts))
-                own = dynamics.follow(actions)[1]
+                own = dynamics.visits(actions)
                 situations.counts = (weights + own * VISITS / own.sum() / 4).astype(np.float32)
         stakes = weights * np.ptp(values, axis=0)
         seen = np.flatnonzero(stakes > 1e-5 * stakes.sum())
@@ -121,10 +124,8 @@ class Planner:
             *others, commonest = sorted({*plan[seen].tolist()}, key=lambda action: (plan[seen] == action).sum())
             tree = fixed(commonest, self.counts)
             for action in reversed(others):
-                test = call(
-                    "contains", constant(sorted(cells[seen[plan[seen] == action], 0].tolist())), readings.variables[0]
-                )
-                tree = call("if", test, fixed(action, self.counts), tree)
+                states = constant(sorted(cells[seen[plan[seen] == action], 0].tolist()))
+                tree = call("if", call("contains", states, readings.variables[0]), fixed(action, self.counts), tree)
             yield tree
         if self.finished and len(self.counts) == 1:
             yield from self._searched([Row(tuple(cells[at].tolist()), (int(plan[at]),)) for at in seen])

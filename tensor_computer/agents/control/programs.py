@@ -91,10 +91,10 @@ class _Generator:
                         self.emit("RAM_STORE", word, "R0", memory)
                     if self.looping:
                         self.emit("IO_WRITE", word, ACTION_PORT)
+                    elif items:
+                        self.emit("RAM_STORE", word, "R0", memory + WORD_BYTES * at)
                     else:
-                        self.emit(
-                            *("RAM_STORE", word, "R0", memory + WORD_BYTES * at) if items else ("MOV", "R0", word)
-                        )
+                        self.emit("MOV", "R0", word)
                 self.emit(*("JMP", 0) if self.looping else ("HALT",))
 
     def held(self, tree: Tree, free: int) -> str:
@@ -130,11 +130,10 @@ class _Generator:
                 self.emit("JMP", top)
                 self.land(done)
                 return self.value(result, free)
+            case Call("item", (items, Constant(at))) if items == WORDS:
+                self.emit("RAM_LOAD", target, "R0", WORD_BYTES * at)
             case Call("item", (items, at)) if items == WORDS:
-                offset = (
-                    WORD_BYTES * at.value if isinstance(at, Constant) else self.value(call("shift_left", at, 2), free)
-                )
-                self.emit("RAM_LOAD", target, "R0", offset)
+                self.emit("RAM_LOAD", target, "R0", self.value(call("shift_left", at, 2), free))
             case Call("if", (test, then, otherwise)):
                 failed = self.jump(test, False, free)
                 self.held(then, free)

@@ -36,6 +36,13 @@ class Reading(NamedTuple):
     marker: int | None = None
 
 
+class Marker(NamedTuple):
+    """How it is printed, and the variables that hold its place in the words, its row and its column."""
+
+    text: str
+    bindings: tuple[tuple[Variable, Tree], ...]
+
+
 class Readings:
     """In order: each marker's row and column, the markers' neighbours, the cells, and last the previous action."""
 
@@ -43,7 +50,7 @@ class Readings:
         """`survey` is (steps, words), from random play. `labels` name every cell, or none."""
         names = Names({*keyword.kwlist, "min", "max", "abs", "int", "previous_action"})
         self.size, self.arguments = encoding.size, [names.take(str(label)) for label in labels]
-        self.markers: list[tuple[str, Variable, Tree]] = []  # how each is printed, and its position in the words
+        self.markers: list[Marker] = []
         self.steady: list[int] = []  # the markers that are always there
         self.all: list[Reading] = []
         cells: list[tuple[str, tuple[int, ...], NDArray[Any]]] = []
@@ -64,7 +71,7 @@ class Readings:
             name, index, sample = cells[at]
             text = name + "".join(f"[{each}]" for each in index) if name else self.arguments[at]
             self.all.append(Reading(text, call("item", WORDS, at), sample))
-        remembered = survey[:, -1] * (encoding.actions.space == "Discrete")
+        remembered = survey[:, -1] if encoding.actions.space == "Discrete" else np.zeros(len(survey), np.int32)
         self.all.append(Reading("previous_action", call("item", WORDS, encoding.size), remembered))
         self.schema = Schema(tuple(Column(each.text) for each in self.all), (Column("action"),))
         self.variables = parameters(self.schema)
@@ -77,28 +84,26 @@ class Readings:
     def with_markers(self, tree: Tree) -> Tree:
         """A tree that first finds the markers that it needs."""
         for number in sorted({each.marker for each in self.read_by(tree) if each.marker is not None}):
-            tree = Let(*self.markers[number][1:], tree)
+            for variable, value in reversed(self.markers[number].bindings):
+                tree = Let(variable, value, tree)
         return tree
 
     def _add_markers(self, survey: NDArray[np.int32], samples: list[Any], width: int, start: int) -> None:
-        """`survey` is (steps, places, channels). A marker's variable is its place, and -1 where it is absent."""
+        """`survey` is (steps, places, channels). A marker's variables are -1 where it is absent."""
         (_, places, channels), turn = survey.shape, Variable("place", INT)
 
         def word(place: Tree, offset: int) -> Tree:
             return call("item", WORDS, call("add", call("multiply", place, channels), start + offset))
 
         for number, (channel, value, always) in enumerate([*_markers(survey)][:MOST_MARKERS]):
-            place = Variable(f"marker{number}", INT)
+            place, row, column = (Variable(f"{name} of marker {number}", INT) for name in ("place", "row", "column"))
             missed = call("and", call("at_most", 0, turn), call("unequal", word(turn, channel), value))
             search = While((State(turn, constant(places - 1), call("subtract", turn, 1)),), missed, turn)
-            self.markers.append(
-                (f"row{number}, column{number} = find(channel={channel}, value={value})", place, search)
-            )
+            remainder = call("if", call("less", place, 0), -1, call("modulo", place, width))
+            bindings = (place, search), (row, call("divide", place, width)), (column, remainder)
+            self.markers.append(Marker(f"row{number}, column{number} = find({channel=}, {value=})", bindings))
             self.steady += [number] if always else []
-            column = call("if", call("less", place, 0), -1, call("modulo", place, width))
-            self.all.append(
-                Reading(f"row{number}", call("divide", place, width), np.arange(-1, places // width), number)
-            )
+            self.all.append(Reading(f"row{number}", row, np.arange(-1, places // width), number))
             self.all.append(Reading(f"column{number}", column, np.arange(-1, width), number))
         around = sorted(product(range(-REACH, REACH + 1), repeat=2), key=np.linalg.norm)
         for (down, right), number, channel in [*product(around, self.steady, range(channels))][:MOST_CELLS_READ]:
@@ -107,7 +112,7 @@ class Readings:
                 texts.append(f"{axis.text} {'+-'[offset < 0]} {abs(offset)}" if offset else axis.text)
                 inside += [call("at_most", max(0, -offset), axis.tree)] if offset < 0 or not inside else []
                 inside += [call("at_most", axis.tree, int(axis.sample[-1]) - offset)] if offset > 0 else []
-            cell = word(self.markers[number][1], (down * width + right) * channels + channel)
+            cell = word(self.markers[number].bindings[0][0], (down * width + right) * channels + channel)
             tree = call("if", joined("and", inside), cell, 0)
             self.all.append(Reading(f"cell({', '.join(texts)}, {channel})", tree, samples[channel], number))
 

@@ -32,9 +32,8 @@ def pseudocode(tree: Tree, episodes: Episodes) -> str:
     readings, encoding, names = episodes.readings, episodes.encoding, episodes.action_names
     columns = (Column(each.text if each.text.isidentifier() else f"é{at}") for at, each in enumerate(readings.all))
     text = to_python(Function("policy", replace(readings.schema, arguments=tuple(columns)), (tree,))).short
-    tables, _, body = re.split(
-        r"(?m)^(def .*\n)", re.sub(r"\bé(\d+)\b", lambda at: readings.all[int(at[1])].text, text)
-    )
+    text = re.sub(r"\bé(\d+)\b", lambda at: readings.all[int(at[1])].text, text)
+    tables, body = re.split(r"(?m)^def .*\n", text)
     if names and encoding.actions.space == "Discrete":
         body = re.sub(r"(?m)return (\d+)$", lambda found: f"{found[0]}  # {names[int(found[1])]}", body)
     scales = {"observations": max(part.scale for part in encoding.parts), "actions": encoding.actions.scale}
@@ -45,7 +44,7 @@ def pseudocode(tree: Tree, episodes: Episodes) -> str:
     if names and encoding.actions.space != "Discrete":
         notes.append(f"# It returns: {'; '.join(names)}.")
     used = sorted({each.marker for each in readings.read_by(tree) if each.marker is not None})
-    notes = [f"    {note}\n" for note in (*notes, *(readings.markers[number][0] for number in used))]
+    notes = [f"    {note}\n" for note in (*notes, *(readings.markers[number].text for number in used))]
     return f"{tables}def policy({', '.join(readings.arguments)}):\n{''.join(notes)}{body}"
 
 

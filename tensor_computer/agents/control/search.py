@@ -83,7 +83,7 @@ class PolicySearch:
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Go on from a checkpoint. Shortening that began for want of time is left for later."""
-        if "forms" in state:
+        if "forms" in state:  # release 0.1.0 kept statements
             self.best = Candidate(upgraded(state, self.episodes), state["kept"][0]["found_by"])
             self.curve, self.episodes.spent = [Point(*point) for point in state["curve"]], state["counts"][-1]
             self.rounds, _, self.raced, *_ = state["counts"]
@@ -103,53 +103,64 @@ class PolicySearch:
         waiting = [at for at, each in enumerate(self.proposers) if not each.finished]
         at = min(waiting, key=lambda at: self.spent[at] / SHARES[self.proposers[at].finder])
         proposer, before = self.proposers[at], self.episodes.spent
-        won = (trees := proposer.propose(self.best.row)) and self._challenge(trees, proposer.finder, 1)
+        trees = proposer.propose(self.best.row)
+        won = bool(trees) and self._challenge(trees, proposer.finder, 1)
         if won:
             self.coarser = proposer.coarser() if isinstance(proposer, Tuner) else []
         is_favoured = isinstance(proposer, Improver) and (won or self.episodes.encoding.parts[0].scale == 1)
         self.spent[at] += (self.episodes.spent - before) // (FAVOUR if is_favoured else 1)
 
-    def _challenge(self, trees: Sequence[Tree], finder: str, dearness: float) -> bool:
+    def _challenge(self, trees: Sequence[Tree], finder: str, cost_factor: float) -> bool:
         """Race these policies against the best, and say whether one took its place."""
-        racing, best, count = self.racing, self.best, self.racing.rungs[-1]
-        if racing.renew and self.rounds and self.rounds % racing.renew == 0:
-            self.first_trial, best.scores = self.first_trial + count, []
-        self.rounds, trials = self.rounds + 1, range(self.first_trial, self.first_trial + count)
+        racing, best, trials = self.racing, self.best, self._next_trials()
         score_up_to(self.episodes, [best], trials)
-        price, length = dearness * racing.statement_cost * abs(best.mean), length_of(best.row)
+        price, length = cost_factor * racing.statement_cost * abs(best.mean), length_of(best.row)
         trees = [tree for tree in dict.fromkeys(map(folded, trees)) if statements_in(tree) <= racing.statements]
         margins = {tree: price * (length_of(tree) - length) for tree in trees}
         slack = math.inf if self.confirmed or self.goal is None else self.goal - best.mean  # to reach the goal will do
         entries = [Challenge(Candidate(tree, finder), best, min(slack, margins[tree])) for tree in trees]
-        if finder == Planner.finder:
-            winners = [entry for entry in entries if self._is_borne_out(entry.challenger, trials)]
-        else:
-            entries = [entry for entry in entries if entry.challenger.row != best.row]
-            winners = race(self.episodes, entries, trials, racing.rungs, racing.keep)
-        for winner, _, _ in winners:
+        for winner in self._winners(entries, finder, trials):
             confirmed = self.goal is not None and winner.mean >= self.goal and self._meets(self.goal, winner.row)
             is_better = not self.confirmed and winner.mean - best.mean >= margins[winner.row]
             if confirmed or is_better or finder == Planner.finder:
                 self.best, self.confirmed = winner, confirmed
                 break
         self.raced += len(entries)
+        self._record()
+        return self.best is not best
+
+    def _next_trials(self) -> range:
+        """Begin a round. New trials replace the old every few rounds, so that luck does not last."""
+        count, renew = self.racing.rungs[-1], self.racing.renew
+        if renew and self.rounds and self.rounds % renew == 0:
+            self.first_trial, self.best.scores = self.first_trial + count, []
+        self.rounds += 1
+        return range(self.first_trial, self.first_trial + count)
+
+    def _winners(self, entries: list[Challenge], finder: str, trials: range) -> list[Candidate]:
+        """A model has seen far more steps than a race does, so its plan stands unless it plainly loses."""
+        planner, racing = self.planner, self.racing
+        if planner and finder == planner.finder:
+            return [plan for plan, _, _ in entries if self._is_borne_out(planner, plan, trials)]
+        entries = [entry for entry in entries if entry.challenger.row != self.best.row]
+        winners = [entry.challenger for entry in race(self.episodes, entries, trials, racing.rungs, racing.keep)]
+        if planner and not planner.finished and self.best.found_by == planner.finder:
+            return [winner for winner in winners if _plainly_beats(winner, self.best)]
+        return winners
+
+    def _is_borne_out(self, planner: Planner, plan: Candidate, trials: range) -> bool:
+        score_up_to(self.episodes, [plan], trials)
+        mean, error = mean_and_error(plan.scores)
+        planner.review(mean + SURE * error)
+        stands = not _plainly_beats(self.best, plan)
+        planner.is_optimal &= stands and (self.goal is None or planner.expected >= self.goal)
+        return stands
+
+    def _record(self) -> None:
         self.curve.append(Point(self.episodes.spent, self.raced, self.best.mean))
         figures = {f"{self.name}/{field}": value for field, value in self.curve[-1]._asdict().items()}
         self.run.board.scalars(figures | {f"{self.name}/statements": statements_in(self.best.row)}, self.rounds)
-        self.run.progress.show(self.name, self.rounds, racing.rounds, figures)
-        return self.best is not best
-
-    def _is_borne_out(self, plan: Candidate, trials: range) -> bool:
-        """The model has seen far more steps than a race does, so a plan is taken unless it plainly loses."""
-        assert self.planner
-        score_up_to(self.episodes, [plan], trials)
-        lead, error = mean_and_error(np.subtract(plan.scores, self.best.scores).tolist())
-        mean, spread = mean_and_error(plan.scores)
-        self.planner.review(mean, SURE * spread)
-        self.planner.is_optimal &= lead + SURE * error >= 0 and (
-            self.goal is None or self.planner.promised >= self.goal
-        )
-        return lead + SURE * error >= 0
+        self.run.progress.show(self.name, self.rounds, self.racing.rounds, figures)
 
     def _meets(self, goal: float, tree: Tree) -> bool:
         """Whether a policy clears the goal on episodes that did not choose it."""
@@ -177,10 +188,15 @@ class PolicySearch:
         return coarser + [with_edits(best, chosen) for chosen in together + alone]
 
 
-def _proposers(episodes: Episodes, racing: Racing) -> list[Any]:
+def _plainly_beats(winner: Candidate, loser: Candidate) -> bool:
+    lead, error = mean_and_error(np.subtract(winner.scores, loser.scores).tolist())
+    return lead > SURE * error
+
+
+def _proposers(episodes: Episodes, racing: Racing) -> list[Planner | Tuner | Improver]:
     """Those that suit the spaces. A teacher is imitated by rules alone."""
     task, actions = episodes.task, episodes.encoding.actions
-    methods, proposers = ["rules"] if task.teacher else task.methods, list[Any]()
+    methods, proposers = ["rules"] if task.teacher else task.methods, list[Planner | Tuner | Improver]()
     if "planning" in methods and actions.counts and not (planner := Planner(episodes, racing.statements)).finished:
         proposers.append(planner)
     is_small = len(episodes.readings.all) <= MOST_TERMS

@@ -11,6 +11,7 @@ from tensor_computer.agents.control.editing import statements_in
 from tensor_computer.agents.control.encoding import LARGEST_OUTPUT
 from tensor_computer.agents.control.episodes import Episodes
 from tensor_computer.agents.control.programs import listing
+from tensor_computer.agents.control.readings import Readings
 from tensor_computer.algebra.terms import joined
 from tensor_computer.language.tree import Let, Tree, Variable, call, constant
 from tensor_computer.language.types import INT
@@ -31,21 +32,12 @@ class Sketch:
     """
 
     def __init__(self, kind: str, episodes: Episodes, words: NDArray[np.int32], statements: int, seed: int) -> None:
-        """For the readings that vary in these rows of words, as many as fit. One that is never near 0 is centred."""
+        """For the readings that vary in these rows of words, as many as fit in `statements`."""
         readings, self.actions, self.branching = episodes.readings, episodes.encoding.actions, kind == "branching"
         self.widths = [1 if self._is_amount(high) else high for _, high in self.actions.bounds]
-        variables, terms, peaks = readings.variables[:-1], list[Tree](), []
-        for variable, values in zip(variables, values_of([*variables], readings, words).T, strict=True):
-            if values.min() < values.max() and len(terms) < MOST_TERMS:
-                centre = int(float(f"{values.mean():.2g}")) if values.min() > 0 or values.max() < 0 else 0
-                peak = int(np.abs(values - float(centre)).max()).bit_length()
-                terms.append(_shifted_down(shifted(variable, -centre), peak - TERM_BITS))
-                peaks.append(min(peak, TERM_BITS))
-        pairs = [*combinations_with_replacement(range(len(terms)), 2)] if kind == "quadratic" else []
-        shift = max(part.scale for part in episodes.encoding.parts).bit_length() - 1
-        for a, b in np.random.default_rng(seed).permutation(pairs)[: MOST_TERMS - len(terms)].tolist():
-            if (bits := peaks[a] + peaks[b]) <= PRODUCT_BITS:  # it is in the readings' own units, if they suit its size
-                terms.append(_shifted_down(call("multiply", terms[a], terms[b]), max(min(shift, bits - 8), bits - 18)))
+        terms, bits = _centred(readings, words)
+        if kind == "quadratic":
+            terms += _products(terms, bits, max(part.scale for part in episodes.encoding.parts), seed)
         values = values_of([constant(1), *terms], readings, words).astype(float)
         self.terms, self.sizes = terms, np.sqrt(np.mean(values**2, axis=0)).clip(0.1)
         while terms and statements_in(self.tree(np.ones(self.shape))) > statements:
@@ -94,9 +86,8 @@ class Sketch:
         names = [Variable(f"score {value} ", INT) for value in range(1, len(rows) + 1)]
         tree: Tree = constant(len(rows))
         for value in reversed(range(len(rows))):
-            tree = call(
-                "if", call("at_most", joined("max", names[value:]), names[value - 1] if value else 0), value, tree
-            )
+            is_largest = call("at_most", joined("max", names[value:]), names[value - 1] if value else 0)
+            tree = call("if", is_largest, value, tree)
         for name, row in zip(names[::-1], rows[::-1], strict=True):
             tree = Let(name, self._sum(row), tree)
         return tree
@@ -109,6 +100,28 @@ class Sketch:
         shift = int(np.clip(np.log2(resolution * self.sizes.max() / (np.abs(weights).max() + 1e-12)), 0, 24))
         total = _shifted_down(self._sum(self._rounded(weights, resolution, 2**shift)[0]), shift)
         return call("min", call("max", total, low), high)
+
+
+def _centred(readings: Readings, words: NDArray[np.int32]) -> tuple[list[Tree], list[int]]:
+    """The readings that vary, less the mean of any that is never near 0, and how many bits each then takes."""
+    variables, terms, bits = readings.variables[:-1], list[Tree](), []
+    for variable, values in zip(variables, values_of([*variables], readings, words).T, strict=True):
+        if values.min() < values.max() and len(terms) < MOST_TERMS:
+            centre = int(float(f"{values.mean():.2g}")) if values.min() > 0 or values.max() < 0 else 0
+            peak = int(np.abs(values - float(centre)).max()).bit_length()
+            terms.append(_shifted_down(shifted(variable, -centre), peak - TERM_BITS))
+            bits.append(min(peak, TERM_BITS))
+    return terms, bits
+
+
+def _products(terms: list[Tree], bits: list[int], scale: int, seed: int) -> list[Tree]:
+    """Of random pairs of terms. Each is in the readings' own units, if that leaves it from 8 to 18 bits."""
+    pairs, products = [*combinations_with_replacement(range(len(terms)), 2)], []
+    for a, b in np.random.default_rng(seed).permutation(pairs)[: MOST_TERMS - len(terms)].tolist():
+        if (size := bits[a] + bits[b]) <= PRODUCT_BITS:
+            shift = max(min(scale.bit_length() - 1, size - 8), size - 18)
+            products.append(_shifted_down(call("multiply", terms[a], terms[b]), shift))
+    return products
 
 
 def _shifted_down(tree: Tree, bits: int) -> Tree:

@@ -36,7 +36,10 @@ def upgraded(state: dict[str, Any], episodes: Episodes) -> Tree:
             return tree
     except (KeyError, ValueError, NoStatementsError):
         pass
-    raise UserError("The checkpoint's policy, from 0.1.0, cannot be improved further. It still loads. Start a new run.")
+    raise UserError(
+        "The checkpoint, from 0.1.0, has a policy that keeps a word of memory or is too large for a tree. "
+        "`load_policy` still opens the folder. To learn further, start a new run."
+    )
 
 
 def _loads(episodes: Episodes) -> dict[str, Tree]:

@@ -15,7 +15,6 @@ class Evaluator(ABC):
 
     vocabulary: Vocabulary
     ceiling: float | None = None  # a mean score that counts as solved
-    persistent: Sequence[int] = ()  # arguments whose last values are passed to the next call
     suggester: str = "search"  # the phase that `suggest` stands for, in `found_by`
     spent: int = 0  # of whatever is scarce, such as environment steps; the evaluator adds to it
 

@@ -99,7 +99,7 @@ class _Chains(Method[Row]):
     ) -> None:
         self.run, self.name = run, name
         self.settings, self.evaluator, self.random = settings, evaluator, random
-        self.proposer = Proposer(evaluator.vocabulary, settings.statements, evaluator.persistent)
+        self.proposer = Proposer(evaluator.vocabulary, settings.statements)
         self.starts = [Candidate(self.proposer.pruned(row)) for row in starts]
         self.current = [self.starts[number % len(starts)] for number in range(settings.chains)]
         self.best = self.starts[0]
