@@ -121,7 +121,8 @@ def test_what_a_page_wrote_stays_text_in_a_program():
 def test_a_drag_goes_in_stages_and_a_modifier_is_held():
     rows = [element("text", x=30), element("text", x=0, y=19)]
     perform(Move("drag", "/30", "/0"), dragged := Still(elements=rows))
-    assert dragged.mouse == [(30, 7, 0), *((30 - 5 * n, 7 + 2 * n, Button.LEFT) for n in range(7)), (0, 19, 0)]
+    held = [*((30 - 5 * n, 7 + 2 * n) for n in range(6)), (0, 23), (0, 19)]
+    assert dragged.mouse == [(30, 7, 0), *((x, y, Button.LEFT) for x, y in held), (0, 19, 0)]
     perform(Move("ctrl_click", "/30"), held := Still(elements=rows))
     assert held.mouse == [(30, 7, Button.LEFT | Button.CTRL), (30, 7, Button.CTRL)]
 
@@ -135,12 +136,12 @@ def test_a_picture_is_found_where_it_has_moved():
     assert click_picture(View(surface.page), picture).path == "149,14"
 
 
-def test_a_click_scrolls_first_and_an_endless_program_is_stopped():
+def test_a_click_follows_its_element_as_it_scrolls_and_an_endless_program_is_stopped():
     class Scrolling(Still):
         def act(self, action):
             super().act(action)
             if len(self.events) == 2:
-                self.page = replace(self.page, elements=(element("link", x=9),))
+                self.page = replace(self.page, elements=(element("link", x=5), element("link", x=9, path="/0")))
 
     rows = [element("link", state=int(State.BELOW))]
     perform(Move("click", "/0"), scrolling := Scrolling(elements=rows))

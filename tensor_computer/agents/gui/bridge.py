@@ -29,6 +29,7 @@ ACT, UNDERSTAND, GIVE_UP = 0x2000_0060, 0x2000_0064, 0x2000_0068
 MAX_EVENTS = 4096  # in an action
 MAX_STEPS = 200_000_000  # in an episode
 MAX_CODE_POINT = 0x10FFFF
+SERIAL_SHIFT = len(State)  # above its flags, a row's state has a number that its element keeps when rows come and go
 
 Reader = Callable[[str], Fields]
 
@@ -56,7 +57,7 @@ class Bridge(Device):
 
     def show(self, surface: Surface, fields: Fields) -> None:
         """Begin on a surface."""
-        self.surface, self._events, self._actions = surface, [], 0
+        self.surface, self._events, self._actions, self._serials = surface, [], 0, dict[str, int]()
         self.show_fields(fields)
 
     def show_fields(self, fields: Fields) -> None:
@@ -86,13 +87,24 @@ class Bridge(Device):
 
     def _look(self) -> None:
         page, words = self.surface.page, list[int]()
-        self._write(TABLE, _table(page.elements, self.version))
+        self._write(TABLE, self._table(page.elements))
         scope = View(replace(page, fields=self._fields)).scope
         for column in COLUMNS:
             encode(scope[column.name], column.type, None, words)
         self._write(ARGUMENTS, np.array(words).astype("<u4").tobytes())
         if page.pixels:
             self.screen.pixels.reshape(-1)[:] = np.frombuffer(page.pixels, np.uint8)
+
+    def _table(self, elements: Sequence[Element]) -> bytes:
+        values = list[int | str]()
+        for e in elements:
+            state = e.state | self._serials.setdefault(e.path, len(self._serials)) << SERIAL_SHIFT
+            if self.version == 1:  # its programs count rows and compare states, so they get those that they learned on
+                if e.state & State.UNREACHED:
+                    continue
+                state %= State.STEPS
+            values += [*e[:5], state, mouse_event(max(e.x, 0), max(e.y, 0)), e.left, e.top, e.right, e.bottom]
+        return _packed(TABLE, [*values, 0])
 
     def _write(self, region: Region, contents: bytes) -> None:
         if (size := len(contents)) > region.size:
@@ -145,11 +157,3 @@ def _packed(region: Region, values: Sequence[int | str]) -> bytes:
             texts += value.encode(errors="replace") + b"\0"
         words.append(places[value] if isinstance(value, str) else value)
     return struct.pack(f"<{len(words)}i", *words) + texts
-
-
-def _table(elements: Sequence[Element], version: int) -> bytes:
-    """Programs of version 1 count rows and compare states, so they get only those that they were learned on."""
-    if version == 1:
-        elements = [e._replace(state=e.state % State.STEPS) for e in elements if not e.state & State.UNREACHED]
-    rows = ((*e[:6], mouse_event(max(e.x, 0), max(e.y, 0)), e.left, e.top, e.right, e.bottom) for e in elements)
-    return _packed(TABLE, [*(value for row in rows for value in row), 0])

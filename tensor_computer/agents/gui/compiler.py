@@ -18,18 +18,18 @@ from tensor_computer.agents.gui.page import (
     Surface,
 )
 from tensor_computer.agents.gui.program import MOST_TURNS, PATCH, Step
-from tensor_computer.agents.gui.terms import NAMED, SCHEMA, View, field, literal, term
+from tensor_computer.agents.gui.terms import NAMED, PARAMETERS, SCHEMA, View, field, literal, term
 from tensor_computer.isa.devices import SCREEN_START, Port, mouse_event, peripheral_register
 from tensor_computer.isa.program import Program
 from tensor_computer.language import passing
 from tensor_computer.language.machine import compile_source
 from tensor_computer.language.printing.c import define
-from tensor_computer.language.tree import Function, parameters, substituted
+from tensor_computer.language.tree import Function, substituted
 from tensor_computer.language.types import INT, TEXT
 
 STACK = 1 << 16
 CONSTANTS = {
-    **{name: getattr(bridge, name) for name in ("ACT", "UNDERSTAND", "GIVE_UP")},
+    **{name: getattr(bridge, name) for name in ("ACT", "UNDERSTAND", "GIVE_UP", "SERIAL_SHIFT")},
     **{name: getattr(bridge, name).start for name in ("TABLE", "ARGUMENTS")},
     **{port.name: peripheral_register(port) for port in (Port.MOUSE, Port.KEYBOARD)},
     **{name: int(code) for name, code in (State.__members__ | Key.__members__).items()},
@@ -57,8 +57,7 @@ def compile_program(steps: Sequence[Step], reads: bool = False, needed: Containe
         if argument:
             slot = (INT, TEXT).index(argument.tree.type) + 1
             results[slot] = term("if", is_now, argument, results[slot])
-    names = {named.tree: parameter for named, parameter in zip(NAMED.values(), parameters(SCHEMA), strict=True)}
-    function = Function("steps", SCHEMA, tuple(substituted(result.tree, names) for result in results))
+    function = Function("steps", SCHEMA, tuple(substituted(result.tree, PARAMETERS) for result in results))
     source, library = define(function, "tc_steps", on_machine=True)
     verbs = [CONSTANTS[step.verb.upper()] for step in steps]
     settings = CONSTANTS | {

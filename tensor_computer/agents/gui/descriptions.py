@@ -39,6 +39,11 @@ def number_in(text: Term, at: int) -> Term:
     return term("to_integer", term("item", term("digit_groups", text), at))
 
 
+FIRST_NUMBER = number_in(cell("text"), 0)
+BOTH_NUMBERS = term("add", term("multiply", FIRST_NUMBER, 1000), number_in(cell("text"), 1), bits=0.5)  # as in 3:05
+SORT_KEYS = FIRST_NUMBER, BOTH_NUMBERS, term("to_integer", cell("text")), cell("area"), cell("left"), cell("top")
+
+
 @cache
 def spellings(text: Term) -> list[Term]:
     """A text as it is, in either case, as its digits alone, and as a date box takes year-month-day."""
@@ -143,8 +148,7 @@ def _direct(view: View, at: int) -> Iterator[Term]:
         places = [end for end, member in ((TURN, members[0]), (LAST, members[-1])) if member == at]
         places += [term("subtract", named, 1) for named, number in numbers(view) if number == place + 1]
         yield from (term("item", group, each, bits=bits) for each in places)
-        keys = number_in(cell("text"), 0), term("to_integer", cell("text")), cell("area"), cell("left"), cell("top")
-        for key in keys if sort and len(members) > 1 else ():
+        for key in SORT_KEYS if sort and len(members) > 1 else ():
             keyed = [group, where(group, giving=key)]
             best = [term(name, *keyed, bits=4) for name in ("smallest_by", "largest_by")]
             best.append(term("item", term("sort_by", *keyed), TURN, bits=4))

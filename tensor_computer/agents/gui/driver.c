@@ -6,7 +6,9 @@ typedef struct { const char *kind, *id, *style, *text, *value; int state, point,
 #define ROWS ((Row *)TABLE)
 #define X(point) ((point) & 0xFFF)
 #define Y(point) ((point) >> 12)
+#define SERIAL(row) ((row)->state >> SERIAL_SHIFT)
 #define DRAG_STAGES 6
+#define OVERSHOOT 4
 
 static jmp_buf undefined;
 static int32_t order[ORDER_WORDS]; /* as `call_typed` writes them: the element, a number, and a text */
@@ -20,11 +22,15 @@ static void press(int point, int keys) {
     WORD(MOUSE) = point | keys;
 }
 
+static int beyond(int from, int to) { return to > from ? to + OVERSHOOT : to < from && to > OVERSHOOT ? to - OVERSHOOT : to; }
+
+/* It goes a little too far and comes back, since a list makes room only once the pointer has passed an item's middle. */
 static void drag(int from, int x, int y) {
     int across = (x < 0 ? 0 : x) - X(from), down = (y < 0 ? 0 : y) - Y(from), point = from;
     WORD(MOUSE) = from;
     for (int stage = 0; stage <= DRAG_STAGES; stage++) {
         point = from + across * stage / DRAG_STAGES + down * stage / DRAG_STAGES * 4096;
+        if (stage == DRAG_STAGES) WORD(MOUSE) = beyond(X(from), X(point)) | beyond(Y(from), Y(point)) << 12 | LEFT;
         WORD(MOUSE) = point | LEFT;
     }
     WORD(MOUSE) = point;
@@ -39,23 +45,26 @@ static void type_text(const unsigned char *text) {
     }
 }
 
-/* Scroll to an element. If it is an option in a closed list, open that first. */
-static int reach(Row *row) {
+static Row *row_of(int serial) {
+    for (Row *row = ROWS; row->kind; row++)
+        if (SERIAL(row) == serial) return row;
+    fail("the element has gone");
+}
+
+/* Scroll to an element. If it is an option in a closed list, open that first. Either may change its row. */
+static int reach(int serial) {
+    Row *row = row_of(serial);
     if (row->state & UNREACHED && !strcmp(row->kind, "option")) {
-        char *wanted = strcpy(allocate(strlen(row->text) + 1), row->text);
         while (row > ROWS && strcmp(row->kind, "select")) row--;
-        press(reach(row), 0);
+        press(reach(SERIAL(row)), 0);
         WORD(ACT) = 1;
-        for (row = ROWS; row->kind; row++)
-            if (!(row->state & UNREACHED) && !strcmp(row->kind, "option") && !strcmp(row->text, wanted)) break;
     }
-    while (row->kind && row->state & (ABOVE | BELOW)) {
+    while ((row = row_of(serial))->state & (ABOVE | BELOW)) {
         int notches = abs((row->top + row->bottom) / 2 - Y(row->point)) / WHEEL_PIXELS;
         do WORD(MOUSE) = row->point | (row->state & ABOVE ? WHEEL_UP : WHEEL_DOWN);
         while (--notches > 0);
         WORD(ACT) = 1;
     }
-    if (!row->kind) fail("the element has gone");
     return row->point;
 }
 
@@ -77,12 +86,12 @@ static void make(int verb, int element, int number, const char *text) {
 #if USES(CLICK_PICTURE)
     int point = locate(text);
 #else
-    int point = reach(ROWS + element);
+    int onto = verb == DRAG ? SERIAL(ROWS + number) : 0, point = reach(SERIAL(ROWS + element));
 #endif
     if (verb == HOVER) WORD(MOUSE) = point;
     else if (verb == SCROLL) for (int n = abs(number); n; n--) WORD(MOUSE) = point | (number < 0 ? WHEEL_UP : WHEEL_DOWN);
 #if USES(DRAG) || USES(DRAG_ACROSS) || USES(DRAG_DOWN)
-    else if (verb == DRAG) drag(point, X(ROWS[number].point), Y(ROWS[number].point));
+    else if (verb == DRAG) drag(point, X(row_of(onto)->point), Y(row_of(onto)->point));
     else if (verb == DRAG_ACROSS) drag(point, X(point) + number, Y(point));
     else if (verb == DRAG_DOWN) drag(point, X(point), Y(point) + number);
 #endif

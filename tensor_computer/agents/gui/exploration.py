@@ -1,27 +1,33 @@
 """Finding the reward in one episode, by Levin search: traces are tried in order of their probability under a prior.
 
 The prior favours what the request mentions, what has won other episodes, and what has been seen to change the page.
+Beside it, a limited discrepancy search tries the present program with one move put in, once or many times over.
 """
 
 import heapq
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import count
+from functools import partial
+from itertools import count, takewhile
 from typing import NamedTuple
 
 import numpy as np
 
 from tensor_computer.agents.gui.offers import USED, Offer, offers_on
 from tensor_computer.agents.gui.page import Move, State, Trace
-from tensor_computer.agents.gui.program import Step
+from tensor_computer.agents.gui.program import MOST_TURNS, Step
 from tensor_computer.agents.gui.terms import View
 from tensor_computer.agents.gui.trials import Trial
 
 HABIT, UNHABITUAL = 6, 0.25  # the factor for each habit that an offer follows; the share of the prior that ignores them
 FRESH_SHARE, FRESH_BITS, LIKELY_BITS = 0.4, 0.7, 4.5  # discounts for a likely move that uses more of the request
 FAMILIAR_BITS = 3  # for a page that shows nothing for the first time
+STUCK = 4  # the factor for putting a move in before a step that finds nothing
 EFFECTS = NONE, CHANGE, MOTION, END = range(4)
+
+Spent = Callable[[], bool]  # whether a search must stop
+Budget = Callable[[], Spent]  # begins to count
 
 
 class Node(NamedTuple):
@@ -40,11 +46,43 @@ class Explorer:
         self._habits: set[object] = set()  # of the solutions so far
         self._effects: Counter[tuple[object, int]] = Counter()  # by family
         self._movable: set[tuple[str, ...]] = set()  # sorts of element
+        self._repairs: set[object] = set()  # the families that have mended a program
 
-    def explore(self, trial: Trial, hints: Sequence[Step], spent: Callable[[], bool]) -> bool:
-        """Give a trial its solution, and say whether one was found. What the `hints` would do is tried early."""
+    def explore(self, trial: Trial, steps: Sequence[Step], hints: Sequence[Step], budget: Budget) -> bool:
+        """Give a trial that `steps` lose its solution, and say whether one was found. Each search gets a `budget`."""
+        searches = [partial(self._levin_search, trial, (*steps, *hints)), partial(self._repair, trial, steps)]
+        for search in reversed(searches) if self._repairs else searches:
+            if trace := search(budget()):
+                trial.solve(trace)
+                self._learn_habits(trial)
+                return True
+        return False
+
+    def _repair(self, trial: Trial, steps: Sequence[Step], spent: Spent) -> Trace | None:
+        """A win by the steps with one more offer, which is repeated for as long as it leads to new pages."""
+        starts = {trial.follow(steps[:at]): at for at in reversed(range(len(steps)))}
+        named, choices = frozenset(value for _, value in trial.view(()).page.fields), []
+        for start, at in starts.items():
+            stuck = 1 if steps[at].move(view := trial.view(start)) else STUCK
+            for offer in offers_on(view, named, self._movable):
+                habit = HABIT**3 if offer.family in self._repairs else 1
+                choices.append((self._doubt(offer) - math.log2(offer.weight * stuck * habit), start, offer))
+        for _, start, offer in takewhile(lambda _: not spent(), sorted(choices, key=lambda choice: choice[0])):
+            trace, seen = start, {_look(trial.view(start))}
+            for _ in range(MOST_TURNS if offer.family[0] == "click" else 1):
+                view = trial.view(trace := trace + offer.moves)
+                if _look(view) in seen or (view.page.over and not view.page.won):
+                    break
+                seen.add(_look(view))
+                if trial.wins(whole := trial.follow(steps[starts[start] :], trace)):
+                    self._repairs.add(offer.family)
+                    return whole
+        return None
+
+    def _levin_search(self, trial: Trial, hints: Sequence[Step], spent: Spent) -> Trace | None:
+        """A win, for which what the `hints` would do is tried early."""
         if trial.wins(course := trial.follow(hints)):
-            return self._solve(trial, course)
+            return course
         queue: list[tuple[float, int, float, Node, Offer | None]] = []  # with no offer, the node is yet to be expanded
         order, tried, visited, seen, best = count(), set[Trace](), {_look(trial.view(())): 0.0}, set[object](), -1.0
 
@@ -65,7 +103,7 @@ class Explorer:
             elif (longer := node.trace + offer.moves) not in tried:
                 tried.add(longer)
                 if (after := trial.view(longer)).page.won:
-                    return self._solve(trial, longer)
+                    return longer
                 self._effects[offer.family, effect := _effect(before, offer, after)] += 1
                 if offer.sort not in self._movable and _has_moved(trial, node, offer, effect):  # so offer more drags
                     self._movable.add(offer.sort)
@@ -79,7 +117,7 @@ class Explorer:
                     bits += FAMILIAR_BITS if effect == NONE or sights <= seen else 0
                     push(bits, Node(longer, bits, used, offer.family))
                     seen |= sights
-        return False
+        return None
 
     def _doubt(self, offer: Offer | None) -> float:
         """The bits against an offer whose family has mostly done nothing."""
@@ -108,14 +146,12 @@ class Explorer:
             found.append((bits, offer))
         return found
 
-    def _solve(self, trial: Trial, trace: Trace) -> bool:
-        trial.solve(trace)
+    def _learn_habits(self, trial: Trial) -> None:
         last = None
         for at, move in enumerate(trial.solution):
             offers = offers_on(trial.view(trial.solution[:at]), frozenset(), self._movable)
             if offer := next((offer for offer in offers if offer.moves == (move,)), None):
                 self._habits, last = self._habits | _habits(offer, last), offer.family
-        return True
 
 
 def _habits(offer: Offer, last: object) -> set[object]:

@@ -58,8 +58,10 @@ def learn_gui(
     find_chromium()
     if model:
         scores_of(model)
-    learned: dict[str, dict[str, Any]] = (run.restore("gui") or {"learned": {}})["learned"]
-    reports, library = dict(learned), dict[str, tuple[Step, ...]]()
+    saved = run.restore("gui") or {}
+    learned: dict[str, dict[str, Any]] = saved.get("learned", {})
+    library = {name: tuple(map(Step.from_json, steps)) for name, steps in saved.get("library", {}).items()}
+    reports = dict(learned)
     with Tab() as tab:
         for task, sees in takewhile(lambda _: not run.stopping, plan):
             name, own = task.name, [each for each in shown if Path(each.task).stem == task.name]
@@ -73,7 +75,8 @@ def learn_gui(
                 reports[name] |= _score(run, tab, agent, episodes)
             if is_whole and not run.interrupted:
                 learned[name] = reports[name]
-                run.save("gui", {"learned": learned})
+                stored = {known: [step.to_json() for step in steps] for known, steps in library.items()}
+                run.save("gui", {"learned": learned, "library": stored})
     success = {name: reports.get(name, {}).get("success", 0.0) for name in scored}
     missed = [name for name in scored if success[name] < target]
     result = {"solved": not missed, "success": success, "target": target, "model": model, "seconds": run.elapsed}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
@@ -77,7 +78,7 @@ class GuiLearner:
             first, known, left = tab.actions, len(solved), actions - searched
             for at, trial in enumerate([*lost, *lost[-1:]]):
                 tries = QUICK_TRIES if at < len(lost) else LONG_TRIES * (1 + unsolved) if len(solved) == known else 0
-                if tries and explorer.explore(trial, (*steps, *hints), _limit(run, tab, min(tries, left))):
+                if tries and explorer.explore(trial, steps, hints, partial(_limit, run, tab, min(tries, left))):
                     solved.insert(0, trial)
             unsolved = unsolved + 1 if len(solved) == known else unsolved // 2
             if len(solved) > known:

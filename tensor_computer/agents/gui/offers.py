@@ -48,9 +48,10 @@ def offers_on(view: View, used: frozenset[str], movable: Container[tuple[str, ..
             pull._replace(moves=(Move(verb, element.path, argument),), weight=pull.weight * weight)
             for verb, argument, weight in _pointing(view, element, pull, pull.sort in movable)
         )
-        yield from (click, *others)
-        for offer in (click, *(other for other in others if other.moves[0].verb == "drag")) if pull.uses else ():
-            groups[pull.sort, pull.reason, offer.moves[0].argument].append(offer)
+        drops = [*_drops(view, element, pull)] if pull.sort in movable else []
+        yield from (click, *others, *drops)
+        for offer in (click, *drops) if pull.uses else drops:
+            groups[pull.sort, pull.reason or element.tag, offer.moves[0].argument].append(offer)
         if pull.reason == {"label"} and element.kind in ("button", "link", "text"):  # it may step what it is beside
             yield from _counted(view, click._replace(moves=click.moves * MOST_COUNTED), used)
         if element.state & State.STEPS:
@@ -108,10 +109,16 @@ def _pointing(view: View, element: Element, pull: Offer, is_movable: bool) -> It
         yield from (("scroll", NOTCHES, 6), ("scroll", -NOTCHES, 3))
     if is_movable:
         yield from product(("drag_across", "drag_down"), (DRAG_PIXELS, -DRAG_PIXELS), [8 * DRAG])
-        yield from (("drag", other.path, 3 * DRAG) for other in view.elements[:MOST_DROPS] if other is not element)
     elif element.kind in ("text", "link"):  # only to see whether it moves, for which the request is no reason
         weight = DRAG / (2 if element.text else 1) / max(1, pull.weight)
         yield from product(("drag_across", "drag_down"), [DRAG_PIXELS], [weight])
+
+
+def _drops(view: View, element: Element, pull: Offer) -> Iterator[Offer]:
+    """Dragging an element onto each of the others, and above all onto one that could hold it."""
+    for other in (other for other in view.elements[:MOST_DROPS] if other is not element):
+        weight = pull.weight * DRAG * (12 if other.area > 2 * element.area else 3)
+        yield pull._replace(moves=(Move("drag", element.path, other.path),), weight=weight, reason=other.kind)
 
 
 def _nudges(view: View, at: int, pull: Offer, used: frozenset[str]) -> Iterator[Offer]:

@@ -47,6 +47,11 @@ class Element(NamedTuple):
     label: str = ""  # the text of the smallest block that holds it and something else
     path: str = ""  # in the document. It names the element within one episode, and programs do not see it.
 
+    @property
+    def area(self) -> int:
+        """In pixels."""
+        return (self.right - self.left) * (self.bottom - self.top)
+
 
 class Move(NamedTuple):
     """One of `VERBS`, done to the element at a path. A drag's argument is the path of the element to drop it on."""

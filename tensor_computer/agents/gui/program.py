@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tensor_computer.agents.gui.page import HEIGHT, WIDTH, Move
-from tensor_computer.agents.gui.terms import Term, View
+from tensor_computer.agents.gui.terms import Term, View, term_from_json, term_to_json
 from tensor_computer.language.printing.names import Names
 from tensor_computer.language.printing.python_expressions import Expressions
 
@@ -29,6 +29,15 @@ class Step(NamedTuple):
     def bits(self) -> float:
         """Its cost."""
         return STEP_BITS + LOOP_BITS * self.loops + sum(t.bits for t in (self.target, self.argument, self.test) if t)
+
+    def to_json(self) -> list[Any]:
+        """It as plain values."""
+        return [term_to_json(part) if isinstance(part, Term) else part for part in self]
+
+    @classmethod
+    def from_json(cls, stored: list[Any]) -> "Step":
+        """The step that `to_json` stored."""
+        return cls._make(term_from_json(part) if isinstance(part, list) else part for part in stored)
 
     def move(self, view: View, turn: int = 0) -> Move | None:
         """What it does on a page."""

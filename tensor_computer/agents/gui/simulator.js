@@ -1,10 +1,12 @@
 // Makes moves inside the page, with scripted events, as driver.c does with the mouse and keyboard. It is for the search,
 // to which a real event is some ten times as dear. It returns nothing but what `tcObserver.look` does.
 window.tcSimulator = (() => {
-  const DRAG_STAGES = 6, WHEEL_PIXELS = 60, FOCUSABLE = "a[href], button, input, select, textarea, [tabindex], [contenteditable]";
+  const DRAG_STAGES = 6, OVERSHOOT = 4, WHEEL_PIXELS = 60;
+  const FOCUSABLE = "a[href], button, input, select, textarea, [tabindex], [contenteditable]";
   let hovered = null;
 
   const ancestors = element => (element ? [element, ...ancestors(element.parentElement)] : []);
+  const beyond = (from, to) => (to > from ? to + OVERSHOOT : to < from && to > OVERSHOOT ? to - OVERSHOOT : to);
   const announce = (element, ...types) => types.forEach(type => element.dispatchEvent(new Event(type, { bubbles: true })));
 
   function mouse(type, target, [clientX, clientY], more) {
@@ -35,6 +37,7 @@ window.tcSimulator = (() => {
     }
     if (pressed.matches("option")) choose(pressed, keys.ctrlKey);
     for (let stage = 1; stage <= DRAG_STAGES && to !== from; stage++) {
+      if (stage === DRAG_STAGES) moveTo(from.map((start, axis) => beyond(start, to[axis])), held);
       moveTo(from.map((start, axis) => start + Math.trunc((Math.max(0, to[axis]) - start) * stage / DRAG_STAGES)), held);
     }
     const released = document.elementFromPoint(...to) ?? document.documentElement;

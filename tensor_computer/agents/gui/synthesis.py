@@ -37,7 +37,16 @@ def synthesize(trials: Sequence[Trial], hints: Sequence[Step], spent: Callable[[
         beam = sorted({draft.episodes: draft for draft in longer}.values(), key=lambda draft: draft.score)[:BEAM]
         best = min([best, *beam], key=lambda draft: draft.score)
         beam = [each for each in beam if each.bits < best.score and each.score < beam[0].score + 2 * MOVE_BITS]
-    return best.steps
+    return _pruned(best.steps, trials, spent)
+
+
+def _pruned(steps: tuple[Step, ...], trials: Sequence[Trial], spent: Callable[[], bool]) -> tuple[Step, ...]:
+    """Without the steps that every episode can be won without."""
+    for at in reversed(range(len(steps))):
+        fewer = steps[:at] + steps[at + 1 :]
+        if fewer and not spent() and all(trial.wins(trial.follow(fewer)) for trial in trials):
+            steps = fewer
+    return steps
 
 
 def _extensions(draft: Draft, hints: Sequence[Step]) -> Iterator[Draft]:

@@ -12,7 +12,18 @@ from typing import Any
 from tensor_computer.agents.gui.page import Element, Page
 from tensor_computer.language.evaluation import Evaluator, evaluator, meaning, value_or_none
 from tensor_computer.language.schema import Column, Schema
-from tensor_computer.language.tree import Call, Comprehension, Tree, Variable, call, constant
+from tensor_computer.language.stored import tree_from_json, tree_to_json
+from tensor_computer.language.tree import (
+    Call,
+    Comprehension,
+    Tree,
+    Variable,
+    call,
+    constant,
+    free_variables,
+    parameters,
+    substituted,
+)
 from tensor_computer.language.types import INT
 
 TEXT_COLUMNS = ("kind", "id", "style", "text", "value", "tag", "colour", "label")
@@ -52,6 +63,18 @@ class Term:
 NAMED = {c.name: Term(Variable(c.name, c.type), reads=frozenset([c.name])) for c in ARGUMENTS}
 TURN, ELEMENTS, EACH = NAMED["turn"], NAMED["elements"], Variable("e", INT)
 THIS = Term(EACH)
+PARAMETERS: dict[Tree, Tree] = dict(zip((named.tree for named in NAMED.values()), parameters(SCHEMA), strict=True))
+
+
+def term_to_json(each: Term) -> Any:
+    """A term as plain values."""
+    return [tree_to_json(substituted(each.tree, PARAMETERS)), each.bits]
+
+
+def term_from_json(stored: Any) -> Term:
+    """The term that `term_to_json` stored."""
+    tree = substituted(tree_from_json(stored[0], SCHEMA), {parameter: name for name, parameter in PARAMETERS.items()})
+    return Term(tree, stored[1], reads=frozenset(variable.name for variable in free_variables(tree)))
 
 
 @cache
@@ -109,10 +132,9 @@ class View:
     def scope(self) -> dict[str, Any]:
         """The value of each of `ARGUMENTS`."""
         page, rows = self.page, self.elements
-        scope = {name: [getattr(row, name) for row in rows] for name in (*TEXT_COLUMNS, "left", "top")}
+        scope = {name: [getattr(row, name) for row in rows] for name in (*TEXT_COLUMNS, "left", "top", "area")}
         scope |= {"keys": [key for key, _ in page.fields], "fields": [value for _, value in page.fields]}
-        scope |= {"elements": [*range(len(rows))], "area": [(e.right - e.left) * (e.bottom - e.top) for e in rows]}
-        return scope | {"step": 0, "turn": 0, "request": page.request}
+        return scope | {"elements": [*range(len(rows))], "step": 0, "turn": 0, "request": page.request}
 
     def element(self, path: str) -> Element | None:
         """The element at a path."""
