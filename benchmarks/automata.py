@@ -98,7 +98,7 @@ class Queried(SUL):
 
     def __init__(self, model: Network) -> None:
         super().__init__()
-        self.layer, self.model, self.word = model.layers[0], model, ()
+        self.layer, self.model, self.word = model.layers[0], model, tuple[int, ...]()
         self.sums = self.layer.given(torch.arange(len(model.vocabulary))).unbind()
         self.seen: dict[tuple[int, ...], tuple[torch.Tensor, int]] = {(): (torch.zeros(model.hidden), 0)}
 

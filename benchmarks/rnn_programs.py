@@ -18,6 +18,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from benchmarks.automata import Grammar, random_grammar
@@ -112,7 +113,7 @@ def main() -> None:
     runs = [mips.Result(**results.get(task.name, partial(extracted, task))) for task in tasks]
     print(f"\n{mips.summary(runs)}\n\nWrong: {', '.join(run.name for run in runs if not run.right)}")
     scores = [(*score, run.name) for run in runs if run.right for score in run.causal]
-    agreement, control = (sum(each[at] * each[2] for each in scores) / sum(each[2] for each in scores) for at in (0, 1))
+    agreement, control = np.average([each[:2] for each in scores], 0, [each[2] for each in scores])
     print(f"Interventions on {len(scores)} variables: {agreement:.1%}; random pushes: {control:.1%}.")
     print("Below 95%:", ", ".join(f"{name} {share:.1%}" for share, *_, name in scores if share < CAUSAL))
     if options.queries:

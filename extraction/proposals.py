@@ -165,7 +165,7 @@ class Proposer:
         updates = [call("add", each, self._step(column)) for each, column in zip(variables, steps.T, strict=True)]
         features = [*updates, *self._input_features]
         if len(updates) > 1:  # for the greatest of several; differences from one count stand beside its own 0
-            items = [*updates, *([constant(0)] if (steps < 0).any() else [])]
+            items: list[Tree] = [*updates, *([constant(0)] if (steps < 0).any() else [])]
             features.append(listed(items))
         if len(features) <= MAX_ARGUMENTS:
             outputs = self._outputs(variables, steps[symbols].cumsum(0) - steps[symbols], features)

@@ -145,7 +145,7 @@ def train(rows: Rows, seed: int) -> Trained:
 
 def _encodings(rows: Rows) -> Iterator[Callable[[Rows], tuple[Tensor, Tensor]]]:
     """Few small numbers may be one-hot inputs, or classes. Any may be values."""
-    few_inputs, few_results = (0 <= each.min() <= each.max() < MOST_CLASSES for each in rows)
+    few_inputs, few_results = (bool(0 <= each.min() <= each.max() < MOST_CLASSES) for each in rows)
     few_results = few_results and rows.results.shape[2] == 1
     size, (spread, middle) = int(rows.inputs.max()) + 1, torch.std_mean(rows.inputs.float())
     if few_inputs and few_results:

@@ -105,10 +105,10 @@ def learn_typed(run: Run, task: TypedTask, learner: "Learner") -> Learned:
     if not barred and (checksum := recognised(run, task)):
         return checksum
     allowed = {*OPERATIONS, *LOOPS} - barred if barred else None
+    guide = None if learner.odds_file is None else load_model(str(learner.odds_file))
     options = {"seed": run.seed, "operations": allowed, "constants": limits.constants, "library": functions}
-    options["guide"] = None if learner.odds_file is None else load_model(str(learner.odds_file))
     with timing_compilation(run, WARM_UPS) as compilation, ExitStack() as resources:
-        trees = ParallelSearch(partial(actors_for, run), dataset.schema, table.rows, **options)
+        trees = ParallelSearch(partial(actors_for, run), dataset.schema, table.rows, guide=guide, **options)
         resources.callback(trees.close)
         new_stage = partial(_chains_beside, trees, run, task.words, learner) if task.words else None
         is_asked_for = library or run.cluster or run.requested_device.startswith("cuda")

@@ -99,7 +99,7 @@ def read_description(path: str | Path) -> Encoding:
             stored["parts"] = [{"shape": stored["shape"], "scale": stored["scale"]}]
             stored["actions"] = {"low": (first,), "high": (first + stored["actions"] - 1,)}
         parts, actions = tuple(Part(**part) for part in stored["parts"]), Actions(**stored["actions"])
-        counts = [count for each in (*parts, actions) for count in (*each.shape, each.scale)]
+        counts = [*actions.shape, actions.scale, *(count for part in parts for count in (*part.shape, part.scale))]
         if (
             stored["format"] == FORMAT
             and all(type(number) is int and abs(number) < 2**31 for number in (*counts, *actions.low, *actions.high))

@@ -75,7 +75,7 @@ def _code(graph: Graph, word: int) -> int:
 
 
 @inlined
-def _state(graph: Graph, key: int) -> int:
+def _state(graph: Graph, key: int) -> Any:
     """The number of a state, which is added if it is new."""
     place = np.uint64(key) * np.uint64(GOLDEN_RATIO) >> np.uint64(64 - TABLE_BITS)
     while graph.table[place] and graph.keys[np.uint64(graph.table[place] - 1)] != key:
@@ -96,7 +96,9 @@ def _begin(graph: Graph, start: NDArray[np.int32]) -> None:
 
 
 @inlined
-def _successor(graph: Graph, state: int, before: NDArray[np.int32], effect: NDArray[np.int32], words: int) -> int:
+def _successor(
+    graph: Graph, state: int | np.int64, before: NDArray[np.int32], effect: NDArray[np.int32], words: int
+) -> int:
     """The state × WAYS + the way, or -1. Only the first `words` can have changed."""
     if effect[0] == FAULT:
         return -1

@@ -75,7 +75,7 @@ def _zero() -> Any:
 
 
 @inlined
-def _add(tape: Tape, pool: int, state: int, mass: Any) -> None:
+def _add(tape: Tape, pool: int, state: int | np.int64, mass: Any) -> None:
     place = pool * MOST_STATES + state
     store(tape.pools, place * LANES, plus(load(tape.pools, place * LANES), mass))
     if not tape.present[np.uint64(place)]:

@@ -109,7 +109,7 @@ class JointRound(Trainee):
     def after_step(self, step: int) -> None:
         """Let the logits decay toward the prior, and now and then drop the worse half of the programs."""
         for logits in self.logits.parameters():
-            logits *= 1 - self.settings.decay * self.settings.lr_schedule(step, self.steps)
+            logits.mul_(1 - self.settings.decay * self.settings.lr_schedule(step, self.steps))
         if (step + 1) % max(1, round(CULLING * self.steps)) == 0:
             self.alive = self._ranked()[: max(self.settings.joint.survivors, len(self.alive) // 2)]
         self.record.charge(self.moment.phase, 1)
