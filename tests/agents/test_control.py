@@ -325,9 +325,11 @@ def test_a_policy_of_version_1_still_balances_the_pole():
 def test_a_run_of_release_0_1_0_resumes_with_its_policy(tmp_path):
     with tarfile.open(SAVED.with_name("run_v1.tar.xz")) as archive:
         archive.extractall(tmp_path, filter="data")
-    assert launch("train", [f"resume={tmp_path}", "budget.seconds=0"]) == 1  # its goal is 501, so that it never ended
-    result = json.loads((tmp_path / "result.json").read_text())
-    assert (result["mean_return"], result["found_by"]) == (500, "search")
+    for _ in range(2):  # the second time from a checkpoint of today's
+        assert launch("train", [f"resume={tmp_path}", "budget.seconds=0"]) == 1  # its goal is 501, so it never ended
+        result = json.loads((tmp_path / "result.json").read_text())
+        assert (result["mean_return"], result["found_by"]) == (500, "search")
+        assert "return angle" in (tmp_path / "policy.txt").read_text().partition("def next_memory")[2]
 
 
 def test_a_policy_of_version_2_still_chases():

@@ -74,7 +74,8 @@ def sequence(path):
 def suite(path):
     from extraction.experiments.mips import read_suite
 
-    path.write_bytes(gzip.compress(path.read_bytes()))
+    if path.stat().st_size < 1 << 20:  # so that damage reaches the JSON. A huge file is left as it is.
+        path.write_bytes(gzip.compress(path.read_bytes()))
     read_suite(path)
 
 
@@ -286,7 +287,7 @@ READERS = {
     "patterns": Reader(sn_file, "patterns.sn", contents("tests/umrnn/sn_v*/patterns.sn")),
     "checkpoint": Reader(checkpoint, "checkpoint.pt", contents("tests/harness/checkpoint_v*.pt")),
     "model": Reader(model, "model.pt", contents("tests/umrnn/model_v*.pt")),
-    "space_labels": Reader(space_labels, "labels.txt", [b"noun\r\nverb\r\n", b"0\n1.0e+01\n-2\n\n"]),
+    "space_labels": Reader(space_labels, "labels.txt", [b"noun\r\nverb\r\nnoun\r\n", b"0\n1.0e+01\n-2\n\n"]),
     "reduced": Reader(reduced_model, "reduced.pt", contents("tests/umrnn/reduced_v*.pt")),
     "disk": Reader(disk_image, "disk.img", [*map(gzip.decompress, contents("tests/discrete/disk_v*.img.gz"))]),
     "text": Reader(text, "text.txt", ["a café\n".replace("f", "€").encode()]),

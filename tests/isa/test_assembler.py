@@ -119,5 +119,5 @@ def test_any_text_assembles_or_is_refused_with_a_caret(text):
 
 
 def test_the_reference_page_lists_every_opcode(repository):
-    page = (repository / "docs" / "instruction-set.md").read_text(encoding="utf-8")
+    page = (repository / "docs" / "reference" / "instruction-set.md").read_text(encoding="utf-8")
     assert [op.name for op in OPERANDS if f"| `0x{op:02X}` | `{op.name}" not in page] == []

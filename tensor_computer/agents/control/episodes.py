@@ -39,6 +39,7 @@ class Episodes:
 
     def __init__(self, task: GymTask, name: str, random: Generator) -> None:
         self.task, self.random, self.spent = task, random, 0
+        self._updater: Player | None = None
         self.environment, self.encoding = task.open(name)
         self._first_trial, size, actions = self.new_seeds(1)[0], self.encoding.size, self.encoding.actions
         self.round_steps = max(1, min(task.exploring, MOST_WORDS // size))
@@ -49,6 +50,11 @@ class Episodes:
         named = actions.counts[0] if actions.space == "Discrete" else len(actions.low)  # its values, or its numbers
         self.action_names = done if len(done) == named else []
         self.readings = Readings(self.encoding, self.survey.words, task.labels or (seen if len(seen) == size else ()))
+
+    def remember(self, update: Tree) -> None:
+        """Have policies keep this in their memory, in place of the previous action."""
+        self.readings.remember(update)
+        self._updater = self.player(update)
 
     def player(self, tree: Tree) -> Player:
         """A policy on the exact machine."""
@@ -115,7 +121,8 @@ class Episodes:
                 action = drawn[step] if is_random else choose(words)
                 observation, reward, ended, cut, _ = self.environment.step(actions.decoded(action))
                 outcomes.append((numbers.get(tuple(action), 0), _finite(reward), bool(ended)))
-                words[-1], over = action[0], ended or cut or step == steps - 1
+                words[-1] = self._updater.decide(words[None]).item() if self._updater else action[0]
+                over = ended or cut or step == steps - 1
                 if over and not ended:
                     see(observation)
                     outcomes.append((-1, 0.0, False))

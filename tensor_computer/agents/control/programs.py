@@ -17,7 +17,7 @@ from tensor_computer.isa.program import Program
 from tensor_computer.isa.semantics import INT_MAX, WORD_BYTES
 from tensor_computer.language.printing.idioms import listed
 from tensor_computer.language.tree import Call, Constant, Let, State, Tree, Variable, While, call
-from tensor_computer.language.types import BOOL
+from tensor_computer.language.types import BOOL, INT
 from tensor_computer.statements.forms import COMPOUNDS, template
 from tensor_computer.statements.generating.loops import NoStatementsError
 from tensor_computer.statements.generating.selection import SIGNED_FORMS
@@ -26,6 +26,7 @@ ACTION_PORT = 6
 SIGNATURE = Signature((Argument("observation", is_array=True),), "action")
 SCRATCH = lay_out(0, WORD_BYTES, 0, ()).scratch.start
 LAST_REGISTER = 11  # R0 holds the array's address, and the statements' templates use R12
+NEXT_MEMORY = Variable("next memory", INT)
 JUMPS = {"less": ("JGE", "JLT"), "at_most": ("JGT", "JLE"), "equal": ("JNE", "JEQ"), "unequal": ("JEQ", "JNE")}
 
 
@@ -39,7 +40,9 @@ def listing(items: Sequence[Tree]) -> Tree:
 
 def compiled(tree: Tree, readings: Readings, *, looping: bool = False) -> Program:
     """The function or, if `looping`, the agent. That never halts: the episode's end stops the machine."""
-    generator = _Generator(readings, looping, any(each is readings.all[-1] for each in readings.read_by(tree)))
+    generator = _Generator(readings, looping, readings.remembers(tree))
+    if generator.remembers and readings.update is not None:
+        tree = Let(NEXT_MEMORY, readings.update, tree)
     generator.finish(readings.with_markers(tree))
     labels, scratch = {"agent" if looping else "policy": 0}, WORD_BYTES * len(generator.places)
     return Program(tuple(generator.code), labels=labels, stack=0, scratch=scratch, signature=SIGNATURE)
@@ -88,7 +91,8 @@ class _Generator:
                 for at, item in enumerate(items or [tree], 1):
                     word = self.held(item, 1) if items or self.remembers or self.looping else self.value(item, 1)
                     if self.remembers and not items:
-                        self.emit("RAM_STORE", word, "R0", memory)
+                        kept = self.held(NEXT_MEMORY, 2) if NEXT_MEMORY in self.places else word
+                        self.emit("RAM_STORE", kept, "R0", memory)
                     if self.looping:
                         self.emit("IO_WRITE", word, ACTION_PORT)
                     elif items:

@@ -44,7 +44,7 @@ class Marker(NamedTuple):
 
 
 class Readings:
-    """In order: each marker's row and column, the markers' neighbours, the cells, and last the previous action."""
+    """In order: each marker's row and column, the markers' neighbours, the cells, and last the memory."""
 
     def __init__(self, encoding: Encoding, survey: NDArray[np.int32], labels: Sequence[str]) -> None:
         """`survey` is (steps, words), from random play. `labels` name every cell, or none."""
@@ -76,6 +76,16 @@ class Readings:
         self.schema = Schema(tuple(Column(each.text) for each in self.all), (Column("action"),))
         self.variables = parameters(self.schema)
         self.named = dict(zip(self.variables, self.all, strict=True))
+        self.update: Tree | None = None  # of the memory, if that is not the previous action
+
+    def remember(self, update: Tree) -> None:
+        """Make the last reading a word that starts at 0, and is this tree of the previous step's readings."""
+        self.update = update
+        self.all[-1] = self.named[self.variables[-1]] = self.all[-1]._replace(text="memory")
+
+    def remembers(self, tree: Tree) -> bool:
+        """Whether a policy reads its memory."""
+        return any(each is self.all[-1] for each in self.read_by(tree))
 
     def read_by(self, tree: Tree) -> list[Reading]:
         """The readings in a tree, with repeats."""

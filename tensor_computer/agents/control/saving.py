@@ -15,6 +15,7 @@ from tensor_computer.agents.control.environments import FRESH_EPISODES
 from tensor_computer.agents.control.episodes import Episodes
 from tensor_computer.agents.control.ports import play_on_machine
 from tensor_computer.agents.control.programs import compiled
+from tensor_computer.agents.control.readings import Readings
 from tensor_computer.agents.control.search import PolicySearch
 from tensor_computer.isa.disassembler import disassemble
 from tensor_computer.isa.program import Program
@@ -28,12 +29,9 @@ MOST_FRAMES, WIDEST_FRAME = 200, 320  # of the GIF
 
 
 def pseudocode(tree: Tree, episodes: Episodes) -> str:
-    """The policy as Python on words. The printer takes only identifiers, so other readings go by a number there."""
+    """The policy as Python on words."""
     readings, encoding, names = episodes.readings, episodes.encoding, episodes.action_names
-    columns = (Column(each.text if each.text.isidentifier() else f"é{at}") for at, each in enumerate(readings.all))
-    text = to_python(Function("policy", replace(readings.schema, arguments=tuple(columns)), (tree,))).short
-    text = re.sub(r"\bé(\d+)\b", lambda at: readings.all[int(at[1])].text, text)
-    tables, body = re.split(r"(?m)^def .*\n", text)
+    tables, body = _printed(tree, readings)
     if names and encoding.actions.space == "Discrete":
         body = re.sub(r"(?m)return (\d+)$", lambda found: f"{found[0]}  # {names[int(found[1])]}", body)
     scales = {"observations": max(part.scale for part in encoding.parts), "actions": encoding.actions.scale}
@@ -45,7 +43,17 @@ def pseudocode(tree: Tree, episodes: Episodes) -> str:
         notes.append(f"# It returns: {'; '.join(names)}.")
     used = sorted({each.marker for each in readings.read_by(tree) if each.marker is not None})
     notes = [f"    {note}\n" for note in (*notes, *(readings.markers[number].text for number in used))]
-    return f"{tables}def policy({', '.join(readings.arguments)}):\n{''.join(notes)}{body}"
+    text = f"{tables}def policy({', '.join(readings.arguments)}):\n{''.join(notes)}{body}"
+    if readings.update is not None and readings.remembers(tree):
+        text += f"\n\ndef next_memory():  # it starts at 0\n{_printed(readings.update, readings)[1]}"
+    return text
+
+
+def _printed(tree: Tree, readings: Readings) -> list[str]:
+    """Any tables, and a function's body. The printer takes only identifiers, so other readings go by a number there."""
+    columns = (Column(each.text if each.text.isidentifier() else f"é{at}") for at, each in enumerate(readings.all))
+    text = to_python(Function("policy", replace(readings.schema, arguments=tuple(columns)), (tree,))).short
+    return re.split(r"(?m)^def .*\n", re.sub(r"\bé(\d+)\b", lambda at: readings.all[int(at[1])].text, text))
 
 
 def save_policy(run: Run, folder: str, search: PolicySearch) -> None:

@@ -75,6 +75,7 @@ class PolicySearch:
         """Arrays and plain values."""
         return {name: getattr(self, name) for name in SAVED} | {
             "trees": [*map(tree_to_json, (self.best.row, *self.coarser))],
+            "update": None if (update := self.episodes.readings.update) is None else tree_to_json(update),
             "best": (self.best.found_by, self.best.scores),
             "curve": self.curve,
             "episodes": (self.episodes.spent, generator_state(self.episodes.random)),
@@ -92,6 +93,8 @@ class PolicySearch:
             raise UserError("The checkpoint was made with other task.methods. Start a new run.")
         vars(self).update({name: state[name] for name in SAVED}, shortening_until=0)
         tree, *self.coarser = (tree_from_json(each, self.episodes.readings.schema) for each in state["trees"])
+        if state["update"] is not None:
+            self.episodes.remember(tree_from_json(state["update"], self.episodes.readings.schema))
         self.best, self.curve = Candidate(tree, *state["best"]), [Point(*point) for point in state["curve"]]
         self.episodes.spent, generator = state["episodes"]
         set_generator_state(self.episodes.random, generator)

@@ -10,34 +10,34 @@ from tensor_computer.agents.control.editing import folded, within_choices
 from tensor_computer.agents.control.episodes import Episodes
 from tensor_computer.agents.control.programs import compiled
 from tensor_computer.agents.control.readings import WORDS
-from tensor_computer.language.tree import Call, Tree, Variable, call, constant, substituted, walk
-from tensor_computer.language.types import INT
+from tensor_computer.language.tree import Call, Tree, call, constant, walk
 from tensor_computer.statements.generating.loops import NoStatementsError
 from tensor_computer.statements.pseudocode import identifier
 from tensor_computer.statements.vocabulary import VARIABLE
 from train_harness.errors import UserError
 
 ACTION, MEMORY = VARIABLE + 6, VARIABLE + 7
-REMEMBERED, ZERO = Variable("memory", INT), constant(0)
+ZERO = constant(0)
 MOST_NODES = 10_000
 OPERATIONS = {"ADD": "add", "SUB": "subtract", "MUL": "multiply", "SHL": "shift_left", "SRA": "shift_right"}
 
 
 def upgraded(state: dict[str, Any], episodes: Episodes) -> Tree:
-    """A tree remembers only its last action, so a policy that keeps anything else is refused."""
+    """The policy's action. If that depends on its word of memory, `episodes` is told how the word changes."""
     statements = ((state["forms"][kind], *fields) for kind, *fields in state["kept"][0]["row"].tolist())
     try:
-        final, _ = _after(statements, {MEMORY: REMEMBERED}, _loads(episodes))
-        tree = final.get(ACTION, ZERO)
-        nodes = [*islice(walk(tree), MOST_NODES)]
-        if len(nodes) < MOST_NODES and (REMEMBERED not in nodes or final[MEMORY] is REMEMBERED):
-            tree = within_choices(folded(substituted(tree, {REMEMBERED: ZERO})), *episodes.encoding.actions.counts)
+        final, _ = _after(statements, {MEMORY: episodes.readings.variables[-1]}, _loads(episodes))
+        tree, update = final.get(ACTION, ZERO), final[MEMORY]
+        if not any([*islice(walk(each), MOST_NODES, MOST_NODES + 1)] for each in (tree, update)):
+            tree = within_choices(folded(tree), *episodes.encoding.actions.counts)
+            if episodes.readings.remembers(tree):
+                episodes.remember(folded(update))
             compiled(tree, episodes.readings)
             return tree
     except (KeyError, ValueError, NoStatementsError):
         pass
     raise UserError(
-        "The checkpoint, from 0.1.0, has a policy that keeps a word of memory or is too large for a tree. "
+        "The checkpoint, from 0.1.0, has a policy that is too large for a tree. "
         "`load_policy` still opens the folder. To learn further, start a new run."
     )
 
