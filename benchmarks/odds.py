@@ -87,7 +87,7 @@ def search(task: Record, guide: Guide, limit: float) -> Record:
     tests += [(row["args"], tuple(row.get("results") or [row["result"]])) for row in task["test"][:TEST_ROWS]]
     started, right = time.process_time(), False
     trees = TreeSearch(dataset.schema, dataset.known, guide=guide)
-    while not right and trees.work < limit:
+    while not (right or trees.finished) and trees.work < limit:
         trees.advance(ROUND_WORK)
         if not (best := trees.candidates()[0]).wrong:
             paused, run = time.process_time(), runner(Function("best", dataset.schema, best.results))
