@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn.functional import one_hot
 
 from extraction.interventions import intervene
 from extraction.places import Clusters, Direction, Neighbours, Place
@@ -20,6 +21,7 @@ from extraction.transducer import Transducer
 DRAWS, WINDOW, KNOWN_STATES, MOST_CLUSTERS = 600, 12, 4000, 256
 JITTER = 0.1  # standard deviations, within which one state is as near as another
 USUAL_GAPS = 0.99  # a regressor may be as far from the program as it is this often when it is left alone
+SETTLING = 16  # steps, after which the start is taken to be forgotten
 ENOUGH = 0.98  # a simpler kind of place is kept if it scores this
 
 
@@ -66,6 +68,9 @@ class CausalTest:
     def _places(self, column: int) -> Iterator[Place]:
         values = torch.from_numpy(self._values)
         yield Direction.fitted(self._states, values, column)
+        # A state also drifts as it leaves its start, which must not be taken for the effect of a variable that does.
+        ages = one_hot(torch.from_numpy(self._ages).clamp(max=SETTLING))
+        yield Direction.fitted(self._states, torch.cat([values, ages], 1), column)
         if len(values[:, column].unique()) <= MOST_CLUSTERS:
             yield Clusters.fitted(self._states, values[:, column])
             yield Neighbours.fitted(self._states, values, column, interpolates=False)

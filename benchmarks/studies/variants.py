@@ -16,7 +16,7 @@ def sort(lab: Lab) -> None:
     """The sort with search off, and controls with no learning rate, which harden more programs than it does."""
     runs = {
         "Gradients": lab.trials(["+experiment=bubble_sort", GRADIENTS], 300),
-        "optimizer.lr=0": lab.trials(["+experiment=bubble_sort", GRADIENTS, "optimizer.lr=0"], 12),
+        "optimizer.lr=0": lab.trials(["+experiment=bubble_sort", GRADIENTS, "optimizer.lr=0"], 30),
     }
     rows = [
         [name, *summary(trials)[:2], *(spread(each[key] for each in trials) for key in ("stages", "steps", "hardened"))]
