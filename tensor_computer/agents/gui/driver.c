@@ -56,6 +56,7 @@ static int reach(int serial) {
     Row *row = row_of(serial);
     if (row->state & UNREACHED && !strcmp(row->kind, "option")) {
         while (row > ROWS && strcmp(row->kind, "select")) row--;
+        if (strcmp(row->kind, "select")) fail("the option's list is hidden");
         press(reach(SERIAL(row)), 0);
         WORD(ACT) = 1;
     }

@@ -19,7 +19,7 @@ from tensor_computer.agents.gui.trials import Trial
 from train_harness.errors import UserError
 from train_harness.run import Run
 
-LOSSES, CONFIRMATIONS = 3, 3  # episodes: in a round, at first; and won with real input, before a program is trusted
+LOSSES, CONFIRMATIONS = 3, 30  # episodes: in a round, at first; and won with real input, before a program is trusted
 QUICK_TRIES, LONG_TRIES = 40, 150  # for each lost episode; and for one of them, if none is solved by then
 REAL_COST = 10  # of a real action, in simulated ones
 
@@ -54,11 +54,14 @@ class GuiLearner:
         if not tab.is_faithful():
             return self._search(run, tab, hints, self.actions // REAL_COST, real=True)
         learned = self._search(run, tab, hints, self.actions, real=False)
-        if run.stopping or (learned.steps and (not learned.validated or _confirms(run, tab, learned.steps))):
+        if run.stopping or (learned.steps and not learned.validated):
+            return learned
+        if (wins := _real_wins(run, tab, learned.steps)) >= CONFIRMATIONS - 1:
             return learned
         again = self._search(run, tab, (*learned.steps, *hints), self.actions // REAL_COST, real=True)
         work = {name: amount + learned.work[name] for name, amount in again.work.items()}
-        return Learned(again.steps or learned.steps, again.validated, work)
+        is_better = again.validated or not learned.steps or _real_wins(run, tab, again.steps) > wins
+        return Learned(again.steps if is_better else learned.steps, again.validated, work)
 
     def _search(self, run: Run, tab: Tab, hints: Sequence[Step], actions: int, real: bool) -> Learned:
         fresh = (Trial(tab, training_episode(run.seed, number), real) for number in count())
@@ -97,9 +100,12 @@ class GuiLearner:
         return lost, played
 
 
-def _confirms(run: Run, tab: Tab, steps: Sequence[Step]) -> bool:
+def _real_wins(run: Run, tab: Tab, steps: Sequence[Step]) -> int:
+    """Scripted events reach an element that another covers, so a simulated win may not be a real one."""
+    if not steps:
+        return 0
     player, episodes = Player(compile_program(steps)), (training_episode(run.seed, n) for n in range(CONFIRMATIONS))
-    return sum(play(player.play, tab, tab.task, episode, tab.sees).won for episode in episodes) > CONFIRMATIONS / 2
+    return sum(play(player.play, tab, tab.task, episode, tab.sees).won for episode in episodes)
 
 
 def _limit(run: Run, tab: Tab, actions: int) -> Callable[[], bool]:
