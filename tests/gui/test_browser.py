@@ -113,6 +113,13 @@ def test_a_simulated_move_does_what_a_real_one_does(tab, name, verb, argument):
     assert before != seen(tab.page) == seen(tab.simulate(episode, moves))
 
 
+def test_an_option_of_a_hidden_list_is_left_alone(tab):
+    tab.start(find_task("form-sequence-3"), training_episode(0, 0))
+    option = next(each for each in tab.page.elements if each.kind == "option")
+    run(tab, Move("click", option.path))
+    assert not tab.history
+
+
 def test_the_time_limit_counts_actions(tab, task):
     tab.start(task, training_episode(0, 0))
     run(tab, *[Move("click", FILL.path)] * 25)
@@ -207,8 +214,9 @@ def test_a_run_learns_a_task_whose_agent_replays_as_does_an_old_one(tmp_path, ca
     assert json.loads((tmp_path / "result.json").read_text())["tasks"] == result["tasks"]
     assert main(["replay", str(tmp_path / "click-link"), "--seed", "7", "--gif", str(tmp_path / "a.gif")]) == 0
     assert Image.open(tmp_path / "a.gif").n_frames == 2
-    assert main(["replay", str(FIXTURE), "--episodes", "2"]) == 0
-    assert "2 of 2 won" in capsys.readouterr().out
+    for stored in FIXTURE, FIXTURE.with_name("agent-v2"):
+        assert main(["replay", str(stored), "--episodes", "2"]) == 0
+        assert "2 of 2 won" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,8 @@ from train_harness.run import Run
 
 MOST_FRAMES, WIDEST_FRAME = 200, 320  # of the GIF
 
+_cannot_draw = set[str]()  # packages of environments. Without a display, MuJoCo's second attempt aborts the process.
+
 
 def pseudocode(tree: Tree, episodes: Episodes) -> str:
     """The policy as Python on words."""
@@ -70,9 +72,11 @@ def save_policy(run: Run, folder: str, search: PolicySearch) -> None:
 def film(agent: Program, name: str, episodes: Episodes) -> bytes:
     """A GIF of the start of the first fresh episode. Where the environment cannot draw, it shows the observations."""
     os.environ.setdefault("SDL_VIDEODRIVER", "dummy")  # pygame draws off screen, so it need not look for one
-    if "rgb_array" in episodes.environment.metadata.get("render_modes", ()):
+    family = type(episodes.environment.unwrapped).__module__.rpartition(".")[0]
+    if "rgb_array" in episodes.environment.metadata.get("render_modes", ()) and family not in _cannot_draw:
         with suppress(Exception):  # drawing may need a display or a library that learning did not
             return _film(agent, name, episodes, draws=True)
+        _cannot_draw.add(family)
     return _film(agent, name, episodes, draws=False)
 
 
