@@ -25,6 +25,7 @@ MAX_EPOCHS = 1000
 USUAL_SECONDS = 60
 WORK_PER_SECOND = 8e9  # weights times symbols: under half of a core's pace, so that a schedule ends within its budget
 UPDATE_WORK = 2**24  # what an update through autograd costs besides, in the same unit
+MIN_SOAP_THREAD_WORK = 2**28  # SOAP adds many short products, and each waits for a thread that may have lost its core
 SEQUENCES = 32
 GPU_UPDATE, GPU_TRAINING = 2**25, 2**39  # weights times symbols, from which a GPU is faster, and repays its start
 
@@ -84,15 +85,15 @@ def fit(
     overhead = UPDATE_WORK * trainee.chunks if isinstance(model, StackedRNN) or isinstance(text, Sequences) else 0
     steps = math.ceil(_epochs(run, recipe, len(trainee.flat) * trainee.symbols + overhead) * trainee.chunks)
     every = (recipe.score_every or 1) * min(trainee.chunks, math.ceil(EVALUATED_SYMBOLS / trainee.chunk_size))
+    kind = getattr(recipe.optimizer, "func", recipe.optimizer)
 
     def optimizer(flat: list[Tensor]) -> Optimizer:
-        kind = getattr(recipe.optimizer, "func", recipe.optimizer)
         if kind is Adam and trainee.compiled:
             return CompiledAdam(flat, **getattr(recipe.optimizer, "keywords", {}))
         return recipe.optimizer(list(model.parameters()) if kind is Soap else flat)
 
-    is_small = overhead and len(trainee.flat) * trainee.chunk_size < MIN_THREAD_WORK
-    trainee.threads = 1 if trainee.compiled or is_small else None
+    least_work = MIN_SOAP_THREAD_WORK if kind is Soap else MIN_THREAD_WORK if overhead else 0
+    trainee.threads = 1 if trainee.compiled or len(trainee.flat) * trainee.chunk_size < least_work else None
     try:
         return train(
             run,

@@ -23,6 +23,7 @@ Grouping = NDArray[np.int64]
 
 RESTARTS = 8
 FIT_STEPS, FIT_BATCH, FIT_RATE = 300, 512, 0.02
+MIN_THREADED_NEURONS = 512
 FIRST_GAIN, FIRST_NOISE = 1.5, 0.1  # a gain of 2 is exact for neurons that never clash, and too sharp for real ones
 RIDGE = 1e-5  # a space's probabilities sum to one, so least squares alone has no single answer
 
@@ -77,6 +78,7 @@ class _Translation(Trainee):
     def __init__(self, neurons: Neurons, grouping: Grouping, size: int) -> None:
         supports, hidden, spaces = neurons.supports, len(grouping), int(grouping.max()) + 1
         self.neurons, self.size = neurons, size
+        self.threads = 1 if hidden < MIN_THREADED_NEURONS else None
         self.centre, self.spread = supports.mean(0), supports.std(0, correction=0).clamp(min=1e-3)
         self.supports = (supports - self.centre) / self.spread
         self.members = supports.new_tensor(np.arange(size * spaces)[:, None] % spaces == grouping)  # (E, H)
