@@ -9,8 +9,8 @@ tasks:
 from_scratch: true
 odds:
   work: 200000000
-  dreams: 32000
-  steps: 1500
+  dreams: 128000
+  steps: 6000
   routines: 80
 optimizer:
   lr: 0.004

@@ -292,8 +292,11 @@ def _numbers_to_numbers(a: list[int], b: list[int]) -> Properties:
 
 
 def _text_to_text(a: str, b: str) -> Properties:
-    start = a.find(b)
+    start, lost, new = a.find(b), {*a} - {*b}, {*b} - {*a}
     return {
+        "characters lost": min(3, len(lost)),
+        "new characters": min(3, len(new)),
+        "substitution": any(a.replace(old, other) == b for old in lost for other in ("", *new)),
         "follows": _character_class(a[start - 1 : start]) if start >= 0 else -1,
         "precedes": _character_class(a[start + len(b) :][:1]) if start >= 0 else -1,
         "slice in any case": b.lower() in a.lower(),
