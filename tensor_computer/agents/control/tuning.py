@@ -17,6 +17,7 @@ SPREAD, POPULATION = 1.0, 16  # the first size of a sum, and the members of a ge
 DECAY = 0.25  # how much small weights count beside returns in a ranking, so that continuous actions do not saturate
 WEIGHTS = 40  # a sketch with more than this waits until the linear one has stalled more often
 FEWEST_STEPS, FIRST_LIMIT = 100, 400  # for each member of a generation, and for an episode of its, at an effort of 1
+ENDLESS_LIMIT = 200  # where only a time limit ends random episodes, so that their length says nothing of the task
 PATIENCE, GAIN, GROWTH = 3, 0.01, 1.5  # each check without this share of gain raises the effort, and so many stall it
 CHECK_TRIALS = range(1 << 20, (1 << 20) + 2)
 SAMPLED, NEIGHBOURS = 1000, 5  # observations that terms and novelty are measured on, and the nearest that count
@@ -50,7 +51,8 @@ class Tuner:
         self.episodes, self.statements, (words, outcomes) = episodes, statements, episodes.survey
         self.restart: Restart | None = None
         self.ends = words[:0, :SAMPLED]  # the last observations of recent members
-        self._length = len(words) / (outcomes.ended | (outcomes.actions < 0)).sum()  # of a random episode
+        length = len(words) / (outcomes.ended | (outcomes.actions < 0)).sum()  # of a random episode
+        self._limit = max(FIRST_LIMIT, 2 * length) if outcomes.ended.any() else ENDLESS_LIMIT
 
     def propose(self, best: Tree) -> list[Tree]:
         """Play a generation. After every few, check the mean and offer it."""
@@ -122,7 +124,7 @@ class Tuner:
     def _totals(self, players: Sequence[Player], effort: float) -> NDArray[np.float64]:
         """Each one's returns on the same new episodes: one for each unit of effort, and more if they are short."""
         episodes, totals, before = self.episodes, np.zeros(len(players)), self.episodes.spent
-        limit = int(effort * max(FIRST_LIMIT, 2 * self._length))
+        limit = int(effort * self._limit)
         for played, seed in enumerate(episodes.new_seeds(SAMPLED), 1):
             totals += [episodes.play(player, seed, limit) for player in players]
             steps = (episodes.spent - before) / len(players)
