@@ -29,7 +29,7 @@ gradients:
   decay: 0.08  # the share of each logit lost in a step, which keeps rejected choices within reach
   fault_cost: 0.05  # for each expected fault, and for not finishing
   auxiliary: 0.0  # the weight of the loss at checkpoints, one after each turn of a loop; words are then bits
-  words: bits  # or distributions: the joint machine, over whole states; auto is that, and then bits where there is no array
+  words: bits  # or distributions: the joint machine, over whole states; auto is that, after bits where there is no array
   compiled: true  # trace a step into a circuit; false leaves it to autograd, which is slow but takes any gates
   joint:  # the joint machine's own sizes. A round tries each outline in turn.
     _target_: tensor_computer.learn.gradient.joint.settings.Joint

@@ -118,12 +118,12 @@ class Gradients:
         offers = cycle((plain, plain, full))  # operations on bits double a step's cost
         for number, trials in enumerate(islice(offers, self.rounds), 1):
             name = f"{stage}: gradients" + (f", round {number}" if self.rounds > 1 else "")
-            for place, trial in enumerate(trials, 1):
-                rounds[f"{name}, outline {place}"] = partial(self._on_states, run, stage, trial, generator, record)
             if machine is not None:
                 rounds[name] = partial(
                     self._on_bits, run, stage, machine.to(device), examples, start, generator, record
                 )
+            for place, trial in enumerate(trials, 1):
+                rounds[f"{name}, outline {place}"] = partial(self._on_states, run, stage, trial, generator, record)
         between, first = f"{stage}: between rounds of gradients", 0
         if saved := run.restore(between):
             first = saved["rounds"]
