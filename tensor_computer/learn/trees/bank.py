@@ -16,8 +16,8 @@ from tensor_computer.learn.trees.compiled.codes import Op
 from tensor_computer.learn.trees.compiled.heap import Words
 from tensor_computer.learn.trees.context import Context, size_of
 from tensor_computer.learn.trees.goal import Goal
-from tensor_computer.learn.trees.grammar import Sort, costs, grammar
-from tensor_computer.learn.trees.leaves import Leaf, closed_leaves, loop_variables, routine_leaves, types_for
+from tensor_computer.learn.trees.grammar import MISSING, Rules, Sort, grammar
+from tensor_computer.learn.trees.leaves import closed_leaves, loop_variables, routine_leaves, types_for
 
 LEVELS = 64  # of cost, which is in whole bits
 MOST_ENTRIES, MOST_VALUES, MOST_CELLS = 3_500_000, 40_000_000, 32_000_000
@@ -43,15 +43,15 @@ class Bank:
         leaves += routine_leaves(goal, sample, types, odds)
         for item in items:
             leaves += loop_variables(item, self._columns, len(sample), self._settings, setting.random)
-        rules = grammar(types, items, setting.allowed)
-        everything: list[Leaf] = [*leaves, *((rule, None, []) for rule in rules)]
+        parts = Rules([rule for rule, _, _ in leaves]), grammar(types, items, setting.allowed)
         # Loop bodies come first, since a level's loops use them. The wanted type comes last, since it can use the rest.
-        order = sorted(dict.fromkeys(rule.gives for rule, _, _ in everything), key=self._priority)
+        order = sorted(dict.fromkeys(sort for part in parts for sort in part.made), key=self._priority)
         self._sorts = {sort: number for number, sort in enumerate(order)}
-        usable = [each for each in everything if all(sort in self._sorts for sort in each[0].takes)]
-        self._rules = sorted(usable, key=lambda each: self._sorts[each[0].gives])
-        self._costs = costs([rule for rule, _, _ in self._rules], odds)
-        self.store, free = self._allocated(effort * KERNEL_WORK)
+        rules = np.concatenate([part.table(self._sorts, odds) for part in parts])
+        usable = np.flatnonzero((rules != MISSING).all(axis=1))
+        self._rules, self._leaves = [*parts[0].rules, *parts[1].rules], leaves
+        self._order = usable[np.argsort(rules[usable, 1], kind="stable")]  # the kernels' rules, as places in `_rules`
+        self.store, free = self._allocated(rules[self._order], effort * KERNEL_WORK)
         self._cursor = np.zeros(enumeration.CURSOR_FIELDS, np.int64)
         self._cursor[enumeration.FREE], self._cursor[enumeration.STORING] = free, 1
         self._steps = np.zeros((interpreter.MOST_STEPS, interpreter.STEP_FIELDS), np.int64)
@@ -165,9 +165,9 @@ class Bank:
         return self._trees[entry]
 
     def _built(self, fields: list[int], suffix: str, bound: dict[str, Variable]) -> Tree:
-        rule, leaf, _ = self._rules[fields[store.RULE]]
+        rule = self._rules[place := self._order[fields[store.RULE]]]
         if not rule.takes:
-            return bound[rule.name] if leaf is None else leaf
+            return bound[rule.name] if (leaf := self._leaves[place][1]) is None else leaf
         if rule.takes[0].item is not None and rule.gives.item is None:
             kinds = {"item": rule.takes[0].item, "other": INT, "index": INT}
             bound = {f"loop_{name}": Variable(f"loop_{name}{suffix}", kind) for name, kind in kinds.items()}
@@ -182,7 +182,7 @@ class Bank:
     def _priority(self, sort: Sort) -> tuple[bool, bool]:
         return sort.item is None, sort.type == self._goal.type
 
-    def _allocated(self, work: int) -> tuple[store.Store, int]:
+    def _allocated(self, rules: Words, work: int) -> tuple[store.Store, int]:
         """The arrays, and where the free values begin. Pages that are never written cost nothing."""
         rows = len(self.sample)
         known = [value for column in (self._wanted, *self._columns.values()) for value in column]
@@ -190,7 +190,7 @@ class Bank:
         longest = max(SHORTEST_LIMIT, *(2 * size_of(value) + 8 for value in known), *(value + 2 for value in ranges))
         longest = min(longest, LONGEST_LIMIT)
         share = self.context.setting.memory / (1 if self._goal.margin else 2 + len(self._goal.steps))
-        given = [values for _, _, values in self._rules if values]
+        given = [values for _, _, values in self._leaves if values]
         needed = 6 * sum(size_of(value) + 2 for values in given for value in values) + 64 * (longest + 64)
         cells = heap.new_heap(
             min(work, int(share * MOST_CELLS)) + 2 * needed + 100_000, longest, self.context.setting.bits or 0
@@ -198,19 +198,17 @@ class Bank:
         capacity = min(work // enumeration.STORED_WORK + 1000, int(share * MOST_ENTRIES))
         values = np.empty(min(capacity * rows * self._settings, int(share * MOST_VALUES)), np.int64)
         values[:rows], free = 0, rows
-        rules, leaves = [], np.zeros((len(self._rules), 2), np.int64)
-        for at, (rule, leaf, column) in enumerate(self._rules):
-            takes = [self._sorts[sort] for sort in rule.takes] + [store.NONE] * (3 - len(rule.takes))
-            rules.append([Op[rule.name.upper()], self._sorts[rule.gives], self._costs[at], *takes])
-            if column:
-                literal = isinstance(leaf, Constant)
-                values[free : free + len(column)] = heap.stored(cells, column[:1] if literal else column)
-                leaves[at], free = (free, literal), free + len(column)
+        leaves = np.zeros((len(rules), 2), np.int64)
+        for at in np.flatnonzero(self._order < len(self._leaves)).tolist():
+            _, leaf, column = self._leaves[self._order[at]]
+            literal = isinstance(leaf, Constant)
+            values[free : free + len(column)] = heap.stored(cells, column[:1] if literal else column)
+            leaves[at], free = (free, literal), free + len(column)
         entries = np.empty((capacity, store.ENTRY_FIELDS), np.int64)
         table = np.zeros(2 << capacity.bit_length(), np.int32)
         spans = np.zeros((len(self._sorts), LEVELS, 2), np.int64)
         types = np.array([[sort.type.is_sequence, sort.item is not None] for sort in self._sorts], np.int64)
-        arrays = cells, values, entries, table, spans, np.array(rules, np.int64), leaves, types
+        arrays = cells, values, entries, table, spans, rules, leaves, types
         return store.Store(*arrays, rows, self._settings), free
 
 

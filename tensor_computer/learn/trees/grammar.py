@@ -1,18 +1,23 @@
 """The rules by which a bank grows: each operation at each of its types, outside loops and in their bodies."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import product
 from typing import NamedTuple
+
+import numpy as np
 
 from tensor_computer.language.cost import LOOP_PART_BITS
 from tensor_computer.language.operations import COMMUTATIVE, OPERATIONS, result_type
 from tensor_computer.language.types import BOOL, INT, TEXT, Type, list_of
 from tensor_computer.learn.odds.table import LOOP_FORMS, Odds
-from tensor_computer.learn.trees.compiled.codes import PRIMITIVES
+from tensor_computer.learn.trees.compiled.codes import PRIMITIVES, Op
 from tensor_computer.learn.trees.compiled.enumeration import LAG
+from tensor_computer.learn.trees.compiled.heap import Words
+from tensor_computer.learn.trees.compiled.store import NONE
 
 INTS = list_of(INT)
+MISSING = NONE - 1
 
 
 class Sort(NamedTuple):
@@ -33,8 +38,53 @@ class Rule(NamedTuple):
     bits: float = 0.0  # beyond those
 
 
+class Rules:
+    """Some rules, with their fields as arrays, since a search makes hundreds of banks from the same thousand."""
+
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self.rules, self.made = rules, list(dict.fromkeys(rule.gives for rule in rules))
+        sorts, nodes = dict[Sort | None, int](), dict[tuple[str, str] | None, int]()
+        fields = []
+        for name, gives, takes, node, _ in rules:
+            operands = (*takes, None, None, None)[:3]
+            fields.append([
+                Op[name.upper()],
+                len(takes),
+                nodes.setdefault(None if node is None else (gives.type.kind, node), len(nodes)),
+                nodes.setdefault(("loop", name) if name in LOOP_FORMS else None, len(nodes)),
+                *(sorts.setdefault(sort, len(sorts)) for sort in (gives, *operands)),
+            ])  # fmt: skip
+        columns = np.array(fields, np.int64).reshape(-1, 8)
+        (self._ops, self._arities, self._node, self._loop), self._sort = columns[:, :4].T, columns[:, 4:]
+        self._sorts, self._nodes = list(sorts), list(nodes)
+        self._bits = np.array([rule.bits for rule in rules])
+        self._is_loop = np.array([rule.name in LOOP_FORMS for rule in rules])
+
+    def table(self, numbers: Mapping[Sort, int], odds: Odds) -> Words:
+        """A row for each rule, as the kernels read it: operation, result, cost, and three operands.
+
+        A sort that has no number is `MISSING`.
+        """
+        known = np.array([NONE if sort is None else numbers.get(sort, MISSING) for sort in self._sorts], np.int64)
+        sorts = known[self._sort]
+        return np.column_stack([self._ops, sorts[:, 0], self._costs(odds), sorts[:, 1:]])
+
+    def _costs(self, odds: Odds) -> Words:
+        """In whole bits.
+
+        The entries of an unlikely type are put off: a rule that makes one pays its delay, and a rule that takes one is
+        paid back. So fewer are listed, and a program that does use them costs about the same.
+        """
+        delays = np.array([odds.delays.get(str(sort.type), 0.0) if sort else 0.0 for sort in self._sorts])[self._sort]
+        chosen = np.array([odds.bits[node[0]][node[1]] if node else 0.0 for node in self._nodes])
+        bits = self._bits + (delays[:, 0] - delays[:, 1:].sum(axis=1)) + chosen[self._node]
+        # The kernel lists a body only LAG levels after its cost.
+        bits = np.where(self._is_loop, np.maximum(bits + chosen[self._loop], LAG + 1 - self._arities), bits)
+        return np.asarray(np.rint(bits).clip(1), np.int64)
+
+
 @cache
-def grammar(types: tuple[Type, ...], items: tuple[Type, ...], allowed: frozenset[str]) -> list[Rule]:
+def grammar(types: tuple[Type, ...], items: tuple[Type, ...], allowed: frozenset[str]) -> Rules:
     """The rules over `types`, with loops over lists of `items`."""
     rules = []
     for name, operands, result in _signatures(types):
@@ -44,25 +94,7 @@ def grammar(types: tuple[Type, ...], items: tuple[Type, ...], allowed: frozenset
     loops = [rule for item in items for rule in _loops(item, types)]
     if "comprehension" not in allowed:  # a fold is then the only loop, so choosing it takes next to nothing
         loops = [rule._replace(node=None) for rule in loops if rule.name == "fold"]
-    return rules + [rule for rule in loops if rule.name != "fold" or "fold" in allowed]
-
-
-def costs(rules: Sequence[Rule], odds: Odds) -> list[int]:
-    """Each rule's cost, in whole bits.
-
-    The entries of an unlikely type are put off: a rule that makes one pays its delay, and a rule that takes one is
-    paid back. So fewer are listed, and a program that does use them costs about the same.
-    """
-    delays = {sort: odds.delays.get(str(sort.type), 0.0) for sort in {rule.gives for rule in rules}}
-    found = []
-    for name, gives, takes, node, bits in rules:
-        bits += delays[gives] - sum(delays[sort] for sort in takes)
-        if node is not None:
-            bits += odds.bits[gives.type.kind][node]
-        if name in LOOP_FORMS:  # the kernel lists a body only LAG levels after its cost
-            bits = max(bits + odds.bits["loop"][name], LAG - (len(takes) - 1))
-        found.append(max(1, round(bits)))
-    return found
+    return Rules(rules + [rule for rule in loops if rule.name != "fold" or "fold" in allowed])
 
 
 @cache
