@@ -72,7 +72,6 @@ def main() -> None:
     parser.add_argument("--limit", type=float, default=900, help="CPU seconds for each run")
     parser.add_argument("--results", type=Path, default=Path("outputs/algorithms.json"))
     options = parser.parse_args()
-    options.results.parent.mkdir(parents=True, exist_ok=True)
     results, runs = Results(options.results), {name: list[dict[str, Any]]() for name in options.tasks}
     learn_within(["+experiment=order", *options.settings], options.limit)  # imports, and loads the kernels
     for seed in range(options.first, options.first + options.seeds):

@@ -44,6 +44,7 @@ class Results:
         stored: Any = json.loads(path.read_bytes()) if path.exists() else {"version": VERSION, "results": {}}
         if stored["version"] != VERSION:
             raise SystemExit(f"{path} is of version {stored['version']}; this benchmark reads version {VERSION}.")
+        path.parent.mkdir(parents=True, exist_ok=True)
         self.path, self.results = path, stored["results"]
 
     def get(self, name: str, measure: Callable[[], dict[str, Any]]) -> dict[str, Any]:

@@ -216,7 +216,6 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=4, help="of CPU time for each algorithm in the first round")
     parser.add_argument("--results", type=Path, default=Path("outputs/benchmarks/odds.json"))
     options = parser.parse_args()
-    options.results.parent.mkdir(parents=True, exist_ok=True)
     commands[options.command](options)
 
 

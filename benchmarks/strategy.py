@@ -167,7 +167,6 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--results", type=Path, default=Path("outputs/strategy.json"))
     options = parser.parse_args()
-    options.results.parent.mkdir(parents=True, exist_ok=True)
     for name in options.parts or parts:
         parts[name](Study(Results(options.results), options.seeds))
 

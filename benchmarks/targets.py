@@ -138,7 +138,6 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := [name for name in options.rows if name not in ROWS]:
         parser.error(f"there is no row {unknown[0]}: choose from {', '.join(ROWS)}")
-    RESULTS.parent.mkdir(exist_ok=True)
     results, digest, lines, started = Results(RESULTS), source_digest(), [], time.monotonic()
     for name in options.rows or ROWS:
         row, key = ROWS[name], f"{name} at {digest}"
