@@ -11,6 +11,5 @@ task:
 racing:
   statement_cost: 0.0001
   polish: 3
-  rounds: 40
 budget:
   seconds: 600

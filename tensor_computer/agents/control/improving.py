@@ -19,6 +19,7 @@ from tensor_computer.learn.racing.search import Racing
 SITUATIONS, PROBES = 6000, 500  # steps that rules are fitted to, and that edits are ranked on
 ADDED_RULES, FRESH_RULES = (0, 1, 2, 4), (1, 2, 4, 7, 11, 16)
 OWN_ROUNDS = 3  # once in so many it explores around its own rules, to get away from a best that is a dead end
+PATIENCE = 8  # rounds with the same best, after which it starts a new critic and explores only around its own rules
 MEMORY_ROUNDS = 3  # rules may read the previous action once in so many, since it often only seems to matter
 
 
@@ -30,14 +31,18 @@ class Improver:
     def __init__(self, episodes: Episodes, racing: Racing) -> None:
         self.episodes, self.racing, self.counts, self.rounds = episodes, racing, episodes.encoding.actions.counts, 0
         self.conditions = Conditions(episodes.readings, episodes.survey.words)
-        self.critic = Critic(len(self.conditions.all), math.prod(self.counts), episodes.task.discount, episodes.random)
-        self.own = fixed(0, self.counts)  # the last new list of rules
+        self._start_afresh()
+        self.last_best, self.stalled = self.own, 0
         self.finder = "imitation" if episodes.task.teacher else "rl"
 
     def propose(self, best: Tree) -> list[Tree]:
         """The best policy with more rules, and with others in place of its weakest; new lists of rules; and edits."""
         random, self.rounds = self.episodes.random, self.rounds + 1
-        words, answers, counts, values = self._situations(self.own if self.rounds % OWN_ROUNDS == 1 else best)
+        self.last_best, self.stalled = best, self.stalled + 1 if best == self.last_best else 0
+        if self.stalled % (2 * PATIENCE) == PATIENCE:
+            self._start_afresh()
+        follows_own = self.stalled >= PATIENCE or self.rounds % OWN_ROUNDS == 1
+        words, answers, counts, values = self._situations(self.own if follows_own else best)
         probes = random.permutation(len(words))[:PROBES]
 
         def worth(tree: Tree) -> float:
@@ -61,12 +66,19 @@ class Improver:
 
     def state_dict(self) -> dict[str, Any]:
         """The critic."""
-        return {"rounds": self.rounds, "own": tree_to_json(self.own), **self.critic.state_dict()}
+        trees = [*map(tree_to_json, (self.own, self.last_best))]
+        return {"rounds": self.rounds, "stalled": self.stalled, "trees": trees, **self.critic.state_dict()}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Go on from a checkpoint."""
-        self.rounds, self.own = state["rounds"], tree_from_json(state["own"], self.episodes.readings.schema)
+        self.rounds, self.stalled = state["rounds"], state["stalled"]
+        self.own, self.last_best = (tree_from_json(each, self.episodes.readings.schema) for each in state["trees"])
         self.critic.load_state_dict(state)
+
+    def _start_afresh(self) -> None:
+        task, random = self.episodes.task, self.episodes.random
+        self.critic = Critic(len(self.conditions.all), math.prod(self.counts), task.discount, random)
+        self.own = fixed(0, self.counts)  # the last new list of rules
 
     def _situations(self, policy: Tree) -> tuple[NDArray[Any], ...]:
         """Distinct rows of words from exploring, their answers, how often each came, and each action's value."""
