@@ -78,7 +78,7 @@ class Improver:
     def _start_afresh(self) -> None:
         task, random = self.episodes.task, self.episodes.random
         self.critic = Critic(len(self.conditions.all), math.prod(self.counts), task.discount, random)
-        self.own = fixed(0, self.counts)  # the last new list of rules
+        self.own: Tree = fixed(0, self.counts)  # the last new list of rules
 
     def _situations(self, policy: Tree) -> tuple[NDArray[Any], ...]:
         """Distinct rows of words from exploring, their answers, how often each came, and each action's value."""
