@@ -27,6 +27,8 @@ class Improver:
     """The values come from a critic, or from the task's teacher."""
 
     finished = False
+    critic: Critic
+    own: Tree  # the last new list of rules
 
     def __init__(self, episodes: Episodes, racing: Racing) -> None:
         self.episodes, self.racing, self.counts, self.rounds = episodes, racing, episodes.encoding.actions.counts, 0
@@ -78,7 +80,7 @@ class Improver:
     def _start_afresh(self) -> None:
         task, random = self.episodes.task, self.episodes.random
         self.critic = Critic(len(self.conditions.all), math.prod(self.counts), task.discount, random)
-        self.own: Tree = fixed(0, self.counts)  # the last new list of rules
+        self.own = fixed(0, self.counts)
 
     def _situations(self, policy: Tree) -> tuple[NDArray[Any], ...]:
         """Distinct rows of words from exploring, their answers, how often each came, and each action's value."""
