@@ -35,7 +35,7 @@ TARGETS = ("MountainCar-v0", "Pendulum-v1", "LunarLander-v3", "FrozenLake8x8-v1"
 GOALS = {"Pendulum-v1": -200}
 EXACT: dict[str, Callable[..., float]] = {"FrozenLake8x8-v1": optima.frozen_lake, "Blackjack-v1": optima.blackjack}
 OTHERS = ("Acrobot-v1", "MountainCarContinuous-v0", "Taxi-v4")  # also met while tuning
-# These were first run when the learner was finished. The first three need `pip install 'gymnasium[mujoco]'`.
+# Of these, only HalfCheetah has chosen a setting. The first three need `pip install 'gymnasium[mujoco]'`.
 UNTRIED = (
     "InvertedPendulum-v5", "Reacher-v5", "HalfCheetah-v5", "MinAtar/Asterix-v1", "MiniGrid-Dynamic-Obstacles-6x6-v0",
 )  # fmt: skip
